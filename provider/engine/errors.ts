@@ -1,0 +1,16 @@
+/** A failure that trying again cannot heal. */
+export class PermanentError extends Error {}
+
+/** What went wrong, with the system's reason when a library has wrapped it in a vaguer one. */
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.message === "") return error.errors.map(messageOf).join("; ");
+  if (!(error instanceof Error)) return String(error);
+  const cause = error.cause instanceof Error ? messageOf(error.cause) : "";
+  return (error.message.includes(cause) ? error.message : `${error.message}: ${cause}`).trim();
+}
+
+/** The system's code for a failure, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
+}

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from "node:util";
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+import { containsUnknown, isRecord, type Path, valueAt } from "./unknown.js";
+
+/** What editing a property does to a resource that exists. */
+export type Change = "in place" | "replaces" | "refused" | "no effect alone";
+
+export interface Rule {
+  readonly about: string;
+  /** The default, in words, where the schema's own value does not say it. */
+  readonly default?: string;
+  readonly change: Change;
+}
+
+export interface Property extends Rule {
+  readonly path: Path;
+  readonly name: string;
+  readonly schema: z.ZodType;
+}
+
+type Shape = Record<string, z.ZodType>;
+
+export interface OtherKeys {
+  /** Names that the API reserves, but this version cannot honour. */
+  readonly unsupported?: readonly string[];
+  /** Names that belong elsewhere, each with the sentence that says where. */
+  readonly misplaced?: Readonly<Record<string, string>>;
+}
+
+const rules = new WeakMap<z.ZodType, Rule>();
+const sections = new WeakMap<z.ZodType, Shape>();
+
+/** Declares an input, with what a change to it does. */
+export function property<T extends z.ZodType>(schema: T, rule: Rule): T {
+  const own = schema.clone();
+  rules.set(own, rule);
+  return own;
+}
+
+/** The nearest of `known` when one is near enough to be a slip, and otherwise all of them. */
+export function suggest(word: string, known: readonly string[]): string {
+  const nearest = closest(word, known);
+  return distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3)
+    ? `Did you mean "${nearest}"?`
+    : `Choose from: ${known.join(", ")}.`;
+}
+
+function refusal(key: string, shape: Shape, { unsupported = [], misplaced = {} }: OtherKeys): string {
+  if (unsupported.includes(key)) return "not supported by this version of pulumi-localcluster. Remove it.";
+  if (Object.hasOwn(misplaced, key)) return `${misplaced[key]}`;
+  return `unknown property. ${suggest(key, Object.keys(shape))}`;
+}
+
+/** An object of inputs. It may be left out, `null` counts as absent, and other keys are refused. */
+export function section<S extends Shape>(shape: S, others: OtherKeys = {}): z.ZodType<z.output<z.ZodObject<S>>> {
+  const schema = z.preprocess(
+    (value) =>
+      isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, v]) => v !== null)) : (value ?? {}),
+    z.strictObject(shape, {
+      // One line for each key: `validate` pairs them up again.
+      error: (issue) =>
+        issue.code === "unrecognized_keys"
+          ? issue.keys.map((key) => refusal(key, shape, others)).join("\n")
+          : `must be an object, with keys such as ${Object.keys(shape).slice(0, 3).join(", ")}.`,
+    }),
+  );
+  const optional = schema.prefault({});
+  sections.set(optional, shape);
+  return optional as z.ZodType<z.output<z.ZodObject<S>>>;
+}
+
+/** The table of a section's properties. Throws when one has no rule. */
+export function propertiesOf(schema: z.ZodType, path: Path = []): Property[] {
+  const name = z.core.toDotPath([...path]);
+  const rule = rules.get(schema);
+  if (rule) return [{ ...rule, path, name, schema }];
+  const shape = sections.get(schema);
+  if (!shape) throw new Error(`${name} has no rule for what a change to it does`);
+  return Object.entries(shape).flatMap(([key, child]) => propertiesOf(child, [...path, key]));
+}
+
+/** The properties whose meaning differs. Another spelling is no change; an unknown value is one. */
+export function changedProperties(schema: z.ZodType, before: unknown, after: unknown): Property[] {
+  return propertiesOf(schema).filter(({ path, schema: own }) => {
+    const meaning = (value: unknown): unknown => own.safeParse(value).data ?? value;
+    const wanted = valueAt(after, path);
+    return containsUnknown(wanted) || !isDeepStrictEqual(meaning(valueAt(before, path)), meaning(wanted));
+  });
+}

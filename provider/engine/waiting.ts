@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, PermanentError } from "./errors.js";
+
+export interface Patience {
+  readonly signal: AbortSignal;
+  readonly timeoutSeconds: number;
+}
+
+/** Runs `task` with a signal that also fires, with `reason`, after `seconds`. */
+export async function withDeadline<T>(
+  parent: AbortSignal,
+  seconds: number,
+  reason: string,
+  task: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  parent.throwIfAborted();
+  const controller = new AbortController();
+  const forward = (): void => controller.abort(parent.reason);
+  const timer = setTimeout(() => controller.abort(new Error(reason)), seconds * 1000);
+  parent.addEventListener("abort", forward);
+  try {
+    return await task(controller.signal);
+  } catch (error) {
+    throw controller.signal.aborted ? controller.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    parent.removeEventListener("abort", forward);
+  }
+}
+
+/**
+ * Asks `obstacle` until it names none. An error counts as an obstacle, unless it is permanent.
+ * A timeout says what was awaited, and what last stood in the way.
+ */
+export async function waitFor(
+  what: string,
+  { signal, timeoutSeconds }: Patience,
+  obstacle: (signal: AbortSignal) => Promise<string | undefined>,
+): Promise<void> {
+  let last: string | undefined = "no answer";
+  try {
+    await withDeadline(signal, timeoutSeconds, "timed out", async (limited) => {
+      for (let pause = 50; ; pause = Math.min(pause * 1.5, 500)) {
+        last = await obstacle(limited).catch((error: unknown) => {
+          if (error instanceof PermanentError || limited.aborted) throw error;
+          return messageOf(error);
+        });
+        if (last === undefined) return;
+        await sleep(pause, undefined, { signal: limited });
+      }
+    });
+  } catch (error) {
+    if (error instanceof PermanentError || signal.aborted) throw error;
+    throw new Error(
+      `Waited ${timeoutSeconds} s for ${what}: ${last}\nIf the machine is only slow, raise timeoutSeconds.`,
+    );
+  }
+}

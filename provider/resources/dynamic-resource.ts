@@ -1,0 +1,23 @@
+import { CustomResource, type CustomResourceOptions, type Inputs } from "@pulumi/pulumi";
+
+export type ResourceType = "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "Addon";
+
+export const typeToken = (type: ResourceType): string => `pulumi-nodejs:dynamic/localcluster:${type}`;
+
+/**
+ * The code that Pulumi stores in a stack's state. It only calls the installed package, so an upgrade changes
+ * no state and a moved project still destroys. Stored copies call `serve` for ever: keep its signature.
+ * It is written out because serialising a closure loads the TypeScript compiler on every run.
+ */
+const stub = (type: ResourceType): string => `exports.handler = () => {
+  const file = require("module").createRequire(process.cwd() + "/").resolve("pulumi-localcluster/provider");
+  const call = (verb) => async (...args) => (await import(require("url").pathToFileURL(file))).serve("${type}", verb, args);
+  return Object.fromEntries(["check", "diff", "create", "read", "update", "delete"].map((verb) => [verb, call(verb)]));
+};`;
+
+/** A dynamic resource whose provider is this package's. */
+export abstract class DynamicResource extends CustomResource {
+  protected constructor(type: ResourceType, name: string, inputs: Inputs, options: CustomResourceOptions) {
+    super(typeToken(type), name, { ...inputs, __provider: stub(type) }, options);
+  }
+}

@@ -1,0 +1,64 @@
+import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type { Operation } from "../engine/operation.js";
+
+type Log = typeof import("@pulumi/pulumi/log/index.js");
+type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");
+
+const ORPHAN_GRACE_MS = 5000;
+
+function findProjectDirectory(start: string): string {
+  for (let directory = start; directory !== dirname(directory); directory = dirname(directory)) {
+    if (["yaml", "yml", "json"].some((ending) => existsSync(join(directory, `Pulumi.${ending}`)))) return directory;
+  }
+  return start;
+}
+
+/** A provider outlives a killed CLI, and would go on working against the next `up`. */
+function abortWhenOrphaned(): AbortSignal {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const parent = process.ppid;
+  const timer = setInterval(() => {
+    if (process.ppid === parent) return;
+    clearInterval(timer);
+    controller.abort(new Error("The Pulumi CLI has ended."));
+    setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
+  }, 200).unref();
+  return controller.signal;
+}
+
+/** Uses the copy of the SDK that serves this provider, which is loaded already. */
+function connectLog(): Log {
+  const require = createRequire(process.argv[1] ?? import.meta.url);
+  const engineAddress = process.argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument)) ?? "";
+  const settings: Settings = require("@pulumi/pulumi/runtime/settings.js");
+  settings.resetOptions("", "", -1, engineAddress, "", false, "");
+  return require("@pulumi/pulumi/log/index.js");
+}
+
+const signal = abortWhenOrphaned();
+const log = connectLog();
+const projectDirectory = findProjectDirectory(process.cwd());
+
+/** Runs one of Pulumi's calls, and lets its messages arrive before its answer. */
+export async function inOperation<T>(task: (operation: Operation) => Promise<T>): Promise<T> {
+  let delivered: Promise<unknown> = Promise.resolve();
+  try {
+    return await task({
+      signal,
+      projectDirectory,
+      env: process.env,
+      status(text) {
+        if (!signal.aborted) delivered = log.info(text, undefined, undefined, true);
+      },
+      warn(text) {
+        if (!signal.aborted) delivered = log.warn(text);
+      },
+    });
+  } finally {
+    await delivered;
+  }
+}

@@ -1,0 +1,37 @@
+// The entry point of the stub in stacks' states (dynamic-resource.ts).
+import { messageOf } from "../engine/errors.js";
+import { InputError } from "../engine/spec/validate.js";
+import type { ResourceType } from "./dynamic-resource.js";
+import { inOperation } from "./operation.js";
+import { HalfMadeError, type Provider } from "./provider.js";
+
+const PROVIDERS: Partial<Record<ResourceType, () => Promise<{ provider: Provider }>>> = {};
+
+/** Pulumi's wire format has no `undefined`. */
+const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value ?? {})) as T;
+
+function forPulumi(error: unknown): Error {
+  const message = messageOf(error);
+  const plain =
+    error instanceof HalfMadeError
+      ? new HalfMadeError(error.id, asJson(error.properties), message)
+      : new Error(message);
+  // Pulumi prints the stack, which tells a user nothing unless the fault is in our code.
+  plain.stack = error instanceof TypeError || error instanceof ReferenceError ? error.stack : "";
+  return plain;
+}
+
+export async function serve(type: ResourceType, verb: keyof Provider, args: unknown[]): Promise<unknown> {
+  try {
+    const { provider } = await (PROVIDERS[type] as () => Promise<{ provider: Provider }>)();
+    return asJson(
+      await inOperation(async (operation) => Reflect.apply(provider[verb], provider, [operation, ...args])),
+    );
+  } catch (error) {
+    // With a property's name, Pulumi would print its value too, and that may be secret.
+    if (verb === "check" && error instanceof InputError) {
+      return { failures: error.problems.map((reason) => ({ property: "", reason })) };
+    }
+    throw forPulumi(error);
+  }
+}

@@ -1,0 +1,74 @@
+// The real programs that tests run as plain processes: conda-forge's builds, or else those on PATH.
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { run } from "../../scripts/run.js";
+
+export const KUBERNETES_VERSION = "1.34.3";
+
+/** Where tests and the lab keep what they install and build. */
+export const testCache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-localcluster-tests");
+
+const SETS = {
+  current: [
+    `kubernetes-server=${KUBERNETES_VERSION}`,
+    `kubernetes-node=${KUBERNETES_VERSION}`,
+    `kubernetes-client=${KUBERNETES_VERSION}`,
+    "etcd=3.4.16",
+    "kubernetes-helm=4.2.0",
+    "pulumi-core=3.125.0",
+    "shellcheck=0.11.0",
+  ],
+  oldest: ["kubernetes-node=1.29"],
+  images: ["coredns=1.8.4", "traefik=3.7.1"],
+};
+type SetName = keyof typeof SETS;
+
+export const programDirectory = (set: SetName = "current") => join(testCache, "programs", set, "bin");
+
+export function onPath(name: string) {
+  const files = process.platform === "win32" ? [`${name}.exe`, `${name}.cmd`] : [name];
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((directory) => files.map((file) => join(directory, file)))
+    .find((file) => existsSync(file));
+}
+
+export async function installPrograms(sets: SetName[] = ["current", "oldest"]) {
+  const installer = onPath("micromamba") ?? onPath("mamba") ?? onPath("conda");
+  // conda-forge builds the Kubernetes servers for Linux only.
+  if (!installer || process.platform !== "linux" || process.arch !== "x64") return;
+  for (const set of sets) {
+    const prefix = join(programDirectory(set), "..");
+    const receipt = join(prefix, "installed");
+    const packages = SETS[set].join(" ");
+    if (existsSync(receipt) && readFileSync(receipt, "utf8") === packages) continue;
+    console.error(`Installing ${packages}`);
+    rmSync(prefix, { recursive: true, force: true });
+    mkdirSync(join(prefix, ".."), { recursive: true });
+    await run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...SETS[set]], {
+      stdio: ["ignore", "ignore", "inherit"],
+    });
+    writeFileSync(receipt, packages);
+  }
+}
+
+export function findProgram(name: string, set: SetName = "current") {
+  const installed = join(programDirectory(set), name);
+  const found = existsSync(installed) ? installed : set === "current" ? onPath(name) : undefined;
+  if (!found && process.env.CI) throw new Error(`${name} is missing, and CI skips nothing. Install micromamba.`);
+  return found;
+}
+
+/** Skips the running test or suite, and says why. */
+export function skip(context: Mocha.Context, reason: string): never {
+  console.log(`    skipped: ${reason}`);
+  return context.skip();
+}
+
+/** The path of a program, in a test or a `before` hook that is skipped without it. */
+export function needProgram(context: Mocha.Context, name: string, set: SetName = "current") {
+  return (
+    findProgram(name, set) ?? skip(context, `${name} is not installed; with micromamba on Linux, npm test adds it`)
+  );
+}

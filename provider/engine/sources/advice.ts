@@ -1,0 +1,12 @@
+import { PermanentError } from "../errors.js";
+import { DownloadError } from "./http.js";
+
+/** Adds to a failed download the setting that redirects it. */
+export async function naming<T>(setting: string, download: Promise<T>): Promise<T> {
+  try {
+    return await download;
+  } catch (error) {
+    if (!(error instanceof DownloadError)) throw error;
+    throw new PermanentError(`${error.message}\nCheck the connection, or set ${setting} to a mirror that has it.`);
+  }
+}

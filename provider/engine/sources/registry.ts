@@ -1,0 +1,104 @@
+// Pulls from an OCI registry into the user's cache, with no engine.
+import { createHash } from "node:crypto";
+import { buffer } from "node:stream/consumers";
+import { PermanentError } from "../errors.js";
+import type { Operation } from "../operation.js";
+import { downloadVerified, fetchText } from "./download.js";
+import { DownloadError, transfer } from "./http.js";
+
+export interface ImageLocation {
+  /** Such as `https://registry.k8s.io`. */
+  readonly registry: string;
+  readonly repository: string;
+  readonly tag: string;
+}
+
+interface Descriptor {
+  readonly digest: string;
+  readonly platform?: { os: string; architecture: string };
+}
+
+interface Manifest {
+  readonly mediaType?: string;
+  readonly manifests?: Descriptor[];
+  readonly config: Descriptor;
+  readonly layers: Descriptor[];
+}
+
+export interface PulledImage {
+  readonly manifest: { readonly mediaType: string; readonly digest: string; readonly content: Buffer };
+  /** The cached file of each digest. */
+  readonly blobs: ReadonlyMap<string, string>;
+}
+
+const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+const ACCEPTED = [
+  OCI_MANIFEST,
+  "application/vnd.oci.image.index.v1+json",
+  "application/vnd.docker.distribution.manifest.v2+json",
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+].join(", ");
+
+/** Public registries still want a token, which they give to anyone who follows their challenge. */
+async function anonymousToken(refusal: unknown, operation: Operation): Promise<string> {
+  const challenge = (refusal instanceof DownloadError && refusal.response?.headers.get("www-authenticate")) || "";
+  const { realm, ...query } = Object.fromEntries(
+    [...challenge.matchAll(/(realm|service|scope)="([^"]*)"/g)].map(([, key, value]) => [key, value]),
+  ) as Record<string, string>;
+  if (!/^bearer /i.test(challenge) || !realm) throw refusal;
+  const url = new URL(realm);
+  for (const [key, value] of Object.entries(query)) url.searchParams.set(key, value);
+  const answer = JSON.parse(await fetchText(url.href, operation)) as { token?: string; access_token?: string };
+  return answer.token ?? answer.access_token ?? "";
+}
+
+/** Pulls images for one architecture. A layer that several of them share is fetched once. */
+export class ImagePuller {
+  readonly #blobs = new Map<string, Promise<string>>();
+
+  constructor(
+    private readonly architecture: string,
+    private readonly operation: Operation,
+  ) {}
+
+  async pull({ registry, repository, tag }: ImageLocation): Promise<PulledImage> {
+    const base = `${registry}/v2/${repository}`;
+    const headers: Record<string, string> = { accept: ACCEPTED };
+    let found = await this.#manifest(base, tag, headers).catch(async (refusal: unknown) => {
+      headers.authorization = `Bearer ${await anonymousToken(refusal, this.operation)}`;
+      return this.#manifest(base, tag, headers);
+    });
+    if (found.parsed.manifests) {
+      const ours = found.parsed.manifests.find(
+        ({ platform }) => platform?.os === "linux" && platform.architecture === this.architecture,
+      );
+      if (!ours) throw new PermanentError(`${repository}:${tag} at ${registry} has no build for ${this.architecture}.`);
+      found = await this.#manifest(base, ours.digest, headers);
+    }
+
+    const { parsed, digest, content } = found;
+    const blobs = [parsed.config, ...parsed.layers].map(async (blob) => {
+      const sha256 = blob.digest.replace("sha256:", "");
+      const download = { url: `${base}/blobs/${blob.digest}`, headers, sha256, label: `${repository}:${tag}` };
+      const file = this.#blobs.get(sha256) ?? downloadVerified(download, this.operation);
+      this.#blobs.set(sha256, file);
+      return [blob.digest, await file] as const;
+    });
+    const manifest = { mediaType: parsed.mediaType ?? OCI_MANIFEST, digest, content };
+    return { manifest, blobs: new Map(await Promise.all(blobs)) };
+  }
+
+  #manifest(
+    base: string,
+    reference: string,
+    headers: Record<string, string>,
+  ): Promise<{ parsed: Manifest; digest: string; content: Buffer }> {
+    return transfer({ url: `${base}/manifests/${reference}`, headers }, this.operation, async (body, answer) => {
+      const content = await buffer(body);
+      const digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
+      const expected = reference.startsWith("sha256:") ? reference : (answer.get("docker-content-digest") ?? digest);
+      if (digest !== expected) throw new Error(`its digest is ${digest}, but ${expected} was published`);
+      return { parsed: JSON.parse(content.toString()) as Manifest, digest, content };
+    });
+  }
+}

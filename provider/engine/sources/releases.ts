@@ -1,0 +1,52 @@
+// The layout of the Kubernetes release site, which a mirror repeats.
+import type { Operation } from "../operation.js";
+import type { Sources } from "../spec/sources.js";
+import { InputError } from "../spec/validate.js";
+import { checkSupported, isExact } from "../spec/version.js";
+import { naming } from "./advice.js";
+import { downloadVerified, fetchText } from "./download.js";
+import { isNotFound } from "./http.js";
+
+export type Architecture = "amd64" | "arm64";
+
+export interface Release {
+  readonly version: string;
+  readonly architecture: Architecture;
+  readonly sources: Sources;
+}
+
+const binaryUrl = ({ sources, version, architecture }: Release, name: string): string =>
+  `${sources.releases}/v${version}/bin/linux/${architecture}/${name}`;
+
+async function published(url: string, version: string, sources: Sources, operation: Operation): Promise<string> {
+  const content = fetchText(url, operation).catch((error: unknown) => {
+    if (!isNotFound(error)) throw error;
+    throw new InputError([
+      `kubernetesVersion: ${sources.releases} has no release ${version}. ` +
+        `Choose one that exists, or give a minor version such as "1.34" for its newest patch.`,
+    ]);
+  });
+  return (await naming("sources.releases", content)).trim().split(/\s/)[0] ?? "";
+}
+
+/** The path of a release's program in the cache. */
+export async function downloadBinary(release: Release, name: string, operation: Operation): Promise<string> {
+  const url = binaryUrl(release, name);
+  const sha256 = await published(`${url}.sha256`, release.version, release.sources, operation);
+  return naming("sources.releases", downloadVerified({ url, sha256, label: name }, operation));
+}
+
+/** The exact release that `stable`, `1.34` or `1.34.3` stands for today. */
+export async function resolveVersion(wanted: string, sources: Sources, operation: Operation): Promise<string> {
+  if (isExact(wanted)) {
+    const release = { version: wanted, architecture: process.arch === "arm64" ? "arm64" : "amd64", sources } as const;
+    const brief = { ...operation, signal: AbortSignal.timeout(3000) };
+    // Only a definite "no" counts: the node image may be cached, and then nothing has to be reachable.
+    await published(`${binaryUrl(release, "kubeadm")}.sha256`, wanted, sources, brief).catch((error: unknown) => {
+      if (error instanceof InputError) throw error;
+    });
+    return wanted;
+  }
+  const file = wanted === "stable" ? "stable.txt" : `stable-${wanted}.txt`;
+  return checkSupported(await published(`${sources.releases}/${file}`, wanted, sources, operation), wanted);
+}

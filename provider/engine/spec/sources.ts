@@ -1,0 +1,94 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { messageOf } from "../errors.js";
+import type { Operation } from "../operation.js";
+import { property, section } from "./properties.js";
+import { text } from "./scalars.js";
+import { InputError, parse } from "./validate.js";
+
+/** Where things are downloaded from, with the defaults filled in. */
+export interface Sources {
+  readonly releases: string;
+  readonly imageRepository?: string;
+  /** The URL of a mirror for each registry host. */
+  readonly images: Readonly<Record<string, string>>;
+  readonly packages?: string;
+  readonly baseImage: string;
+}
+
+const UPSTREAM: Sources = { releases: "https://dl.k8s.io/release", images: {}, baseImage: "debian:trixie-slim" };
+const HOST = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\\d+)?";
+
+const url = text.transform((value, context) => {
+  const parsed = URL.canParse(value) ? new URL(value) : undefined;
+  if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.search || parsed.hash) {
+    context.addIssue('must be an http or https URL with no query, such as "https://mirror.example.com/path".');
+  } else if (parsed.username || parsed.password) {
+    context.addIssue("must not hold a user name or password, which would be kept in the node image.");
+  }
+  return parsed?.href.replace(/\/+$/, "") ?? value;
+});
+
+const registryUrl = url.refine((value) => !URL.canParse(value) || new URL(value).pathname === "/", {
+  error: "must be a registry's address with no path. A path belongs in sources.imageRepository.",
+});
+const registryHost = z.string().regex(new RegExp(`^${HOST}$`), 'must be a registry host, such as "docker.io".');
+const repository = text
+  .regex(new RegExp(`^${HOST}(/[a-z0-9._-]+)*/?$`), 'must be a host and path, such as "mirror.example.com/k8s".')
+  .transform((value) => value.replace(/\/$/, ""));
+const imageName = text.regex(/^[a-z0-9][\w.:/@-]*$/, 'must be an image name, such as "debian:trixie-slim".');
+
+const change = "no effect alone";
+
+export const sourcesSchema = section(
+  {
+    releases: property(url.optional(), {
+      about: "A mirror of the Kubernetes release site.",
+      default: `\`${UPSTREAM.releases}\``,
+      change,
+    }),
+    imageRepository: property(repository.optional(), {
+      about: "The repository that holds the control plane's images, as for kubeadm.",
+      default: "`registry.k8s.io`",
+      change,
+    }),
+    images: property(z.record(registryHost, registryUrl, "must map registry hosts to URLs.").optional(), {
+      about: 'A mirror for each registry, such as `{ "docker.io": "http://mirror:5000" }`. New nodes pull through it.',
+      change,
+    }),
+    packages: property(url.optional(), {
+      about: "A mirror of the Debian archive.",
+      default: "the base image's",
+      change,
+    }),
+    baseImage: property(imageName.optional(), {
+      about: "The Debian image that nodes start from. The engine pulls it.",
+      default: `\`${UPSTREAM.baseImage}\``,
+      change,
+    }),
+  },
+  { unsupported: ["vmImages", "bundle"] },
+);
+
+export type SourcesSpec = z.output<typeof sourcesSchema>;
+
+async function readSourcesFile(path: string): Promise<SourcesSpec> {
+  const { loadAll } = await import("js-yaml");
+  try {
+    const bytes = readFileSync(path);
+    const [content] = loadAll(new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes));
+    return parse(sourcesSchema, content);
+  } catch (error) {
+    // A YAML error goes on to quote the file.
+    const problems = error instanceof InputError ? error.problems : messageOf(error).split("\n", 1);
+    throw new InputError(problems.map((problem) => `LOCALCLUSTER_SOURCES (${path}): ${problem}`));
+  }
+}
+
+/** The program's settings, over those in the file that `LOCALCLUSTER_SOURCES` names, over upstream. */
+export async function resolveSources(own: SourcesSpec, { env, projectDirectory }: Operation): Promise<Sources> {
+  const file = env.LOCALCLUSTER_SOURCES;
+  const shared: SourcesSpec = file ? await readSourcesFile(resolve(projectDirectory, file)) : {};
+  return { ...UPSTREAM, ...shared, ...own, images: { ...shared.images, ...own.images } };
+}

@@ -1,0 +1,40 @@
+import semver from "semver";
+import { z } from "zod";
+import { InputError } from "./validate.js";
+
+/** The newest release that has been run end to end. */
+export const DEFAULT_VERSION = "1.34.3";
+
+// From 1.38 the kubelet needs containerd 2, which Debian's stable release does not have.
+const OLDEST = "1.29";
+const NEWEST = "1.37";
+const SUPPORTED = `${OLDEST} - ${NEWEST}`;
+
+export const isExact = (version: string): boolean => semver.valid(version) !== null;
+
+function objectionTo(version: string): string | undefined {
+  if (version === "stable") return undefined;
+  if (semver.prerelease(version)) return `${version} is a pre-release, which is not supported. Choose a release.`;
+  const exact = semver.valid(/^\d+\.\d+$/.test(version) ? `${version}.0` : version);
+  if (!exact || version.includes("+")) return `"${version}" is not a version. Write "1.34.3", "1.34" or "stable".`;
+  if (!semver.satisfies(exact, SUPPORTED)) return `${version} is not supported. Choose from ${OLDEST} to ${NEWEST}.`;
+  return undefined;
+}
+
+const bare = (version: string): string => version.trim().toLowerCase().replace(/^v/, "");
+
+export const kubernetesVersion: z.ZodType<string> = z
+  .string({ error: 'must be a string, in quotes: as a number, 1.30 would arrive as 1.3. Write "1.30".' })
+  .transform(bare)
+  .superRefine((version, context) => {
+    const objection = objectionTo(version);
+    if (objection) context.addIssue(objection);
+  });
+
+/** Checks what a release site gave for `wanted`. */
+export function checkSupported(answer: string, wanted: string): string {
+  const version = bare(answer);
+  const objection = isExact(version) ? objectionTo(version) : "the release site's answer is not a version.";
+  if (objection) throw new InputError([`kubernetesVersion: for "${wanted}", ${objection}`]);
+  return version;
+}

@@ -1,0 +1,54 @@
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Host, RunOptions, RunResult } from "../host.js";
+import type { Engine } from "./engine.js";
+
+/** A running container, reached with the engine's exec. A cancelled command is left to end by itself. */
+export class ContainerHost implements Host {
+  constructor(
+    private readonly engine: Engine,
+    readonly name: string,
+    private readonly id: string = name,
+  ) {}
+
+  async run(argv: readonly string[], options: RunOptions): Promise<RunResult> {
+    const { signal, stdin } = options;
+    signal.throwIfAborted();
+    const attach = { AttachStdin: stdin !== undefined, AttachStdout: true, AttachStderr: true };
+    const exec = await this.engine.api.getContainer(this.id).exec({ Cmd: [...argv], ...attach });
+    const socket = await this.engine.streams.getExec(exec.id).start({ hijack: true, stdin: true });
+    const output = await this.#exchange(socket, options);
+    // The streams close a moment before the engine has the exit code.
+    for (;;) {
+      const { Running, ExitCode } = await exec.inspect();
+      if (!Running && ExitCode !== null) return { code: ExitCode, ...output };
+      await sleep(20, undefined, { signal });
+    }
+  }
+
+  #exchange(socket: Duplex, { signal, stdin }: RunOptions): Promise<Omit<RunResult, "code">> {
+    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+    const into = (chunks: Buffer[]) => ({ write: (chunk: Buffer) => chunks.push(chunk) }) as never;
+    const cancel = (): void => void socket.destroy();
+    let failure: unknown;
+
+    return new Promise((resolve, reject) => {
+      this.engine.streams.modem.demuxStream(socket, into(stdout), into(stderr));
+      // A command that exits before it has read its input breaks the pipe. Its exit code tells the story.
+      socket.on("error", () => undefined).on("end", cancel);
+      socket.on("close", () => {
+        signal.removeEventListener("abort", cancel);
+        stdin?.destroy();
+        if (signal.aborted || failure) reject(failure ?? signal.reason);
+        else resolve({ stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() });
+      });
+      stdin?.on("error", (error) => {
+        failure = error;
+        cancel();
+      });
+      stdin?.pipe(socket);
+      signal.addEventListener("abort", cancel);
+      if (signal.aborted) cancel();
+    });
+  }
+}

@@ -1,0 +1,82 @@
+// Finds the engine in the order that the Docker CLI does, and then where other tools put theirs.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { codeOf, messageOf, PermanentError } from "../../errors.js";
+
+export interface EngineAddress {
+  /** In the form of `DOCKER_HOST`. */
+  readonly host: string;
+  /** The folder of ca.pem, cert.pem and key.pem, when the engine speaks TLS. */
+  readonly tls?: { readonly directory: string; readonly verify: boolean };
+}
+
+/** The engine that a cluster was made on. */
+export interface EngineRecord extends EngineAddress {
+  readonly id: string;
+}
+
+export interface Machine {
+  readonly env: NodeJS.ProcessEnv;
+  readonly home: string;
+  readonly platform: NodeJS.Platform;
+  exists(path: string): boolean;
+}
+
+export const thisMachine = (env: NodeJS.ProcessEnv): Machine => ({
+  env,
+  home: homedir(),
+  platform: process.platform,
+  exists: existsSync,
+});
+
+const configDirectory = ({ env, home }: Machine): string => env.DOCKER_CONFIG || join(home, ".docker");
+
+function readJson<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(path, "utf8").trim() || "{}") as T;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    // A parser's message quotes the file, which can hold registry passwords.
+    const reason = error instanceof SyntaxError ? "it is not valid JSON" : messageOf(error);
+    throw new PermanentError(`Could not read ${path}: ${reason}. Mend it, or set DOCKER_HOST.`);
+  }
+}
+
+function fromEnvironment(machine: Machine): EngineAddress[] | undefined {
+  const { DOCKER_HOST, DOCKER_TLS, DOCKER_TLS_VERIFY, DOCKER_CERT_PATH } = machine.env;
+  if (!DOCKER_HOST) return undefined;
+  const host = DOCKER_HOST.includes("://") ? DOCKER_HOST : `tcp://${DOCKER_HOST}`;
+  const tls = { directory: DOCKER_CERT_PATH || configDirectory(machine), verify: Boolean(DOCKER_TLS_VERIFY) };
+  return [DOCKER_TLS || DOCKER_TLS_VERIFY ? { host, tls } : { host }];
+}
+
+function fromContext(machine: Machine): EngineAddress[] | undefined {
+  const config = configDirectory(machine);
+  const name =
+    machine.env.DOCKER_CONTEXT || readJson<{ currentContext?: string }>(join(config, "config.json"))?.currentContext;
+  if (!name || name === "default") return undefined;
+
+  const id = createHash("sha256").update(name).digest("hex");
+  type Meta = { Endpoints?: { docker?: { Host: string; SkipTLSVerify?: boolean } } };
+  const endpoint = readJson<Meta>(join(config, "contexts", "meta", id, "meta.json"))?.Endpoints?.docker;
+  if (!endpoint) throw new PermanentError(`The Docker context "${name}" does not exist. Choose one with \`docker context use\`.`);
+  const tls = { directory: join(config, "contexts", "tls", id, "docker"), verify: !endpoint.SkipTLSVerify };
+  return [machine.exists(tls.directory) || !tls.verify ? { host: endpoint.Host, tls } : { host: endpoint.Host }];
+}
+
+function fromUsualPlaces({ env, home, platform, exists }: Machine): EngineAddress[] {
+  if (platform === "win32") return [{ host: "npipe:////./pipe/docker_engine" }];
+  const inHome = [".docker/run", ".docker/desktop", ".colima/default", ".config/colima/default", ".rd", ".orbstack/run"];
+  const directories = ["/var/run", ...inHome.map((each) => join(home, each)), env.XDG_RUNTIME_DIR ?? []].flat();
+  return directories
+    .map((directory) => join(directory, "docker.sock"))
+    .filter(exists)
+    .map((path) => ({ host: `unix://${path}` }));
+}
+
+/** The addresses to try, in order. An engine that the user has named is the only one. */
+export function engineAddresses(machine: Machine): EngineAddress[] {
+  return fromEnvironment(machine) ?? fromContext(machine) ?? fromUsualPlaces(machine);
+}

@@ -1,0 +1,160 @@
+import type Docker from "dockerode";
+import { PermanentError } from "../../errors.js";
+import type { Backend } from "../../gateway/haproxy.js";
+import { addressesOf, FIRST_NODE_SLOT, type Identity } from "../../identity.js";
+import { withLock } from "../../lock.js";
+import type { Operation } from "../../operation.js";
+import { containerd } from "../../runtimes/containerd.js";
+import type { Release } from "../../sources/releases.js";
+import { MAX_NODES, type Role } from "../../spec/node.js";
+import type { Sources } from "../../spec/sources.js";
+import { waitFor } from "../../waiting.js";
+import type { Driver, GatewayState, HostRequest, HostState, Limits } from "../driver.js";
+import type { Host } from "../host.js";
+import { ContainerHost } from "./container-host.js";
+import { type Engine, tolerating } from "./engine.js";
+import { configureGateway, observeGateway } from "./gateway-container.js";
+import { createNetwork } from "./network.js";
+import { limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
+import { bakeImages, imagesFor } from "./node-image.js";
+import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
+
+interface Cluster {
+  readonly identity: Identity;
+  readonly version: string;
+  readonly sources: Sources;
+  readonly timeoutSeconds: number;
+}
+
+const STOP_SECONDS = 20;
+
+/** Hosts as containers. A host is its volume: the container can be made again at any time. */
+export class DockerDriver implements Driver {
+  readonly #owned: Owned;
+  readonly #release: Release;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly cluster: Cluster,
+  ) {
+    this.#owned = new Owned(engine, cluster.identity.clusterId);
+    this.#release = { version: cluster.version, architecture: engine.architecture, sources: cluster.sources };
+  }
+
+  async hosts(): Promise<HostState[]> {
+    const [volumes, containers, network] = await Promise.all([this.#owned.volumes(), this.#owned.containers(), this.#owned.network()]);
+    const states = volumes.map(async ({ Labels }): Promise<HostState> => {
+      const name = Labels[LABELS.host] ?? "";
+      const container = containers.find((each) => each.Labels[LABELS.host] === name);
+      const details = container && (await tolerating([404], this.engine.api.getContainer(container.Id).inspect()));
+      return {
+        name,
+        role: Labels[LABELS.role] as Role,
+        owner: Labels[LABELS.owner] ?? "",
+        addresses: addressesOf(this.cluster.identity, Number(Labels[LABELS.slot])),
+        power: isOrphaned(container, network) ? "missing" : powerOf(container),
+        limits: limitsOf(details?.HostConfig ?? {}),
+      };
+    });
+    return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  }
+
+  gateway(signal: AbortSignal): Promise<GatewayState> {
+    return observeGateway(this.#owned, this.cluster.identity, signal);
+  }
+
+  host(name: string): Host {
+    return new ContainerHost(this.engine, name);
+  }
+
+  prepare(operation: Operation): Promise<void> {
+    return withLock(`${this.cluster.identity.clusterId}-preparation`, operation, async (locked) => {
+      if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
+      await bakeImages(this.#owned, this.#release, locked);
+    });
+  }
+
+  async create(request: HostRequest, operation: Operation): Promise<void> {
+    resourcesFor(this.engine, request.name, request.limits);
+    await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
+    await this.start(request.name, operation);
+    await this.limit(request.name, request.limits);
+  }
+
+  async start(name: string, { signal }: Operation): Promise<void> {
+    const found = await this.#owned.container(name);
+    const usable = found && !isOrphaned(found, await this.#owned.network());
+    const container = usable ? this.engine.api.getContainer(found.Id) : await this.#createContainer(name);
+    await (powerOf(found) === "paused" ? container.unpause() : tolerating([304], container.start()));
+
+    let log: string | undefined;
+    await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
+      const { State } = await container.inspect();
+      if (!State.Running || State.Restarting) {
+        log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
+        return undefined;
+      }
+      const { code, stdout } = await this.host(name).run(["systemctl", "is-active", containerd.unit], { signal: limited });
+      return code === 0 ? undefined : `${containerd.unit} is ${stdout.trim() || "not started"}`;
+    });
+    if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
+  }
+
+  async limit(name: string, limits: Limits): Promise<void> {
+    const container = this.engine.api.getContainer(name);
+    const current = limitsOf((await container.inspect()).HostConfig);
+    const { NanoCpus, Memory, MemorySwap } = resourcesFor(this.engine, name, limits);
+    const cpu = (limits.cpus ?? current.cpus) ? { NanoCpus } : {};
+    const memory = (limits.memory ?? current.memory) ? { Memory, MemorySwap } : {};
+    if ("NanoCpus" in cpu || "Memory" in memory) await container.update({ ...cpu, ...memory });
+  }
+
+  configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
+    return configureGateway(this.#owned, this.cluster.identity, backends, imagesFor(this.#release).base, operation.signal);
+  }
+
+  async stop(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (!found) return;
+    const container = this.engine.api.getContainer(found.Id);
+    if (powerOf(found) === "paused") await container.unpause();
+    await tolerating([304], container.stop({ t: STOP_SECONDS }));
+  }
+
+  async pause(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (found && powerOf(found) === "running") await this.engine.api.getContainer(found.Id).pause();
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#owned.removeHosts({ [LABELS.host]: name });
+  }
+
+  async #createVolume({ name, role, owner }: HostRequest): Promise<void> {
+    const { identity } = this.cluster;
+    const all = (await this.#owned.volumes()).map(({ Labels }) => Labels);
+    const same = all.find((labels) => labels[LABELS.host] === name);
+    if (same?.[LABELS.owner] === owner) return;
+    if (same) throw new PermanentError(`name: another resource has a node called ${name}. Choose another name.`);
+    if (all.length >= MAX_NODES) throw new PermanentError(`A cluster holds ${MAX_NODES} nodes at most. Remove one first.`);
+
+    let slot = FIRST_NODE_SLOT;
+    while (all.some((labels) => labels[LABELS.slot] === `${slot}`)) slot++;
+    const own = { [LABELS.host]: name, [LABELS.role]: role, [LABELS.owner]: owner, [LABELS.slot]: `${slot}` };
+    // Creating a volume adopts any of the same name, so the name holds the cluster's id.
+    await this.engine.api.createVolume({ Name: `${name}-${identity.clusterId}`, Labels: { ...clusterLabels(identity), ...own } });
+  }
+
+  async #createContainer(name: string): Promise<Docker.Container> {
+    const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
+    if (!volume) throw new Error(`The volume of ${name} is gone.`);
+    await this.#owned.removeContainers({ [LABELS.host]: name });
+    return this.#owned.createContainer(nodeContainer(this.cluster.identity, imagesFor(this.#release).node, volume));
+  }
+}
+
+/** `docker network prune` takes the network of a stopped cluster, and its containers then never start. */
+function isOrphaned(container: Docker.ContainerInfo | undefined, network: Docker.NetworkInspectInfo | undefined): boolean {
+  const attached = Object.values(container?.NetworkSettings.Networks ?? {}).map(({ NetworkID }) => NetworkID);
+  return powerOf(container) === "stopped" && !attached.includes(network?.Id ?? "none");
+}

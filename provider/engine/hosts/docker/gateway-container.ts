@@ -1,0 +1,79 @@
+import type Docker from "dockerode";
+import { archiveOf } from "../../archive.js";
+import { messageOf, PermanentError } from "../../errors.js";
+import { type Backend, haproxyConfiguration, MAX_CONNECTIONS } from "../../gateway/haproxy.js";
+import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../identity.js";
+import type { GatewayState } from "../driver.js";
+import { execute, readFile } from "../host.js";
+import { ContainerHost } from "./container-host.js";
+import { tolerating } from "./engine.js";
+import { attachment, hasIpv6, networkName } from "./network.js";
+import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
+
+const CONFIGURATION = "/etc/haproxy/haproxy.cfg";
+/** Written once HAProxy has been told to load them. */
+const BACKENDS = "/etc/haproxy/backends.json";
+const MEMORY = 256 * 2 ** 20;
+const OPEN_FILES = 2 * MAX_CONNECTIONS + 200;
+
+function gatewayContainer(identity: Identity, image: string): Docker.ContainerCreateOptions {
+  const [name, port] = [gatewayName(identity), `${API_PORT}/tcp`];
+  return {
+    name,
+    Hostname: name,
+    Image: image,
+    Entrypoint: ["haproxy", "-W", "-db", "-f", CONFIGURATION],
+    User: "haproxy",
+    Labels: { ...clusterLabels(identity), [LABELS.host]: name, [LABELS.role]: "gateway" },
+    ExposedPorts: { [port]: {} },
+    NetworkingConfig: attachment(identity, GATEWAY_SLOT),
+    HostConfig: {
+      Init: false,
+      NetworkMode: networkName(identity),
+      PortBindings: { [port]: [{ HostIp: identity.listenAddress, HostPort: `${identity.port}` }] },
+      RestartPolicy: { Name: "unless-stopped" },
+      CapDrop: ["ALL"],
+      Memory: MEMORY,
+      Ulimits: [{ Name: "nofile", Soft: OPEN_FILES, Hard: OPEN_FILES }],
+    },
+  };
+}
+
+export async function observeGateway(owned: Owned, identity: Identity, signal: AbortSignal): Promise<GatewayState> {
+  const power = powerOf(await owned.container(gatewayName(identity)));
+  if (power !== "running") return { power };
+  const backends = await readFile(new ContainerHost(owned.engine, gatewayName(identity)), BACKENDS, signal)
+    .then((content) => JSON.parse(content) as Backend[])
+    .catch(() => []);
+  return { power, backends };
+}
+
+async function start(container: Docker.Container, { port }: Identity): Promise<void> {
+  await tolerating([304], container.start()).catch((error: unknown) => {
+    if (!/already (allocated|in use)|ports are not available/i.test(messageOf(error))) throw error;
+    throw new PermanentError(`apiServer.port: port ${port} is in use. Stop what holds it, and run the command again.\n${messageOf(error)}`);
+  });
+}
+
+/** Reloads a gateway that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
+export async function configureGateway(
+  owned: Owned,
+  identity: Identity,
+  backends: readonly Backend[],
+  image: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const name = gatewayName(identity);
+  const found = await owned.container(name);
+  const alive = found && powerOf(found) !== "stopped" ? owned.engine.api.getContainer(found.Id) : undefined;
+  if (!alive) await owned.removeContainers({ [LABELS.host]: name });
+  const container = alive ?? (await owned.createContainer(gatewayContainer(identity, image)));
+  const put = (path: string, content: string) => container.putArchive(archiveOf([{ path, content }]), { path: "/" });
+
+  if (powerOf(found) === "paused") await container.unpause();
+  await put(CONFIGURATION, haproxyConfiguration(backends, hasIpv6(identity)));
+  // The engine takes a signal of its own sending for a stop by hand, and would not restart the container.
+  if (alive) await execute(new ContainerHost(owned.engine, name), ["kill", "-USR2", "1"], { signal });
+  else await start(container, identity);
+  await put(BACKENDS, JSON.stringify(backends));
+}

@@ -1,0 +1,66 @@
+import type { EngineRecord } from "./hosts/docker/discovery.js";
+import type { KeyPair } from "./kubeadm/certificates.js";
+import type { Connection } from "./kubernetes/client.js";
+import { familiesOf, type NetworkingSpec } from "./spec/networking.js";
+import { addressAt, familyOf, hostAndPort } from "./subnets.js";
+
+export const API_PORT = 6443;
+
+/** All that stays the same for a cluster's life. It is stored in stacks' states: add to it, never rename. */
+export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" | "cni" | "kubeProxyMode"> {
+  readonly clusterId: string;
+  readonly name: string;
+  readonly engine: EngineRecord;
+  /** IPv4 first. There is always an IPv4 one, through which the engine publishes ports. */
+  readonly nodeSubnet: string[];
+  readonly podSubnet: string[];
+  readonly serviceSubnet: string[];
+  readonly listenAddress: string;
+  readonly port: number;
+  readonly ca: KeyPair;
+  readonly admin: KeyPair;
+}
+
+/** Each host has a slot, which fixes its address in every family. The engine's router has the first address. */
+export const GATEWAY_SLOT = 2;
+export const FIRST_NODE_SLOT = 10;
+
+// The engine hands other containers IPv6 addresses from the bottom of the subnet.
+const IPV6_OFFSET = 0x1000;
+
+export const addressIn = (subnet: string, slot: number): string =>
+  addressAt(subnet, familyOf(subnet) === "ipv6" ? IPV6_OFFSET + slot : slot);
+
+/** A host's addresses as Kubernetes knows them, the primary first. */
+export function addressesOf({ nodeSubnet, ipFamily }: Identity, slot: number): [string, ...string[]] {
+  const used = nodeSubnet.filter((subnet) => familiesOf(ipFamily).includes(familyOf(subnet)));
+  return used.map((subnet) => addressIn(subnet, slot)) as [string, ...string[]];
+}
+
+/** Where pods reach their node's resolver. Every node holds this address itself. */
+export const resolverAddress = ({ ipFamily }: Identity): string => (ipFamily === "ipv6" ? "fd6c:6f63::53" : "169.254.53.53");
+
+export const gatewayName = ({ name }: Identity): string => `${name}-gateway`;
+
+export const contextName = ({ name }: Identity): string => `localcluster-${name}`;
+
+/** The API, as nodes reach it. */
+export const internalEndpoint = (identity: Identity): { host: string; port: number } => ({
+  host: addressesOf(identity, GATEWAY_SLOT)[0],
+  port: API_PORT,
+});
+
+export const internalAuthority = (identity: Identity): string => hostAndPort(internalEndpoint(identity).host, API_PORT);
+
+export const reachableAddress = ({ listenAddress }: Identity): string =>
+  ({ "0.0.0.0": "127.0.0.1", "::": "::1" })[listenAddress] ?? listenAddress;
+
+/** The API, as the user reaches it. */
+export const endpoint = (identity: Identity): string =>
+  `https://${hostAndPort(reachableAddress(identity), identity.port)}`;
+
+export const adminConnection = (identity: Identity): Connection => ({
+  server: endpoint(identity),
+  ca: identity.ca.cert,
+  ...identity.admin,
+});

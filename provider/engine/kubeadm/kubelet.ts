@@ -1,0 +1,66 @@
+import semver from "semver";
+import { messageOf, PermanentError } from "../errors.js";
+import type { Limits } from "../hosts/driver.js";
+import { execute, type Host } from "../hosts/host.js";
+import type { HostFacts } from "../preparation/facts.js";
+import { mergeFields } from "../spec/node.js";
+import { type Patience, waitFor } from "../waiting.js";
+
+const HEALTH = "http://127.0.0.1:10248/healthz";
+const RESTART_PATIENCE_SECONDS = 60;
+const LINES_SHOWN = 8;
+
+/** How one host's kubelet differs from the cluster's: by what the host is, its limits, and the user's fields. */
+export function kubeletPatch(version: string, facts: HostFacts, limits: Limits, own: Record<string, unknown>): object {
+  // A kubelet in a container counts the whole machine. Reserving the rest makes the scheduler see the limit.
+  const systemReserved = {
+    ...(limits.cpus && { cpu: `${Math.max(0, Math.round((facts.cpus - limits.cpus) * 1000))}m` }),
+    ...(limits.memory && { memory: `${Math.max(0, facts.memory - limits.memory)}` }),
+  };
+  const fields = {
+    cgroupDriver: facts.cgroupDriver,
+    resolvConf: facts.resolvConf,
+    systemReserved,
+    // The disk is the engine's: evicting pods would not free it, and the preloaded images have to stay.
+    evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },
+    imageGCHighThresholdPercent: 100,
+    ...(facts.cgroupVersion === 1 && semver.gte(version, "1.35.0") && { failCgroupV1: false }),
+  };
+  return mergeFields(fields, own);
+}
+
+// Every kubelet says these while the API server or the network is still on its way.
+const ROUTINE = /connection refused|\bEOF\b|network not ready|not found|forbidden|eviction manager|crictl/i;
+
+/** The errors in a kubelet's log that say why it or its pods fail: each kind once, the newest last. */
+export function tellingLines(log: string): string[] {
+  const lines = log.split("\n").filter((line) => line.trim() !== "");
+  const errors = lines.filter((line) => /^[EF]\d{4} |^(Error|panic):/.test(line));
+  const unusual = errors.filter((line) => /^F|command failed/.test(line) || !ROUTINE.test(line));
+  const chosen = [unusual, errors].find((some) => some.length > 0) ?? lines;
+  const messages = chosen.map((line) => line.replace(/^[IWEF]\d{4} [^\]]*\] /, "").slice(0, 500));
+  return [...new Map(messages.map((line) => [line.replace(/\d+/g, ""), line])).values()].slice(-LINES_SHOWN);
+}
+
+/** The failure's message, followed by what the host's kubelet has to say. */
+export async function withKubeletLog(error: unknown, host: Host, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
+  const journal = ["journalctl", "--unit=kubelet", "--lines=1000", "--output=cat", "--quiet", "--no-pager"];
+  const lines = tellingLines(await execute(host, journal, { signal }).catch(() => ""));
+  const log = lines.length > 0 ? `\nThe kubelet's log says:\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
+  return messageOf(error) + log;
+}
+
+/** Restarts the kubelet and `otherUnits`. Pods keep running. */
+export async function restartKubelet(host: Host, patience: Patience, otherUnits: string[] = []): Promise<void> {
+  const timeoutSeconds = Math.min(patience.timeoutSeconds, RESTART_PATIENCE_SECONDS);
+  try {
+    await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], patience);
+    await waitFor("the kubelet", { ...patience, timeoutSeconds }, async (signal) => {
+      const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", HEALTH], { signal });
+      return code === 0 ? undefined : "it does not report itself healthy";
+    });
+  } catch (error) {
+    throw new PermanentError(await withKubeletLog(error, host, patience.signal));
+  }
+}

@@ -1,0 +1,34 @@
+// What the user's own machine has taken.
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { networkInterfaces } from "node:os";
+import { codeOf } from "./errors.js";
+import { prefixOf } from "./subnets.js";
+
+const ROUTE_TABLE = "/proc/net/route";
+
+/** The destinations in Linux's route table, which holds them as little-endian hexadecimal. */
+export function routesIn(table: string): string[] {
+  const rows = table.trim().split("\n").slice(1);
+  return rows.map((row) => {
+    const [, destination = "", , , , , , mask = ""] = row.split(/\s+/);
+    const prefix = Number.parseInt(mask, 16).toString(2).replaceAll("0", "").length;
+    return `${Buffer.from(destination, "hex").reverse().join(".")}/${prefix}`;
+  });
+}
+
+/** The subnets of this machine's links and, on Linux, of its routes. */
+export function localSubnets(): string[] {
+  const links = Object.values(networkInterfaces()).flatMap((each) => each?.flatMap(({ cidr }) => cidr ?? []) ?? []);
+  const routes = existsSync(ROUTE_TABLE) ? routesIn(readFileSync(ROUTE_TABLE, "utf8")) : [];
+  // Default routes, and the halves that a VPN puts in their place, claim everything.
+  return [...links, ...routes].filter((subnet) => prefixOf(subnet) >= 7);
+}
+
+/** The system's code for why a port cannot be bound, or nothing when it can. */
+export function bindFailure(host: string, port: number): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const server = createServer().on("error", (error) => resolve(codeOf(error)));
+    server.listen({ host, port }, () => server.close(() => resolve(undefined)));
+  });
+}

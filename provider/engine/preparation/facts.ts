@@ -1,0 +1,17 @@
+import { execute, type Host } from "../hosts/host.js";
+import { program } from "./paths.js";
+
+export interface HostFacts {
+  readonly cgroupVersion: 1 | 2;
+  /** The runtime's, which the kubelet has to match. */
+  readonly cgroupDriver: "systemd" | "cgroupfs";
+  readonly cpus: number;
+  /** In bytes. */
+  readonly memory: number;
+  /** A resolv.conf whose servers pods can reach. */
+  readonly resolvConf: string;
+}
+
+export async function gatherFacts(host: Host, signal: AbortSignal): Promise<HostFacts> {
+  return JSON.parse(await execute(host, [program("facts")], { signal })) as HostFacts;
+}

@@ -1,0 +1,18 @@
+const STATE = "/var/lib/localcluster";
+
+/** Where things are on a node. The scripts in node-files/ use the same places. */
+export const PATHS = {
+  programs: "/usr/local/lib/localcluster",
+  pki: "/etc/kubernetes/pki",
+  manifests: "/etc/kubernetes/manifests",
+  agent: `${STATE}/agent.json`,
+  discovery: `${STATE}/discovery.conf`,
+  kubeadm: `${STATE}/kubeadm.yaml`,
+  kubeletTrial: `${STATE}/kubelet-trial.yaml`,
+  patches: `${STATE}/patches`,
+  stagedPki: `${STATE}/staged-pki`,
+  stagedPods: `${STATE}/staged-pods`,
+  sysctls: `${STATE}/sysctls`,
+} as const;
+
+export const program = (name: string): string => `${PATHS.programs}/${name}`;

@@ -1,0 +1,34 @@
+import { execute, type Host } from "../hosts/host.js";
+import { program } from "./paths.js";
+
+/** What has been done to a node, kept on the node. Each entry is written after its work is on disk. */
+export interface NodeRecord {
+  /** The Kubernetes version. A node without one has not finished joining. */
+  readonly version?: string;
+  /** Fingerprints of the settings in force. */
+  readonly settings?: string;
+  readonly controlPlane?: string;
+}
+
+export async function readRecord(host: Host, signal: AbortSignal): Promise<NodeRecord> {
+  const lines = (await execute(host, [program("record")], { signal })).split("\n").filter(Boolean);
+  return Object.fromEntries(lines.map((line) => line.split("=")));
+}
+
+/** Entries are written in the order given. */
+export async function writeRecord(host: Host, record: NodeRecord, signal: AbortSignal): Promise<void> {
+  const entries = Object.entries(record).filter(([, value]) => value !== undefined);
+  await execute(host, [program("record"), ...entries.flat()], { signal });
+}
+
+/** Runs a change so that, if it is cut short, the record matches neither the old settings nor the new. */
+export async function recording(
+  host: Host,
+  [key, value]: [keyof NodeRecord, string],
+  signal: AbortSignal,
+  change: () => Promise<void>,
+): Promise<void> {
+  await writeRecord(host, { [key]: "changing" }, signal);
+  await change();
+  await writeRecord(host, { [key]: value }, signal);
+}

@@ -1,0 +1,118 @@
+import semver from "semver";
+import type { z } from "zod";
+import { apiServerSchema, networkingProblems, networkingSchema } from "./networking.js";
+import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeProblems, nodeSettingsSchema, withDefaults } from "./node.js";
+import { property, section } from "./properties.js";
+import { dnsLabel, flag, oneOf, timeoutSeconds } from "./scalars.js";
+import { sourcesSchema } from "./sources.js";
+import { DEFAULT_VERSION, kubernetesVersion } from "./version.js";
+
+/** Leaves room for `-control-plane-1` in a host name of 63 characters. */
+export const MAX_CLUSTER_NAME = 47;
+const MAX_CONTROL_PLANES = 7;
+
+const NODE_SETTING = "a node's setting. Put it in nodeDefaults, on a node in workers or controlPlanes, or on a ClusterNode.";
+
+export const clusterSchema = section(
+  {
+    name: property(
+      dnsLabel.max(MAX_CLUSTER_NAME, `must be at most ${MAX_CLUSTER_NAME} characters, to fit in host names.`).optional(),
+      {
+        about: "The prefix of the nodes' names. No two clusters on an engine share one.",
+        default: "made from project, stack and resource name, and kept across renames",
+        change: "replaces",
+      },
+    ),
+    driver: property(oneOf(["docker"], ["podman", "ssh", "local", "qemu"]).default("docker"), {
+      about: "What the nodes run on.",
+      change: "replaces",
+    }),
+    kubernetesVersion: property(kubernetesVersion.optional(), {
+      about: "`1.34.3`, `v1.34.3`, `1.34` or `stable`. It is resolved again only when the text changes.",
+      default: `\`${DEFAULT_VERSION}\``,
+      change: "refused",
+    }),
+    controlPlanes: property(nodeList("control-plane", 1, MAX_CONTROL_PLANES).prefault(1 as never), {
+      about: `A count up to ${MAX_CONTROL_PLANES}, or a list of nodes.`,
+      default: "`1`",
+      change: "in place",
+    }),
+    workers: property(nodeList("worker", 0, MAX_NODES - MAX_CONTROL_PLANES).prefault([]), {
+      about: `A count up to ${MAX_NODES - MAX_CONTROL_PLANES}, or a list of nodes.`,
+      default: "`0`",
+      change: "in place",
+    }),
+    nodeDefaults: property(nodeSettingsSchema, {
+      about: "Node settings that lie under every node's own, a `ClusterNode`'s too.",
+      default: "none",
+      change: "in place",
+    }),
+    scheduleOnControlPlanes: property(flag.optional(), {
+      about: "Lets ordinary pods run on control planes. Turning it off evicts nothing.",
+      default: "true while `workers` is empty",
+      change: "in place",
+    }),
+    state: property(oneOf(["running", "paused", "stopped"]).default("running"), {
+      about: "`running`; `paused`, which frees the CPU; or `stopped`, which frees the memory too.",
+      change: "in place",
+    }),
+    networking: networkingSchema,
+    apiServer: apiServerSchema,
+    sources: sourcesSchema,
+    timeoutSeconds: property(timeoutSeconds, {
+      about: "The limit on each wait. A download fails only when it stalls.",
+      change: "no effect alone",
+    }),
+    deleteOnFailure: property(flag.default(false), {
+      about: "Removes the hosts that a failed `up` made, and never older ones.",
+      change: "no effect alone",
+    }),
+    allowDataLoss: property(flag.default(false), {
+      about: "Allows removing a node that holds a bound local volume.",
+      change: "no effect alone",
+    }),
+  },
+  {
+    unsupported: [
+      "addons",
+      "containerRuntime",
+      "runtimeOptions",
+      "ports",
+      "images",
+      "registries",
+      "proxy",
+      "trustedCaCertificates",
+      "kubeconfigFile",
+      "featureGates",
+      "extraArgs",
+      "kubeadmConfigPatches",
+      "componentPatches",
+      "security",
+      "etcd",
+      "upgrade",
+      "restoreFrom",
+      "kubernetes",
+      "nodeImage",
+    ],
+    misplaced: Object.fromEntries(NODE_SETTING_KEYS.map((key) => [key, NODE_SETTING])),
+  },
+);
+
+export type ClusterSpec = z.output<typeof clusterSchema>;
+
+/** What is wrong with properties that are each fine alone. */
+export function clusterProblems(spec: ClusterSpec, name: string, version: string): string[] {
+  const nodes = [
+    ...spec.controlPlanes.map((node) => ({ node, role: "control-plane" as const, list: "controlPlanes" })),
+    ...spec.workers.map((node) => ({ node, role: "worker" as const, list: "workers" })),
+  ];
+  const problems = nodes.flatMap(({ node, role, list }, index) =>
+    nodes.findIndex((other) => other.node.name === node.name) < index
+      ? `${list}: two nodes are called "${node.name}". Give each a name of its own.`
+      : nodeProblems(`${name}-${node.name}`, role, withDefaults(spec.nodeDefaults, node)),
+  );
+  if (spec.networking.kubeProxyMode === "nftables" && semver.lt(version, "1.31.0")) {
+    problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
+  }
+  return [...problems, ...networkingProblems(spec.networking, nodes.length)];
+}

@@ -1,0 +1,136 @@
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { addressAt, type Family, familyOf, overlap, prefixOf } from "../subnets.js";
+import { property, section } from "./properties.js";
+import { flag, integer, oneOf, setOf, text } from "./scalars.js";
+
+const DNS_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$/;
+
+type PrefixLimits = Record<Family, readonly [number, number]>;
+
+function subnet(limits: PrefixLimits): z.ZodType<string> {
+  return text.transform((value, context) => {
+    const [, address = "", digits] = /^([^/%]+)\/(\d{1,3})$/.exec(value) ?? [];
+    const prefix = Number(digits);
+    const [shortest, longest] = limits[familyOf(address)];
+    if (!isIP(address)) {
+      context.addIssue(`"${value}" is not a subnet. Write one like "10.244.0.0/16".`);
+    } else if (prefix < shortest || prefix > longest) {
+      context.addIssue(`${value} must have a prefix from /${shortest} to /${longest}.`);
+    } else {
+      const first = `${addressAt(`${address}/${prefix}`, 0)}/${prefix}`;
+      if (first === `${ipaddr.parse(address)}/${prefix}`) return first;
+      context.addIssue(`${value} is not the start of its subnet. Did you mean "${first}"?`);
+    }
+    return z.NEVER;
+  });
+}
+
+/** One subnet, or one of each family with a comma between, as kubeadm takes them. */
+function subnets(limits: PrefixLimits): z.ZodType<string[] | undefined> {
+  return z
+    .preprocess(
+      (value) => (typeof value === "string" ? value.split(",") : value),
+      z.array(subnet(limits), 'must be a subnet, such as "10.244.0.0/16".'),
+    )
+    .refine((all) => new Set(all.map(familyOf)).size === all.length, "must hold one subnet of each family at most.")
+    .transform((all) => all.toSorted((a, b) => familyOf(a).localeCompare(familyOf(b))))
+    .optional();
+}
+
+export const networkingSchema = section({
+  nodeSubnet: property(subnets({ ipv4: [8, 24], ipv6: [48, 112] }), {
+    about: "The subnet of the nodes' own addresses.",
+    default: "a free one",
+    change: "replaces",
+  }),
+  podSubnet: property(subnets({ ipv4: [8, 24], ipv6: [48, 64] }), {
+    about: "The subnet of pods. Each node takes a /24 of it, or a /64.",
+    default: "a free one",
+    change: "replaces",
+  }),
+  serviceSubnet: property(subnets({ ipv4: [12, 27], ipv6: [108, 123] }), {
+    about: "The subnet of Services.",
+    default: "a free one",
+    change: "replaces",
+  }),
+  dnsDomain: property(text.regex(DNS_NAME, 'must be a domain, such as "cluster.local".').default("cluster.local"), {
+    about: "The domain of Services' names.",
+    change: "replaces",
+  }),
+  ipFamily: property(oneOf(["ipv4", "ipv6", "dual"]).default("ipv4"), {
+    about: "`ipv4`, `ipv6` or `dual`. With `dual`, each subnet may be two, with a comma between.",
+    change: "replaces",
+  }),
+  cni: property(oneOf(["builtin", "none"]).default("builtin"), {
+    about: "`builtin`, or `none` to leave the pod network to an `Addon`.",
+    change: "replaces",
+  }),
+  kubeProxyMode: property(oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables"), {
+    about: "`iptables`, `nftables` (from Kubernetes 1.31), `ipvs`, or `none` for no kube-proxy.",
+    change: "refused",
+  }),
+  nonMasqueradeCidrs: property(setOf(subnet({ ipv4: [0, 32], ipv6: [0, 128] })).default([]), {
+    about: "Destinations that see a pod's own address, besides the cluster's own subnets.",
+    change: "in place",
+  }),
+  dnsReplicas: property(integer(1, 100).optional(), {
+    about: "How many CoreDNS pods run.",
+    default: "1, or 2 with several control planes",
+    change: "in place",
+  }),
+  logDnsQueries: property(flag.default(false), { about: "Makes CoreDNS log every query.", change: "in place" }),
+});
+
+const certificateName = text
+  .toLowerCase()
+  .refine((name) => isIP(name) !== 0 || DNS_NAME.test(name.replace(/^\*\./, "")), "must be a host name or an address.");
+
+export const apiServerSchema = section(
+  {
+    listenAddress: property(
+      text.refine((value) => isIP(value) !== 0, 'must be an IP address, such as "127.0.0.1".').default("127.0.0.1"),
+      { about: "The address of the engine's machine on which the API is published.", change: "refused" },
+    ),
+    port: property(integer(1, 65_535).optional(), {
+      about: "The port on which the API is published.",
+      default: "a free one",
+      change: "refused",
+    }),
+    certSANs: property(setOf(certificateName).default([]), {
+      about: "More names and addresses for the API server's certificate.",
+      change: "in place",
+    }),
+  },
+  { unsupported: ["endpoint", "virtualIp"] },
+);
+
+export type NetworkingSpec = z.output<typeof networkingSchema>;
+
+export const SUBNET_KEYS = ["nodeSubnet", "podSubnet", "serviceSubnet"] as const;
+
+export const familiesOf = (ipFamily: NetworkingSpec["ipFamily"]): Family[] =>
+  ipFamily === "dual" ? ["ipv4", "ipv6"] : [ipFamily];
+
+/** What is wrong with the subnets taken together, for a cluster of `nodeCount` nodes. */
+export function networkingProblems(networking: NetworkingSpec, nodeCount: number): string[] {
+  const given = SUBNET_KEYS.flatMap((key) => (networking[key] ?? []).map((range) => ({ key, range })));
+  const problems = given.flatMap(({ key, range }, index) => {
+    const family = familyOf(range);
+    const clash = given.slice(0, index).find((other) => overlap(other.range, range));
+    const room = 2 ** ((family === "ipv4" ? 24 : 64) - prefixOf(range));
+    if (!familiesOf(networking.ipFamily).includes(family)) {
+      return `networking.${key}: ${range} needs networking.ipFamily to be "${family}" or "dual".`;
+    }
+    if (clash) return `networking.${key}: ${range} overlaps networking.${clash.key}. Choose separate subnets.`;
+    if (key === "podSubnet" && room < nodeCount) {
+      return `networking.podSubnet: ${range} has room for ${room} of the ${nodeCount} nodes. Choose a shorter prefix.`;
+    }
+    return [];
+  });
+  if (networking.cni === "none" && networking.nonMasqueradeCidrs.length > 0) {
+    problems.push('networking.nonMasqueradeCidrs: only the builtin network reads it. Remove it, or cni: "none".');
+  }
+  return problems;
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { property, section } from "./properties.js";
+import { dnsLabel, integer, oneOf } from "./scalars.js";
+import { isRecord } from "./unknown.js";
+import * as values from "./node-values.js";
+
+export type Role = "control-plane" | "worker";
+
+/** As many as a cluster's network has fixed addresses for. */
+export const MAX_NODES = 100;
+const MAX_HOST_NAME = 63;
+
+const change = "in place";
+const settings = {
+  labels: property(values.labels.default({}), { about: "Labels of the Node, role labels included.", change }),
+  taints: property(values.taints.default([]), {
+    about: 'Taints of the Node: `"key=value:NoSchedule"` or `{ key, value, effect }`.',
+    change,
+  }),
+  cpus: property(values.cpus.optional(), { about: "A CPU limit, which the scheduler sees.", default: "none", change }),
+  memory: property(values.memory.optional(), {
+    about: 'A memory limit such as `"4Gi"`, `"4g"` or `"4096Mi"`, which the scheduler sees. Units are powers of 1024.',
+    default: "none",
+    change,
+  }),
+  kubelet: property(values.kubeletFields.default({}), {
+    about: "KubeletConfiguration fields. A change restarts the kubelet, and no pod.",
+    change,
+  }),
+  sysctls: property(values.sysctls.default({}), { about: "Namespaced kernel settings of the node.", change }),
+  staticPods: property(values.staticPods.default([]), { about: "Pod objects for the kubelet to run itself.", change }),
+};
+const others = { unsupported: ["mounts", "gpus", "ssh", "address", "disks", "firewall"] };
+
+export const NODE_SETTING_KEYS: readonly string[] = [...Object.keys(settings), ...others.unsupported];
+
+export const nodeSettingsSchema = section(settings, others);
+
+export type NodeSettings = z.output<typeof nodeSettingsSchema>;
+
+const nodeName = dnsLabel.refine((name) => name !== "gateway", '"gateway" is taken by the API gateway. Choose another.');
+
+export const clusterNodeSchema = section(
+  {
+    name: property(nodeName.optional(), {
+      about: "The node is called `<cluster>-<name>`.",
+      default: "made from the resource's name, and kept across renames",
+      change: "replaces",
+    }),
+    role: property(oneOf(["worker", "control-plane"]).default("worker"), {
+      about: "`worker` or `control-plane`.",
+      change: "replaces",
+    }),
+    ...settings,
+  },
+  others,
+);
+
+const listedNode = section(
+  { name: nodeName.optional(), ...settings },
+  { ...others, misplaced: { role: "a listed node has the role of its list. Move it to workers or controlPlanes." } },
+);
+
+/** A count or a list. Each node comes out with a name: its own, or one made from its position. */
+export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(NodeSettings & { name: string })[]> {
+  const error = `must be a count from ${fewest} to ${most}, or a list of that many nodes.`;
+  const fromCount = (value: unknown): unknown => {
+    const count = integer(fewest, most).safeParse(value).data;
+    return count === undefined ? value : Array.from({ length: count }, () => ({}));
+  };
+  return z
+    .preprocess(fromCount, z.array(listedNode, error).refine((all) => all.length >= fewest && all.length <= most, error))
+    .transform((nodes) =>
+      nodes
+        .map((node, index) => ({ ...node, name: node.name ?? `${role}-${index + 1}` }))
+        .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
+    );
+}
+
+/** Objects merge key by key; anything else in `over` wins. */
+export function mergeFields(under: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    return [key, isRecord(value) && isRecord(below) ? mergeFields(below, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
+export function withDefaults(defaults: NodeSettings, own: NodeSettings): NodeSettings {
+  const pods = new Map([...defaults.staticPods, ...own.staticPods].map((pod) => [pod.metadata.name, pod]));
+  return {
+    labels: { ...defaults.labels, ...own.labels },
+    taints: values.distinctTaints([...defaults.taints, ...own.taints]),
+    cpus: own.cpus ?? defaults.cpus,
+    memory: own.memory ?? defaults.memory,
+    kubelet: mergeFields(defaults.kubelet, own.kubelet),
+    sysctls: { ...defaults.sysctls, ...own.sysctls },
+    staticPods: [...pods.values()],
+  };
+}
+
+/** What is wrong with a node once its cluster's name and defaults are known. */
+export function nodeProblems(hostName: string, role: Role, { cpus, memory }: NodeSettings): string[] {
+  const problems: string[] = [];
+  if (hostName.length > MAX_HOST_NAME) {
+    problems.push(`name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`);
+  }
+  if (role === "control-plane" && cpus !== undefined && cpus < 1) {
+    problems.push(`cpus: ${hostName} is a control plane, and needs at least 1. Raise it.`);
+  }
+  if (role === "control-plane" && memory !== undefined && memory < 2 ** 30) {
+    problems.push(`memory: ${hostName} is a control plane, and needs at least "1Gi". Raise it.`);
+  }
+  return problems;
+}

@@ -1,0 +1,87 @@
+import semver from "semver";
+import { property, section } from "../../spec/properties.js";
+import { flag, integer } from "../../spec/scalars.js";
+import { type CatalogEntry, catalogEntry } from "./entry.js";
+import { accountWith, addedTo, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./objects/access.js";
+import { port, probes, unprivileged } from "./objects/container.js";
+import { type App, clusterMetadataOf, type KubernetesObject } from "./objects/object.js";
+import { service } from "./objects/service.js";
+import { deployment, scratch } from "./objects/workload.js";
+import { extraArgsValue, imageReference } from "./values.js";
+
+const app: App = { name: "metrics-server", namespace: "kube-system" };
+const REPOSITORY = "registry.k8s.io/metrics-server/metrics-server";
+const GROUP = "metrics.k8s.io";
+const PORT = 10250;
+
+/** Each release supports Kubernetes from some version on. */
+function imageFor(kubernetesVersion: string): string {
+  const version = semver.coerce(kubernetesVersion) ?? kubernetesVersion;
+  if (semver.gte(version, "1.34.0")) return `${REPOSITORY}:v0.9.0`;
+  return `${REPOSITORY}:${semver.gte(version, "1.31.0") ? "v0.8.1" : "v0.7.2"}`;
+}
+
+const apiService: KubernetesObject = {
+  apiVersion: "apiregistration.k8s.io/v1",
+  kind: "APIService",
+  metadata: clusterMetadataOf(app, `v1beta1.${GROUP}`),
+  spec: {
+    group: GROUP,
+    version: "v1beta1",
+    groupPriorityMinimum: 100,
+    versionPriority: 100,
+    service: { name: app.name, namespace: app.namespace, port: 443 },
+    // The server signs a new certificate for itself at each start.
+    insecureSkipTLSVerify: true,
+  },
+};
+
+export const metricsServer: CatalogEntry = catalogEntry({
+  about: "CPU and memory figures for `kubectl top` and for autoscalers.",
+  values: section({
+    image: property(imageReference.optional(), {
+      about: "The image to run.",
+      default: `${REPOSITORY}: v0.9.0 from Kubernetes 1.34, v0.8.1 from 1.31, and v0.7.2 before`,
+      change: "in place",
+    }),
+    resolutionSeconds: property(integer(10, 3600).default(15), {
+      about: "How often the kubelets are asked.",
+      change: "in place",
+    }),
+    verifyKubelets: property(flag.default(false), {
+      about: "Check each kubelet's certificate against the cluster's CA. Kubelets that sign their own fail this.",
+      change: "in place",
+    }),
+    extraArgs: extraArgsValue,
+  }),
+  objects: ({ image, resolutionSeconds, verifyKubelets, extraArgs }, { kubernetesVersion }) => [
+    ...accountWith(app, [allow(FOLLOW, "", ["nodes", "pods"]), allow(["get"], "", ["nodes/metrics"])]),
+    clusterRoleBinding(app, "system:auth-delegator"),
+    roleBinding(app, "extension-apiserver-authentication-reader"),
+    addedTo("view", app, [allow(["get", "list"], GROUP, ["nodes", "pods"])]),
+    deployment(app, {
+      priorityClassName: "system-cluster-critical",
+      mounts: [scratch("certificates", "/certificates")],
+      container: {
+        image: image ?? imageFor(kubernetesVersion),
+        command: ["/metrics-server"],
+        args: [
+          `--secure-port=${PORT}`,
+          "--cert-dir=/certificates",
+          `--metric-resolution=${resolutionSeconds}s`,
+          // Pods cannot resolve the names of nodes.
+          "--kubelet-preferred-address-types=InternalIP",
+          "--kubelet-use-node-status-port",
+          `--kubelet-insecure-tls=${!verifyKubelets}`,
+          ...extraArgs,
+        ],
+        ports: [port("https", PORT)],
+        resources: { requests: { cpu: "20m", memory: "64Mi" } },
+        securityContext: unprivileged(65534),
+        ...probes({ port: "https", scheme: "HTTPS", ready: "/readyz", alive: "/livez" }),
+      },
+    }),
+    service(app, [{ name: "https", port: 443 }]),
+    apiService,
+  ],
+});

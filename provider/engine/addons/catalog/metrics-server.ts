@@ -2,7 +2,7 @@ import semver from "semver";
 import { property, section } from "../../spec/properties.js";
 import { flag, integer } from "../../spec/scalars.js";
 import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { accountWith, addedTo, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./objects/access.js";
+import { accountWith, addedToView, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./objects/access.js";
 import { port, probes, unprivileged } from "./objects/container.js";
 import { type App, clusterMetadataOf, type KubernetesObject } from "./objects/object.js";
 import { service } from "./objects/service.js";
@@ -41,11 +41,12 @@ export const metricsServer: CatalogEntry = catalogEntry({
   values: section({
     image: property(imageReference.optional(), {
       about: "The image to run.",
-      default: `${REPOSITORY}: v0.9.0 from Kubernetes 1.34, v0.8.1 from 1.31, and v0.7.2 before`,
+      default: "the release for the cluster's version",
       change: "in place",
     }),
-    resolutionSeconds: property(integer(10, 3600).default(15), {
-      about: "How often the kubelets are asked.",
+    // The server refuses to start unless its 10 s wait for a kubelet fits in nine tenths of this.
+    resolutionSeconds: property(integer(12, 3600).default(15), {
+      about: "Seconds between readings. The addon is ready after its second.",
       change: "in place",
     }),
     verifyKubelets: property(flag.default(false), {
@@ -58,7 +59,7 @@ export const metricsServer: CatalogEntry = catalogEntry({
     ...accountWith(app, [allow(FOLLOW, "", ["nodes", "pods"]), allow(["get"], "", ["nodes/metrics"])]),
     clusterRoleBinding(app, "system:auth-delegator"),
     roleBinding(app, "extension-apiserver-authentication-reader"),
-    addedTo("view", app, [allow(["get", "list"], GROUP, ["nodes", "pods"])]),
+    addedToView(app, [allow(["get", "list"], GROUP, ["nodes", "pods"])]),
     deployment(app, {
       priorityClassName: "system-cluster-critical",
       mounts: [scratch("certificates", "/certificates")],
@@ -78,7 +79,10 @@ export const metricsServer: CatalogEntry = catalogEntry({
         ports: [port("https", PORT)],
         resources: { requests: { cpu: "20m", memory: "64Mi" } },
         securityContext: unprivileged(65534),
-        ...probes({ port: "https", scheme: "HTTPS", ready: "/readyz", alive: "/livez" }),
+        ...probes(
+          { path: "/readyz", port: "https", scheme: "HTTPS" },
+          { path: "/livez", port: "https", scheme: "HTTPS" },
+        ),
       },
     }),
     service(app, [{ name: "https", port: 443 }]),

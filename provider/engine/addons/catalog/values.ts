@@ -1,4 +1,5 @@
 // The kinds of value that several addons take.
+import { isIP } from "node:net";
 import { z } from "zod";
 import { property } from "../../spec/properties.js";
 import { text } from "../../spec/scalars.js";
@@ -15,6 +16,14 @@ export const imageReference: z.ZodString = text.regex(
 export function imageValue(pinned: string): z.ZodType<string> {
   return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });
 }
+
+const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
+const DNS_NAME = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
+
+export const isDnsName = (value: string): boolean => value.length <= 253 && DNS_NAME.test(value) && !isIP(value);
+
+export const dnsName = (example: string): z.ZodString =>
+  text.refine(isDnsName, { error: `must be a name in lower case, such as "${example}".` });
 
 const argument = text.regex(/^--?[a-zA-Z]/, { error: 'must be a flag with its value, such as "--name=value".' });
 

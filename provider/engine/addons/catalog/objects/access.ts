@@ -3,7 +3,7 @@ import { type App, clusterMetadataOf, type KubernetesObject, type Labels, labels
 const GROUP = "rbac.authorization.k8s.io";
 const apiVersion = `${GROUP}/v1`;
 
-type Verb = "get" | "list" | "watch" | "create" | "update" | "patch";
+type Verb = "get" | "list" | "watch" | "update";
 
 export interface PolicyRule {
   readonly apiGroups: readonly string[];
@@ -19,7 +19,7 @@ export function allow(verbs: readonly Verb[], group: string, resources: readonly
 }
 
 /** Roles and bindings share their names with all that the user installs, so ours are marked. */
-const marked = (...parts: string[]): string => ["localcluster", ...new Set(parts)].join(":");
+const marked = (...parts: string[]): string => ["localcluster", ...parts].join(":");
 
 const subjectsOf = ({ name, namespace }: App): object[] => [{ kind: "ServiceAccount", name, namespace }];
 
@@ -59,7 +59,7 @@ export function accountWith(app: App, rules: readonly PolicyRule[]): KubernetesO
   return [serviceAccount(app), clusterRole(role, labelsOf(app), rules), clusterRoleBinding(app, role)];
 }
 
-/** Adds rights to a built-in role, and so to those above it: `view` is part of `edit`, and `edit` of `admin`. */
-export function addedTo(role: "view" | "edit", app: App, rules: readonly PolicyRule[]): KubernetesObject {
-  return clusterRole(marked(app.name, role), { ...labelsOf(app), [`${GROUP}/aggregate-to-${role}`]: "true" }, rules);
+/** Adds rights to the built-in role `view`, and so to `edit` and `admin`, which contain it. */
+export function addedToView(app: App, rules: readonly PolicyRule[]): KubernetesObject {
+  return clusterRole(marked(app.name, "view"), { ...labelsOf(app), [`${GROUP}/aggregate-to-view`]: "true" }, rules);
 }

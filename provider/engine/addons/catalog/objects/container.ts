@@ -1,5 +1,12 @@
+interface HttpGet {
+  readonly path: string;
+  readonly port: string | number;
+  readonly host?: string;
+  readonly scheme?: "HTTPS";
+}
+
 export interface Probe {
-  readonly httpGet: { readonly path: string; readonly port: string; readonly scheme: "HTTP" | "HTTPS" };
+  readonly httpGet: HttpGet;
   readonly periodSeconds: number;
   readonly timeoutSeconds: number;
   readonly failureThreshold: number;
@@ -23,6 +30,7 @@ export type Variable =
 export interface Port {
   readonly name: string;
   readonly containerPort: number;
+  readonly hostPort?: number;
   readonly protocol: "TCP";
 }
 
@@ -55,25 +63,10 @@ export function unprivileged(runAsUser: number, runAsGroup: number = runAsUser):
   };
 }
 
-interface Health {
-  readonly port: string;
-  readonly scheme?: "HTTP" | "HTTPS";
-  readonly ready: string;
-  readonly alive: string;
-}
-
 /** Quick to see a pod become ready, since `up` waits for that, and slow to give up on one, since laptops stall. */
-export function probes({
-  port,
-  scheme = "HTTP",
-  ready,
-  alive,
-}: Health): Pick<Container, "readinessProbe" | "livenessProbe"> {
-  const probe = (path: string, periodSeconds: number, failureThreshold: number): Probe => ({
-    httpGet: { path, port, scheme },
-    periodSeconds,
-    timeoutSeconds: 5,
-    failureThreshold,
-  });
-  return { readinessProbe: probe(ready, 2, 5), livenessProbe: probe(alive, 10, 12) };
+export function probes(ready: HttpGet, alive: HttpGet = ready): { readinessProbe: Probe; livenessProbe: Probe } {
+  return {
+    readinessProbe: { httpGet: ready, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 5 },
+    livenessProbe: { httpGet: alive, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 12 },
+  };
 }

@@ -30,6 +30,8 @@ export const metadataOf = (app: App, name: string = app.name): Metadata => ({
 
 export const clusterMetadataOf = (app: App, name: string = app.name): Metadata => ({ name, labels: labelsOf(app) });
 
-export function namespace(app: App): KubernetesObject {
-  return { apiVersion: "v1", kind: "Namespace", metadata: clusterMetadataOf(app, app.namespace) };
+/** It names the Pod Security Standard that its pods meet, so they start whatever the cluster's default is. */
+export function namespace(app: App, standard: "restricted" | "privileged"): KubernetesObject {
+  const labels = { ...labelsOf(app), "pod-security.kubernetes.io/enforce": standard };
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name: app.namespace, labels } };
 }

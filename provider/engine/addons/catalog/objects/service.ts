@@ -1,12 +1,11 @@
 import { type App, type KubernetesObject, labelsOf, metadataOf } from "./object.js";
 
-export type ServiceType = "ClusterIP" | "NodePort" | "LoadBalancer";
+type ServiceType = "ClusterIP" | "LoadBalancer";
 
 export interface ServicePort {
   /** Also the name of the container's port that it leads to. */
   readonly name: string;
   readonly port: number;
-  readonly nodePort?: number;
 }
 
 export function service(app: App, ports: readonly ServicePort[], type: ServiceType = "ClusterIP"): KubernetesObject {

@@ -1,5 +1,5 @@
 import type { Container } from "./container.js";
-import { type App, type KubernetesObject, type Labels, labelsOf, metadataOf } from "./object.js";
+import { type App, type KubernetesObject, labelsOf, metadataOf } from "./object.js";
 
 type Source =
   | { readonly emptyDir: Record<string, never> }
@@ -17,8 +17,8 @@ export interface Mount {
 export interface Pod {
   readonly container: Container;
   readonly mounts?: readonly Mount[];
-  readonly nodeSelector?: Labels;
   readonly hostNetwork?: boolean;
+  readonly securityContext?: { readonly sysctls: readonly { readonly name: string; readonly value: string }[] };
   readonly runtimeClassName?: string;
   readonly automountServiceAccountToken?: boolean;
   readonly priorityClassName?: "system-cluster-critical" | "system-node-critical";
@@ -31,9 +31,9 @@ export function nodeFolder(name: string, path: string): Mount {
   return { name, mountPath: path, source: { hostPath: { path, type: "DirectoryOrCreate" } } };
 }
 
-function podsOf(app: App, { container, mounts = [], nodeSelector, ...settings }: Pod, toleration: object): object {
-  const volumeMounts = mounts.map(({ source: _, ...mount }) => mount);
-  const volumes = mounts.map(({ name, source }) => ({ name, ...source }));
+function podsOf(app: App, { container, mounts, ...settings }: Pod, toleration: object): object {
+  const volumeMounts = mounts?.map(({ source: _, ...mount }) => mount);
+  const volumes = mounts?.map(({ name, source }) => ({ name, ...source }));
   return {
     selector: { matchLabels: labelsOf(app) },
     template: {
@@ -41,24 +41,24 @@ function podsOf(app: App, { container, mounts = [], nodeSelector, ...settings }:
       spec: {
         ...settings,
         serviceAccountName: app.name,
-        nodeSelector: { "kubernetes.io/os": "linux", ...nodeSelector },
+        nodeSelector: { "kubernetes.io/os": "linux" },
         tolerations: [toleration],
-        containers: [{ name: app.name, ...container, volumeMounts }],
-        volumes,
+        containers: [{ name: app.name, ...container, ...(volumeMounts && { volumeMounts }) }],
+        ...(volumes && { volumes }),
       },
     },
   };
 }
 
 /** It may run on a control plane: a cluster's addons are awaited before a `ClusterNode` adds any worker. */
-export function deployment(app: App, pod: Pod, replicas = 1): KubernetesObject {
+export function deployment(app: App, pod: Pod): KubernetesObject {
   const toleration = { key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" };
-  const spec = { replicas, ...podsOf(app, pod, toleration) };
+  const spec = podsOf(app, pod, toleration);
   return { apiVersion: "apps/v1", kind: "Deployment", metadata: metadataOf(app), spec };
 }
 
 /** It runs on every node, whatever the taints. */
 export function daemonSet(app: App, pod: Pod): KubernetesObject {
-  const spec = podsOf(app, { priorityClassName: "system-node-critical", ...pod }, { operator: "Exists" });
+  const spec = podsOf(app, pod, { operator: "Exists" });
   return { apiVersion: "apps/v1", kind: "DaemonSet", metadata: metadataOf(app), spec };
 }

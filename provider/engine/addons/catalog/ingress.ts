@@ -1,0 +1,169 @@
+import { isIP } from "node:net";
+import type { z } from "zod";
+import { property, section } from "../../spec/properties.js";
+import { flag, oneOf, text } from "../../spec/scalars.js";
+import { type CatalogEntry, catalogEntry } from "./entry.js";
+import { GATEWAY_KINDS, gatewayDefinitions } from "./gateway-api/definitions.js";
+import { GATEWAY_GROUP } from "./gateway-api/references.js";
+import { accountWith, allow, FOLLOW, type PolicyRule } from "./objects/access.js";
+import { port, probes, unprivileged } from "./objects/container.js";
+import { type App, clusterMetadataOf, type KubernetesObject, metadataOf, namespace } from "./objects/object.js";
+import { service } from "./objects/service.js";
+import { daemonSet } from "./objects/workload.js";
+import { extraArgsValue, imageValue, isDnsName } from "./values.js";
+
+const app: App = { name: "traefik", namespace: "traefik" };
+
+// Traefik pairs a Gateway's listener with the entry point on the same port, so these are the ports that users write.
+const WEB = { name: "web", port: 80 };
+const ENTRY_POINTS = [WEB, { name: "websecure", port: 443 }];
+/** Traefik keeps routes off the entry point of this name, and answers pings there. */
+const INTERNAL = port("traefik", 8080);
+const FROM_SERVICE = "service";
+
+const statusAddress = text.refine((value) => isDnsName(value) || isIP(value) !== 0, {
+  error: `must be a host name in lower case, an IP address, or "${FROM_SERVICE}".`,
+});
+
+const values = section({
+  image: imageValue("docker.io/library/traefik:v3.7.1"),
+  hostPorts: property(flag.default(true), {
+    about: "Answer on ports 80 and 443 of every node, as well as through the LoadBalancer Service.",
+    change: "in place",
+  }),
+  defaultClass: property(flag.default(true), {
+    about: "Make `traefik` the cluster's default IngressClass.",
+    change: "in place",
+  }),
+  gatewayApi: property(oneOf(["bundled", "external", "none"]).default("bundled"), {
+    about: "Whose CRDs serve Gateway API: the addon's, those that you install, or none, for Ingress only.",
+    change: "in place",
+  }),
+  statusAddress: property(statusAddress.default("localhost"), {
+    about: `The host name or IP address in the status of Ingresses and Gateways; \`${FROM_SERVICE}\` copies the Service's.`,
+    change: "in place",
+  }),
+  accessLog: property(flag.default(false), { about: "Log every request.", change: "in place" }),
+  extraArgs: extraArgsValue,
+});
+type Values = z.output<typeof values>;
+
+const addressFlag = (address: string): string => `${isIP(address) ? "ip" : "hostname"}=${address}`;
+
+function ingressFlags(address: string): string[] {
+  const source = address === FROM_SERVICE ? `publishedService=${app.namespace}/${app.name}` : addressFlag(address);
+  return [
+    // As Ingress specifies it, the prefix /api does not match /apiary.
+    "strictPrefixMatching=true",
+    // A Service with no ready pod is a 503, and not a 404 that looks like a wrong rule.
+    "allowEmptyServices=true",
+    `ingressEndpoint.${source}`,
+  ].map((setting) => `--providers.kubernetesIngress.${setting}`);
+}
+
+function gatewayFlags(address: string): string[] {
+  const source =
+    address === FROM_SERVICE
+      ? [`service.namespace=${app.namespace}`, `service.name=${app.name}`]
+      : [addressFlag(address)];
+  return source.map((setting) => `--providers.kubernetesGateway.statusAddress.${setting}`);
+}
+
+function flagsOf({ gatewayApi, statusAddress, accessLog, extraArgs }: Values): string[] {
+  return [
+    "--global.checkNewVersion=false",
+    "--global.sendAnonymousUsage=false",
+    ...ENTRY_POINTS.map(({ name, port }) => `--entryPoints.${name}.address=:${port}`),
+    "--entryPoints.websecure.http.tls=true",
+    `--entryPoints.${INTERNAL.name}.address=:${INTERNAL.containerPort}`,
+    "--ping=true",
+    "--log.level=INFO",
+    ...(accessLog ? ["--accessLog=true"] : []),
+    ...ingressFlags(statusAddress),
+    ...(gatewayApi === "none" ? [] : gatewayFlags(statusAddress)),
+    ...extraArgs,
+  ];
+}
+
+const INGRESS_RIGHTS: PolicyRule[] = [
+  allow(FOLLOW, "", ["nodes", "secrets", "services"]),
+  allow(FOLLOW, "discovery.k8s.io", ["endpointslices"]),
+  allow(FOLLOW, "networking.k8s.io", ["ingressclasses", "ingresses"]),
+  allow(["update"], "networking.k8s.io", ["ingresses/status"]),
+];
+
+const gatewayResources = GATEWAY_KINDS.map(({ plural }) => plural);
+const gatewayStatuses = GATEWAY_KINDS.filter((kind) => !kind.withoutStatus).map(({ plural }) => `${plural}/status`);
+
+const GATEWAY_RIGHTS: PolicyRule[] = [
+  allow(FOLLOW, "", ["configmaps", "namespaces"]),
+  allow(FOLLOW, GATEWAY_GROUP, gatewayResources),
+  allow(["update"], GATEWAY_GROUP, gatewayStatuses),
+];
+
+function ingressClass(isDefault: boolean): KubernetesObject {
+  const annotations = { "ingressclass.kubernetes.io/is-default-class": String(isDefault) };
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "IngressClass",
+    metadata: { ...clusterMetadataOf(app), annotations },
+    spec: { controller: "traefik.io/ingress-controller" },
+  };
+}
+
+function gateway(): KubernetesObject[] {
+  const apiVersion = `${GATEWAY_GROUP}/v1`;
+  const listener = { ...WEB, protocol: "HTTP", allowedRoutes: { namespaces: { from: "All" } } };
+  return [
+    {
+      apiVersion,
+      kind: "GatewayClass",
+      metadata: clusterMetadataOf(app),
+      spec: { controllerName: "traefik.io/gateway-controller" },
+    },
+    {
+      apiVersion,
+      kind: "Gateway",
+      metadata: metadataOf(app),
+      spec: { gatewayClassName: app.name, listeners: [listener] },
+    },
+  ];
+}
+
+/** On every node, so that any node's address answers, with or without a load balancer. */
+function proxy(settings: Values): KubernetesObject {
+  const published = ENTRY_POINTS.map((entry) => ({
+    ...port(entry.name, entry.port),
+    ...(settings.hostPorts && { hostPort: entry.port }),
+  }));
+  return daemonSet(app, {
+    // Lets an ordinary user bind 80 and 443, in the pod's own network only.
+    securityContext: { sysctls: [{ name: "net.ipv4.ip_unprivileged_port_start", value: "0" }] },
+    container: {
+      image: settings.image,
+      command: ["traefik"],
+      args: flagsOf(settings),
+      ports: [...published, INTERNAL],
+      resources: { requests: { cpu: "20m", memory: "64Mi" } },
+      securityContext: unprivileged(65532),
+      ...probes({ path: "/ping", port: INTERNAL.name }),
+    },
+  });
+}
+
+export const ingress: CatalogEntry = catalogEntry({
+  about: "Traefik, serving Ingress and Gateway API on ports 80 and 443.",
+  values,
+  objects: (settings) => {
+    const withGateway = settings.gatewayApi !== "none";
+    return [
+      namespace(app, settings.hostPorts ? "privileged" : "restricted"),
+      ...(settings.gatewayApi === "bundled" ? gatewayDefinitions() : []),
+      ...accountWith(app, withGateway ? [...INGRESS_RIGHTS, ...GATEWAY_RIGHTS] : INGRESS_RIGHTS),
+      ingressClass(settings.defaultClass),
+      service(app, ENTRY_POINTS, "LoadBalancer"),
+      proxy(settings),
+      ...(withGateway ? gateway() : []),
+    ];
+  },
+});

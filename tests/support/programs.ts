@@ -34,7 +34,7 @@ export function onPath(name: string) {
     .find((file) => existsSync(file));
 }
 
-export async function installPrograms(sets: SetName[] = ["current", "oldest"]) {
+export async function installPrograms(sets: SetName[] = ["current", "oldest", "images"]) {
   const installer = onPath("micromamba") ?? onPath("mamba") ?? onPath("conda");
   // conda-forge builds the Kubernetes servers for Linux only.
   if (!installer || process.platform !== "linux" || process.arch !== "x64") return;

@@ -1,0 +1,59 @@
+// Renders catalog addons, and puts them on a test API server with the real kubectl.
+import { isDeepStrictEqual } from "node:util";
+import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
+import type { Container } from "../../../../provider/engine/addons/catalog/objects/container.js";
+import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
+import { waitFor } from "../../../../provider/engine/waiting.js";
+import type { ApiServer } from "../../../support/api-server.js";
+import { KUBERNETES_VERSION } from "../../../support/programs.js";
+
+interface Workload extends KubernetesObject {
+  readonly spec: { template: { spec: { serviceAccountName: string; containers: [Container] } } };
+}
+
+export function render(name: string, values?: unknown, kubernetesVersion = KUBERNETES_VERSION) {
+  const entry = CATALOG[name];
+  if (!entry) throw new Error(`${name} is not in the catalog`);
+  return entry.render(values, { kubernetesVersion }) as KubernetesObject[];
+}
+
+export function workloadOf(objects: KubernetesObject[]) {
+  const workload = objects.find(({ apiVersion }) => apiVersion === "apps/v1");
+  if (!workload) throw new Error("the addon runs nothing");
+  return workload as Workload;
+}
+
+export const containerOf = (objects: KubernetesObject[]) => workloadOf(objects).spec.template.spec.containers[0];
+
+/** Server-side and strict: an unknown field fails, and so does a warning. */
+export function apply(server: ApiServer, items: object[], ...flags: string[]) {
+  const strictly = ["--server-side", "--validate=strict", "--warnings-as-errors"];
+  return server.kubectl(
+    ["apply", ...strictly, ...flags, "-f", "-"],
+    JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+  );
+}
+
+export async function install(server: ApiServer, objects: KubernetesObject[]) {
+  const definitions = objects.filter(({ kind }) => kind === "CustomResourceDefinition");
+  if (definitions.length > 0) {
+    await apply(server, definitions);
+    await waitFor("the CRDs", patience(), async () => {
+      const served = (await server.kubectl(["api-resources", "-o=name"])).split("\n");
+      return definitions.find(({ metadata }) => !served.includes(metadata.name))?.metadata.name;
+    });
+  }
+  await apply(
+    server,
+    objects.filter((object) => !definitions.includes(object)),
+  );
+}
+
+export const patience = () => ({ signal: new AbortController().signal, timeoutSeconds: 60 });
+
+/** For what a controller does, or the API server learns from its own caches. */
+export const eventually = (wanted: unknown, read: () => Promise<unknown>, detail = () => "") =>
+  waitFor(JSON.stringify(wanted), patience(), async () => {
+    const found = await read().catch(String);
+    return isDeepStrictEqual(found, wanted) ? undefined : `got ${JSON.stringify(found)}\n${detail()}`;
+  });

@@ -1,0 +1,65 @@
+// The real Traefik as a plain process on loopback, with the flags and the account of the `ingress` addon.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { ApiServer } from "../../../support/api-server.js";
+import { containerOf, render, workloadOf } from "./rendered.js";
+
+export type Traefik = Awaited<ReturnType<typeof startTraefik>>;
+
+async function freePorts() {
+  const listen = () => createServer().listen(0, "127.0.0.1");
+  const servers = Object.entries({ web: listen(), websecure: listen(), traefik: listen() });
+  await Promise.all(servers.map(([, server]) => once(server, "listening")));
+  const ports = servers.map(([name, server]) => [name, (server.address() as AddressInfo).port]);
+  await Promise.all(servers.map(([, server]) => once(server.close(), "close")));
+  return Object.fromEntries(ports) as Record<"web" | "websecure" | "traefik", number>;
+}
+
+async function kubeconfigFor(server: ApiServer, namespace: string, account: string) {
+  const token = await server.kubectl(["create", "token", `--namespace=${namespace}`, account]);
+  const kubeconfig = JSON.parse(server.kubeconfig);
+  kubeconfig.users[0].user = { token: token.trim() };
+  return JSON.stringify(kubeconfig);
+}
+
+export async function startTraefik(program: string, server: ApiServer, values: object) {
+  const ports = await freePorts();
+  const extraArgs = Object.entries(ports).map(([name, port]) => `--entryPoints.${name}.address=127.0.0.1:${port}`);
+  const objects = render("ingress", { ...values, extraArgs });
+  const { metadata, spec } = workloadOf(objects);
+  const { command, args } = containerOf(objects);
+
+  const kubeconfig = await kubeconfigFor(server, `${metadata.namespace}`, spec.template.spec.serviceAccountName);
+  const directory = mkdtempSync(join(tmpdir(), "localcluster-traefik-"));
+  const env = { PATH: dirname(program), HOME: directory, KUBECONFIG: join(directory, "kubeconfig") };
+  writeFileSync(env.KUBECONFIG, kubeconfig, { mode: 0o600 });
+
+  const [name = "", ...argv] = [...command, ...args];
+  const child = spawn(name, argv, { cwd: directory, env, stdio: ["ignore", "pipe", "pipe"] });
+  const closed = once(child, "close");
+  let log = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => {
+      log += chunk;
+    });
+  }
+  function sweep() {
+    child.kill("SIGKILL");
+    rmSync(directory, { recursive: true, force: true });
+  }
+  process.on("exit", sweep);
+
+  return {
+    ports,
+    log: () => log,
+    async stop() {
+      process.off("exit", sweep);
+      sweep();
+      await closed;
+    },
+  };
+}

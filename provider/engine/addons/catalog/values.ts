@@ -1,0 +1,33 @@
+// The kinds of value that several addons take.
+import { isIP } from "node:net";
+import { z } from "zod";
+import { property } from "../../spec/properties.js";
+import { text } from "../../spec/scalars.js";
+
+const REGISTRY = /(?:[a-zA-Z0-9][a-zA-Z0-9.-]*|\[[0-9a-fA-F:]+\])(?::\d+)?/.source;
+const NAME_PART = /[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*/.source;
+const TAG_AND_DIGEST = /(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?/.source;
+
+export const imageReference: z.ZodString = text.regex(
+  new RegExp(`^(?:${REGISTRY}/)?${NAME_PART}(?:/${NAME_PART})*${TAG_AND_DIGEST}$`),
+  { error: 'must name an image, such as "registry.example.com/team/name:v1.2.3".' },
+);
+
+export function imageValue(pinned: string): z.ZodType<string> {
+  return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });
+}
+
+const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
+const DNS_NAME = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
+
+export const isDnsName = (value: string): boolean => value.length <= 253 && DNS_NAME.test(value) && !isIP(value);
+
+export const dnsName = (example: string): z.ZodString =>
+  text.refine(isDnsName, { error: `must be a name in lower case, such as "${example}".` });
+
+const argument = text.regex(/^--?[a-zA-Z]/, { error: 'must be a flag with its value, such as "--name=value".' });
+
+export const extraArgsValue: z.ZodType<string[]> = property(
+  z.array(argument, { error: 'must be a list of flags, such as ["--name=value"].' }).default([]),
+  { about: "Flags for the program, given after the addon's own.", change: "in place" },
+);

@@ -38,7 +38,8 @@ export function addressesOf({ nodeSubnet, ipFamily }: Identity, slot: number): [
 }
 
 /** Where pods reach their node's resolver. Every node holds this address itself. */
-export const resolverAddress = ({ ipFamily }: Identity): string => (ipFamily === "ipv6" ? "fd6c:6f63::53" : "169.254.53.53");
+export const resolverAddress = ({ ipFamily }: Identity): string =>
+  ipFamily === "ipv6" ? "fd6c:6f63::53" : "169.254.53.53";
 
 export const gatewayName = ({ name }: Identity): string => `${name}-gateway`;
 

@@ -15,15 +15,28 @@ export interface SubnetsInUse {
 /** Runs of subnets, as the first and a count. The later runs are for machines whose VPN takes all of 10.0.0.0/8. */
 const POOLS: Record<SubnetKey, Record<Family, [string, number][]>> = {
   nodeSubnet: {
-    ipv4: [["10.213.0.0/24", 256], ["172.29.0.0/24", 256], ["192.168.224.0/24", 31]],
+    ipv4: [
+      ["10.213.0.0/24", 256],
+      ["172.29.0.0/24", 256],
+      ["192.168.224.0/24", 31],
+    ],
     ipv6: [["fd6c:6f63:1::/64", 256]],
   },
   podSubnet: {
-    ipv4: [["10.244.0.0/16", 11], ["10.214.0.0/16", 30], ["172.24.0.0/16", 4], ["198.18.0.0/16", 1]],
+    ipv4: [
+      ["10.244.0.0/16", 11],
+      ["10.214.0.0/16", 30],
+      ["172.24.0.0/16", 4],
+      ["198.18.0.0/16", 1],
+    ],
     ipv6: [["fd6c:6f63:2::/56", 256]],
   },
   serviceSubnet: {
-    ipv4: [["10.96.0.0/16", 41], ["172.28.0.0/20", 16], ["198.19.0.0/20", 16]],
+    ipv4: [
+      ["10.96.0.0/16", 41],
+      ["172.28.0.0/20", 16],
+      ["198.19.0.0/20", 16],
+    ],
     ipv6: [["fd6c:6f63:3::/112", 256]],
   },
 };
@@ -51,7 +64,8 @@ export function chooseSubnets(networking: NetworkingSpec, inUse: SubnetsInUse): 
     const free = POOLS[key][family].flatMap((run) => subnetsFrom(...run)).filter(isClearOf(taken));
     // Pod and Service subnets never leave their cluster, so as a last resort two clusters can share one.
     const chosen = free.find(isClearOf(inUse.otherClusters)) ?? free[0];
-    if (!chosen) throw new PermanentError(`networking.${key}: every default subnet is in use on this machine. Set a free one.`);
+    if (!chosen)
+      throw new PermanentError(`networking.${key}: every default subnet is in use on this machine. Set a free one.`);
     return chosen;
   };
   const families = familiesOf(networking.ipFamily);

@@ -12,7 +12,8 @@ const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
 const LIFETIME_DAYS = 3650;
 
-const newKeys = (): Promise<webcrypto.CryptoKeyPair> => webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
+const newKeys = (): Promise<webcrypto.CryptoKeyPair> =>
+  webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
 
 const asPem = (certificate: x509.X509Certificate, key: webcrypto.CryptoKey): KeyPair => ({
   cert: `${certificate.toString("pem").trimEnd()}\n`,

@@ -119,7 +119,11 @@ export function initConfiguration(
       // kubeadm insists on making a token. Joins make their own, so this one expires at once.
       bootstrapTokens: [{ ttl: "1s" }],
       // The preflight checks judge the engine's machine, which a container cannot mend.
-      skipPhases: ["preflight", "show-join-command", ...(identity.kubeProxyMode === "none" ? ["addon/kube-proxy"] : [])],
+      skipPhases: [
+        "preflight",
+        "show-join-command",
+        ...(identity.kubeProxyMode === "none" ? ["addon/kube-proxy"] : []),
+      ],
     },
     clusterConfiguration(cluster, settings, certificatesDir),
     kubeletConfiguration({ failSwapOn: false }),

@@ -53,7 +53,14 @@ export class Etcd {
     const pki = `${PATHS.pki}/etcd`;
     const argv = [
       ...["curl", "--silent", "--show-error", "--fail-with-body", "--globoff", "--noproxy", "*", "--max-time", "10"],
-      ...["--cacert", `${pki}/ca.crt`, "--cert", `${pki}/healthcheck-client.crt`, "--key", `${pki}/healthcheck-client.key`],
+      ...[
+        "--cacert",
+        `${pki}/ca.crt`,
+        "--cert",
+        `${pki}/healthcheck-client.crt`,
+        "--key",
+        `${pki}/healthcheck-client.key`,
+      ],
       ...(body ? ["--data", JSON.stringify(body)] : []),
       `https://${hostAndPort(this.address, CLIENT_PORT)}${path}`,
     ];

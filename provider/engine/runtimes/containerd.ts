@@ -1,4 +1,5 @@
 import { stringify } from "smol-toml";
+import type { ArchiveEntry } from "../archive.js";
 import type { Runtime } from "./runtime.js";
 
 const REGISTRIES = "/etc/containerd/certs.d";
@@ -8,7 +9,7 @@ export const containerd: Runtime = {
   socket: "unix:///run/containerd/containerd.sock",
   packages: ["containerd", "runc"],
 
-  configuration(pauseImage) {
+  configuration(pauseImage): ArchiveEntry[] {
     const cri = {
       sandbox_image: pauseImage,
       // Network addons install their plugins here, so Debian's are linked in.
@@ -24,7 +25,7 @@ export const containerd: Runtime = {
     return [{ path: "/etc/containerd/config.toml", content }];
   },
 
-  mirrors(mirrors) {
+  mirrors(mirrors): ArchiveEntry[] {
     return Object.entries(mirrors).map(([registry, url]) => ({
       path: `${REGISTRIES}/${registry}/hosts.toml`,
       content: stringify({ host: { [url]: { capabilities: ["pull", "resolve"] } } }),

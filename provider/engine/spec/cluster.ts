@@ -11,12 +11,15 @@ import { DEFAULT_VERSION, kubernetesVersion } from "./version.js";
 export const MAX_CLUSTER_NAME = 47;
 const MAX_CONTROL_PLANES = 7;
 
-const NODE_SETTING = "a node's setting. Put it in nodeDefaults, on a node in workers or controlPlanes, or on a ClusterNode.";
+const NODE_SETTING =
+  "a node's setting. Put it in nodeDefaults, on a node in workers or controlPlanes, or on a ClusterNode.";
 
 export const clusterSchema = section(
   {
     name: property(
-      dnsLabel.max(MAX_CLUSTER_NAME, `must be at most ${MAX_CLUSTER_NAME} characters, to fit in host names.`).optional(),
+      dnsLabel
+        .max(MAX_CLUSTER_NAME, `must be at most ${MAX_CLUSTER_NAME} characters, to fit in host names.`)
+        .optional(),
       {
         about: "The prefix of the nodes' names. No two clusters on an engine share one.",
         default: "made from project, stack and resource name, and kept across renames",

@@ -38,8 +38,15 @@ export function distinctTaints(all: readonly Taint[]): Taint[] {
 }
 
 const taint = z.preprocess(
-  (value) => (typeof value === "string" ? { .../^(?<key>[^=:]*)(=(?<value>[^:]*))?(:(?<effect>.*))?$/s.exec(value.trim())?.groups } : value),
-  section({ key: labelKey, value: labelValue.optional(), effect: oneOf(["NoSchedule", "PreferNoSchedule", "NoExecute"]) }),
+  (value) =>
+    typeof value === "string"
+      ? { .../^(?<key>[^=:]*)(=(?<value>[^:]*))?(:(?<effect>.*))?$/s.exec(value.trim())?.groups }
+      : value,
+  section({
+    key: labelKey,
+    value: labelValue.optional(),
+    effect: oneOf(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+  }),
 );
 
 export const taints: z.ZodType<Taint[]> = z

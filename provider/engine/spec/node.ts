@@ -1,8 +1,8 @@
 import { z } from "zod";
+import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, integer, oneOf } from "./scalars.js";
 import { isRecord } from "./unknown.js";
-import * as values from "./node-values.js";
 
 export type Role = "control-plane" | "worker";
 
@@ -38,7 +38,10 @@ export const nodeSettingsSchema = section(settings, others);
 
 export type NodeSettings = z.output<typeof nodeSettingsSchema>;
 
-const nodeName = dnsLabel.refine((name) => name !== "gateway", '"gateway" is taken by the API gateway. Choose another.');
+const nodeName = dnsLabel.refine(
+  (name) => name !== "gateway",
+  '"gateway" is taken by the API gateway. Choose another.',
+);
 
 export const clusterNodeSchema = section(
   {
@@ -69,7 +72,10 @@ export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(N
     return count === undefined ? value : Array.from({ length: count }, () => ({}));
   };
   return z
-    .preprocess(fromCount, z.array(listedNode, error).refine((all) => all.length >= fewest && all.length <= most, error))
+    .preprocess(
+      fromCount,
+      z.array(listedNode, error).refine((all) => all.length >= fewest && all.length <= most, error),
+    )
     .transform((nodes) =>
       nodes
         .map((node, index) => ({ ...node, name: node.name ?? `${role}-${index + 1}` }))
@@ -103,7 +109,9 @@ export function withDefaults(defaults: NodeSettings, own: NodeSettings): NodeSet
 export function nodeProblems(hostName: string, role: Role, { cpus, memory }: NodeSettings): string[] {
   const problems: string[] = [];
   if (hostName.length > MAX_HOST_NAME) {
-    problems.push(`name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`);
+    problems.push(
+      `name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`,
+    );
   }
   if (role === "control-plane" && cpus !== undefined && cpus < 1) {
     problems.push(`cpus: ${hostName} is a control plane, and needs at least 1. Raise it.`);

@@ -28,7 +28,7 @@ export class ContainerHost implements Host {
 
   #exchange(socket: Duplex, { signal, stdin }: RunOptions): Promise<Omit<RunResult, "code">> {
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-    const into = (chunks: Buffer[]) => ({ write: (chunk: Buffer) => chunks.push(chunk) }) as never;
+    const into = (chunks: Buffer[]): never => ({ write: (chunk: Buffer) => chunks.push(chunk) }) as never;
     const cancel = (): void => void socket.destroy();
     let failure: unknown;
 

@@ -61,14 +61,22 @@ function fromContext(machine: Machine): EngineAddress[] | undefined {
   const id = createHash("sha256").update(name).digest("hex");
   type Meta = { Endpoints?: { docker?: { Host: string; SkipTLSVerify?: boolean } } };
   const endpoint = readJson<Meta>(join(config, "contexts", "meta", id, "meta.json"))?.Endpoints?.docker;
-  if (!endpoint) throw new PermanentError(`The Docker context "${name}" does not exist. Choose one with \`docker context use\`.`);
+  if (!endpoint)
+    throw new PermanentError(`The Docker context "${name}" does not exist. Choose one with \`docker context use\`.`);
   const tls = { directory: join(config, "contexts", "tls", id, "docker"), verify: !endpoint.SkipTLSVerify };
   return [machine.exists(tls.directory) || !tls.verify ? { host: endpoint.Host, tls } : { host: endpoint.Host }];
 }
 
 function fromUsualPlaces({ env, home, platform, exists }: Machine): EngineAddress[] {
   if (platform === "win32") return [{ host: "npipe:////./pipe/docker_engine" }];
-  const inHome = [".docker/run", ".docker/desktop", ".colima/default", ".config/colima/default", ".rd", ".orbstack/run"];
+  const inHome = [
+    ".docker/run",
+    ".docker/desktop",
+    ".colima/default",
+    ".config/colima/default",
+    ".rd",
+    ".orbstack/run",
+  ];
   const directories = ["/var/run", ...inHome.map((each) => join(home, each)), env.XDG_RUNTIME_DIR ?? []].flat();
   return directories
     .map((directory) => join(directory, "docker.sock"))

@@ -42,7 +42,11 @@ export class DockerDriver implements Driver {
   }
 
   async hosts(): Promise<HostState[]> {
-    const [volumes, containers, network] = await Promise.all([this.#owned.volumes(), this.#owned.containers(), this.#owned.network()]);
+    const [volumes, containers, network] = await Promise.all([
+      this.#owned.volumes(),
+      this.#owned.containers(),
+      this.#owned.network(),
+    ]);
     const states = volumes.map(async ({ Labels }): Promise<HostState> => {
       const name = Labels[LABELS.host] ?? "";
       const container = containers.find((each) => each.Labels[LABELS.host] === name);
@@ -94,7 +98,9 @@ export class DockerDriver implements Driver {
         log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
         return undefined;
       }
-      const { code, stdout } = await this.host(name).run(["systemctl", "is-active", containerd.unit], { signal: limited });
+      const { code, stdout } = await this.host(name).run(["systemctl", "is-active", containerd.unit], {
+        signal: limited,
+      });
       return code === 0 ? undefined : `${containerd.unit} is ${stdout.trim() || "not started"}`;
     });
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
@@ -110,7 +116,13 @@ export class DockerDriver implements Driver {
   }
 
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
-    return configureGateway(this.#owned, this.cluster.identity, backends, imagesFor(this.#release).base, operation.signal);
+    return configureGateway(
+      this.#owned,
+      this.cluster.identity,
+      backends,
+      imagesFor(this.#release).base,
+      operation.signal,
+    );
   }
 
   async stop(name: string): Promise<void> {
@@ -136,13 +148,17 @@ export class DockerDriver implements Driver {
     const same = all.find((labels) => labels[LABELS.host] === name);
     if (same?.[LABELS.owner] === owner) return;
     if (same) throw new PermanentError(`name: another resource has a node called ${name}. Choose another name.`);
-    if (all.length >= MAX_NODES) throw new PermanentError(`A cluster holds ${MAX_NODES} nodes at most. Remove one first.`);
+    if (all.length >= MAX_NODES)
+      throw new PermanentError(`A cluster holds ${MAX_NODES} nodes at most. Remove one first.`);
 
     let slot = FIRST_NODE_SLOT;
     while (all.some((labels) => labels[LABELS.slot] === `${slot}`)) slot++;
     const own = { [LABELS.host]: name, [LABELS.role]: role, [LABELS.owner]: owner, [LABELS.slot]: `${slot}` };
     // Creating a volume adopts any of the same name, so the name holds the cluster's id.
-    await this.engine.api.createVolume({ Name: `${name}-${identity.clusterId}`, Labels: { ...clusterLabels(identity), ...own } });
+    await this.engine.api.createVolume({
+      Name: `${name}-${identity.clusterId}`,
+      Labels: { ...clusterLabels(identity), ...own },
+    });
   }
 
   async #createContainer(name: string): Promise<Docker.Container> {
@@ -154,7 +170,10 @@ export class DockerDriver implements Driver {
 }
 
 /** `docker network prune` takes the network of a stopped cluster, and its containers then never start. */
-function isOrphaned(container: Docker.ContainerInfo | undefined, network: Docker.NetworkInspectInfo | undefined): boolean {
+function isOrphaned(
+  container: Docker.ContainerInfo | undefined,
+  network: Docker.NetworkInspectInfo | undefined,
+): boolean {
   const attached = Object.values(container?.NetworkSettings.Networks ?? {}).map(({ NetworkID }) => NetworkID);
   return powerOf(container) === "stopped" && !attached.includes(network?.Id ?? "none");
 }

@@ -24,7 +24,12 @@ interface Info {
   SecurityOptions?: string[];
 }
 
-const ARCHITECTURES: Record<string, Architecture> = { x86_64: "amd64", amd64: "amd64", aarch64: "arm64", arm64: "arm64" };
+const ARCHITECTURES: Record<string, Architecture> = {
+  x86_64: "amd64",
+  amd64: "amd64",
+  aarch64: "arm64",
+  arm64: "arm64",
+};
 const HELLO_MS = 20_000;
 const CALL_MS = 180_000;
 

@@ -51,7 +51,9 @@ export async function observeGateway(owned: Owned, identity: Identity, signal: A
 async function start(container: Docker.Container, { port }: Identity): Promise<void> {
   await tolerating([304], container.start()).catch((error: unknown) => {
     if (!/already (allocated|in use)|ports are not available/i.test(messageOf(error))) throw error;
-    throw new PermanentError(`apiServer.port: port ${port} is in use. Stop what holds it, and run the command again.\n${messageOf(error)}`);
+    throw new PermanentError(
+      `apiServer.port: port ${port} is in use. Stop what holds it, and run the command again.\n${messageOf(error)}`,
+    );
   });
 }
 
@@ -68,7 +70,8 @@ export async function configureGateway(
   const alive = found && powerOf(found) !== "stopped" ? owned.engine.api.getContainer(found.Id) : undefined;
   if (!alive) await owned.removeContainers({ [LABELS.host]: name });
   const container = alive ?? (await owned.createContainer(gatewayContainer(identity, image)));
-  const put = (path: string, content: string) => container.putArchive(archiveOf([{ path, content }]), { path: "/" });
+  const put = (path: string, content: string): Promise<unknown> =>
+    container.putArchive(archiveOf([{ path, content }]), { path: "/" });
 
   if (powerOf(found) === "paused") await container.unpause();
   await put(CONFIGURATION, haproxyConfiguration(backends, hasIpv6(identity)));

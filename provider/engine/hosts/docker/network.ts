@@ -4,11 +4,15 @@ import { addressAt, familyOf } from "../../subnets.js";
 import type { Engine } from "./engine.js";
 import { clusterLabels, LABELS } from "./owned.js";
 
-export type NetworkIdentity = Pick<Identity, "clusterId" | "name" | "nodeSubnet" | "podSubnet" | "serviceSubnet" | "port">;
+export type NetworkIdentity = Pick<
+  Identity,
+  "clusterId" | "name" | "nodeSubnet" | "podSubnet" | "serviceSubnet" | "port"
+>;
 
 export const networkName = ({ name }: Pick<Identity, "name">): string => `localcluster-${name}`;
 
-export const hasIpv6 = ({ nodeSubnet }: NetworkIdentity): boolean => nodeSubnet.some((each) => familyOf(each) === "ipv6");
+export const hasIpv6 = ({ nodeSubnet }: NetworkIdentity): boolean =>
+  nodeSubnet.some((each) => familyOf(each) === "ipv6");
 
 /** Nodes on a VPN lose large packets unless they follow the MTU that the user gave the engine. */
 async function defaultMtu(engine: Engine): Promise<Record<string, string>> {

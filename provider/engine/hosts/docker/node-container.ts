@@ -11,7 +11,11 @@ const NANO = 1e9;
 const OPEN_FILES = 1_048_576;
 
 /** The container that runs the node whose data is `volume`. The volume's labels say all about the node. */
-export function nodeContainer(identity: Identity, image: string, volume: Docker.VolumeInspectInfo): Docker.ContainerCreateOptions {
+export function nodeContainer(
+  identity: Identity,
+  image: string,
+  volume: Docker.VolumeInspectInfo,
+): Docker.ContainerCreateOptions {
   const name = volume.Labels[LABELS.host];
   const ipv6 = { "net.ipv6.conf.all.disable_ipv6": "0", "net.ipv6.conf.all.forwarding": "1" };
   return {
@@ -41,9 +45,14 @@ export function nodeContainer(identity: Identity, image: string, volume: Docker.
 }
 
 /** An engine cannot take a limit off a container, so "none" is written as all that the machine has. */
-export function resourcesFor(engine: Engine, host: string, { cpus = engine.cpus, memory = engine.memory }: Limits): Docker.HostConfig {
+export function resourcesFor(
+  engine: Engine,
+  host: string,
+  { cpus = engine.cpus, memory = engine.memory }: Limits,
+): Docker.HostConfig {
   const advice = "Lower it, or give the engine more.";
-  if (cpus > engine.cpus) throw new InputError([`cpus: ${host} asks for ${cpus}, and the engine has ${engine.cpus}. ${advice}`]);
+  if (cpus > engine.cpus)
+    throw new InputError([`cpus: ${host} asks for ${cpus}, and the engine has ${engine.cpus}. ${advice}`]);
   if (memory > engine.memory) {
     const [asked, there] = [memory, engine.memory].map((bytes) => Math.floor(bytes / 2 ** 20));
     throw new InputError([`memory: ${host} asks for ${asked}Mi, and the engine has ${there}Mi. ${advice}`]);

@@ -1,5 +1,6 @@
 // Bakes the images that containers start from, by preparing a container as any host is prepared.
 import { createInterface } from "node:readline";
+import type Docker from "dockerode";
 import pRetry from "p-retry";
 import { archiveOf } from "../../archive.js";
 import { messageOf, PermanentError } from "../../errors.js";
@@ -30,7 +31,8 @@ export function imagesFor({ version, architecture, sources }: Release): Images {
   return { base: `localcluster/base:${base}`, node: `localcluster/node:v${version}-${node}` };
 }
 
-const inspect = (engine: Engine, image: string) => tolerating([404], engine.api.getImage(image).inspect());
+const inspect = (engine: Engine, image: string): Promise<Docker.ImageInspectInfo | undefined> =>
+  tolerating([404], engine.api.getImage(image).inspect());
 
 async function pull(engine: Engine, image: string, { signal }: Operation): Promise<void> {
   const progress = await engine.streams.pull(image, { platform: `linux/${engine.architecture}`, abortSignal: signal });
@@ -45,12 +47,13 @@ async function pullBaseImage(engine: Engine, image: string, operation: Operation
   if ((await inspect(engine, image))?.Architecture === engine.architecture) return;
   operation.status(`pulling ${image}`);
   const policy = { signal: operation.signal, retries: 2 };
-  await pRetry(() => pull(engine, image, operation), { ...policy, shouldRetry: (c) => engineStatus(c.error) !== 404 }).catch(
-    (error: unknown) => {
-      const advice = "Check the engine's connection, or set sources.baseImage to a Debian image that it can pull.";
-      throw new PermanentError(`The engine could not pull ${image}: ${messageOf(error)}\n${advice}`);
-    },
-  );
+  await pRetry(() => pull(engine, image, operation), {
+    ...policy,
+    shouldRetry: (c) => engineStatus(c.error) !== 404,
+  }).catch((error: unknown) => {
+    const advice = "Check the engine's connection, or set sources.baseImage to a Debian image that it can pull.";
+    throw new PermanentError(`The engine could not pull ${image}: ${messageOf(error)}\n${advice}`);
+  });
 }
 
 interface Recipe {
@@ -80,7 +83,9 @@ function bake(owned: Owned, { from, tag, unpacks, work }: Recipe, outer: Operati
       const [repo, version] = tag.split(":");
       // The image outlives this cluster, and must not pass its label on.
       const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}=""`;
-      await engine.streams.getContainer(container.id).commit({ repo, tag: version, changes, abortSignal: operation.signal });
+      await engine.streams
+        .getContainer(container.id)
+        .commit({ repo, tag: version, changes, abortSignal: operation.signal });
     } finally {
       await owned.removeContainers(builder);
     }
@@ -91,7 +96,11 @@ async function bakeBase(owned: Owned, release: Release, operation: Operation): P
   const [from, tag] = [release.sources.baseImage, imagesFor(release).base];
   if (await inspect(owned.engine, tag)) return;
   await pullBaseImage(owned.engine, from, operation);
-  await bake(owned, { from, tag, unpacks: false, work: (host, own) => installPackages(host, release.sources, own) }, operation);
+  await bake(
+    owned,
+    { from, tag, unpacks: false, work: (host, own) => installPackages(host, release.sources, own) },
+    operation,
+  );
 }
 
 /** Makes sure that the engine has both images. */

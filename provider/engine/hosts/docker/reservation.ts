@@ -51,11 +51,15 @@ async function choosePort(engine: Engine, networks: Docker.NetworkInspectInfo[],
   const holderOf = async (port: number): Promise<string | undefined> => {
     const cluster = networks.find(({ Labels }) => Labels?.[LABELS.port] === `${port}`);
     if (cluster) return `the cluster "${cluster.Labels?.[LABELS.cluster]}"`;
-    const container = containers.find(({ Ports }) => Ports?.some((each) => each.PublicPort === port && each.Type === "tcp"));
+    const container = containers.find(({ Ports }) =>
+      Ports?.some((each) => each.PublicPort === port && each.Type === "tcp"),
+    );
     if (container) return `the container "${container.Names[0]?.slice(1)}"`;
     const failure = remote ? undefined : await bindFailure(listenAddress, port);
     if (failure === "EADDRNOTAVAIL") {
-      throw new PermanentError(`apiServer.listenAddress: this machine has no address ${listenAddress}. Choose one that it has.`);
+      throw new PermanentError(
+        `apiServer.listenAddress: this machine has no address ${listenAddress}. Choose one that it has.`,
+      );
     }
     return failure === "EADDRINUSE" ? "another program on this machine" : undefined;
   };
@@ -66,7 +70,9 @@ async function choosePort(engine: Engine, networks: Docker.NetworkInspectInfo[],
     holder = await holderOf(port);
     if (!holder) return port;
   }
-  throw new PermanentError(`apiServer.port: port ${candidates.at(-1)} is in use by ${holder}. Stop that, or choose another port.`);
+  throw new PermanentError(
+    `apiServer.port: port ${candidates.at(-1)} is in use by ${holder}. Stop that, or choose another port.`,
+  );
 }
 
 export function reserve(engine: Engine, claim: Claim, operation: Operation): Promise<NetworkIdentity> {

@@ -20,7 +20,15 @@ class SshAgent extends Agent {
     const { username, port, hostname } = this.url;
     const login = [...(username ? ["-l", decodeURIComponent(username)] : []), ...(port ? ["-p", port] : [])];
     const options = ["-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", "-o", "ServerAliveInterval=30"];
-    const ssh = spawn("ssh", [...options, ...login, "--", hostname.replace(/^\[|\]$/g, ""), "docker", "system", "dial-stdio"]);
+    const ssh = spawn("ssh", [
+      ...options,
+      ...login,
+      "--",
+      hostname.replace(/^\[|\]$/g, ""),
+      "docker",
+      "system",
+      "dial-stdio",
+    ]);
     const socket = new Duplex({
       read: () => ssh.stdout.resume(),
       write: (chunk, _encoding, done) => ssh.stdin.write(chunk, () => done()),
@@ -52,7 +60,14 @@ function tlsAgent({ directory, verify }: NonNullable<EngineAddress["tls"]>): Age
 }
 
 // dockerode fills in from the environment whatever is not named here.
-const NOTHING: Options = { host: undefined, ca: undefined, cert: undefined, key: undefined, protocol: "http", pathPrefix: "/" };
+const NOTHING: Options = {
+  host: undefined,
+  ca: undefined,
+  cert: undefined,
+  key: undefined,
+  protocol: "http",
+  pathPrefix: "/",
+};
 
 export function transportOptions({ host, tls }: EngineAddress): Options {
   const socketPath = /^(?:unix|npipe):\/\/(.+)/.exec(host)?.[1];

@@ -1,0 +1,83 @@
+// Builds each part of the lab once. A part's folder is named after all that went into it.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fingerprint } from "../../provider/engine/fingerprint.js";
+import { PACKAGES } from "../../provider/engine/preparation/prepare-host.js";
+import { run } from "../../scripts/run.js";
+import { installPrograms, KUBERNETES_VERSION, onPath, programDirectory } from "../support/programs.js";
+import { labCache, MIRROR, REGISTRY } from "./layout.js";
+
+export type Parts = Awaited<ReturnType<typeof buildLab>>;
+
+const BUILD_TOOLS = "e2fsprogs openssh-client flex bison bc gcc libc6-dev make xz-utils systemd".split(" ");
+
+export const recipe = (name: string) => fileURLToPath(new URL(`recipes/${name}`, import.meta.url));
+
+/** Why this machine can run neither the lab nor the rig of plain processes, if it cannot. */
+export function labObstacle() {
+  if (process.platform !== "linux" || process.arch !== "x64" || !onPath("apt-get")) return "it needs Debian on x86-64";
+  if (process.getuid?.() !== 0) return "it needs root";
+  if (!["micromamba", "mamba", "conda"].some(onPath)) return "it needs micromamba";
+  return undefined;
+}
+
+async function installTools(packages: string[]) {
+  const isInstalled = (name: string) => /^Status: install ok installed/m.test(`${spawnSync("dpkg", ["-s", name]).stdout}`);
+  if (packages.every(isInstalled)) return;
+  const options = { stdio: ["ignore", "ignore", "inherit"], env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+  await run(["apt-get", "update", "-qq"], options as never);
+  await run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", ...packages], options as never);
+}
+
+/** The Debian archive that this machine is set up to use. */
+function debianArchive() {
+  const ask = () => `${execFileSync("apt-get", ["indextargets", "--format", "$(REPO_URI)", "Label: Debian"])}`;
+  if (ask() === "") spawnSync("apt-get", ["update", "-qq"], { stdio: "ignore" });
+  return ask().split("\n")[0];
+}
+
+async function part(name: string, args: string[] = [], otherFiles: string[] = []) {
+  const texts = [name, ...otherFiles].map((file) => readFileSync(recipe(file), "utf8"));
+  const directory = join(labCache, `${name}-${fingerprint([texts, args, KUBERNETES_VERSION])}`);
+  if (existsSync(directory)) return directory;
+
+  console.error(`Building the lab's ${name}`);
+  mkdirSync(labCache, { recursive: true });
+  for (const older of readdirSync(labCache).filter((each) => each.startsWith(`${name}-`))) {
+    rmSync(join(labCache, older), { recursive: true });
+  }
+  const partial = join(labCache, `${basename(directory)}.partial`);
+  mkdirSync(partial);
+  const env = { ...process.env, DEBIAN_ARCHIVE: debianArchive() };
+  await run([recipe(name), partial, ...args], { env, stdio: ["ignore", 2, 2] });
+  renameSync(partial, directory);
+  return directory;
+}
+
+/** The folder of Debian's etcd, HAProxy and registry. */
+export async function buildPrograms() {
+  await installTools(["mmdebstrap", "iproute2", "curl"]);
+  return part("programs");
+}
+
+export async function buildLab() {
+  if (!existsSync(labCache) || !readdirSync(labCache).some((name) => /^kernel-\w+$/.test(name))) {
+    console.error("The lab's first build takes about 10 minutes on two cores, and keeps about 3 GB.");
+  }
+  await installPrograms();
+  await installTools(BUILD_TOOLS);
+  const programs = await buildPrograms();
+  const others = async () => ({
+    disk: await part("disk", [MIRROR, REGISTRY]),
+    debian: await part("debian", [...PACKAGES]),
+    layers: await part(
+      "layers",
+      [join(programs, "root"), programDirectory(), programDirectory("images")],
+      ["pause.c", "start-coredns", "start-etcd"],
+    ),
+  });
+  const [kernel, rest] = await Promise.all([part("kernel", [], ["kernel.options"]), others()]);
+  return { programs, kernel, ...rest };
+}

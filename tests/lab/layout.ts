@@ -1,0 +1,13 @@
+import { join } from "node:path";
+import { testCache } from "../support/programs.js";
+
+export const labCache = join(testCache, "lab");
+
+/** Sockets and logs of the lab that is running. */
+export const runFile = (name: string) => join(labCache, "run", name);
+
+// The lab has a network namespace of its own, so these addresses clash with nothing.
+export const MIRROR = "10.0.2.1";
+export const GUEST = "10.0.2.2";
+export const REGISTRY = `${MIRROR}:5000`;
+export const FILES_PORT = 8000;

@@ -1,5 +1,5 @@
 // Bodies are sent and read as plain JSON: typed clients drop the fields that they do not know.
-import type { IncomingMessage } from "node:http";
+import { Agent as PlainAgent, type IncomingMessage, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 
@@ -8,6 +8,17 @@ export interface Connection {
   readonly ca: string;
   readonly cert: string;
   readonly key: string;
+}
+
+/** A way in to any cluster, as a kubeconfig describes it. */
+export interface Access extends Partial<Connection> {
+  readonly server: string;
+  readonly servername?: string;
+  readonly rejectUnauthorized?: boolean;
+  /** Asked before each request, since a token may expire. */
+  readonly headers?: () => Promise<Record<string, string>>;
+  /** Makes the connections, in place of the TLS settings above. */
+  readonly agent?: PlainAgent;
 }
 
 export interface RequestOptions {
@@ -34,6 +45,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** The fields that the server objects to, such as `spec.selector`. */
+    readonly fields: readonly string[] = [],
   ) {
     super(message);
   }
@@ -42,36 +55,44 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
 
-function complaintIn(body: string): string {
+function refusalIn(status: number, body: string): ApiError {
   try {
-    return (JSON.parse(body) as { message?: string }).message ?? body;
+    const { message, details } = JSON.parse(body) as { message?: string; details?: { causes?: { field?: string }[] } };
+    const fields = details?.causes?.map(({ field }) => field ?? "");
+    return new ApiError(status, message ?? body, fields);
   } catch {
-    return body;
+    return new ApiError(status, body);
   }
 }
 
 export class KubernetesClient {
   readonly #server: string;
-  readonly #agent: Agent;
+  readonly #agent: PlainAgent;
+  readonly #request: typeof request;
+  readonly #headers: Access["headers"];
 
-  constructor({ server, ca, cert, key }: Connection) {
+  constructor({ server, ca, cert, key, servername, rejectUnauthorized = true, headers, agent }: Access) {
+    const plain = server.startsWith("http:");
+    const tls = { ca, cert, key, rejectUnauthorized, ...(servername ? { servername } : {}) };
     this.#server = server;
-    this.#agent = new Agent({ ca, cert, key, keepAlive: true });
+    this.#agent = agent ?? (plain ? new PlainAgent({ keepAlive: true }) : new Agent({ ...tls, keepAlive: true }));
+    this.#request = plain ? plainRequest : request;
+    this.#headers = headers;
   }
 
   /** The body of a successful answer. Any other is an `ApiError`. */
   async send(method: string, path: string, { signal, body, contentType }: RequestOptions): Promise<string> {
     const payload = body === undefined ? "" : JSON.stringify(body);
-    const headers = { "content-type": contentType ?? "application/json", "content-length": Buffer.byteLength(payload) };
+    const headers = { ...(await this.#headers?.()), "content-type": contentType ?? "application/json", "content-length": Buffer.byteLength(payload) };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers, signal, agent: this.#agent, timeout: IDLE_SECONDS * 1000 };
-      const call = request(this.#server + path, options, resolve);
+      const call = this.#request(this.#server + path, options, resolve);
       call.on("timeout", () => call.destroy(new Error(`${this.#server} did not answer in ${IDLE_SECONDS} s`)));
       call.on("error", reject).end(payload);
     });
     const answer = await text(response);
     const status = response.statusCode ?? 0;
-    if (status >= 300) throw new ApiError(status, complaintIn(answer));
+    if (status >= 300) throw refusalIn(status, answer);
     return answer;
   }
 

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { CRD, type Manifest, typeOf } from "../manifest.js";
+import type { Stage } from "../order.js";
+import { awaitObjects, awaitWebhooks } from "./await-ready.js";
+import { driftOf } from "./drift.js";
+import type { Observed } from "./observe.js";
+import { hasSameRevision, isOwnedBy, type Owner, stamped } from "./ownership.js";
+import { obstacleTo } from "./readiness.js";
+import { inParallel, type Session } from "./session.js";
+import { writeObject } from "./write.js";
+
+/** The server learns of a webhook through a watch of its own, and tells nobody when it has. */
+const WEBHOOK_SETTLING_MS = 1000;
+
+export interface Applied extends Observed {
+  readonly written: boolean;
+}
+
+/** Writes the objects that are missing, changed or drifted, and leaves the others alone. */
+export async function applyAll(session: Session, entries: readonly Observed[], owner: Owner): Promise<Applied[]> {
+  const applied: Applied[] = [];
+  await inParallel(entries, async (entry) => {
+    const { live } = entry;
+    const sent = stamped(entry.object, owner);
+    const sameRevision = isOwnedBy(live, owner) && hasSameRevision(live, sent) && !live.metadata.deletionTimestamp;
+    if (sameRevision && !(await driftOf(session, entry, sent, live))) applied.push({ ...entry, written: false });
+    else applied.push({ ...entry, live: await writeObject(session, entry, sent), written: true });
+  });
+  return applied;
+}
+
+/** Waits for what later stages need of this one. */
+export async function settle(session: Session, stage: Stage, applied: readonly Applied[], later: number): Promise<void> {
+  if (stage === "foundations") {
+    const crds = applied.filter(({ object }) => typeOf(object) === CRD);
+    await awaitObjects(session, crds, obstacleTo);
+    if (crds.some(({ written }) => written)) session.discovery.forget();
+  } else if (stage === "extensions" && later > 0) {
+    const objects: Manifest[] = applied.map(({ object }) => object);
+    if (!session.skipAwait) await awaitWebhooks(session, objects);
+    if (applied.some(({ written }) => written)) await sleep(WEBHOOK_SETTLING_MS, undefined, { signal: session.signal });
+  }
+}

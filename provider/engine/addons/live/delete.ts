@@ -1,0 +1,34 @@
+import { messageOf } from "../../errors.js";
+import { hasStatus } from "../../kubernetes/client.js";
+import { waitFor } from "../../waiting.js";
+import { field } from "../manifest.js";
+import { type Observed, observe, urlOf } from "./observe.js";
+import { listOfProblems, type Session } from "./session.js";
+
+/** Deletes the very object that was observed, and no later one of its name. Says whether it may linger. */
+export async function deleteObject({ client, signal }: Session, entry: Observed): Promise<boolean> {
+  if (!entry.live) return false;
+  if (entry.live.metadata.deletionTimestamp) return true;
+  const body = { propagationPolicy: "Background", preconditions: { uid: entry.live.metadata.uid } };
+  try {
+    return field(JSON.parse(await client.send("DELETE", urlOf(entry), { signal, body })), "kind") !== "Status";
+  } catch (error) {
+    if (hasStatus(error, 404, 409)) return false;
+    throw new Error(`${entry.key} could not be deleted: ${messageOf(error)}`);
+  }
+}
+
+export async function awaitGone(session: Session, entries: readonly Observed[]): Promise<void> {
+  if (entries.length === 0) return;
+  const uids = new Set(entries.map(({ live }) => live?.metadata.uid));
+  let left = entries;
+  await waitFor("deleted objects to go", session, async (signal) => {
+    const objects = left.map(({ object }) => object);
+    left = (await observe({ ...session, signal }, objects)).filter(({ live }) => live && uids.has(live.metadata.uid));
+    const reasons = left.map(({ key, live }) => {
+      const finalizers = [field(live, "metadata.finalizers") ?? [], field(live, "spec.finalizers") ?? []].flat();
+      return finalizers.length > 0 ? `${key} is held by the finalizer ${finalizers.join(", ")}` : `${key} is ending`;
+    });
+    return left.length > 0 ? listOfProblems(reasons) : undefined;
+  });
+}

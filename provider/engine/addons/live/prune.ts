@@ -1,0 +1,100 @@
+import { hasStatus } from "../../kubernetes/client.js";
+import { pathOf } from "../../kubernetes/discovery.js";
+import { isKept } from "../hooks.js";
+import { CRD, definedType, keyOf, type Manifest, type ObjectReference, referenceTo, stubOf, typeOf } from "../manifest.js";
+import { inStages } from "../order.js";
+import { awaitGone, deleteObject } from "./delete.js";
+import { listInventories } from "./inventory.js";
+import { locate, type Observed, observe } from "./observe.js";
+import { type Claims, isOwnedBy, type Owner } from "./ownership.js";
+import { inParallel, type Session } from "./session.js";
+
+/** The cluster makes these two in every namespace, and never lets go of these four namespaces. */
+const AUTOMATIC = /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt|Event(\.events\.k8s\.io)? .*)$/;
+const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$/;
+
+export interface Pruning {
+  readonly owner: Owner;
+  /** The addon's objects that stay. */
+  readonly wanted: readonly Manifest[];
+  claims(): Promise<Claims>;
+}
+
+/** Whether deleting `container`, a Namespace or a CRD, would take `object` with it. */
+function holds(container: Manifest, object: Manifest): boolean {
+  if (typeOf(container) === CRD) return definedType(container) === typeOf(object);
+  return typeOf(container) === "Namespace" && object.metadata.namespace === container.metadata.name;
+}
+
+const isContainer = ({ object }: Observed): boolean => [CRD, "Namespace"].includes(typeOf(object));
+
+async function objectsOfOtherStacks(session: Session, owner: Owner): Promise<Manifest[]> {
+  const inventories = await listInventories(session, "all");
+  return inventories.flatMap((other) => (other.owner.stack === owner.stack ? [] : other.objects.map(stubOf)));
+}
+
+/** Deletes those of `candidates` that are ours and that nobody needs. Returns the ones that are ours and stay. */
+export async function prune(
+  session: Session,
+  candidates: readonly ObjectReference[],
+  { owner, wanted, claims }: Pruning,
+): Promise<ObjectReference[]> {
+  const ours = (await observe(session, candidates.map(stubOf))).filter(({ live }) => isOwnedBy(live, owner));
+  if (ours.length === 0) return [];
+  const claimed = (await claims()).declared.flatMap(({ objects }) => objects);
+  const claimedKeys = new Set((await locate(session, claimed)).map(({ key }) => key));
+  const needed = [...wanted, ...claimed, ...(ours.some(isContainer) ? await objectsOfOtherStacks(session, owner) : [])];
+
+  const staying: ObjectReference[] = [];
+  const doomed = new Map<Manifest, Observed>();
+  for (const entry of ours) {
+    const live = entry.live as Manifest;
+    const tenant = isContainer(entry) ? needed.find((object) => holds(live, object)) : undefined;
+    if (claimedKeys.has(entry.key) || tenant) staying.push(referenceTo(live));
+    else if (isKept(live)) session.operation.warn(`${entry.key} stays, as its helm.sh/resource-policy asks.`);
+    else if (!PERMANENT.test(entry.key)) doomed.set(live, entry);
+    if (tenant && !claimedKeys.has(entry.key)) {
+      session.operation.warn(`${entry.key} stays: deleting it would delete ${keyOf(tenant)} too.`);
+    }
+  }
+
+  if (doomed.size > 0) session.operation.status(`deleting ${doomed.size} objects`);
+  for (const stage of [...inStages([...doomed.keys()]).values()].reverse()) {
+    const lingering: Observed[] = [];
+    await inParallel(stage, async (live) => {
+      const entry = doomed.get(live) as Observed;
+      if (await deleteObject(session, entry)) lingering.push(entry);
+    });
+    // A finalizer needs its controller, which a later stage deletes.
+    if (!session.skipAwait) await awaitGone(session, lingering);
+  }
+  return staying;
+}
+
+/** An object that someone has put in the namespace. What has an owner, or is going, does not count. */
+async function tenantOf(session: Session, namespace: string): Promise<string | undefined> {
+  let tenant: string | undefined;
+  try {
+    const kinds = (await session.discovery.all()).filter((served) => served.namespaced && served.verbs.includes("delete"));
+    await inParallel(kinds, async (served) => {
+      for (const { metadata } of await session.client.list<Manifest>(pathOf(served, namespace), session.signal)) {
+        const key = keyOf({ ...served, metadata });
+        const derived = metadata.ownerReferences?.length || AUTOMATIC.test(key) || served.kind === "Endpoints";
+        if (!derived && !metadata.deletionTimestamp) tenant ??= key;
+      }
+    });
+  } catch (error) {
+    session.signal.throwIfAborted();
+    return hasStatus(error, 404) ? tenant : "objects that cannot be listed";
+  }
+  return tenant;
+}
+
+/** A namespace made for `createNamespace` is shared ground: it goes only when it is empty. */
+export async function pruneNamespaces(session: Session, names: readonly string[], pruning: Pruning): Promise<void> {
+  for (const name of names) {
+    const tenant = await tenantOf(session, name);
+    if (tenant) session.operation.warn(`Namespace ${name} stays: it holds ${tenant}.`);
+    else await prune(session, [{ apiVersion: "v1", kind: "Namespace", name }], pruning);
+  }
+}

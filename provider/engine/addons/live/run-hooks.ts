@@ -1,0 +1,46 @@
+import { messageOf } from "../../errors.js";
+import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
+import { CRD, type Manifests, typeOf } from "../manifest.js";
+import { awaitObjects } from "./await-ready.js";
+import { awaitGone, deleteObject } from "./delete.js";
+import { type Observed, observe } from "./observe.js";
+import { type Owner, requireOwnership, stamped } from "./ownership.js";
+import { obstacleToHook } from "./readiness.js";
+import { awaitServed } from "./served.js";
+import type { Session } from "./session.js";
+import { writeObject } from "./write.js";
+
+/** Like Helm, never deletes a CRD for the sake of a hook. Says whether the object is gone. */
+async function discard(session: Session, entry: Observed): Promise<boolean> {
+  if (typeOf(entry.object) === CRD) return false;
+  if (await deleteObject(session, entry)) await awaitGone(session, [entry]);
+  return true;
+}
+
+/** Runs the hooks of one event, one after the other. */
+export async function runHooks(session: Session, event: HookEvent, hooks: Manifests, owner: Owner): Promise<void> {
+  const done: Observed[] = [];
+  const discardDone = async (): Promise<void> => {
+    for (const entry of done.toReversed()) if (isDeletedOn(entry.object, "hook-succeeded")) await discard(session, entry);
+  };
+  for (const hook of hooksAt(event, hooks)) {
+    await awaitServed(session, [hook], new Set());
+    const [found] = (await observe(session, [hook])) as [Observed];
+    session.operation.status(`running the ${event} hook ${found.key}`);
+    await requireOwnership([found], owner, async () => undefined);
+    // Whatever its policy says: what a killed or failed run left must not block the next one.
+    const fresh = (await discard(session, found)) ? { ...found, live: undefined } : found;
+    let made = fresh;
+    try {
+      made = { ...fresh, live: await writeObject(session, fresh, stamped(fresh.object, owner)) };
+      await awaitObjects(session, [made], obstacleToHook);
+    } catch (error) {
+      session.signal.throwIfAborted();
+      if (isDeletedOn(hook, "hook-failed")) await discard(session, made);
+      await discardDone();
+      throw new Error(`The ${event} hook failed. ${messageOf(error)}\nTo go on without hooks, set skipHooks and run up.`);
+    }
+    done.push(made);
+  }
+  await discardDone();
+}

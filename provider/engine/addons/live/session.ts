@@ -1,0 +1,97 @@
+import { setMaxListeners } from "node:events";
+import pMap from "p-map";
+import { codeOf, messageOf, PermanentError } from "../../errors.js";
+import { ApiError, KubernetesClient } from "../../kubernetes/client.js";
+import { Discovery } from "../../kubernetes/discovery.js";
+import { accessOf, type KubeContext } from "../../kubernetes/kubeconfig.js";
+import type { Operation } from "../../operation.js";
+import { withDeadline } from "../../waiting.js";
+
+const GREETING_SECONDS = 20;
+const REQUESTS_AT_ONCE = 16;
+const MOST_ERRORS_SHOWN = 10;
+
+/** Nothing is at the address, or what is there is not the cluster that the kubeconfig was made for. */
+const NOT_THERE = [
+  "ECONNREFUSED",
+  "ENOTFOUND",
+  "UNABLE_TO_VERIFY_LEAF_SIGNATURE",
+  "CERT_SIGNATURE_FAILURE",
+  "SELF_SIGNED_CERT_IN_CHAIN",
+];
+
+export interface Waiting {
+  readonly timeoutSeconds: number;
+  readonly skipAwait: boolean;
+}
+
+/** An open connection to a cluster. */
+export interface Session extends Waiting {
+  readonly client: KubernetesClient;
+  readonly discovery: Discovery;
+  readonly operation: Operation;
+  readonly signal: AbortSignal;
+  /** The namespace of the kubeconfig's context. */
+  readonly namespace: string;
+  readonly kubernetesVersion: string;
+}
+
+export class UnreachableError extends PermanentError {
+  /** False when the cluster may well be there: it is slow, unwell or beyond a broken network. */
+  readonly nothingThere: boolean;
+
+  constructor(server: string, cause: unknown) {
+    super(`Cannot reach the cluster at ${new URL(server).origin}: ${messageOf(cause)}`);
+    this.nothingThere = NOT_THERE.includes(codeOf(cause) ?? "");
+  }
+}
+
+/** Runs `task` on a cluster that has answered. Throws an `UnreachableError` when it does not. */
+export async function withSession<T>(
+  context: KubeContext,
+  waiting: Waiting,
+  operation: Operation,
+  task: (session: Session) => Promise<T>,
+): Promise<T> {
+  const signal = AbortSignal.any([operation.signal]);
+  setMaxListeners(0, signal);
+  const client = new KubernetesClient(await accessOf(context));
+  try {
+    const seconds = Math.min(GREETING_SECONDS, waiting.timeoutSeconds);
+    const { gitVersion } = await withDeadline(signal, seconds, `no answer in ${seconds} s`, (limited) =>
+      client.get<{ gitVersion: string }>("/version", limited),
+    ).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const refused = error instanceof ApiError && error.status === 401;
+      throw new UnreachableError(context.server, refused ? "it does not accept the kubeconfig's credentials" : error);
+    });
+    return await task({
+      timeoutSeconds: waiting.timeoutSeconds,
+      skipAwait: waiting.skipAwait,
+      client,
+      discovery: new Discovery(client, signal),
+      operation,
+      signal,
+      namespace: context.namespace,
+      kubernetesVersion: gitVersion.replace(/^v/, ""),
+    });
+  } finally {
+    client.close();
+  }
+}
+
+export function listOfProblems(problems: readonly string[]): string {
+  const rest = problems.length - MOST_ERRORS_SHOWN;
+  return [...problems.slice(0, MOST_ERRORS_SHOWN), ...(rest > 0 ? [`... and ${rest} more`] : [])].join("\n");
+}
+
+/** Runs several at once. After a failure no more are started, and none is still running when it is reported. */
+export async function inParallel<T>(items: readonly T[], task: (item: T) => Promise<void>): Promise<void> {
+  const errors: unknown[] = [];
+  const attempt = async (item: T): Promise<void> => {
+    if (errors.length === 0) await task(item).catch((error: unknown) => errors.push(error));
+  };
+  await pMap(items, attempt, { concurrency: REQUESTS_AT_ONCE });
+  if (errors.length === 1) throw errors[0];
+  if (errors.length > 1) throw new Error(listOfProblems([...new Set(errors.map(messageOf))]));
+}

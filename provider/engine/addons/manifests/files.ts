@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { codeOf, messageOf, PermanentError } from "../../errors.js";
+import type { Operation } from "../../operation.js";
+import { InputError } from "../../spec/validate.js";
+import { decodeText } from "../../text.js";
+import { type Document, parseDocuments } from "./documents.js";
+import { inMebibytes, LIMITS } from "./limits.js";
+
+const MANIFEST_ENDING = /\.(ya?ml|json)$/i;
+const TOO_LARGE = `it is larger than ${inMebibytes(LIMITS.totalBytes)}, which is the limit`;
+
+export const isUrl = (source: string): boolean => /^https?:\/\//i.test(source) && URL.canParse(source);
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/** A path or URL for messages: short, and without the credentials that a URL may hold. */
+function nameOf(source: string, { projectDirectory }: Operation): string {
+  if (!isUrl(source)) return relative(projectDirectory, resolve(projectDirectory, source)).replaceAll("\\", "/");
+  const { origin, pathname } = new URL(source);
+  return origin + pathname;
+}
+
+async function download(source: string, operation: Operation): Promise<Uint8Array> {
+  const { transfer } = await import("../../sources/http.js");
+  const url = new URL(source);
+  const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
+  const headers = login ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` } : undefined;
+  const bytes = await transfer({ url: url.origin + url.pathname + url.search, headers }, operation, async (body) => {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of body) {
+      size += chunk.length;
+      if (size > LIMITS.totalBytes) return undefined;
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  });
+  if (!bytes) throw new Error(TOO_LARGE);
+  return bytes;
+}
+
+function readLocal(path: string): Uint8Array {
+  if (!isFile(path)) throw new Error("there is no such file");
+  if (statSync(path).size > LIMITS.totalBytes) throw new Error(TOO_LARGE);
+  return readFileSync(path);
+}
+
+/** The text of a file or URL. An error names `property`. */
+export async function readText(source: string, property: string, operation: Operation): Promise<string> {
+  try {
+    const path = resolve(operation.projectDirectory, source);
+    return decodeText(isUrl(source) ? await download(source, operation) : readLocal(path));
+  } catch (error) {
+    if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`]);
+    const code = codeOf(error);
+    const reason = code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "it is not UTF-8. Save it as UTF-8" : code;
+    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason ?? messageOf(error)}.`]);
+  }
+}
+
+/** A pattern that matches nothing is an error: taken for an empty set, a slip would delete every object. */
+async function expand(pattern: string, property: string, { projectDirectory }: Operation): Promise<string[]> {
+  if (isUrl(pattern)) return [pattern];
+  const path = resolve(projectDirectory, pattern);
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (found && !found.isDirectory()) return [path];
+  if (found) {
+    const names = readdirSync(path).filter((name) => MANIFEST_ENDING.test(name) && !name.startsWith("."));
+    const files = names.map((name) => join(path, name)).filter(isFile);
+    if (files.length > 0) return files.sort();
+    const deeper = `${pattern.replace(/\/+$/, "")}/**/*.yaml`;
+    throw new InputError([`${property}: "${pattern}" has no .yaml, .yml or .json file. For subfolders: "${deeper}".`]);
+  }
+  const { glob } = await import("tinyglobby");
+  const portable = process.platform === "win32" ? pattern.replaceAll("\\", "/") : pattern;
+  const matches = await glob(portable, { cwd: projectDirectory, absolute: true, expandDirectories: false });
+  if (matches.length > 0) return matches.map((match) => resolve(match)).sort();
+  throw new InputError([`${property}: no file matches "${pattern}". Paths start at the Pulumi project.`]);
+}
+
+/** The documents in files, folders, globs and URLs. A file that several of them name is read once. */
+export async function readFiles(patterns: readonly string[], operation: Operation): Promise<Document[]> {
+  const sources = new Map<string, string>();
+  for (const [index, pattern] of patterns.entries()) {
+    for (const source of await expand(pattern, `files[${index}]`, operation)) sources.set(source, `files[${index}]`);
+  }
+  const documents: Document[] = [];
+  for (const [source, property] of sources) {
+    documents.push(...parseDocuments(await readText(source, property, operation), nameOf(source, operation)));
+    if (documents.length > LIMITS.objects) break;
+  }
+  return documents;
+}

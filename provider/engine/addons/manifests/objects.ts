@@ -1,0 +1,127 @@
+// From documents to objects in one spelling, so that equal meanings compare equal.
+import { isRecord, UNKNOWN } from "../../spec/unknown.js";
+import { InputError } from "../../spec/validate.js";
+import { isBuiltIn, isNamespaced } from "../built-in-kinds.js";
+import { CRD, definedType, field, keyOf, type Manifest, type Manifests, typeOf } from "../manifest.js";
+import type { Document } from "./documents.js";
+import { inMebibytes, LIMITS } from "./limits.js";
+import { toPlainJson } from "./plain-json.js";
+
+export interface Declared {
+  readonly origin: string;
+  readonly object: Manifest;
+}
+
+/** Which objects there are depends on a value that the preview does not have. */
+export class NotYetKnown extends Error {}
+
+/** What the server keeps for itself. Exported objects carry these, and would be refused for them. */
+const SERVER_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
+
+function objectionTo(value: unknown): string | undefined {
+  if (!isRecord(value)) return "not a Kubernetes object: it needs apiVersion, kind and metadata.name.";
+  if (value.kind === "Kustomization" && String(value.apiVersion ?? "kustomize.config").startsWith("kustomize.config")) {
+    return "a kustomization is not an object. Give the output of `kubectl kustomize`.";
+  }
+  for (const path of ["apiVersion", "kind", "metadata.name", "metadata.namespace"]) {
+    const part = field(value, path) ?? "";
+    if (part === UNKNOWN) throw new NotYetKnown();
+    if (typeof part !== "string") return `${path} must be a string. Quote it.`;
+    if (part === "" && path !== "metadata.namespace") return `the object has no ${path}.`;
+    // Each becomes part of a URL.
+    if (path === "apiVersion" ? !/^(\w[\w.-]*\/)?\w+$/.test(part) : /[/%]|^\.\.?$/.test(part)) {
+      return `${path} is not valid.`;
+    }
+  }
+  for (const path of ["metadata.labels", "metadata.annotations"]) {
+    const map = field(value, path) ?? {};
+    if (map === UNKNOWN) continue;
+    if (!isRecord(map)) return `${path} must map names to strings.`;
+    const wrong = Object.keys(map).find((name) => map[name] !== null && typeof map[name] !== "string");
+    if (wrong) return `${path}["${wrong}"] must be a string. Quote it.`;
+  }
+  return undefined;
+}
+
+/** The server never removes a key that was written as `stringData`, and never shows one. */
+function foldStringData(secret: Manifest, origin: string): void {
+  if (!isRecord(secret.stringData) || !isRecord(secret.data ?? {})) return;
+  const encoded = Object.entries(secret.stringData).map(([key, value]) => {
+    const text = value ?? "";
+    if (typeof text !== "string") throw new InputError([`${origin}: stringData["${key}"] must be a string. Quote it.`]);
+    return [key, text === UNKNOWN ? text : Buffer.from(text).toString("base64")];
+  });
+  secret.data = { ...(secret.data as object), ...Object.fromEntries(encoded) };
+  delete secret.stringData;
+}
+
+function tidy(object: Manifest, origin: string): Manifest {
+  for (const name of SERVER_METADATA) Reflect.deleteProperty(object.metadata, name);
+  if (isBuiltIn(object.apiVersion)) delete object.status;
+  if (typeOf(object) === "Secret") foldStringData(object, origin);
+  return object;
+}
+
+/** The items of a list, which take its version and kind when they have none. Nothing for any other value. */
+function itemsOf(value: unknown): unknown[] | undefined {
+  if (!isRecord(value) || typeof value.kind !== "string" || !value.kind.endsWith("List")) return undefined;
+  if (value.items === UNKNOWN) throw new NotYetKnown();
+  if (!Array.isArray(value.items)) return value.kind === "List" || value.items === null ? [] : undefined;
+  const inherited = { apiVersion: value.apiVersion, kind: value.kind.slice(0, -"List".length) };
+  return value.items.map((item) => (isRecord(item) && !item.kind ? { ...item, ...inherited } : item));
+}
+
+/** Checks and copies the objects in `documents`. */
+export function objectsIn(documents: readonly Document[]): Declared[] {
+  const declared: Declared[] = [];
+  let [count, totalBytes] = [0, 0];
+
+  function add({ origin, value }: Document, depth: number): void {
+    const refuse = (reason: string): never => {
+      throw new InputError([`${origin}: ${reason}`]);
+    };
+    if (value === UNKNOWN) throw new NotYetKnown();
+    if (++count > LIMITS.objects) refuse(`more than ${LIMITS.objects} objects, which is the limit. Split the addon.`);
+    const items = itemsOf(value);
+    if (items) {
+      if (depth > 10) refuse("lists are nested too deep.");
+      for (const [index, item] of items.entries()) add({ origin: `${origin} items[${index}]`, value: item }, depth + 1);
+      return;
+    }
+    const copy = toPlainJson(value, origin, field(value, "kind") === "CustomResourceDefinition");
+    totalBytes += copy.bytes;
+    if (totalBytes > LIMITS.totalBytes) {
+      refuse(`the objects are over ${inMebibytes(LIMITS.totalBytes)} in all, which is the limit. Split the addon.`);
+    }
+    const objection = objectionTo(copy.value);
+    if (objection) refuse(objection);
+    declared.push({ origin, object: tidy(copy.value as Manifest, origin) });
+  }
+
+  for (const document of documents) add(document, 0);
+  return declared;
+}
+
+/** Gives a namespace to the objects that need one, and takes it from the others. An unknown kind gets one. */
+export function placeInNamespace(objects: readonly Manifest[], namespace: string): void {
+  const crds = objects.filter((object) => typeOf(object) === CRD);
+  const scopes = new Map(crds.map((crd) => [definedType(crd), field(crd, "spec.scope") !== "Cluster"]));
+  for (const object of objects) {
+    const namespaced = isNamespaced(object.apiVersion, object.kind) ?? scopes.get(typeOf(object)) ?? true;
+    if (namespaced) object.metadata.namespace ||= namespace;
+    else delete object.metadata.namespace;
+  }
+}
+
+export function keyedOnce(declared: readonly Declared[], key: (object: Manifest) => string = keyOf): Manifests {
+  const objects: Manifests = {};
+  for (const { origin, object } of declared) {
+    const earlier = objects[key(object)];
+    if (earlier) {
+      const first = declared.find((entry) => entry.object === earlier)?.origin;
+      throw new InputError([`${keyOf(object)} is declared twice: at ${first} and at ${origin}. Remove one.`]);
+    }
+    objects[key(object)] = object;
+  }
+  return objects;
+}

@@ -1,0 +1,53 @@
+// Which fields of an object are secret, and how to keep their values out of messages.
+import { isRecord, type Path, valueAt } from "../spec/unknown.js";
+import { type Manifest, typeOf } from "./manifest.js";
+
+const IDENTITY = /^(apiVersion|kind|metadata(\.(name|namespace))?)$/;
+const SHORTEST_UNQUOTED = 4;
+
+/** Every field but those that name the object. */
+export function allFieldsOf(object: Manifest): Path[] {
+  const paths = [...Object.keys(object).map((key) => [key]), ...Object.keys(object.metadata).map((k) => ["metadata", k])];
+  return paths.filter((path) => !IDENTITY.test(path.join(".")));
+}
+
+/** A Secret's data key by key, so that a preview can say which one changes, and what `paths` name in the object. */
+export function secretFields(object: Manifest, paths: readonly Path[] = []): Path[] {
+  const named = paths.flatMap((path) => {
+    if (path.length === 0) return allFieldsOf(object);
+    if (!IDENTITY.test(path.join("."))) return [path];
+    return allFieldsOf(object).filter(([first]) => path.length === 1 && first === path[0]);
+  });
+  if (typeOf(object) !== "Secret") return named;
+  const data = ["data", "stringData"].flatMap((name): Path[] => {
+    const values = object[name];
+    return isRecord(values) ? Object.keys(values).map((key) => [name, key]) : [[name]];
+  });
+  // kubectl leaves a copy of the data in an annotation, and exported Secrets carry it.
+  return [...named, ...data, ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]];
+}
+
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
+  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+}
+
+/** The secret values in an object, with a Secret's data decoded as well. */
+export function secretValues(object: Manifest, paths: readonly Path[]): string[] {
+  const data = typeOf(object) === "Secret" ? stringsIn(object.data) : [];
+  const decoded = data.map((value) => Buffer.from(value, "base64").toString());
+  return [...paths.flatMap((path) => stringsIn(valueAt(object, path))), ...decoded];
+}
+
+/** A very short secret is hidden only where it stands as a word, or no message could be read. */
+export function redact(message: string, secrets: readonly string[]): string {
+  const spellings = new Set(secrets.flatMap((secret) => [secret.trim(), JSON.stringify(secret).slice(1, -1)]));
+  const patterns = [...spellings]
+    .filter((secret) => secret !== "" && message.includes(secret))
+    .sort((a, b) => b.length - a.length)
+    .map((secret) => {
+      const literal = secret.replace(/[^\w\s]/g, (character) => (character < "\x7f" ? `\\${character}` : character));
+      return secret.length < SHORTEST_UNQUOTED ? `(?<![\\w.])${literal}(?!\\w)` : literal;
+    });
+  return patterns.length > 0 ? message.replace(new RegExp(patterns.join("|"), "g"), "[secret]") : message;
+}

@@ -24,9 +24,13 @@ export function labObstacle() {
 }
 
 async function installTools(packages: string[]) {
-  const isInstalled = (name: string) => /^Status: install ok installed/m.test(`${spawnSync("dpkg", ["-s", name]).stdout}`);
+  const isInstalled = (name: string) =>
+    /^Status: install ok installed/m.test(`${spawnSync("dpkg", ["-s", name]).stdout}`);
   if (packages.every(isInstalled)) return;
-  const options = { stdio: ["ignore", "ignore", "inherit"], env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+  const options = {
+    stdio: ["ignore", "ignore", "inherit"],
+    env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
+  };
   await run(["apt-get", "update", "-qq"], options as never);
   await run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", ...packages], options as never);
 }

@@ -45,13 +45,17 @@ async function ensureNamespace({ client, signal }: Session, name: string, owner:
 }
 
 /** Who else in the program declares an object. The holder may, for all we know, while its arguments are pending. */
-function claimantsIn(session: Session, claims: () => Promise<Claims>): (key: string, holder: Owner) => Promise<string | undefined> {
+function claimantsIn(
+  session: Session,
+  claims: () => Promise<Claims>,
+): (key: string, holder: Owner) => Promise<string | undefined> {
   let names: Map<string, string> | undefined;
   return async (key, holder) => {
     const { declared, pending } = await claims();
     if (!names) {
       names = new Map();
-      for (const { name, objects } of declared) for (const entry of await locate(session, objects)) names.set(entry.key, name);
+      for (const { name, objects } of declared)
+        for (const entry of await locate(session, objects)) names.set(entry.key, name);
     }
     return names.get(key) ?? pending.find((name) => name === holder.name);
   };

@@ -20,7 +20,8 @@ export async function refresh(session: Session, { owner, objects }: Addon): Prom
     if (isOwnedBy(live, owner) && !live.metadata.deletionTimestamp) {
       const drifted = await driftOf(session, entry, stamped(object, owner), live);
       // A kind whose scope the preview could not know keeps the namespace that it was given there.
-      if (drifted) actual[key] = { ...drifted, metadata: { ...drifted.metadata, ...stubOf(referenceTo(declared)).metadata } };
+      if (drifted)
+        actual[key] = { ...drifted, metadata: { ...drifted.metadata, ...stubOf(referenceTo(declared)).metadata } };
     } else if (live || field(object, "spec.ttlSecondsAfterFinished") === undefined) {
       // A Job that has cleaned up after itself is as declared, and must not run again.
       delete actual[key];

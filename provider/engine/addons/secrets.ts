@@ -7,7 +7,10 @@ const SHORTEST_UNQUOTED = 4;
 
 /** Every field but those that name the object. */
 export function allFieldsOf(object: Manifest): Path[] {
-  const paths = [...Object.keys(object).map((key) => [key]), ...Object.keys(object.metadata).map((k) => ["metadata", k])];
+  const paths = [
+    ...Object.keys(object).map((key) => [key]),
+    ...Object.keys(object.metadata).map((k) => ["metadata", k]),
+  ];
   return paths.filter((path) => !IDENTITY.test(path.join(".")));
 }
 

@@ -1,5 +1,5 @@
 // Bodies are sent and read as plain JSON: typed clients drop the fields that they do not know.
-import { Agent as PlainAgent, type IncomingMessage, request as plainRequest } from "node:http";
+import { type IncomingMessage, Agent as PlainAgent, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 
@@ -83,7 +83,11 @@ export class KubernetesClient {
   /** The body of a successful answer. Any other is an `ApiError`. */
   async send(method: string, path: string, { signal, body, contentType }: RequestOptions): Promise<string> {
     const payload = body === undefined ? "" : JSON.stringify(body);
-    const headers = { ...(await this.#headers?.()), "content-type": contentType ?? "application/json", "content-length": Buffer.byteLength(payload) };
+    const headers = {
+      ...(await this.#headers?.()),
+      "content-type": contentType ?? "application/json",
+      "content-length": Buffer.byteLength(payload),
+    };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers, signal, agent: this.#agent, timeout: IDLE_SECONDS * 1000 };
       const call = this.#request(this.#server + path, options, resolve);

@@ -30,7 +30,12 @@ export async function applyAll(session: Session, entries: readonly Observed[], o
 }
 
 /** Waits for what later stages need of this one. */
-export async function settle(session: Session, stage: Stage, applied: readonly Applied[], later: number): Promise<void> {
+export async function settle(
+  session: Session,
+  stage: Stage,
+  applied: readonly Applied[],
+  later: number,
+): Promise<void> {
   if (stage === "foundations") {
     const crds = applied.filter(({ object }) => typeOf(object) === CRD);
     await awaitObjects(session, crds, obstacleTo);

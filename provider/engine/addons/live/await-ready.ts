@@ -66,9 +66,11 @@ async function typesPromisingReady({ client, signal }: Session, entries: readonl
   const types = new Set<string>();
   for (const [type, served] of new Map(custom.map((served) => [typeOf(served), served]))) {
     const name = `${served.name}.${groupOf(served.apiVersion)}`;
-    const crd = await client.get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`, signal).catch((error) => {
-      if (!hasStatus(error, 403, 404)) throw error;
-    });
+    const crd = await client
+      .get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`, signal)
+      .catch((error) => {
+        if (!hasStatus(error, 403, 404)) throw error;
+      });
     if (promisesReady(crd)) types.add(type);
   }
   return types;

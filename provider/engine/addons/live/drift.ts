@@ -56,7 +56,10 @@ export function project(declared: unknown, expected: unknown, live: unknown): un
 function overlay(declared: unknown, live: unknown): unknown {
   if (Array.isArray(declared) && Array.isArray(live)) return declared.map((item, at) => overlay(item, live[at]));
   if (!isRecord(declared) || !isRecord(live)) return declared;
-  return { ...live, ...Object.fromEntries(Object.keys(declared).map((key) => [key, overlay(declared[key], live[key])])) };
+  return {
+    ...live,
+    ...Object.fromEntries(Object.keys(declared).map((key) => [key, overlay(declared[key], live[key])])),
+  };
 }
 
 const wasEditedByOthers = (live: Manifest): boolean =>

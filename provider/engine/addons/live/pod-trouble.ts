@@ -28,7 +28,8 @@ async function lastLines({ client, signal }: Reader, pod: Manifest, name: unknow
 async function containerTrouble(reader: Reader, pod: Manifest): Promise<string | undefined> {
   for (const status of [...listAt(pod, "status.initContainerStatuses"), ...listAt(pod, "status.containerStatuses")]) {
     const waiting = field(status, "state.waiting.reason");
-    const ended = field(status, "state.terminated") ?? (status.ready ? undefined : field(status, "lastState.terminated"));
+    const ended =
+      field(status, "state.terminated") ?? (status.ready ? undefined : field(status, "lastState.terminated"));
     if (typeof waiting === "string" && waiting !== "CrashLoopBackOff" && !STARTING.includes(waiting)) {
       const message = field(status, "state.waiting.message") ?? status.image;
       return `container ${status.name} cannot start (${waiting}): ${message}`;

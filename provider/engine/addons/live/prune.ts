@@ -1,7 +1,16 @@
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf } from "../../kubernetes/discovery.js";
 import { isKept } from "../hooks.js";
-import { CRD, definedType, keyOf, type Manifest, type ObjectReference, referenceTo, stubOf, typeOf } from "../manifest.js";
+import {
+  CRD,
+  definedType,
+  keyOf,
+  type Manifest,
+  type ObjectReference,
+  referenceTo,
+  stubOf,
+  typeOf,
+} from "../manifest.js";
 import { inStages } from "../order.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { listInventories } from "./inventory.js";
@@ -75,7 +84,9 @@ export async function prune(
 async function tenantOf(session: Session, namespace: string): Promise<string | undefined> {
   let tenant: string | undefined;
   try {
-    const kinds = (await session.discovery.all()).filter((served) => served.namespaced && served.verbs.includes("delete"));
+    const kinds = (await session.discovery.all()).filter(
+      (served) => served.namespaced && served.verbs.includes("delete"),
+    );
     await inParallel(kinds, async (served) => {
       for (const { metadata } of await session.client.list<Manifest>(pathOf(served, namespace), session.signal)) {
         const key = keyOf({ ...served, metadata });

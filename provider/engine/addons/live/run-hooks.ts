@@ -21,7 +21,8 @@ async function discard(session: Session, entry: Observed): Promise<boolean> {
 export async function runHooks(session: Session, event: HookEvent, hooks: Manifests, owner: Owner): Promise<void> {
   const done: Observed[] = [];
   const discardDone = async (): Promise<void> => {
-    for (const entry of done.toReversed()) if (isDeletedOn(entry.object, "hook-succeeded")) await discard(session, entry);
+    for (const entry of done.toReversed())
+      if (isDeletedOn(entry.object, "hook-succeeded")) await discard(session, entry);
   };
   for (const hook of hooksAt(event, hooks)) {
     await awaitServed(session, [hook], new Set());
@@ -38,7 +39,9 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
       session.signal.throwIfAborted();
       if (isDeletedOn(hook, "hook-failed")) await discard(session, made);
       await discardDone();
-      throw new Error(`The ${event} hook failed. ${messageOf(error)}\nTo go on without hooks, set skipHooks and run up.`);
+      throw new Error(
+        `The ${event} hook failed. ${messageOf(error)}\nTo go on without hooks, set skipHooks and run up.`,
+      );
     }
     done.push(made);
   }

@@ -8,7 +8,11 @@ import type { Session } from "./session.js";
 const UNANNOUNCED_SECONDS = 30;
 
 /** Waits until the cluster serves each object's kind in its version. `announced` are the types of our own CRDs. */
-export async function awaitServed(session: Session, objects: readonly Manifest[], announced: Set<string>): Promise<void> {
+export async function awaitServed(
+  session: Session,
+  objects: readonly Manifest[],
+  announced: Set<string>,
+): Promise<void> {
   const { discovery } = session;
   for (const object of new Map(objects.map((one) => [`${one.apiVersion} ${one.kind}`, one])).values()) {
     const { apiVersion, kind } = object;

@@ -1,5 +1,12 @@
-// YAML as Kubernetes reads it: most of 1.1, but with no dates and no base 60. The tests compare it with kubectl.
-import { defineMappingTag, defineScalarTag, FAILSAFE_SCHEMA, NOT_RESOLVED, type Schema } from "js-yaml";
+// YAML as Kubernetes reads it: most of 1.1, but with no dates and no base 60.
+import {
+  defineMappingTag,
+  defineScalarTag,
+  FAILSAFE_SCHEMA,
+  NOT_RESOLVED,
+  type ScalarTagDefinition,
+  type Schema,
+} from "js-yaml";
 import { isRecord } from "../../spec/unknown.js";
 import { LIMITS } from "./limits.js";
 
@@ -7,7 +14,11 @@ const PREFIX = "tag:yaml.org,2002:";
 const NUMBER_STARTS = [..."+-.0123456789"];
 const identify = (): boolean => false;
 
-function scalar(name: string, firstCharacters: string[] | undefined, read: (text: string) => unknown) {
+function scalar(
+  name: string,
+  firstCharacters: string[] | undefined,
+  read: (text: string) => unknown,
+): ScalarTagDefinition {
   const resolve = (text: string): unknown => {
     const value = read(text);
     return value === undefined ? NOT_RESOLVED : value;

@@ -1,0 +1,62 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "chai";
+import { addressesOf, FIRST_NODE_SLOT } from "../../../provider/engine/identity.js";
+import { initConfiguration, joinConfiguration } from "../../../provider/engine/kubeadm/configuration.js";
+import { PATHS } from "../../../provider/engine/preparation/paths.js";
+import { sampleIdentity } from "../../support/identity.js";
+import { needProgram } from "../../support/programs.js";
+
+const TOKEN = "abcdef.0123456789abcdef";
+const SETTINGS = { certSANs: ["dev.example", "*.dev.example"], leaderElection: false };
+const SHAPES = [{ ipFamily: "ipv4" }, { ipFamily: "ipv6" }, { ipFamily: "dual" }, { kubeProxyMode: "none" }] as const;
+
+for (const set of ["oldest", "current"] as const) {
+  describe(`the generated configuration, read by the ${set} kubeadm`, () => {
+    let kubeadm: string;
+    let version: string;
+    let directory: string;
+
+    before(function () {
+      kubeadm = needProgram(this, "kubeadm", set);
+      version = `${execFileSync(kubeadm, ["version", "-o", "short"])}`.trim().slice(1);
+      directory = mkdtempSync(join(tmpdir(), "kubeadm-"));
+    });
+    after(() => directory && rmSync(directory, { recursive: true }));
+
+    function validate(text: string) {
+      const file = join(directory, "config.yaml");
+      // kubeadm wants the discovery file to exist, and does not read it yet.
+      writeFileSync(file, text.replace(PATHS.discovery, file));
+      return spawnSync(kubeadm, ["config", "validate", "--config", file], { encoding: "utf8" });
+    }
+
+    function documentsFor(shape: object) {
+      const identity = sampleIdentity(shape);
+      const cluster = { identity, version, timeoutSeconds: 600 };
+      const node = { name: "dev-node", addresses: addressesOf(identity, FIRST_NODE_SLOT), taints: [] };
+      return {
+        init: initConfiguration(cluster, { ...node, role: "control-plane" }, SETTINGS),
+        worker: joinConfiguration(cluster, { ...node, role: "worker" }, TOKEN),
+        controlPlane: joinConfiguration(cluster, { ...node, role: "control-plane" }, TOKEN),
+      };
+    }
+
+    for (const shape of SHAPES) {
+      it(`is valid with ${JSON.stringify(shape)}`, () => {
+        for (const [name, text] of Object.entries(documentsFor(shape))) {
+          const { status, stderr } = validate(text);
+          expect(status, `${name}: ${stderr}`).to.equal(0);
+        }
+      });
+    }
+
+    it("is refused once a field is misspelt", () => {
+      const { status, stderr } = validate(documentsFor({}).init.replace("podSubnet", "podsSubnet"));
+      expect(status).not.to.equal(0);
+      expect(stderr).to.include("podsSubnet");
+    });
+  });
+}

@@ -1,0 +1,61 @@
+import { expect } from "chai";
+import { clusterProblems, clusterSchema } from "../../../provider/engine/spec/cluster.js";
+import { UNKNOWN } from "../../../provider/engine/spec/unknown.js";
+import { parse, validate } from "../../../provider/engine/spec/validate.js";
+
+const read = (inputs: object) => parse(clusterSchema, inputs);
+
+describe("a cluster's arguments", () => {
+  it("default to one control plane", () => {
+    const spec = read({});
+    expect(spec.controlPlanes.map(({ name }) => name)).to.deep.equal(["control-plane-1"]);
+    expect(spec.workers).to.deep.equal([]);
+    expect(clusterProblems(spec, "dev", "1.34.3")).to.deep.equal([]);
+  });
+
+  it("mean the same as text, which is how `pulumi config` gives them", () => {
+    expect(
+      read({ workers: "2", deleteOnFailure: "true", apiServer: { port: "6443" }, kubernetesVersion: " v1.34.3" }),
+    ).to.deep.equal(
+      read({ workers: 2, deleteOnFailure: true, apiServer: { port: 6443 }, kubernetesVersion: "1.34.3" }),
+    );
+  });
+
+  it("mean the same when named nodes are reordered", () => {
+    const workers = [{ name: "a", cpus: 1 }, { name: "b" }];
+    expect(read({ workers: workers.toReversed() })).to.deep.equal(read({ workers }));
+  });
+
+  it("are checked as far as they are known at preview", () => {
+    expect(validate(clusterSchema, { workers: UNKNOWN })).to.equal(undefined);
+    expect(() => validate(clusterSchema, { workers: UNKNOWN, name: "A_b" })).to.throw(/^name: /);
+  });
+
+  for (const [inputs, message] of [
+    [{ kubernetesVersion: 1.3 }, /^kubernetesVersion: .*in quotes/],
+    [{ kubernetesVersion: "1.20" }, /^kubernetesVersion: .*Choose from/],
+    [{ workers: -1 }, /^workers: must be a count/],
+    [{ controlPlanes: 0 }, /^controlPlanes: must be a count/],
+    [{ worker: 1 }, /^worker: .*workers/],
+    [{ cpus: 2 }, /^cpus: .*nodeDefaults/],
+    [{ driver: "podman" }, /^driver: .*not supported/],
+    [{ restoreFrom: "snapshot" }, /^restoreFrom: .*not supported/],
+    [{ networking: { podSubnet: "10.244.1.0/16" } }, /^networking\.podSubnet.*"10\.244\.0\.0\/16"/],
+    [{ apiServer: { port: 70000 } }, /^apiServer\.port: /],
+  ] as const) {
+    it(`refuse ${JSON.stringify(inputs)}`, () => {
+      expect(() => read(inputs)).to.throw(message);
+    });
+  }
+
+  for (const [inputs, message] of [
+    [{ workers: [{ name: "a" }, { name: "a" }] }, /two nodes are called "a"/],
+    [{ networking: { podSubnet: "10.0.0.0/8", serviceSubnet: "10.96.0.0/16" } }, /overlaps networking\.podSubnet/],
+    [{ workers: 1, networking: { podSubnet: "10.244.0.0/24" } }, /room for 1 of the 2 nodes/],
+    [{ nodeDefaults: { memory: "512Mi" } }, /^memory: dev-control-plane-1/],
+  ] as const) {
+    it(`refuse the combination ${JSON.stringify(inputs)}`, () => {
+      expect(clusterProblems(read(inputs), "dev", "1.34.3").join("\n")).to.match(message);
+    });
+  }
+});

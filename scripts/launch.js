@@ -8,7 +8,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function run(command, args, options = {}) {
-  // Standard output is left to the script, so that `npm run -s lab -- kubectl ...` can be piped.
+  // Standard output is left to the script, so that it can be piped.
   const { status } = spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], ...options });
   if (status !== 0) process.exit(status ?? 1);
 }

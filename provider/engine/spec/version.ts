@@ -2,7 +2,7 @@ import semver from "semver";
 import { z } from "zod";
 import { InputError } from "./validate.js";
 
-/** The newest release that has been run end to end. */
+/** The release that the tests run. */
 export const DEFAULT_VERSION = "1.34.3";
 
 // From 1.38 the kubelet needs containerd 2, which Debian's stable release does not have.

@@ -11,7 +11,7 @@ import { labCache, MIRROR, REGISTRY } from "./layout.js";
 
 export type Parts = Awaited<ReturnType<typeof buildLab>>;
 
-const BUILD_TOOLS = "e2fsprogs openssh-client flex bison bc gcc libc6-dev make xz-utils systemd".split(" ");
+const BUILD_TOOLS = "e2fsprogs openssh-client flex bison bc gcc libc6-dev make xz-utils".split(" ");
 
 export const recipe = (name: string) => fileURLToPath(new URL(`recipes/${name}`, import.meta.url));
 
@@ -26,13 +26,14 @@ export function labObstacle() {
 async function installTools(packages: string[]) {
   const isInstalled = (name: string) =>
     /^Status: install ok installed/m.test(`${spawnSync("dpkg", ["-s", name]).stdout}`);
-  if (packages.every(isInstalled)) return;
+  const missing = packages.filter((name) => !isInstalled(name));
+  if (missing.length === 0) return;
   const options = {
     stdio: ["ignore", "ignore", "inherit"],
     env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
   };
   await run(["apt-get", "update", "-qq"], options as never);
-  await run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", ...packages], options as never);
+  await run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing], options as never);
 }
 
 /** The Debian archive that this machine is set up to use. */

@@ -9,6 +9,9 @@ export const prefixOf = (subnet: string): number => ipaddr.parseCIDR(subnet)[1];
 export const hostAndPort = (host: string, port: number): string =>
   familyOf(host) === "ipv6" ? `[${host}]:${port}` : `${host}:${port}`;
 
+/** Without the brackets that a URL puts around an IPv6 address. */
+export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
+
 const bitsOf = (subnet: string): number => (familyOf(subnet) === "ipv6" ? 128 : 32);
 
 /** The address that lies `offset` after the first of `subnet`. */

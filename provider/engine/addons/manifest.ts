@@ -59,3 +59,10 @@ export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
 /** The type of the objects that a CustomResourceDefinition defines. */
 export const definedType = (crd: Manifest): string => `${field(crd, "spec.names.kind")}.${field(crd, "spec.group")}`;
+
+/** A Namespace or a CRD: deleting it deletes other objects too. */
+export const isFoundation = (object: { apiVersion: string; kind: string }): boolean =>
+  [CRD, "Namespace"].includes(typeOf(object));
+
+/** Whether the object is a Job that the cluster deletes once it has finished. */
+export const deletesItself = (object: Manifest): boolean => field(object, "spec.ttlSecondsAfterFinished") !== undefined;

@@ -4,7 +4,7 @@ import { readInventory } from "./live/inventory.js";
 import { type Observed, observe } from "./live/observe.js";
 import { isOwnedBy, stamped } from "./live/ownership.js";
 import { inParallel, type Session } from "./live/session.js";
-import { field, keyOf, type Manifests, referenceTo, stubOf } from "./manifest.js";
+import { deletesItself, keyOf, type Manifests, referenceTo, stubOf } from "./manifest.js";
 
 /**
  * The addon's objects as they stand, under the same keys. A deleted one is left out. One that an unfinished run
@@ -22,7 +22,7 @@ export async function refresh(session: Session, { owner, objects }: Addon): Prom
       // A kind whose scope the preview could not know keeps the namespace that it was given there.
       if (drifted)
         actual[key] = { ...drifted, metadata: { ...drifted.metadata, ...stubOf(referenceTo(declared)).metadata } };
-    } else if (live || field(object, "spec.ttlSecondsAfterFinished") === undefined) {
+    } else if (live || !deletesItself(object)) {
       // A Job that has cleaned up after itself is as declared, and must not run again.
       delete actual[key];
     }

@@ -4,9 +4,7 @@ import { NO_CLAIMS } from "./live/ownership.js";
 import { prune, pruneNamespaces } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import type { Session } from "./live/session.js";
-import { CRD, type ObjectReference, referenceTo, typeOf } from "./manifest.js";
-
-const isFoundation = (reference: ObjectReference): boolean => [CRD, "Namespace"].includes(typeOf(reference));
+import { isFoundation, referenceTo } from "./manifest.js";
 
 /** Deletes all that the addon owns: what its inventory lists, and its `objects` in case the inventory is lost. */
 export async function remove(session: Session, addon: Addon): Promise<void> {

@@ -1,7 +1,7 @@
 // Talks to etcd's JSON gateway from its own host, since the user's machine may have no route to it.
 import { execute, type Host } from "../hosts/host.js";
 import { PATHS } from "../preparation/paths.js";
-import { hostAndPort } from "../subnets.js";
+import { hostAndPort, hostOf } from "../subnets.js";
 
 export interface Member {
   readonly id: string;
@@ -28,7 +28,7 @@ export class Etcd {
     const { members } = await this.#call<{ members: Listed[] }>("/v3/cluster/member/list", {}, signal);
     return members.map(({ ID, peerURLs, isLearner = false }) => ({
       id: ID,
-      address: new URL(peerURLs[0]).hostname.replace(/^\[|\]$/g, ""),
+      address: hostOf(new URL(peerURLs[0])),
       learner: isLearner,
     }));
   }

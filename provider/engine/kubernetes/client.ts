@@ -117,10 +117,11 @@ export class KubernetesClient {
     return (await this.get<{ items: T[] }>(path, signal)).items;
   }
 
-  /** Server-side apply, taking over the fields that `body` names. */
-  async apply(path: string, body: object, signal: AbortSignal): Promise<void> {
+  /** Server-side apply, taking over the fields that `body` names. `query` starts with `&`. */
+  async apply<T>(path: string, body: object, signal: AbortSignal, query = ""): Promise<T> {
     const contentType = "application/apply-patch+yaml";
-    await this.send("PATCH", `${path}?fieldManager=${FIELD_MANAGER}&force=true`, { signal, body, contentType });
+    const url = `${path}?fieldManager=${FIELD_MANAGER}&force=true${query}`;
+    return JSON.parse(await this.send("PATCH", url, { signal, body, contentType })) as T;
   }
 
   async merge(path: string, body: object, signal: AbortSignal): Promise<void> {

@@ -3,9 +3,7 @@ import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { addressAt, type Family, familyOf, overlap, prefixOf } from "../subnets.js";
 import { property, section } from "./properties.js";
-import { flag, integer, oneOf, setOf, text } from "./scalars.js";
-
-const DNS_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$/;
+import { DNS_NAME, flag, integer, oneOf, setOf, text } from "./scalars.js";
 
 type PrefixLimits = Record<Family, readonly [number, number]>;
 

@@ -34,6 +34,9 @@ export function setOf(item: z.ZodType<string>): z.ZodType<string[]> {
   return z.array(item, { error: "must be a list." }).transform((items) => [...new Set(items)].sort());
 }
 
+const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
+export const DNS_NAME: RegExp = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
+
 export const dnsLabel: z.ZodString = text.regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, {
   error: 'must hold only lower-case letters, digits and "-", and start and end with a letter or digit.',
 });

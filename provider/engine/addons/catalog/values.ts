@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { property } from "../../spec/properties.js";
-import { text } from "../../spec/scalars.js";
+import { DNS_NAME, text } from "../../spec/scalars.js";
 
 const REGISTRY = /(?:[a-zA-Z0-9][a-zA-Z0-9.-]*|\[[0-9a-fA-F:]+\])(?::\d+)?/.source;
 const NAME_PART = /[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*/.source;
@@ -16,9 +16,6 @@ export const imageReference: z.ZodString = text.regex(
 export function imageValue(pinned: string): z.ZodType<string> {
   return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });
 }
-
-const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
-const DNS_NAME = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
 
 export const isDnsName = (value: string): boolean => value.length <= 253 && DNS_NAME.test(value) && !isIP(value);
 

@@ -2,7 +2,7 @@ import { PermanentError } from "../../errors.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { waitFor } from "../../waiting.js";
 import { isBuiltIn } from "../built-in-kinds.js";
-import { field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
+import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
 import { podTrouble } from "./pod-trouble.js";
 import { type Obstacle, obstacleTo, promisesReady } from "./readiness.js";
@@ -34,7 +34,7 @@ export async function awaitObjects(
   const judge = (observed: readonly Observed[]): Unready[] =>
     observed.flatMap((entry) => {
       // A finished Job may delete itself between two looks.
-      const expired = field(entry.object, "spec.ttlSecondsAfterFinished") !== undefined;
+      const expired = deletesItself(entry.object);
       const obstacle = entry.live ? rule(entry.live) : expired ? undefined : { reason: "it was deleted", final: true };
       return obstacle ? [{ ...obstacle, entry }] : [];
     });

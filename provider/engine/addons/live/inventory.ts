@@ -42,7 +42,7 @@ async function atHome<T>(session: Session, task: (namespace: string) => Promise<
 export async function readInventory(session: Session, id: string): Promise<Inventory | undefined> {
   const find = (namespace: string): Promise<Stored | undefined> =>
     session.client.find<Stored>(`${collection(namespace)}/${nameOf(id)}`, session.signal);
-  const stored = await atHome(session, async (namespace) => (await find(namespace)) ?? undefined);
+  const stored = await atHome(session, find);
   if (stored) return decode(stored);
   // Credentials may be allowed to read where they cannot write.
   const own = await find(session.namespace).catch((error: unknown) => {

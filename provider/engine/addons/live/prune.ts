@@ -4,6 +4,7 @@ import { isKept } from "../hooks.js";
 import {
   CRD,
   definedType,
+  isFoundation,
   keyOf,
   type Manifest,
   type ObjectReference,
@@ -35,8 +36,6 @@ function holds(container: Manifest, object: Manifest): boolean {
   return typeOf(container) === "Namespace" && object.metadata.namespace === container.metadata.name;
 }
 
-const isContainer = ({ object }: Observed): boolean => [CRD, "Namespace"].includes(typeOf(object));
-
 async function objectsOfOtherStacks(session: Session, owner: Owner): Promise<Manifest[]> {
   const inventories = await listInventories(session, "all");
   return inventories.flatMap((other) => (other.owner.stack === owner.stack ? [] : other.objects.map(stubOf)));
@@ -52,13 +51,14 @@ export async function prune(
   if (ours.length === 0) return [];
   const claimed = (await claims()).declared.flatMap(({ objects }) => objects);
   const claimedKeys = new Set((await locate(session, claimed)).map(({ key }) => key));
-  const needed = [...wanted, ...claimed, ...(ours.some(isContainer) ? await objectsOfOtherStacks(session, owner) : [])];
+  const hasFoundation = ours.some(({ object }) => isFoundation(object));
+  const needed = [...wanted, ...claimed, ...(hasFoundation ? await objectsOfOtherStacks(session, owner) : [])];
 
   const staying: ObjectReference[] = [];
   const doomed = new Map<Manifest, Observed>();
   for (const entry of ours) {
     const live = entry.live as Manifest;
-    const tenant = isContainer(entry) ? needed.find((object) => holds(live, object)) : undefined;
+    const tenant = isFoundation(entry.object) ? needed.find((object) => holds(live, object)) : undefined;
     if (claimedKeys.has(entry.key) || tenant) staying.push(referenceTo(live));
     else if (isKept(live)) session.operation.warn(`${entry.key} stays, as its helm.sh/resource-policy asks.`);
     else if (!PERMANENT.test(entry.key)) doomed.set(live, entry);

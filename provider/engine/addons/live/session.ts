@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import pMap from "p-map";
 import { codeOf, messageOf, PermanentError } from "../../errors.js";
-import { ApiError, KubernetesClient } from "../../kubernetes/client.js";
+import { hasStatus, KubernetesClient } from "../../kubernetes/client.js";
 import { Discovery } from "../../kubernetes/discovery.js";
 import { accessOf, type KubeContext } from "../../kubernetes/kubeconfig.js";
 import type { Operation } from "../../operation.js";
@@ -62,7 +62,7 @@ export async function withSession<T>(
       client.get<{ gitVersion: string }>("/version", limited),
     ).catch((error: unknown) => {
       signal.throwIfAborted();
-      const refused = error instanceof ApiError && error.status === 401;
+      const refused = hasStatus(error, 401);
       throw new UnreachableError(context.server, refused ? "it does not accept the kubeconfig's credentials" : error);
     });
     return await task({

@@ -1,5 +1,5 @@
 import { messageOf, PermanentError } from "../../errors.js";
-import { ApiError, FIELD_MANAGER, hasStatus } from "../../kubernetes/client.js";
+import { ApiError, hasStatus } from "../../kubernetes/client.js";
 import { waitFor } from "../../waiting.js";
 import { blamesImmutable, dataRefusal, holdsData } from "../immutable.js";
 import type { Manifest } from "../manifest.js";
@@ -7,14 +7,13 @@ import { awaitGone, deleteObject } from "./delete.js";
 import { type Observed, urlOf } from "./observe.js";
 import type { Session } from "./session.js";
 
-export async function serverSideApply(
+export function serverSideApply(
   { client, signal }: Pick<Session, "client" | "signal">,
   path: string,
   body: Manifest,
   query = "",
 ): Promise<Manifest> {
-  const url = `${path}?fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Strict${query}`;
-  return JSON.parse(await client.send("PATCH", url, { signal, body, contentType: "application/apply-patch+yaml" }));
+  return client.apply(path, body, signal, `&fieldValidation=Strict${query}`);
 }
 
 /** A webhook that is still starting and a body that does not fit its schema are both a 500: only the text differs. */

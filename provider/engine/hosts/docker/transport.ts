@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { PermanentError } from "../../errors.js";
+import { hostOf } from "../../subnets.js";
 import type { EngineAddress } from "./discovery.js";
 
 type Options = Docker.DockerOptions & { agent?: Agent; pathPrefix?: string };
@@ -17,18 +18,10 @@ class SshAgent extends Agent {
   }
 
   override createConnection(): Duplex {
-    const { username, port, hostname } = this.url;
+    const { username, port } = this.url;
     const login = [...(username ? ["-l", decodeURIComponent(username)] : []), ...(port ? ["-p", port] : [])];
     const options = ["-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", "-o", "ServerAliveInterval=30"];
-    const ssh = spawn("ssh", [
-      ...options,
-      ...login,
-      "--",
-      hostname.replace(/^\[|\]$/g, ""),
-      "docker",
-      "system",
-      "dial-stdio",
-    ]);
+    const ssh = spawn("ssh", [...options, ...login, "--", hostOf(this.url), "docker", "system", "dial-stdio"]);
     const socket = new Duplex({
       read: () => ssh.stdout.resume(),
       write: (chunk, _encoding, done) => ssh.stdin.write(chunk, () => done()),
@@ -77,7 +70,7 @@ export function transportOptions({ host, tls }: EngineAddress): Options {
   if (url?.protocol !== "tcp:" || url.password) {
     throw new PermanentError("DOCKER_HOST must start with unix://, npipe://, tcp:// or ssh://, and hold no password.");
   }
-  const plain = { ...NOTHING, host: url.hostname.replace(/^\[|\]$/g, ""), port: url.port || (tls ? 2376 : 2375) };
+  const plain = { ...NOTHING, host: hostOf(url), port: url.port || (tls ? 2376 : 2375) };
   return tls ? { ...plain, protocol: "https", agent: tlsAgent(tls) } : plain;
 }
 

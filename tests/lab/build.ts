@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { fingerprint } from "../../provider/engine/fingerprint.js";
 import { PACKAGES } from "../../provider/engine/preparation/prepare-host.js";
 import { run } from "../../scripts/run.js";
-import { installPrograms, KUBERNETES_VERSION, onPath, programDirectory } from "../support/programs.js";
+import { condaInstaller, installPrograms, KUBERNETES_VERSION, onPath, programDirectory } from "../support/programs.js";
 import { labCache, MIRROR, REGISTRY } from "./layout.js";
 
 export type Parts = Awaited<ReturnType<typeof buildLab>>;
@@ -19,7 +19,7 @@ export const recipe = (name: string) => fileURLToPath(new URL(`recipes/${name}`,
 export function labObstacle() {
   if (process.platform !== "linux" || process.arch !== "x64" || !onPath("apt-get")) return "it needs Debian on x86-64";
   if (process.getuid?.() !== 0) return "it needs root";
-  if (!["micromamba", "mamba", "conda"].some(onPath)) return "it needs micromamba";
+  if (!condaInstaller()) return "it needs micromamba";
   return undefined;
 }
 

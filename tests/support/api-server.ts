@@ -6,6 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { PermanentError } from "../../provider/engine/errors.js";
+import { renderKubeconfig } from "../../provider/engine/kubeadm/kubeconfig.js";
 import { type Connection, KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { waitFor } from "../../provider/engine/waiting.js";
 import { newAuthority } from "./certificates.js";
@@ -29,24 +30,12 @@ export interface ApiServer {
   stop(): Promise<void>;
 }
 
-async function freePorts(count: number) {
+export async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);
   await Promise.all(servers.map((server) => once(server.close(), "close")));
   return ports;
-}
-
-function kubeconfigOf({ server, ca, cert, key }: Connection) {
-  const data = (pem = "") => Buffer.from(pem).toString("base64");
-  return JSON.stringify({
-    apiVersion: "v1",
-    kind: "Config",
-    "current-context": "test",
-    clusters: [{ name: "test", cluster: { server, "certificate-authority-data": data(ca) } }],
-    users: [{ name: "admin", user: { "client-certificate-data": data(cert), "client-key-data": data(key) } }],
-    contexts: [{ name: "test", context: { cluster: "test", user: "admin" } }],
-  });
 }
 
 /** Starts a server from the programs that `locate` finds. */
@@ -80,7 +69,7 @@ export async function launchApiServer(
   const [serving, admin] = await Promise.all([issue("CN=kube-apiserver"), issue("O=system:masters, CN=admin")]);
   const [etcdPort, peerPort, port] = await freePorts(3);
   const connection = { server: `https://127.0.0.1:${port}`, ca, ...admin };
-  const kubeconfig = kubeconfigOf(connection);
+  const kubeconfig = renderKubeconfig("test", connection.server, ca, admin);
   const [kubeconfigPath, caPath] = [file("kubeconfig", kubeconfig), file("ca.crt", ca)];
   const keyPath = file("server.key", serving.key);
   const client = new KubernetesClient(connection);

@@ -34,8 +34,10 @@ export function onPath(name: string) {
     .find((file) => existsSync(file));
 }
 
+export const condaInstaller = () => onPath("micromamba") ?? onPath("mamba") ?? onPath("conda");
+
 export async function installPrograms(sets: SetName[] = ["current", "oldest", "images"]) {
-  const installer = onPath("micromamba") ?? onPath("mamba") ?? onPath("conda");
+  const installer = condaInstaller();
   // conda-forge builds the Kubernetes servers for Linux only.
   if (!installer || process.platform !== "linux" || process.arch !== "x64") return;
   for (const set of sets) {

@@ -2,32 +2,24 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { ApiServer } from "../../../support/api-server.js";
+import { load } from "js-yaml";
+import { type ApiServer, freePorts } from "../../../support/api-server.js";
 import { containerOf, render, workloadOf } from "./rendered.js";
 
 export type Traefik = Awaited<ReturnType<typeof startTraefik>>;
 
-async function freePorts() {
-  const listen = () => createServer().listen(0, "127.0.0.1");
-  const servers = Object.entries({ web: listen(), websecure: listen(), traefik: listen() });
-  await Promise.all(servers.map(([, server]) => once(server, "listening")));
-  const ports = servers.map(([name, server]) => [name, (server.address() as AddressInfo).port]);
-  await Promise.all(servers.map(([, server]) => once(server.close(), "close")));
-  return Object.fromEntries(ports) as Record<"web" | "websecure" | "traefik", number>;
-}
-
 async function kubeconfigFor(server: ApiServer, namespace: string, account: string) {
   const token = await server.kubectl(["create", "token", `--namespace=${namespace}`, account]);
-  const kubeconfig = JSON.parse(server.kubeconfig);
+  const kubeconfig = load(server.kubeconfig) as { users: [{ user: object }] };
   kubeconfig.users[0].user = { token: token.trim() };
   return JSON.stringify(kubeconfig);
 }
 
 export async function startTraefik(program: string, server: ApiServer, values: object) {
-  const ports = await freePorts();
+  const [web, websecure, traefik] = await freePorts(3);
+  const ports = { web, websecure, traefik };
   const extraArgs = Object.entries(ports).map(([name, port]) => `--entryPoints.${name}.address=127.0.0.1:${port}`);
   const objects = render("ingress", { ...values, extraArgs });
   const { metadata, spec } = workloadOf(objects);

@@ -5,6 +5,9 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
+/** The command that runs a TypeScript file. */
+export const typeScript = (file: string): string[] => [process.execPath, "--import", import.meta.resolve("tsx"), file];
+
 /** Runs a command on this terminal, and returns its exit code as a shell would. */
 export async function exitCodeOf(argv: string[], options: SpawnOptions = {}): Promise<number> {
   const [command = "", ...args] = argv;

@@ -69,20 +69,18 @@ export async function buildPrograms() {
 
 export async function buildLab() {
   if (!existsSync(labCache) || !readdirSync(labCache).some((name) => /^kernel-\w+$/.test(name))) {
-    console.error("The lab's first build takes about 10 minutes on two cores, and keeps about 3 GB.");
+    console.error("The lab's first build takes about 10 minutes on two cores, and keeps about 2 GB.");
   }
   await installPrograms();
   await installTools(BUILD_TOOLS);
+  // One part at a time: a small machine must stay responsive.
   const programs = await buildPrograms();
-  const others = async () => ({
-    disk: await part("disk", [MIRROR, REGISTRY]),
+  const layerSources = [join(programs, "root"), programDirectory(), programDirectory("images")];
+  return {
+    programs,
+    layers: await part("layers", layerSources, ["pause.c", "start-coredns", "start-etcd"]),
     debian: await part("debian", [...PACKAGES]),
-    layers: await part(
-      "layers",
-      [join(programs, "root"), programDirectory(), programDirectory("images")],
-      ["pause.c", "start-coredns", "start-etcd"],
-    ),
-  });
-  const [kernel, rest] = await Promise.all([part("kernel", [], ["kernel.options"]), others()]);
-  return { programs, kernel, ...rest };
+    disk: await part("disk", [MIRROR, REGISTRY]),
+    kernel: await part("kernel", [], ["kernel.options"]),
+  };
 }

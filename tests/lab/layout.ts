@@ -11,3 +11,8 @@ export const MIRROR = "10.0.2.1";
 export const GUEST = "10.0.2.2";
 export const REGISTRY = `${MIRROR}:5000`;
 export const FILES_PORT = 8000;
+
+/** More real nodes than these, over all clusters, have shut build machines down. */
+export const MOST_NODES = { "control-plane": 1, worker: 2 };
+
+export const isInLab = () => process.env.LOCALCLUSTER_LAB === "1";

@@ -22,12 +22,14 @@ async function directoriesForPath() {
   return [bin];
 }
 
+export const pathWithPulumi = async () => [...(await directoriesForPath()), process.env.PATH].join(delimiter);
+
 /** An environment in which `pulumi` works, and keeps its state in `stateDirectory`. */
 export async function pulumiEnvironment(stateDirectory: string): Promise<NodeJS.ProcessEnv> {
   mkdirSync(stateDirectory, { recursive: true });
   return {
     ...process.env,
-    PATH: [...(await directoriesForPath()), process.env.PATH].join(delimiter),
+    PATH: await pathWithPulumi(),
     PULUMI_BACKEND_URL: `file://${stateDirectory}`,
     PULUMI_CONFIG_PASSPHRASE: "",
     PULUMI_SKIP_UPDATE_CHECK: "true",

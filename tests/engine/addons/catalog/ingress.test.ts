@@ -6,8 +6,9 @@ import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { valueAt } from "../../../../provider/engine/spec/unknown.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
+import { eventually, patience } from "../../../support/patience.js";
 import { needProgram } from "../../../support/programs.js";
-import { apply, containerOf, eventually, install, patience, render } from "./rendered.js";
+import { apply, containerOf, install, render } from "./rendered.js";
 import { startTraefik, type Traefik } from "./traefik.js";
 
 const GATEWAY_API = "gateway.networking.k8s.io/v1";

@@ -2,8 +2,9 @@ import { expect } from "chai";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
+import { eventually, patience } from "../../../support/patience.js";
 import { OTHER_VALUES } from "./other-values.js";
-import { apply, eventually, install, patience, render, workloadOf } from "./rendered.js";
+import { apply, install, render, workloadOf } from "./rendered.js";
 
 describe("the catalog on a real API server", () => {
   // Its own, since an APIService with no pod behind it keeps every namespace of a server from being deleted.

@@ -1,10 +1,10 @@
 // Renders catalog addons, and puts them on a test API server with the real kubectl.
-import { isDeepStrictEqual } from "node:util";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { Container } from "../../../../provider/engine/addons/catalog/objects/container.js";
 import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
 import { waitFor } from "../../../../provider/engine/waiting.js";
 import type { ApiServer } from "../../../support/api-server.js";
+import { patience } from "../../../support/patience.js";
 import { KUBERNETES_VERSION } from "../../../support/programs.js";
 
 interface Workload extends KubernetesObject {
@@ -48,12 +48,3 @@ export async function install(server: ApiServer, objects: KubernetesObject[]) {
     objects.filter((object) => !definitions.includes(object)),
   );
 }
-
-export const patience = () => ({ signal: new AbortController().signal, timeoutSeconds: 60 });
-
-/** For what a controller does, or the API server learns from its own caches. */
-export const eventually = (wanted: unknown, read: () => Promise<unknown>, detail = () => "") =>
-  waitFor(JSON.stringify(wanted), patience(), async () => {
-    const found = await read().catch(String);
-    return isDeepStrictEqual(found, wanted) ? undefined : `got ${JSON.stringify(found)}\n${detail()}`;
-  });

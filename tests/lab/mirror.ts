@@ -1,0 +1,68 @@
+// Stands in for the internet: a real registry, the release site and the Debian archive, in their own layouts.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createReadStream, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { basename, join, posix } from "node:path";
+import { pipeline } from "node:stream";
+import { waitFor } from "../../provider/engine/waiting.js";
+import { toYaml } from "../../provider/engine/yaml.js";
+import { startDaemon, stopDaemon } from "../support/daemon.js";
+import { patience } from "../support/patience.js";
+import { KUBERNETES_VERSION, programDirectory } from "../support/programs.js";
+import type { Parts } from "./build.js";
+import { pushImages } from "./images.js";
+import { FILES_PORT, MIRROR, REGISTRY, runFile } from "./layout.js";
+
+export const sourcesFile = runFile("sources.yaml");
+
+const STABLE = ["stable", `stable-${KUBERNETES_VERSION.replace(/\.\d+$/, "")}`].map((name) => `/release/${name}.txt`);
+
+function contentAt(path: string, parts: Parts): { text?: string; file?: string } {
+  if (STABLE.includes(path)) return { text: `v${KUBERNETES_VERSION}` };
+  if (path.startsWith("/debian/")) return { file: join(parts.debian, "archive", path.slice("/debian".length)) };
+  const [, version, name, digest] = /^\/release\/v(.+)\/bin\/linux\/amd64\/(kube\w+)(\.sha256)?$/.exec(path) ?? [];
+  const file = join(programDirectory(), name ?? "");
+  if (version !== KUBERNETES_VERSION || !existsSync(file)) return {};
+  return digest ? { text: createHash("sha256").update(readFileSync(file)).digest("hex") } : { file };
+}
+
+function serveFiles(parts: Parts) {
+  return createServer((request, response) => {
+    const { text, file } = contentAt(posix.normalize(decodeURIComponent(request.url ?? "")), parts);
+    const found = file ? statSync(file, { throwIfNoEntry: false }) : undefined;
+    if (!file || !found?.isFile()) return response.writeHead(text ? 200 : 404).end(text);
+    pipeline(createReadStream(file), response.writeHead(200, { "content-length": found.size }), () => undefined);
+  }).listen(FILES_PORT, MIRROR);
+}
+
+/** Returns the function that stops the mirror. */
+export async function startMirror(parts: Parts) {
+  const storage = join(parts.layers, "registry");
+  const settings = { version: "0.1", storage: { filesystem: { rootdirectory: storage } }, http: { addr: REGISTRY } };
+  writeFileSync(runFile("registry.yaml"), toYaml(settings));
+  const argv = [join(parts.programs, "bin/docker-registry"), "serve", runFile("registry.yaml")];
+  const registry = startDaemon(argv, runFile("registry.log"));
+  const files = serveFiles(parts);
+  await once(files, "listening");
+  await waitFor("the registry", patience(), () => fetch(`http://${REGISTRY}/v2/`).then(() => undefined));
+
+  const receipt = join(storage, basename(parts.debian));
+  if (!existsSync(receipt)) {
+    console.error("Filling the lab's registry");
+    await pushImages(parts);
+    writeFileSync(receipt, "");
+  }
+
+  const sources = {
+    releases: `http://${MIRROR}:${FILES_PORT}/release`,
+    packages: `http://${MIRROR}:${FILES_PORT}/debian`,
+    images: { "registry.k8s.io": `http://${REGISTRY}`, "docker.io": `http://${REGISTRY}` },
+    baseImage: `${REGISTRY}/library/debian:trixie-slim`,
+  };
+  writeFileSync(sourcesFile, toYaml(sources));
+  return async () => {
+    files.close().closeAllConnections();
+    await stopDaemon(registry);
+  };
+}

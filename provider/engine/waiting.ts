@@ -6,6 +6,8 @@ export interface Patience {
   readonly timeoutSeconds: number;
 }
 
+export class TimeoutError extends Error {}
+
 /** Runs `task` with a signal that also fires, with `reason`, after `seconds`. */
 export async function withDeadline<T>(
   parent: AbortSignal,
@@ -16,7 +18,7 @@ export async function withDeadline<T>(
   parent.throwIfAborted();
   const controller = new AbortController();
   const forward = (): void => controller.abort(parent.reason);
-  const timer = setTimeout(() => controller.abort(new Error(reason)), seconds * 1000);
+  const timer = setTimeout(() => controller.abort(new TimeoutError(reason)), seconds * 1000);
   parent.addEventListener("abort", forward);
   try {
     return await task(controller.signal);
@@ -51,7 +53,7 @@ export async function waitFor(
     });
   } catch (error) {
     if (error instanceof PermanentError || signal.aborted) throw error;
-    throw new Error(
+    throw new TimeoutError(
       `Waited ${timeoutSeconds} s for ${what}: ${last}\nIf the machine is only slow, raise timeoutSeconds.`,
     );
   }

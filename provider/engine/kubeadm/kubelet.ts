@@ -51,15 +51,17 @@ export async function withKubeletLog(error: unknown, host: Host, signal: AbortSi
   return messageOf(error) + log;
 }
 
+export async function kubeletObstacle(host: Host, signal: AbortSignal): Promise<string | undefined> {
+  const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", HEALTH], { signal });
+  return code === 0 ? undefined : "it does not report itself healthy";
+}
+
 /** Restarts the kubelet and `otherUnits`. Pods keep running. */
 export async function restartKubelet(host: Host, patience: Patience, otherUnits: string[] = []): Promise<void> {
   const timeoutSeconds = Math.min(patience.timeoutSeconds, RESTART_PATIENCE_SECONDS);
   try {
     await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], patience);
-    await waitFor("the kubelet", { ...patience, timeoutSeconds }, async (signal) => {
-      const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", HEALTH], { signal });
-      return code === 0 ? undefined : "it does not report itself healthy";
-    });
+    await waitFor("the kubelet", { ...patience, timeoutSeconds }, (signal) => kubeletObstacle(host, signal));
   } catch (error) {
     throw new PermanentError(await withKubeletLog(error, host, patience.signal));
   }

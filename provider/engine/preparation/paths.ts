@@ -4,7 +4,7 @@ const STATE = "/var/lib/localcluster";
 export const PATHS = {
   programs: "/usr/local/lib/localcluster",
   pki: "/etc/kubernetes/pki",
-  manifests: "/etc/kubernetes/manifests",
+  kubeletConfig: "/var/lib/kubelet/config.yaml",
   agent: `${STATE}/agent.json`,
   discovery: `${STATE}/discovery.conf`,
   kubeadm: `${STATE}/kubeadm.yaml`,

@@ -3,12 +3,16 @@ import { program } from "./paths.js";
 
 /** What has been done to a node, kept on the node. Each entry is written after its work is on disk. */
 export interface NodeRecord {
-  /** The Kubernetes version. A node without one has not finished joining. */
+  /** The Kubernetes version. It is absent until kubeadm starts, and `UNFINISHED` until it has ended well. */
   readonly version?: string;
   /** Fingerprints of the settings in force. */
   readonly settings?: string;
   readonly controlPlane?: string;
+  /** How many voting members etcd had when it last answered, if not one. */
+  readonly members?: string;
 }
+
+export const UNFINISHED = "unfinished";
 
 export async function readRecord(host: Host, signal: AbortSignal): Promise<NodeRecord> {
   const lines = (await execute(host, [program("record")], { signal })).split("\n").filter(Boolean);
@@ -28,7 +32,7 @@ export async function recording(
   signal: AbortSignal,
   change: () => Promise<void>,
 ): Promise<void> {
-  await writeRecord(host, { [key]: "changing" }, signal);
+  await writeRecord(host, { [key]: UNFINISHED }, signal);
   await change();
   await writeRecord(host, { [key]: value }, signal);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../errors.js";
 import type { Operation } from "../operation.js";
+import { decodeText } from "../text.js";
 import { property, section } from "./properties.js";
 import { text } from "./scalars.js";
 import { InputError, parse } from "./validate.js";
@@ -76,8 +77,7 @@ export type SourcesSpec = z.output<typeof sourcesSchema>;
 async function readSourcesFile(path: string): Promise<SourcesSpec> {
   const { loadAll } = await import("js-yaml");
   try {
-    const bytes = readFileSync(path);
-    const [content] = loadAll(new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes));
+    const [content] = loadAll(decodeText(readFileSync(path)));
     return parse(sourcesSchema, content);
   } catch (error) {
     // A YAML error goes on to quote the file.

@@ -16,7 +16,7 @@ import { type Engine, tolerating } from "./engine.js";
 import { configureGateway, observeGateway } from "./gateway-container.js";
 import { createNetwork } from "./network.js";
 import { limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
-import { bakeImages, imagesFor } from "./node-image.js";
+import { bakeImages, type Images, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
 
 interface Cluster {
@@ -32,6 +32,7 @@ const STOP_SECONDS = 20;
 export class DockerDriver implements Driver {
   readonly #owned: Owned;
   readonly #release: Release;
+  readonly #images: Images;
 
   constructor(
     private readonly engine: Engine,
@@ -39,6 +40,7 @@ export class DockerDriver implements Driver {
   ) {
     this.#owned = new Owned(engine, cluster.identity.clusterId);
     this.#release = { version: cluster.version, architecture: engine.architecture, sources: cluster.sources };
+    this.#images = imagesFor(this.#release);
   }
 
   async hosts(): Promise<HostState[]> {
@@ -82,7 +84,6 @@ export class DockerDriver implements Driver {
     resourcesFor(this.engine, request.name, request.limits);
     await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
     await this.start(request.name, operation);
-    await this.limit(request.name, request.limits);
   }
 
   async start(name: string, { signal }: Operation): Promise<void> {
@@ -116,13 +117,7 @@ export class DockerDriver implements Driver {
   }
 
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
-    return configureGateway(
-      this.#owned,
-      this.cluster.identity,
-      backends,
-      imagesFor(this.#release).base,
-      operation.signal,
-    );
+    return configureGateway(this.#owned, this.cluster.identity, backends, this.#images.base, operation.signal);
   }
 
   async stop(name: string): Promise<void> {
@@ -165,7 +160,7 @@ export class DockerDriver implements Driver {
     const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
     await this.#owned.removeContainers({ [LABELS.host]: name });
-    return this.#owned.createContainer(nodeContainer(this.cluster.identity, imagesFor(this.#release).node, volume));
+    return this.#owned.createContainer(nodeContainer(this.cluster.identity, this.#images.node, volume));
   }
 }
 

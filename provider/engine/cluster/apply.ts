@@ -1,0 +1,44 @@
+// Runs a plan's steps, as many at once as their dependencies allow.
+import { messageOf, PermanentError } from "../errors.js";
+import { TimeoutError, withDeadline } from "../waiting.js";
+import { nameOf, type Step } from "./step.js";
+import type { Context } from "./steps/context.js";
+import { ACTIONS, type Action } from "./steps/index.js";
+
+/** Lets a step's own wait run out first, since that one knows what stood in the way. */
+const MARGIN_SECONDS = 30;
+
+async function run(step: Step, context: Context): Promise<void> {
+  const { does, perform } = ACTIONS[step.kind] as Action<Step>;
+  const { operation, cluster } = context;
+  const status = does?.(step);
+  if (status) operation.status(status);
+  // Downloads may be slow, and fail by themselves when they stall.
+  if (step.kind === "prepare") return perform(context, step);
+  const seconds = cluster.timeoutSeconds + MARGIN_SECONDS;
+  const reason = `It did not finish in ${seconds} s. If the machine is only slow, raise timeoutSeconds.`;
+  return withDeadline(operation.signal, seconds, reason, (signal) =>
+    perform({ ...context, signal, operation: { ...operation, signal } }, step),
+  );
+}
+
+/** After a failure no step starts, and none is still running when it is reported. */
+export async function apply(steps: readonly Step[], context: Context, starting: (step: Step) => void): Promise<void> {
+  const failures: { step: Step; error: unknown }[] = [];
+  const runs = new Map<Step, Promise<void>>();
+  for (const step of steps) {
+    const running = Promise.all((step.after ?? []).map((other) => runs.get(other))).then(async () => {
+      if (failures.length > 0) return;
+      starting(step);
+      await run(step, context).catch((error: unknown) => failures.push({ step, error }));
+    });
+    runs.set(step, running);
+  }
+  await Promise.all(runs.values());
+  context.signal.throwIfAborted();
+  if (failures.length === 0) return;
+
+  const message = failures.map(({ step, error }) => `${nameOf(step)}: ${messageOf(error)}`).join("\n");
+  const final = failures.some(({ error }) => error instanceof PermanentError || error instanceof TimeoutError);
+  throw final ? new PermanentError(message) : new Error(message);
+}

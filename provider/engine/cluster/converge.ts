@@ -1,0 +1,81 @@
+// The one loop. Creating, changing, mending and resuming after a crash are all this.
+import pRetry from "p-retry";
+import { messageOf, PermanentError } from "../errors.js";
+import type { HostState } from "../hosts/driver.js";
+import { withLock } from "../lock.js";
+import type { Operation } from "../operation.js";
+import { apply } from "./apply.js";
+import { type Cluster, hasPodNetwork } from "./cluster.js";
+import { observe } from "./observe.js";
+import { plan } from "./plan.js";
+import { awaitUsable } from "./readiness.js";
+import { hostOfStep, nameOf, type Step } from "./step.js";
+import { withContext } from "./steps/context.js";
+import { undo } from "./undo.js";
+import type { Wanted } from "./wanted.js";
+
+const RETRIES = 3;
+/** The same plan this often means that something undoes our work. */
+const MOST_REPEATS = 10;
+const TOUCHING = ["create-host", "start-host", "revive", "init", "join-worker", "join-control-plane", "configure-node"];
+
+/** What one call of `converge` has done so far. */
+interface History {
+  readonly touched: Set<string>;
+  readonly made: Set<string>;
+  readonly plans: string[];
+}
+
+/** Looks, plans and acts once. Says whether there was nothing to do. */
+function round(cluster: Cluster, wanted: Wanted, history: History, operation: Operation): Promise<boolean> {
+  return withContext(cluster, operation, async (context) => {
+    const { touched, made, plans } = history;
+    const observed = await observe(cluster, wanted, context.api, context.signal);
+    const steps = plan({ observed, wanted, touched, version: cluster.version, needsNetwork: hasPodNetwork(cluster) });
+    const summary = steps.map(nameOf).join(", ");
+    if (plans.filter((earlier) => earlier === summary).length >= MOST_REPEATS) {
+      throw new PermanentError(`The cluster does not settle. These steps were needed again and again: ${summary}.`);
+    }
+    plans.push(summary);
+    await apply(steps, context, (step: Step) => {
+      const host = hostOfStep(step) ?? "";
+      if (TOUCHING.includes(step.kind)) touched.add(host);
+      if (step.kind === "create-host") made.add(host);
+    });
+    return steps.length === 0;
+  });
+}
+
+/** Workers come and go side by side. All else may change etcd's members, and takes its turn. */
+const lockFor = ({ identity }: Cluster, { scope, owner }: Pick<Wanted, "scope" | "owner">): string =>
+  scope === "worker" ? `${identity.clusterId}-${owner}` : identity.clusterId;
+
+/** Makes a running, usable cluster of what is wanted, and returns the resource's own hosts. */
+export function converge(
+  cluster: Cluster,
+  wanted: Wanted,
+  outer: Operation,
+  deleteOnFailure = false,
+): Promise<HostState[]> {
+  const history: History = { touched: new Set(), made: new Set(), plans: [] };
+  return withLock(lockFor(cluster, wanted), outer, async (operation) => {
+    const policy: Parameters<typeof pRetry>[1] = {
+      retries: RETRIES,
+      signal: operation.signal,
+      shouldRetry: ({ error }) => !(error instanceof PermanentError),
+      onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
+    };
+    try {
+      while (!(await pRetry(() => round(cluster, wanted, history, operation), policy)));
+      const hosts = await cluster.driver.hosts();
+      const own = hosts.filter(({ owner }) => owner === wanted.owner);
+      const awaited = hosts.filter((host) => own.includes(host) || history.touched.has(host.name));
+      await withContext(cluster, operation, (context) => awaitUsable(context, awaited));
+      return own;
+    } catch (error) {
+      if (deleteOnFailure && !operation.signal.aborted)
+        await undo(cluster, history.made, !wanted.established, operation);
+      throw error;
+    }
+  });
+}

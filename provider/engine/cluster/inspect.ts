@@ -1,0 +1,43 @@
+// What `refresh` reports.
+import { messageOf, PermanentError } from "../errors.js";
+import type { Operation } from "../operation.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import { type Cluster, hasPodNetwork } from "./cluster.js";
+import { observe } from "./observe.js";
+import { plan } from "./plan.js";
+import { isClusterDown } from "./planning/reach.js";
+import { Situation } from "./planning/situation.js";
+import { withContext } from "./steps/context.js";
+import type { Wanted } from "./wanted.js";
+
+async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): Promise<string[]> {
+  const isAsWanted = (power: string): boolean => power === state || (state === "stopped" && power === "missing");
+  const others = (await driver.hosts()).filter(({ power }) => !isAsWanted(power));
+  return others.map(({ name, power }) => `${name} is ${power}, not ${state}`);
+}
+
+/** What the next `up` has to mend. Nothing is changed. */
+export function problemsOf(
+  cluster: Cluster,
+  wanted: Wanted,
+  state: ClusterSpec["state"],
+  operation: Operation,
+): Promise<string[]> {
+  if (state !== "running") return powerProblems(cluster, state);
+  return withContext(cluster, operation, async ({ api, signal }) => {
+    const observed = await observe(cluster, wanted, api, signal);
+    const touched = new Set<string>();
+    const facts = { observed, wanted, touched, version: cluster.version, needsNetwork: hasPodNetwork(cluster) };
+    const situation = new Situation(facts);
+    // Starting the hosts is then the cluster's business, or not wanted at all.
+    if (isClusterDown(situation)) {
+      return wanted.nodes.flatMap(({ name }) => (situation.host(name) ? [] : [`${name} is not in the cluster`]));
+    }
+    try {
+      return [...new Set(plan(facts).flatMap(({ why }) => why ?? []))];
+    } catch (error) {
+      if (error instanceof PermanentError) return [messageOf(error)];
+      throw error;
+    }
+  });
+}

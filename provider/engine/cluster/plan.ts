@@ -1,0 +1,39 @@
+// What `up` does, in order. Each round takes the first stage that has work, and then looks again.
+import { bootstrap } from "./planning/bootstrap.js";
+import { configure, recordSettings, tuneDns } from "./planning/configure.js";
+import { grow } from "./planning/grow.js";
+import { clearStale, noteMembers, revive } from "./planning/mend.js";
+import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/reach.js";
+import { guardData, guardVersion } from "./planning/refusals.js";
+import { shrink } from "./planning/shrink.js";
+import { type Facts, Situation } from "./planning/situation.js";
+import type { Step } from "./step.js";
+
+const STAGES: readonly ((situation: Situation) => Step[])[] = [
+  wake,
+  guardVersion,
+  bootstrap,
+  route,
+  reachApi,
+  // From here on the API answers, and etcd has a quorum.
+  recordSettings,
+  guardData,
+  noteMembers,
+  clearStale,
+  revive,
+  configure,
+  grow,
+  shrink,
+  tuneDns,
+];
+
+/** The next steps, or none when the cluster is as wanted. Throws a `PermanentError` rather than do harm. */
+export function plan(facts: Facts): Step[] {
+  const situation = new Situation(facts);
+  if (isClusterDown(situation)) return withoutCluster(situation);
+  for (const stage of STAGES) {
+    const steps = stage(situation);
+    if (steps.length > 0) return steps;
+  }
+  return [];
+}

@@ -1,0 +1,35 @@
+import { PermanentError } from "../../errors.js";
+import type { Step } from "../step.js";
+import { dnsFor } from "./configure.js";
+import { hostsFor, joinWorker } from "./grow.js";
+import { START_OVER } from "./refusals.js";
+import { hasJoined, isHalfMade, type Situation } from "./situation.js";
+
+/** The first control plane, with the workers joining as soon as it answers. */
+export function bootstrap(situation: Situation): Step[] {
+  const { wanted, own, controlPlanes, controlPlaneSettings: controlPlane } = situation;
+  if (!situation.holdsClusterLock || controlPlanes.some(hasJoined)) return [];
+  const first = wanted.nodes.find(({ role }) => role === "control-plane");
+  const { settings } = wanted;
+  if (wanted.established || !first || !settings) {
+    throw new PermanentError(`No control plane has its data any more. Nothing was removed. ${START_OVER}`);
+  }
+
+  const spoilt = own.filter((host) => isHalfMade(host) || hasJoined(host) || situation.isLeaving(host));
+  if (spoilt.length > 0) return spoilt.map(({ name }) => ({ kind: "remove-host", host: name }));
+
+  const { steps, readyFor } = hostsFor(situation, wanted.nodes);
+  const prepare: Step = steps[0] ?? { kind: "prepare" };
+  const route: Step = { kind: "route", backends: [first.name], after: [prepare, ...readyFor(first)] };
+  const init: Step = { kind: "init", host: first.name, node: first, controlPlane, after: [route] };
+  const after = [init];
+  return [
+    ...new Set([prepare, ...steps]),
+    route,
+    init,
+    { kind: "record-settings", settings, after },
+    { kind: "tune-dns", dns: dnsFor(settings, 1), spreadOver: [], after },
+    { kind: "mark-node", host: first.name, node: first, after },
+    ...wanted.nodes.flatMap((node) => (node.role === "worker" ? joinWorker(node, [init, ...readyFor(node)]) : [])),
+  ];
+}

@@ -1,0 +1,57 @@
+// Settings that change in place.
+import { isDeepStrictEqual } from "node:util";
+import { fingerprint } from "../../fingerprint.js";
+import type { DnsState } from "../../kubernetes/coredns.js";
+import { marksPatch } from "../../kubernetes/nodes.js";
+import type { Step } from "../step.js";
+import { type ClusterSettings, hostFingerprint } from "../wanted.js";
+import { hasJoined, type Situation } from "./situation.js";
+
+export function recordSettings({ wanted: { settings }, observed }: Situation): Step[] {
+  if (!settings || fingerprint(settings) === fingerprint(observed.api?.settings ?? {})) return [];
+  return [{ kind: "record-settings", settings, why: "the cluster's settings differ" }];
+}
+
+/** One at a time. A broken one must not stand in the way of its own removal. */
+function configureControlPlanes(situation: Situation): Step[] {
+  const { controlPlaneSettings: controlPlane, serving, settings } = situation;
+  if (!situation.holdsClusterLock || !settings) return [];
+  const steps: Step[] = [];
+  for (const host of serving) {
+    if (host.record?.controlPlane === fingerprint(controlPlane)) continue;
+    if (situation.isLeaving(host) && !host.servesEtcd) continue;
+    const why = `the control plane on ${host.name} has other settings`;
+    steps.push({ kind: "configure-control-plane", host: host.name, controlPlane, why, after: steps.slice(-1) });
+  }
+  return steps;
+}
+
+export function configure(situation: Situation): Step[] {
+  const controlPlanes = configureControlPlanes(situation);
+  const nodes = situation.own.filter(hasJoined).flatMap((host): Step[] => {
+    const [node, kubeNode] = [situation.wantedOf(host), situation.kubeNode(host.name)];
+    if (!node) return [];
+    const on = { host: host.name, node };
+    const steps: Step[] = [];
+    if (host.record?.settings !== hostFingerprint(node)) {
+      steps.push({ kind: "configure-node", ...on, why: `${host.name} has other settings`, after: controlPlanes });
+    }
+    if (!kubeNode || marksPatch(kubeNode, node)) {
+      steps.push({ kind: "mark-node", ...on, why: `${host.name} has other labels or taints`, after: [...steps] });
+    }
+    return steps;
+  });
+  return [...controlPlanes, ...nodes];
+}
+
+export function dnsFor({ dnsReplicas, logDnsQueries }: ClusterSettings, controlPlanes: number): DnsState {
+  return { replicas: dnsReplicas ?? Math.min(controlPlanes, 2), logsQueries: logDnsQueries };
+}
+
+export function tuneDns(situation: Situation): Step[] {
+  const { settings, serving, observed } = situation;
+  if (!situation.holdsClusterLock || !settings || !observed.api?.dns) return [];
+  const dns = dnsFor(settings, serving.length);
+  if (isDeepStrictEqual(dns, observed.api.dns)) return [];
+  return [{ kind: "tune-dns", dns, spreadOver: serving.map(({ name }) => name), why: "CoreDNS has other settings" }];
+}

@@ -1,0 +1,59 @@
+import { PermanentError } from "../../errors.js";
+import type { Step } from "../step.js";
+import type { WantedNode } from "../wanted.js";
+import { isFresh, type Situation } from "./situation.js";
+
+const absence = ({ name }: WantedNode): string => `${name} is not in the cluster`;
+
+/** Makes the hosts that `nodes` lack, all at once. The first step, if there is any, prepares for the others. */
+export function hostsFor(
+  situation: Situation,
+  nodes: readonly WantedNode[],
+): { steps: Step[]; readyFor(node: WantedNode): Step[] } {
+  const { owner } = situation.wanted;
+  const prepare: Step = { kind: "prepare" };
+  const creations = new Map<WantedNode, Step[]>();
+  for (const node of nodes) {
+    const found = situation.host(node.name);
+    if (found && found.owner !== owner) {
+      throw new PermanentError(`name: another resource has a node called ${node.name}. Choose another name.`);
+    }
+    if (found) continue;
+    creations.set(node, [{ kind: "create-host", host: node.name, node, owner, why: absence(node), after: [prepare] }]);
+  }
+  return {
+    steps: creations.size > 0 ? [prepare, ...[...creations.values()].flat()] : [],
+    readyFor: (node) => creations.get(node) ?? [],
+  };
+}
+
+export function joinWorker(node: WantedNode, after: readonly Step[]): Step[] {
+  const join: Step = { kind: "join-worker", host: node.name, node, why: absence(node), after };
+  return [join, { kind: "mark-node", host: node.name, node, after: [join] }];
+}
+
+/** etcd takes one new member at a time, and only while all the others answer. */
+function joinControlPlane(situation: Situation, node: WantedNode, after: readonly Step[]): Step[] {
+  const { serving, controlPlaneSettings: controlPlane } = situation;
+  const unwell = serving.filter((host) => !host.servesEtcd);
+  // One that is on its way out goes first.
+  if (unwell.some((host) => situation.isLeaving(host))) return [];
+  const via = serving[0]?.name;
+  if (unwell.length > 0 || !via) return unwell.map(({ name }) => ({ kind: "await-etcd", host: name }));
+  return [{ kind: "join-control-plane", host: node.name, node, controlPlane, via, why: absence(node), after }];
+}
+
+export function grow(situation: Situation): Step[] {
+  // A host that holds the name in another role has to leave first.
+  const absent = situation.wanted.nodes.filter(({ name }) => {
+    const host = situation.host(name);
+    return !host || host.owner !== situation.wanted.owner || (isFresh(host) && !situation.isLeaving(host));
+  });
+  const { steps, readyFor } = hostsFor(situation, absent);
+  const next = absent.find(({ role }) => role === "control-plane");
+  return [
+    ...steps,
+    ...(next ? joinControlPlane(situation, next, readyFor(next)) : []),
+    ...absent.flatMap((node) => (node.role === "worker" ? joinWorker(node, readyFor(node)) : [])),
+  ];
+}

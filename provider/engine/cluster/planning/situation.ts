@@ -1,0 +1,102 @@
+import type { ControlPlaneSettings } from "../../kubeadm/configuration.js";
+import type { Member } from "../../kubeadm/etcd.js";
+import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
+import { UNFINISHED } from "../../preparation/record.js";
+import type { Observed, ObservedHost } from "../observe.js";
+import type { ClusterSettings, Wanted, WantedNode } from "../wanted.js";
+
+export interface Facts {
+  readonly observed: Observed;
+  readonly wanted: Wanted;
+  readonly version: string;
+  readonly needsNetwork: boolean;
+  /** The hosts that this run has started or restarted. They get time, and no second restart. */
+  readonly touched: ReadonlySet<string>;
+}
+
+/** kubeadm has never run on it. */
+export const isFresh = ({ record }: ObservedHost): boolean => record !== undefined && record.version === undefined;
+/** kubeadm failed on it, or was cut short. It holds nothing of the user's. */
+export const isHalfMade = ({ record }: ObservedHost): boolean => record?.version === UNFINISHED;
+export const hasJoined = (host: ObservedHost): boolean => host.record?.version !== undefined && !isHalfMade(host);
+
+export const majorityOf = (count: number): number => Math.floor(count / 2) + 1;
+
+/** The facts, indexed for the questions that the stages share. */
+export class Situation {
+  readonly observed: Observed;
+  readonly wanted: Wanted;
+  /** This resource's hosts. */
+  readonly own: readonly ObservedHost[];
+  /** Of every resource. */
+  readonly controlPlanes: readonly ObservedHost[];
+  readonly #hosts: Map<string, ObservedHost>;
+  readonly #wanted: Map<string, WantedNode>;
+  readonly #nodes: Map<string, KubeNode>;
+
+  constructor(readonly facts: Facts) {
+    const { observed, wanted } = facts;
+    this.observed = observed;
+    this.wanted = wanted;
+    this.own = observed.hosts.filter(({ owner }) => owner === wanted.owner);
+    this.controlPlanes = observed.hosts.filter(({ role }) => role === "control-plane");
+    this.#hosts = new Map(observed.hosts.map((host) => [host.name, host]));
+    this.#wanted = new Map(wanted.nodes.map((node) => [node.name, node]));
+    this.#nodes = new Map(observed.api?.nodes.map((node) => [node.metadata.name, node]));
+  }
+
+  /** Only those who do may touch etcd, the gateway and other resources' control planes. */
+  get holdsClusterLock(): boolean {
+    return this.wanted.scope !== "worker";
+  }
+
+  get settings(): ClusterSettings | undefined {
+    return this.wanted.settings ?? this.observed.api?.settings;
+  }
+
+  get voters(): Member[] {
+    return this.observed.members?.filter(({ learner }) => !learner) ?? [];
+  }
+
+  /** The control planes that have joined and, as far as is known, have not left. */
+  get serving(): ObservedHost[] {
+    return this.controlPlanes.filter((host) => hasJoined(host) && (!this.observed.members || this.memberOn(host)));
+  }
+
+  /** Leader election is on before a second control plane joins, and stays on until it has left. */
+  get controlPlaneSettings(): ControlPlaneSettings {
+    const coming = this.wanted.nodes.filter(({ role }) => role === "control-plane");
+    const all = new Set([...this.serving, ...coming].map(({ name }) => name));
+    return { certSANs: this.settings?.certSANs ?? [], leaderElection: all.size > 1 };
+  }
+
+  host(name: string): ObservedHost | undefined {
+    return this.#hosts.get(name);
+  }
+
+  kubeNode(name: string): KubeNode | undefined {
+    return this.#nodes.get(name);
+  }
+
+  /** What this resource wants the host to be. A host cannot change its role. */
+  wantedOf(host: ObservedHost): WantedNode | undefined {
+    const node = this.#wanted.get(host.name);
+    return host.owner === this.wanted.owner && node?.role === host.role ? node : undefined;
+  }
+
+  isLeaving(host: ObservedHost): boolean {
+    return host.owner === this.wanted.owner && !this.wantedOf(host);
+  }
+
+  memberOn(host: ObservedHost): Member | undefined {
+    return this.observed.members?.find(({ address }) => address === host.addresses[0]);
+  }
+
+  hostOf(member: Member): ObservedHost | undefined {
+    return this.controlPlanes.find(({ addresses }) => addresses[0] === member.address);
+  }
+
+  whyNotReady({ name }: ObservedHost): string | undefined {
+    return whyNotReady(this.kubeNode(name), this.facts.needsNetwork);
+  }
+}

@@ -1,0 +1,70 @@
+// When a cluster is usable. A Node's status can be left over from before a restart, so each host is asked too.
+import { podTrouble } from "../addons/live/pod-trouble.js";
+import { obstacleTo } from "../addons/live/readiness.js";
+import type { Manifest } from "../addons/manifest.js";
+import { PermanentError } from "../errors.js";
+import type { HostState } from "../hosts/driver.js";
+import { kubeletObstacle, withKubeletLog } from "../kubeadm/kubelet.js";
+import { COREDNS } from "../kubernetes/coredns.js";
+import { whyNotReady } from "../kubernetes/nodes.js";
+import { program } from "../preparation/paths.js";
+import { addressAt } from "../subnets.js";
+import { waitFor } from "../waiting.js";
+import { hasPodNetwork } from "./cluster.js";
+import { listNodes } from "./observe.js";
+import type { Context } from "./steps/context.js";
+
+/** kubeadm gives DNS the tenth address of the first Service subnet. */
+const DNS_SLOT = 10;
+
+export async function awaitNodes(context: Context, names: readonly string[]): Promise<void> {
+  const { cluster, api, signal } = context;
+  let late = names[0];
+  await waitFor("the nodes to be Ready", context, async (limited) => {
+    const nodes = new Map((await listNodes(cluster, api, limited)).map((node) => [node.metadata.name, node]));
+    const why = (name: string): string | undefined => whyNotReady(nodes.get(name), hasPodNetwork(cluster));
+    late = names.find(why);
+    return late && `${late}: ${why(late)}`;
+  }).catch(async (error: unknown) => {
+    throw late ? new PermanentError(await withKubeletLog(error, cluster.driver.host(late), signal)) : error;
+  });
+}
+
+async function awaitDns(context: Context, names: readonly string[]): Promise<void> {
+  const { cluster, api, operation } = context;
+  const { serviceSubnet, dnsDomain } = cluster.identity;
+  if (!(await api.find(COREDNS, context.signal))) return;
+  operation.status("waiting for DNS");
+  await waitFor("CoreDNS", context, async (signal) => {
+    const deployment = await api.get<Manifest>(COREDNS, signal);
+    const obstacle = obstacleTo(deployment);
+    return obstacle && ((await podTrouble({ client: api, signal }, deployment)) ?? obstacle.reason);
+  });
+  const server = addressAt(serviceSubnet[0] ?? "", DNS_SLOT);
+  const probe = ["node", program("agent/dns-probe.js"), server, `kubernetes.default.svc.${dnsDomain}`];
+  const answers = names.map((name) =>
+    waitFor(`DNS to answer on ${name}`, context, async (signal) => {
+      const { code, stderr } = await cluster.driver.host(name).run(probe, { signal });
+      return code === 0 ? undefined : `${stderr.trim()}. Look at the kube-proxy pod of that node.`;
+    }),
+  );
+  await Promise.all(answers);
+}
+
+export async function awaitUsable(context: Context, hosts: readonly HostState[]): Promise<void> {
+  const { cluster, api, operation } = context;
+  const names = hosts.map(({ name }) => name);
+  if (names.length === 0) return;
+  operation.status("waiting for the nodes to be Ready");
+  await awaitNodes(context, names);
+  await Promise.all([
+    ...names.map((name) =>
+      waitFor(`the kubelet of ${name}`, context, (signal) => kubeletObstacle(cluster.driver.host(name), signal)),
+    ),
+    waitFor("the default service account", context, async (signal) => {
+      await api.get("/api/v1/namespaces/default/serviceaccounts/default", signal);
+      return undefined;
+    }),
+  ]);
+  if (hasPodNetwork(cluster) && cluster.identity.kubeProxyMode !== "none") await awaitDns(context, names);
+}

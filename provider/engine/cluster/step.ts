@@ -1,0 +1,55 @@
+// A plan is data, so that tests reach every rule with no cluster.
+import type { ControlPlaneSettings } from "../kubeadm/configuration.js";
+import type { Member } from "../kubeadm/etcd.js";
+import type { DnsState } from "../kubernetes/coredns.js";
+import type { ClusterSettings, WantedNode } from "./wanted.js";
+
+interface OnHost {
+  readonly host: string;
+}
+
+interface OnNode extends OnHost {
+  readonly node: WantedNode;
+}
+
+/** Each kind of step, with what it needs to know. */
+export interface Actions {
+  prepare: object;
+  "create-host": OnNode & { readonly owner: string };
+  "start-host": OnHost;
+  "remove-host": OnHost;
+  revive: OnHost;
+  route: { readonly backends: readonly string[] };
+  "await-api": object;
+  init: OnNode & { readonly controlPlane: ControlPlaneSettings };
+  "join-worker": OnNode;
+  /** `via` is a control plane whose etcd serves. */
+  "join-control-plane": OnNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
+  "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings };
+  "configure-node": OnNode;
+  "mark-node": OnNode;
+  cordon: OnHost;
+  drain: OnHost;
+  "delete-node": OnHost;
+  "await-etcd": OnHost;
+  "remove-member": { readonly member: Member; readonly via: string };
+  "note-members": OnHost & { readonly count: number };
+  "record-settings": { readonly settings: ClusterSettings };
+  /** The scheduler spreads pods only over the nodes that are Ready, so it waits for `spreadOver`. */
+  "tune-dns": { readonly dns: DnsState; readonly spreadOver: readonly string[] };
+}
+
+export type Kind = keyof Actions;
+
+export type StepOf<K extends Kind> = Actions[K] & {
+  readonly kind: K;
+  /** What is amiss, in the words that `refresh` reports. A step that only serves another has none. */
+  readonly why?: string;
+  readonly after?: readonly Step[];
+};
+
+export type Step = { [K in Kind]: StepOf<K> }[Kind];
+
+export const hostOfStep = (step: Step): string | undefined => ("host" in step ? step.host : undefined);
+
+export const nameOf = (step: Step): string => [step.kind, hostOfStep(step) ?? []].flat().join(" ");

@@ -1,0 +1,35 @@
+import type { HostState } from "../../hosts/driver.js";
+import { adminConnection } from "../../identity.js";
+import { KubernetesClient } from "../../kubernetes/client.js";
+import type { Operation } from "../../operation.js";
+import type { Patience } from "../../waiting.js";
+import type { Cluster } from "../cluster.js";
+
+/** What every step is given. */
+export interface Context extends Patience {
+  readonly cluster: Cluster;
+  readonly api: KubernetesClient;
+  readonly operation: Operation;
+  /** A host as it is now: a plan cannot know the address of one that it has yet to make. */
+  hostState(name: string): Promise<HostState>;
+}
+
+/** Each context has connections of its own, so none outlives the control plane that it leads to. */
+export async function withContext<T>(
+  cluster: Cluster,
+  operation: Operation,
+  task: (context: Context) => Promise<T>,
+): Promise<T> {
+  const api = new KubernetesClient(adminConnection(cluster.identity));
+  async function hostState(name: string): Promise<HostState> {
+    const found = (await cluster.driver.hosts()).find((host) => host.name === name);
+    if (!found) throw new Error(`The host ${name} is gone.`);
+    return found;
+  }
+  try {
+    const { timeoutSeconds } = cluster;
+    return await task({ cluster, api, operation, signal: operation.signal, timeoutSeconds, hostState });
+  } finally {
+    api.close();
+  }
+}

@@ -1,0 +1,57 @@
+// What each kind of step does. Every one is safe to run twice.
+import { drain } from "../../kubernetes/drain.js";
+import { writeRecord } from "../../preparation/record.js";
+import { writeSettings } from "../settings.js";
+import type { Kind, StepOf } from "../step.js";
+import type { Context } from "./context.js";
+import { awaitApi, configureControlPlane, route } from "./control-plane.js";
+import { init, joinControlPlane, joinWorker } from "./join.js";
+import { awaitEtcd, removeMember } from "./members.js";
+import { cordon, deleteNode, markNode, tuneDns } from "./node-objects.js";
+import { configureNode, limitsOf, revive } from "./node-setup.js";
+
+export interface Action<S> {
+  /** Its progress report. Quick steps have none. */
+  does?(step: S): string;
+  perform(context: Context, step: S): Promise<void>;
+}
+
+export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
+  prepare: { perform: ({ cluster, operation }) => cluster.driver.prepare(operation) },
+  "create-host": {
+    does: ({ host }) => `starting ${host}`,
+    perform: ({ cluster, operation }, { node, owner }) =>
+      cluster.driver.create({ name: node.name, role: node.role, owner, limits: limitsOf(node) }, operation),
+  },
+  "start-host": {
+    does: ({ host }) => `starting ${host}`,
+    perform: ({ cluster, operation }, { host }) => cluster.driver.start(host, operation),
+  },
+  "remove-host": {
+    does: ({ host }) => `removing ${host}`,
+    perform: ({ cluster }, { host }) => cluster.driver.remove(host),
+  },
+  revive: { does: ({ host }) => `restarting the kubelet of ${host}`, perform: revive },
+  route: { perform: route },
+  "await-api": { does: () => "waiting for the API", perform: awaitApi },
+  init: { does: ({ host }) => `starting the control plane on ${host}`, perform: init },
+  "join-worker": { does: ({ host }) => `joining ${host}`, perform: joinWorker },
+  "join-control-plane": { does: ({ host }) => `joining ${host}`, perform: joinControlPlane },
+  "configure-control-plane": {
+    does: ({ host }) => `configuring the control plane on ${host}`,
+    perform: configureControlPlane,
+  },
+  "configure-node": { does: ({ host }) => `configuring ${host}`, perform: configureNode },
+  "mark-node": { perform: markNode },
+  cordon: { perform: cordon },
+  drain: { does: ({ host }) => `draining ${host}`, perform: (context, { host }) => drain(context.api, host, context) },
+  "delete-node": { perform: deleteNode },
+  "await-etcd": { does: ({ host }) => `waiting for etcd on ${host}`, perform: awaitEtcd },
+  "remove-member": { does: ({ member }) => `removing the etcd member at ${member.address}`, perform: removeMember },
+  "note-members": {
+    perform: ({ cluster, signal }, { host, count }) =>
+      writeRecord(cluster.driver.host(host), { members: `${count}` }, signal),
+  },
+  "record-settings": { perform: ({ api, signal }, { settings }) => writeSettings(api, settings, signal) },
+  "tune-dns": { perform: tuneDns },
+};

@@ -1,0 +1,120 @@
+// Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is made anew.
+import type { AgentConfig } from "../../../agent/contract.js";
+import { AGENT_GROUP } from "../../../agent/contract.js";
+import type { ArchiveEntry } from "../../archive.js";
+import { PermanentError } from "../../errors.js";
+import { fingerprint } from "../../fingerprint.js";
+import { CommandError, execute, type Host, readFile } from "../../hosts/host.js";
+import { internalAuthority, resolverAddress } from "../../identity.js";
+import { issueClient } from "../../kubeadm/certificates.js";
+import { initConfiguration, joinConfiguration, type Registration } from "../../kubeadm/configuration.js";
+import { renderKubeconfig } from "../../kubeadm/kubeconfig.js";
+import { withKubeletLog } from "../../kubeadm/kubelet.js";
+import { withJoinToken } from "../../kubeadm/token.js";
+import { PATHS } from "../../preparation/paths.js";
+import { type NodeRecord, UNFINISHED, writeRecord } from "../../preparation/record.js";
+import { containerd } from "../../runtimes/containerd.js";
+import { hasPodNetwork } from "../cluster.js";
+import type { StepOf } from "../step.js";
+import { hostFingerprint, type WantedNode } from "../wanted.js";
+import type { Context } from "./context.js";
+import { placeStaticPods, stageSettings } from "./node-setup.js";
+
+const PRIVATE = 0o600;
+/** All that control planes share, besides the cluster's CA. Each makes its other certificates itself. */
+const SHARED_PKI = ["sa.key", "sa.pub", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key"];
+
+const serverOf = ({ cluster }: Context): string => `https://${internalAuthority(cluster.identity)}`;
+
+async function agentFile(context: Context, nodeName: string): Promise<ArchiveEntry> {
+  const { identity } = context.cluster;
+  const config: AgentConfig = {
+    nodeName,
+    server: serverOf(context),
+    ca: identity.ca.cert,
+    ...(await issueClient(identity.ca, `localcluster:agent:${nodeName}`, AGENT_GROUP)),
+    podNetwork: hasPodNetwork(context.cluster),
+    clusterSubnets: [...identity.podSubnet, ...identity.nodeSubnet],
+    resolverAddress: resolverAddress(identity),
+  };
+  return { path: PATHS.agent, content: JSON.stringify(config), mode: PRIVATE };
+}
+
+const authorityFiles = ({ cluster: { identity } }: Context): ArchiveEntry[] => [
+  { path: `${PATHS.pki}/ca.crt`, content: identity.ca.cert },
+  { path: `${PATHS.pki}/ca.key`, content: identity.ca.key, mode: PRIVATE },
+];
+
+interface Enrolment {
+  readonly verb: "init" | "join";
+  readonly files: readonly ArchiveEntry[];
+  readonly record?: NodeRecord;
+  configuration(registration: Registration): string;
+}
+
+async function runKubeadm(host: Host, verb: Enrolment["verb"], signal: AbortSignal): Promise<void> {
+  await execute(host, ["kubeadm", verb, `--config=${PATHS.kubeadm}`], { signal }).catch(async (error: unknown) => {
+    if (!(error instanceof CommandError)) throw error;
+    const message = await withKubeletLog(error, host, signal);
+    // A join can fail for a passing reason in the cluster. An init has only itself to blame.
+    if (verb === "join") throw new Error(message);
+    throw new PermanentError(`${message}\nMend the cause, and run \`pulumi up\` again: it starts this node afresh.`);
+  });
+}
+
+async function enrol(context: Context, node: WantedNode, enrolment: Enrolment): Promise<void> {
+  const { cluster, signal } = context;
+  const host = cluster.driver.host(node.name);
+  const { addresses } = await context.hostState(node.name);
+  await stageSettings(context, node, [
+    ...enrolment.files,
+    ...containerd.mirrors(cluster.sources.images),
+    await agentFile(context, node.name),
+    { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
+  ]);
+  await writeRecord(host, { version: UNFINISHED }, signal);
+  await execute(host, ["systemctl", "--no-block", "restart", "localcluster-agent"], { signal });
+  await runKubeadm(host, enrolment.verb, signal);
+
+  // A static pod that is refused must not cost the node its place.
+  const settings = hostFingerprint(node);
+  const hasPods = node.staticPods.length > 0;
+  await writeRecord(host, { ...enrolment.record, ...(!hasPods && { settings }), version: cluster.version }, signal);
+  if (!hasPods) return;
+  await placeStaticPods(context, node);
+  await writeRecord(host, { settings }, signal);
+}
+
+export function init(context: Context, { node, controlPlane }: StepOf<"init">): Promise<void> {
+  return enrol(context, node, {
+    verb: "init",
+    files: authorityFiles(context),
+    record: { controlPlane: fingerprint(controlPlane) },
+    configuration: (registration) => initConfiguration(context.cluster, registration, controlPlane),
+  });
+}
+
+function join(context: Context, node: WantedNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {
+  const { cluster } = context;
+  const discovery = renderKubeconfig(cluster.identity.name, serverOf(context), cluster.identity.ca.cert);
+  return withJoinToken(context.api, context, (token) =>
+    enrol(context, node, {
+      verb: "join",
+      files: [...files, { path: PATHS.discovery, content: discovery }],
+      record,
+      configuration: (registration) => joinConfiguration(cluster, registration, token),
+    }),
+  );
+}
+
+export const joinWorker = (context: Context, { node }: StepOf<"join-worker">): Promise<void> => join(context, node, []);
+
+export async function joinControlPlane(context: Context, step: StepOf<"join-control-plane">): Promise<void> {
+  const source = context.cluster.driver.host(step.via);
+  const shared = SHARED_PKI.map(async (name): Promise<ArchiveEntry> => {
+    const path = `${PATHS.pki}/${name}`;
+    return { path, content: await readFile(source, path, context.signal), mode: PRIVATE };
+  });
+  const files = [...authorityFiles(context), ...(await Promise.all(shared))];
+  await join(context, step.node, files, { controlPlane: fingerprint(step.controlPlane) });
+}

@@ -1,0 +1,31 @@
+// The steps that only talk to the API.
+import { writeDns } from "../../kubernetes/coredns.js";
+import { cordonPatch, type KubeNode, marksPatch, nodePath } from "../../kubernetes/nodes.js";
+import { waitFor } from "../../waiting.js";
+import { awaitNodes } from "../readiness.js";
+import type { StepOf } from "../step.js";
+import type { Context } from "./context.js";
+
+/** Tries again when the kubelet has not registered yet, or a controller wrote in between. */
+export function markNode(context: Context, { node }: StepOf<"mark-node">): Promise<void> {
+  const { api } = context;
+  return waitFor(`the Node ${node.name}`, context, async (signal) => {
+    const patch = marksPatch(await api.get<KubeNode>(nodePath(node.name), signal), node);
+    if (patch) await api.merge(nodePath(node.name), patch, signal);
+    return undefined;
+  });
+}
+
+export async function cordon({ api, signal }: Context, { host }: StepOf<"cordon">): Promise<void> {
+  const node = await api.find<KubeNode>(nodePath(host), signal);
+  if (node) await api.merge(nodePath(host), cordonPatch(node), signal);
+}
+
+export function deleteNode({ api, signal }: Context, { host }: StepOf<"delete-node">): Promise<void> {
+  return api.remove(nodePath(host), signal);
+}
+
+export async function tuneDns(context: Context, { dns, spreadOver }: StepOf<"tune-dns">): Promise<void> {
+  if (dns.replicas > 1) await awaitNodes(context, spreadOver);
+  await writeDns(context.api, dns, context.signal);
+}

@@ -1,0 +1,74 @@
+// What one resource asks of a cluster.
+import type { AgentSettings } from "../../agent/contract.js";
+import { fingerprint } from "../fingerprint.js";
+import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
+import { distinctTaints } from "../spec/node-values.js";
+
+export interface WantedNode extends NodeSettings {
+  /** Of the host and of the Node. */
+  readonly name: string;
+  readonly role: Role;
+}
+
+/** Kept in the cluster, where node agents and `ClusterNode`s read it. Add to it, never rename. */
+export interface ClusterSettings extends AgentSettings {
+  readonly certSANs: readonly string[];
+  readonly dnsReplicas?: number;
+  readonly logDnsQueries: boolean;
+  readonly allowDataLoss: boolean;
+}
+
+export interface Wanted {
+  /** A `LocalCluster` looks after the whole. A `ClusterNode` looks after itself, and a control plane after etcd too. */
+  readonly scope: "cluster" | Role;
+  /** Marks this resource's hosts. It never removes those of another. */
+  readonly owner: string;
+  readonly nodes: readonly WantedNode[];
+  /** Absent for a `ClusterNode`, which follows the recorded ones. */
+  readonly settings?: ClusterSettings;
+  /** The cluster has worked before, so it must never be started afresh. */
+  readonly established: boolean;
+}
+
+export const CLUSTER_OWNER = "cluster";
+
+export const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlanes" | "workers">): boolean =>
+  spec.scheduleOnControlPlanes ?? spec.workers.length === 0;
+
+/** A node's own settings over its cluster's defaults, with what its role adds. */
+export function wantedNode(
+  name: string,
+  role: Role,
+  own: NodeSettings,
+  cluster: { nodeDefaults: NodeSettings; scheduleOnControlPlanes: boolean },
+): WantedNode {
+  const settings = withDefaults(cluster.nodeDefaults, own);
+  if (role === "worker") return { ...settings, name, role };
+  const reserved = cluster.scheduleOnControlPlanes ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
+  const marks: Marks = {
+    labels: { [CONTROL_PLANE_ROLE]: "", ...settings.labels },
+    taints: [...reserved, ...settings.taints],
+  };
+  return { ...settings, labels: marks.labels, taints: distinctTaints(marks.taints), name, role };
+}
+
+export function wantedCluster(spec: ClusterSpec, clusterName: string, established: boolean): Wanted {
+  const shared = { nodeDefaults: spec.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(spec) };
+  const nodesOf = (role: Role, list: ClusterSpec["workers"]): WantedNode[] =>
+    list.map((node) => wantedNode(`${clusterName}-${node.name}`, role, node, shared));
+  const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries } = spec.networking;
+  const { apiServer, allowDataLoss } = spec;
+  return {
+    scope: "cluster",
+    owner: CLUSTER_OWNER,
+    nodes: [...nodesOf("control-plane", spec.controlPlanes), ...nodesOf("worker", spec.workers)],
+    settings: { nonMasqueradeCidrs, dnsReplicas, logDnsQueries, certSANs: apiServer.certSANs, allowDataLoss },
+    established,
+  };
+}
+
+/** Stands, in a node's record, for the settings that are applied on its host. */
+export const hostFingerprint = ({ cpus, memory, kubelet, sysctls, staticPods }: NodeSettings): string =>
+  fingerprint({ cpus, memory, kubelet, sysctls, staticPods });

@@ -1,0 +1,37 @@
+import { messageOf } from "../errors.js";
+import { type Patience, waitFor } from "../waiting.js";
+import { hasStatus, type KubernetesClient, type ObjectMeta } from "./client.js";
+
+interface Pod {
+  readonly metadata: ObjectMeta;
+  readonly status?: { readonly phase?: string };
+}
+
+/** Static pods and those of DaemonSets belong to their node, and go with it. */
+const mustMove = ({ metadata, status }: Pod): boolean =>
+  !metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node") &&
+  !["Succeeded", "Failed"].includes(status?.phase ?? "");
+
+/** Says why the pod is still there. */
+async function evict(api: KubernetesClient, { metadata }: Pod, signal: AbortSignal): Promise<string> {
+  const { name, namespace } = metadata;
+  const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace } };
+  try {
+    if (!metadata.deletionTimestamp) {
+      await api.send("POST", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, { signal, body });
+    }
+  } catch (error) {
+    const advice = hasStatus(error, 429) ? " Give the pod room elsewhere, or relax its PodDisruptionBudget." : "";
+    if (!hasStatus(error, 404)) return `pod ${namespace}/${name}: ${messageOf(error)}${advice}`;
+  }
+  return `pod ${namespace}/${name} is ending`;
+}
+
+/** Evicts a cordoned node's pods, within their disruption budgets, and waits until they are gone. */
+export function drain(api: KubernetesClient, node: string, patience: Patience): Promise<void> {
+  return waitFor(`the pods of ${node} to leave`, patience, async (signal) => {
+    const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node}`, signal);
+    const reasons = await Promise.all(pods.filter(mustMove).map((pod) => evict(api, pod, signal)));
+    return reasons.length > 0 ? reasons.slice(0, 5).join("\n") : undefined;
+  });
+}

@@ -1,19 +1,19 @@
-import type { Input, Output } from "@pulumi/pulumi";
+import { type Input, type Output, RunError } from "@pulumi/pulumi";
+import type { Identity } from "../engine/identity.js";
+import type { LocalClusterArgs } from "./cluster-args.js";
 
 /**
  * What nodes and addons take from their cluster. An ordinary edit of the cluster leaves all of it known
  * in a preview; creating or replacing the cluster does not.
  */
 export interface ClusterLink {
-  readonly clusterId: Output<string>;
-  /** A secret. */
+  /** A secret, as is the kubeconfig. Both arrive once the cluster is up. */
+  readonly identity: Output<Identity>;
   readonly kubeconfig: Output<string>;
   /** The exact version that the program asks for, such as `1.34.3`. */
-  readonly kubernetesVersion: Output<string>;
-  /** The cluster's identity record, a secret. */
-  readonly identity: Output<unknown>;
-  /** The cluster's own arguments of these names, as the user wrote them. */
-  readonly settings: Readonly<Record<"sources" | "timeoutSeconds" | "addons", Input<unknown>>>;
+  readonly version: Input<string>;
+  /** As the user wrote them. */
+  readonly args: LocalClusterArgs;
 }
 
 /** The key of a `LocalCluster`'s link. A symbol keeps it out of stack outputs. */
@@ -21,4 +21,12 @@ export const LINK: unique symbol = Symbol.for("pulumi-localcluster.link");
 
 export interface Linked {
   readonly [LINK]: ClusterLink;
+}
+
+/** The link of a resource's `cluster` argument. */
+export function linkOf(cluster: unknown, resource: string): ClusterLink {
+  const link = (cluster as Partial<Linked> | null | undefined)?.[LINK];
+  // An Output answers to every property, but not with a plain object.
+  if (link && Object.getPrototypeOf(link) === Object.prototype) return link;
+  throw new RunError(`${resource}: cluster: must be the LocalCluster itself, as in { cluster }.`);
 }

@@ -1,6 +1,6 @@
 import { CustomResource, type CustomResourceOptions, type Inputs } from "@pulumi/pulumi";
 
-export type ResourceType = "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "Addon";
+export type ResourceType = "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "Addon";
 
 export const typeToken = (type: ResourceType): string => `pulumi-nodejs:dynamic/localcluster:${type}`;
 

@@ -1,16 +1,28 @@
 import type { dynamic } from "@pulumi/pulumi";
+import { messageOf } from "../engine/errors.js";
 import type { Operation } from "../engine/operation.js";
 
 /** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and hidden from previews. */
 export type Props = Record<string, unknown>;
 
+export type Checked = Promise<dynamic.CheckResult<Props>>;
+export type Diffed = Promise<dynamic.DiffResult>;
+export type Created = Promise<dynamic.CreateResult<Props>>;
+export type Updated = Promise<dynamic.UpdateResult<Props>>;
+
+interface ReadResult {
+  readonly id?: string;
+  readonly props?: Props;
+  readonly inputs?: Props;
+}
+
 /** Pulumi's verbs. `check` reports bad inputs by throwing an `InputError`. */
 export interface Provider {
-  check(operation: Operation, olds: Props, news: Props): Promise<dynamic.CheckResult<Props>>;
-  diff(operation: Operation, id: string, state: Props, news: Props): Promise<dynamic.DiffResult>;
-  create(operation: Operation, inputs: Props): Promise<dynamic.CreateResult<Props>>;
-  read(operation: Operation, id: string, state: Props): Promise<{ id?: string; props?: Props; inputs?: Props }>;
-  update(operation: Operation, id: string, state: Props, news: Props): Promise<dynamic.UpdateResult<Props>>;
+  check(operation: Operation, olds: Props, news: Props): Checked;
+  diff(operation: Operation, id: string, state: Props, news: Props): Diffed;
+  create(operation: Operation, inputs: Props): Created;
+  read(operation: Operation, id: string, state: Props): Promise<ReadResult>;
+  update(operation: Operation, id: string, state: Props, news: Props): Updated;
   delete(operation: Operation, id: string, state: Props): Promise<void>;
 }
 
@@ -31,4 +43,19 @@ export class HalfMadeError extends Error {
 /** The keys that the user wrote, less the `outputs` that share the object with them. */
 export function argumentsIn(props: Props, outputs: readonly string[] = []): Props {
   return Object.fromEntries(Object.entries(props).filter(([key]) => !key.startsWith("__") && !outputs.includes(key)));
+}
+
+/** What cannot be reached is not known to be gone, and must not wedge the stack. */
+export async function keepingStateOnFailure(
+  operation: Operation,
+  id: string,
+  state: Props,
+  read: () => Promise<ReadResult>,
+): Promise<ReadResult> {
+  try {
+    return { id, ...(await read()) };
+  } catch (error) {
+    operation.warn(`Not refreshed, and kept as it was: ${messageOf(error)}`);
+    return { id, props: state };
+  }
 }

@@ -6,7 +6,7 @@ const IDENTITY = /^(apiVersion|kind|metadata(\.(name|namespace))?)$/;
 const SHORTEST_UNQUOTED = 4;
 
 /** Every field but those that name the object. */
-export function allFieldsOf(object: Manifest): Path[] {
+function allFieldsOf(object: Manifest): Path[] {
   const paths = [
     ...Object.keys(object).map((key) => [key]),
     ...Object.keys(object.metadata).map((k) => ["metadata", k]),
@@ -28,6 +28,12 @@ export function secretFields(object: Manifest, paths: readonly Path[] = []): Pat
   });
   // kubectl leaves a copy of the data in an annotation, and exported Secrets carry it.
   return [...named, ...data, ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]];
+}
+
+/** The path of every value that is not an object or a list. */
+export function leavesOf(value: unknown, path: Path = []): Path[] {
+  if (typeof value !== "object" || value === null) return [path];
+  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
 }
 
 export function stringsIn(value: unknown): string[] {

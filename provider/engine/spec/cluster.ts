@@ -1,5 +1,6 @@
 import semver from "semver";
 import type { z } from "zod";
+import { addonSet } from "./addon-set.js";
 import { apiServerSchema, networkingProblems, networkingSchema } from "./networking.js";
 import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeProblems, nodeSettingsSchema, withDefaults } from "./node.js";
 import { property, section } from "./properties.js";
@@ -59,6 +60,11 @@ export const clusterSchema = section(
       about: "`running`; `paused`, which frees the CPU; or `stopped`, which frees the memory too.",
       change: "in place",
     }),
+    addons: property(addonSet, {
+      about: "[Catalog addons](catalog.md): a list of names, or a map from each to its values, `true` or `false`.",
+      default: "none",
+      change: "in place",
+    }),
     networking: networkingSchema,
     apiServer: apiServerSchema,
     sources: sourcesSchema,
@@ -77,7 +83,6 @@ export const clusterSchema = section(
   },
   {
     unsupported: [
-      "addons",
       "containerRuntime",
       "runtimeOptions",
       "ports",

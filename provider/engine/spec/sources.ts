@@ -16,9 +16,15 @@ export interface Sources {
   readonly images: Readonly<Record<string, string>>;
   readonly packages?: string;
   readonly baseImage: string;
+  readonly helm: string;
 }
 
-const UPSTREAM: Sources = { releases: "https://dl.k8s.io/release", images: {}, baseImage: "debian:trixie-slim" };
+const UPSTREAM: Sources = {
+  releases: "https://dl.k8s.io/release",
+  images: {},
+  baseImage: "debian:trixie-slim",
+  helm: "https://get.helm.sh",
+};
 const HOST = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\\d+)?";
 
 const url = text.transform((value, context) => {
@@ -66,6 +72,11 @@ export const sourcesSchema = section(
     baseImage: property(imageName.optional(), {
       about: "The Debian image that nodes start from. The engine pulls it.",
       default: `\`${UPSTREAM.baseImage}\``,
+      change,
+    }),
+    helm: property(url.optional(), {
+      about: "A mirror of Helm's download site, used when `helm` is not on PATH.",
+      default: `\`${UPSTREAM.helm}\``,
       change,
     }),
   },

@@ -1,3 +1,4 @@
+import type { CatalogName } from "../../spec/addon-set.js";
 import { dashboard } from "./dashboard.js";
 import type { CatalogEntry } from "./entry.js";
 import { gpu } from "./gpu.js";
@@ -8,7 +9,7 @@ import { nodeProblemDetector } from "./node-problem-detector.js";
 
 export type { CatalogEntry } from "./entry.js";
 
-export const CATALOG: Record<string, CatalogEntry> = {
+export const CATALOG: Record<CatalogName, CatalogEntry> = {
   dashboard,
   gpu,
   ingress,

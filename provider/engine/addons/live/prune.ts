@@ -1,5 +1,3 @@
-import { hasStatus } from "../../kubernetes/client.js";
-import { pathOf } from "../../kubernetes/discovery.js";
 import { isKept } from "../hooks.js";
 import {
   CRD,
@@ -18,9 +16,9 @@ import { listInventories } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
 import { type Claims, isOwnedBy, type Owner } from "./ownership.js";
 import { inParallel, type Session } from "./session.js";
+import { tenantOf } from "./tenants.js";
 
-/** The cluster makes these two in every namespace, and never lets go of these four namespaces. */
-const AUTOMATIC = /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt|Event(\.events\.k8s\.io)? .*)$/;
+/** The cluster never lets go of these. */
 const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$/;
 
 export interface Pruning {
@@ -72,7 +70,9 @@ export async function prune(
     const lingering: Observed[] = [];
     await inParallel(stage, async (live) => {
       const entry = doomed.get(live) as Observed;
-      if (await deleteObject(session, entry)) lingering.push(entry);
+      const stranger = isFoundation(live) ? await tenantOf(session, live) : undefined;
+      if (stranger) session.operation.warn(`${entry.key} stays: it holds ${stranger}. Delete it yourself if you wish.`);
+      else if (await deleteObject(session, entry)) lingering.push(entry);
     });
     // A finalizer needs its controller, which a later stage deletes.
     if (!session.skipAwait) await awaitGone(session, lingering);
@@ -80,32 +80,8 @@ export async function prune(
   return staying;
 }
 
-/** An object that someone has put in the namespace. What has an owner, or is going, does not count. */
-async function tenantOf(session: Session, namespace: string): Promise<string | undefined> {
-  let tenant: string | undefined;
-  try {
-    const kinds = (await session.discovery.all()).filter(
-      (served) => served.namespaced && served.verbs.includes("delete"),
-    );
-    await inParallel(kinds, async (served) => {
-      for (const { metadata } of await session.client.list<Manifest>(pathOf(served, namespace), session.signal)) {
-        const key = keyOf({ ...served, metadata });
-        const derived = metadata.ownerReferences?.length || AUTOMATIC.test(key) || served.kind === "Endpoints";
-        if (!derived && !metadata.deletionTimestamp) tenant ??= key;
-      }
-    });
-  } catch (error) {
-    session.signal.throwIfAborted();
-    return hasStatus(error, 404) ? tenant : "objects that cannot be listed";
-  }
-  return tenant;
-}
-
-/** A namespace made for `createNamespace` is shared ground: it goes only when it is empty. */
+/** Those that `createNamespace` made. */
 export async function pruneNamespaces(session: Session, names: readonly string[], pruning: Pruning): Promise<void> {
-  for (const name of names) {
-    const tenant = await tenantOf(session, name);
-    if (tenant) session.operation.warn(`Namespace ${name} stays: it holds ${tenant}.`);
-    else await prune(session, [{ apiVersion: "v1", kind: "Namespace", name }], pruning);
-  }
+  const references = names.map((name) => ({ apiVersion: "v1", kind: "Namespace", name }));
+  await prune(session, references, pruning);
 }

@@ -1,11 +1,17 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
-import { messageOf } from "../engine/errors.js";
-import { InputError } from "../engine/spec/validate.js";
-import type { ResourceType } from "./dynamic-resource.js";
-import { inOperation } from "./operation.js";
-import { HalfMadeError, type Provider } from "./provider.js";
+import { messageOf } from "../../engine/errors.js";
+import { InputError } from "../../engine/spec/validate.js";
+import type { ResourceType } from "../dynamic-resource.js";
+import { inOperation } from "../operation.js";
+import { HalfMadeError, type Provider } from "../provider.js";
 
-const PROVIDERS: Partial<Record<ResourceType, () => Promise<{ provider: Provider }>>> = {};
+const PROVIDERS: Record<ResourceType, () => Promise<{ provider: Provider }>> = {
+  ClusterVersion: () => import("./cluster-version.js"),
+  ClusterIdentity: () => import("./cluster-identity.js"),
+  LocalCluster: () => import("./local-cluster.js"),
+  ClusterNode: () => import("./cluster-node.js"),
+  Addon: () => import("./addon.js"),
+};
 
 /** Pulumi's wire format has no `undefined`. */
 const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value ?? {})) as T;
@@ -23,7 +29,7 @@ function forPulumi(error: unknown): Error {
 
 export async function serve(type: ResourceType, verb: keyof Provider, args: unknown[]): Promise<unknown> {
   try {
-    const { provider } = await (PROVIDERS[type] as () => Promise<{ provider: Provider }>)();
+    const { provider } = await PROVIDERS[type]();
     return asJson(
       await inOperation(async (operation) => Reflect.apply(provider[verb], provider, [operation, ...args])),
     );

@@ -1,0 +1,61 @@
+// Brings a chart onto this machine. An exact version is fetched once, so later previews need no network.
+import { existsSync } from "node:fs";
+import { mkdir, readdir, rename } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import semver from "semver";
+import { fingerprint } from "../../fingerprint.js";
+import type { Operation } from "../../operation.js";
+import { cacheDirectory } from "../../sources/cache.js";
+import { InputError } from "../../spec/validate.js";
+import type { AddonSpec } from "../spec.js";
+import type { Helm } from "./helm.js";
+
+const flags = (given: Record<string, string | boolean | undefined>): string[] =>
+  Object.entries(given).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+
+async function pull(helm: Helm, spec: AddonSpec, scratch: string): Promise<string> {
+  const { chart = "", version, plainHttp, repositoryOpts } = spec;
+  const { repo, username, password, caFile, certFile, keyFile } = repositoryOpts;
+  const tls = flags({ "ca-file": caFile, "cert-file": certFile, "key-file": keyFile });
+  const transport = [...tls, ...flags({ "plain-http": plainHttp })];
+  const login = username ? [`--username=${username}`, "--password-stdin"] : [];
+  // Helm stores a login. This one goes with the scratch folder, and the user's own settings stay as they are.
+  const env: NodeJS.ProcessEnv = {};
+  let reference = chart;
+  if (chart.startsWith("oci://") && username) {
+    env.HELM_REGISTRY_CONFIG = join(scratch, "registries.json");
+    await helm(["registry", "login", new URL(chart).host, ...login, ...transport], password, env);
+  } else if (repo) {
+    Object.assign(env, { HELM_REPOSITORY_CONFIG: join(scratch, "repositories.yaml"), HELM_REPOSITORY_CACHE: scratch });
+    await helm(["repo", "add", "source", repo, ...login, ...tls], password, env);
+    reference = chart.includes("://") ? chart : `source/${chart}`;
+  } else if (username) {
+    throw new InputError(["repositoryOpts.repo: a login needs the URL of its repository. Add it."]);
+  }
+  const destination = join(scratch, "pulled");
+  await mkdir(destination);
+  await helm(["pull", reference, ...flags({ destination, version }), ...transport], "", env);
+  return join(destination, (await readdir(destination))[0] ?? "");
+}
+
+/** The path of the chart's folder or archive. `scratch` is a private folder in the cache. */
+export async function fetchChart(helm: Helm, spec: AddonSpec, scratch: string, operation: Operation): Promise<string> {
+  const { chart = "", version, repositoryOpts } = spec;
+  const isRemote = chart.includes("://") || repositoryOpts.repo !== undefined;
+  const local = resolve(operation.projectDirectory, chart);
+  if (!isRemote && existsSync(local)) {
+    if (version) throw new InputError(["version: a chart on disk has one version only. Remove it."]);
+    return local;
+  }
+  // `repository/name` may be in one of the user's own Helm repositories.
+  if (!isRemote && !/^\w[\w.-]*\/\w[\w-]*$/.test(chart)) {
+    throw new InputError([`chart: there is no "${chart}" in the project. For a repository, set repositoryOpts.repo.`]);
+  }
+  const name = `${fingerprint([repositoryOpts.repo, chart, version])}.tgz`;
+  const cached = isRemote && semver.valid(version) ? join(cacheDirectory(operation.env), "charts", name) : undefined;
+  if (cached && existsSync(cached)) return cached;
+  operation.status("fetching the chart");
+  const archive = await pull(helm, spec, scratch);
+  if (cached) await rename(archive, cached);
+  return cached ?? archive;
+}

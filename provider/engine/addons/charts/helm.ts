@@ -1,0 +1,67 @@
+// The real `helm`: the user's own, or a release that is fetched once.
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { mkdir, rename } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { extract } from "tar-stream";
+import type { Operation } from "../../operation.js";
+import { naming } from "../../sources/advice.js";
+import { cacheDirectory } from "../../sources/cache.js";
+import { downloadVerified, fetchText } from "../../sources/download.js";
+import { resolveSources, type SourcesSpec } from "../../spec/sources.js";
+import { InputError } from "../../spec/validate.js";
+import { LIMITS } from "../manifests/limits.js";
+
+export const HELM_VERSION = "4.2.0";
+const PATIENCE_MS = 300_000;
+const PROGRAM = process.platform === "win32" ? "helm.exe" : "helm";
+
+/** Runs helm, and returns what it prints. Secrets go in by `stdin`. */
+export type Helm = (args: readonly string[], stdin?: string, env?: NodeJS.ProcessEnv) => Promise<string>;
+
+async function unpack(archive: string, path: string): Promise<void> {
+  const partial = `${path}.${randomUUID()}.partial`;
+  await mkdir(dirname(path), { recursive: true });
+  const entries = extract();
+  const reading = pipeline(createReadStream(archive), createGunzip(), entries as unknown as NodeJS.WritableStream);
+  for await (const entry of entries) {
+    if (entry.header.name.endsWith(`/${PROGRAM}`)) await pipeline(entry, createWriteStream(partial, { mode: 0o755 }));
+    else entry.resume();
+  }
+  await reading;
+  await rename(partial, path);
+}
+
+async function locate(own: SourcesSpec, operation: Operation): Promise<string> {
+  const cached = join(cacheDirectory(operation.env), "helm", HELM_VERSION, PROGRAM);
+  const onPath = (operation.env.PATH ?? "").split(delimiter).map((directory) => join(directory, PROGRAM));
+  const found = [...onPath, cached].find((path) => existsSync(path));
+  if (found) return found;
+
+  const system = `${process.platform.replace("win32", "windows")}-${process.arch.replace("x64", "amd64")}`;
+  const url = `${(await resolveSources(own, operation)).helm}/helm-v${HELM_VERSION}-${system}.tar.gz`;
+  const [sha256 = ""] = (await naming("sources.helm", fetchText(`${url}.sha256sum`, operation))).trim().split(/\s/);
+  await unpack(await naming("sources.helm", downloadVerified({ url, sha256, label: "helm" }, operation)), cached);
+  return cached;
+}
+
+export async function findHelm(sources: SourcesSpec, operation: Operation): Promise<Helm> {
+  const program = await locate(sources, operation);
+  const { signal, projectDirectory: cwd } = operation;
+  return (args, stdin = "", env = {}) =>
+    new Promise((resolve, reject) => {
+      const options = { signal, cwd, timeout: PATIENCE_MS, maxBuffer: LIMITS.totalBytes };
+      const child = execFile(program, args, { ...options, env: { ...operation.env, ...env } }, (error, out, errors) => {
+        if (!error) return resolve(out);
+        const reason = errors
+          .replace(/^Use --debug .*/m, "")
+          .replace(/^Error: /m, "")
+          .trim();
+        reject(new InputError([`chart: ${reason || `helm ended with ${error.code ?? error.signal}`}`]));
+      });
+      child.stdin?.on("error", () => undefined).end(stdin);
+    });
+}

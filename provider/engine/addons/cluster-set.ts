@@ -1,0 +1,46 @@
+// The addons in a cluster's own `addons`. The cluster's inventories say which it has.
+import { isDeepStrictEqual } from "node:util";
+import { type Addon, converge } from "./converge.js";
+import { listInventories } from "./live/inventory.js";
+import { inParallel, type Session } from "./live/session.js";
+import type { Manifests } from "./manifest.js";
+import { refresh } from "./refresh.js";
+import { remove } from "./remove.js";
+
+const addonNamed = (name: string, objects: Manifests = {}): Addon => ({
+  owner: { id: `cluster-${name}`, stack: "cluster", name },
+  objects,
+});
+
+export async function renderClusterAddons(
+  addons: Record<string, object>,
+  kubernetesVersion: string,
+): Promise<Record<string, Manifests>> {
+  if (Object.keys(addons).length === 0) return {};
+  const { renderCatalogAddon } = await import("./render.js");
+  const rendered = Object.entries(addons).map(async ([name, values]) => [
+    name,
+    await renderCatalogAddon(name, values, `addons.${name}`, kubernetesVersion),
+  ]);
+  return Object.fromEntries(await Promise.all(rendered));
+}
+
+/** Removes first: what comes may need a port or a name that the other holds. */
+export async function convergeClusterAddons(session: Session, addons: Record<string, Manifests>): Promise<void> {
+  const present = (await listInventories(session, "cluster")).map(({ owner }) => owner.name);
+  const leaving = present.filter((name) => !(name in addons));
+  await inParallel(leaving, (name) => remove(session, addonNamed(name)));
+  await inParallel(Object.entries(addons), async ([name, objects]) => {
+    await converge(session, addonNamed(name, objects));
+  });
+}
+
+export async function clusterAddonDrift(session: Session, addons: Record<string, Manifests>): Promise<string[]> {
+  const drift = Object.entries(addons).map(async ([name, objects]) => {
+    const actual = await refresh(session, addonNamed(name, objects));
+    return Object.keys(objects)
+      .filter((key) => !isDeepStrictEqual(actual[key], objects[key]))
+      .map((key) => `addons.${name}: ${key} was ${key in actual ? "edited" : "deleted"}`);
+  });
+  return (await Promise.all(drift)).flat();
+}

@@ -1,0 +1,37 @@
+// Deleting a Namespace or a CRD deletes all that it holds, whoever made it.
+import { hasStatus } from "../../kubernetes/client.js";
+import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
+import { CRD, field, keyOf, listAt, type Manifest, typeOf } from "../manifest.js";
+import { inParallel, type Session } from "./session.js";
+
+/** The cluster and its controllers make these by themselves, and nobody misses them. */
+const AUTOMATIC = /^(ServiceAccount .*\/default$|ConfigMap .*\/kube-root-ca\.crt$|(Event|Endpoints|Lease)[ .])/;
+
+async function kindsIn({ discovery }: Session, container: Manifest): Promise<ServedKind[]> {
+  if (typeOf(container) !== CRD) {
+    return (await discovery.all()).filter((served) => served.namespaced && served.verbs.includes("delete"));
+  }
+  const version = listAt(container, "spec.versions").find(({ served }) => served)?.name;
+  const apiVersion = `${field(container, "spec.group")}/${version}`;
+  const served = await discovery.find(apiVersion, String(field(container, "spec.names.kind")));
+  return served ? [served] : [];
+}
+
+/** An object that is still in `container`. What has an owner, or is going, does not count. */
+export async function tenantOf(session: Session, container: Manifest): Promise<string | undefined> {
+  const namespace = typeOf(container) === CRD ? undefined : container.metadata.name;
+  let tenant: string | undefined;
+  try {
+    await inParallel(await kindsIn(session, container), async (served) => {
+      const page = await session.client.find<{ items: Manifest[] }>(pathOf(served, namespace), session.signal);
+      for (const { metadata } of page?.items ?? []) {
+        const key = keyOf({ ...served, metadata });
+        if (!metadata.ownerReferences?.length && !metadata.deletionTimestamp && !AUTOMATIC.test(key)) tenant ??= key;
+      }
+    });
+  } catch (error) {
+    session.signal.throwIfAborted();
+    return hasStatus(error, 404) ? tenant : "objects that cannot be listed";
+  }
+  return tenant;
+}

@@ -1,0 +1,110 @@
+// From an addon's arguments to its objects, with no cluster.
+import type { Operation } from "../operation.js";
+import type { CatalogName } from "../spec/addon-set.js";
+import type { SourcesSpec } from "../spec/sources.js";
+import { type Path, valueAt } from "../spec/unknown.js";
+import { InputError } from "../spec/validate.js";
+import type { Kept } from "./charts/random-values.js";
+import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
+import { keyOf, type Manifest, type Manifests } from "./manifest.js";
+import { parseDocuments } from "./manifests/documents.js";
+import { readFiles } from "./manifests/files.js";
+import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
+import { leavesOf, secretFields, stringsIn } from "./secrets.js";
+import type { AddonSpec } from "./spec.js";
+
+export interface Setting {
+  readonly kubernetesVersion: string;
+  /** The name of a chart's release, unless the addon gives one. */
+  readonly release: string;
+  readonly namespace: string;
+  readonly sources: SourcesSpec;
+  /** Where the secrets are in the addon's arguments. */
+  readonly secrets: readonly (readonly string[])[];
+  /** The random values that the chart made before. */
+  readonly kept: Kept;
+}
+
+export interface Rendered {
+  readonly objects: Manifests;
+  readonly hooks: Manifests;
+  /** The fields that came from a secret, each as a path into this. */
+  readonly secretPaths: Path[];
+  readonly kept: Kept;
+}
+
+/** An object, with the fields in it that came from a secret. */
+export interface Traced extends Declared {
+  readonly secrets?: readonly Path[];
+}
+
+const WHOLE: Path[] = [[]];
+
+async function catalogObjects(name: string, values: unknown, property: string, version: string): Promise<Declared[]> {
+  const { CATALOG } = await import("./catalog/index.js");
+  try {
+    const objects = CATALOG[name as CatalogName].render(values, { kubernetesVersion: version });
+    return objectsIn(objects.map((value) => ({ origin: `the catalog's ${name}`, value })));
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(error.problems.map((line) => `${property}.${line}`)) : error;
+  }
+}
+
+export async function renderCatalogAddon(
+  name: string,
+  values: unknown,
+  property: string,
+  version: string,
+): Promise<Manifests> {
+  return keyedOnce(await catalogObjects(name, values, property, version));
+}
+
+async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Setting): Promise<Traced[]> {
+  if (!spec.catalog) return [];
+  const hidden = secrets.flatMap((path) => (path[0] === "values" ? stringsIn(valueAt(spec, path)) : []));
+  const reveals = (object: Manifest, path: Path): boolean =>
+    hidden.some((secret) => String(valueAt(object, path)).includes(secret));
+  const declared = await catalogObjects(spec.catalog, spec.values, "values", kubernetesVersion);
+  return declared.map((one) => ({ ...one, secrets: leavesOf(one.object).filter((path) => reveals(one.object, path)) }));
+}
+
+function fromYaml({ yaml = "" }: AddonSpec, { secrets }: Setting): Traced[] {
+  const isSecret = secrets.some(([name]) => name === "yaml");
+  return objectsIn(parseDocuments(yaml, "yaml", isSecret)).map((one) => ({ ...one, secrets: isSecret ? WHOLE : [] }));
+}
+
+function fromObjs({ objs = [] }: AddonSpec, { secrets }: Setting): Traced[] {
+  const ofObjs = secrets.filter(([name]) => name === "objs");
+  return objectsIn(objs.map((value, index) => ({ origin: `objs[${index}]`, value }))).map((one) => {
+    const [, index, inList] = /^objs\[(\d+)\](.*)/.exec(one.origin) ?? [];
+    const own = ofObjs.filter(([, at]) => at === undefined || at === index).map((path) => path.slice(2));
+    return { ...one, secrets: inList && own.length > 0 ? WHOLE : own };
+  });
+}
+
+export async function render(spec: AddonSpec, setting: Setting, operation: Operation): Promise<Rendered> {
+  const chart = spec.chart && (await (await import("./charts/chart.js")).renderChart(spec, setting, operation));
+  const ofChart = chart ? chart.objects : [];
+  const hooks = ofChart.filter(({ object }) => !spec.skipHooks && eventsOf(object).length > 0);
+  const objects: Traced[] = [
+    ...ofChart.filter(({ object }) => !isHook(object)),
+    ...(await fromCatalog(spec, setting)),
+    ...objectsIn(await readFiles(spec.files ?? [], operation)),
+    ...fromYaml(spec, setting),
+    ...fromObjs(spec, setting),
+  ];
+  placeInNamespace(
+    [...objects, ...hooks].map(({ object }) => object),
+    setting.namespace,
+  );
+  const pathsIn = (group: string, all: Traced[], key: (object: Manifest) => string): Path[] =>
+    all.flatMap(({ object, secrets = [] }) =>
+      secrets.length > 0 ? secretFields(object, secrets).map((path) => [group, key(object), ...path]) : [],
+    );
+  return {
+    objects: keyedOnce(objects),
+    hooks: keyedOnce(hooks, hookKeyOf),
+    secretPaths: [...pathsIn("objects", objects, keyOf), ...pathsIn("hooks", hooks, hookKeyOf)].sort(),
+    kept: chart ? chart.kept : {},
+  };
+}

@@ -1,0 +1,53 @@
+// A cluster's beginning and its end.
+import { randomBytes } from "node:crypto";
+import { findEngine, reconnect } from "../hosts/docker/engine.js";
+import { Owned } from "../hosts/docker/owned.js";
+import { reserve } from "../hosts/docker/reservation.js";
+import { contextName, endpoint, type Identity } from "../identity.js";
+import { renderKubeconfig } from "../kubeadm/kubeconfig.js";
+import { withLock } from "../lock.js";
+import type { Operation } from "../operation.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+
+type Whereabouts = Pick<Identity, "clusterId" | "engine">;
+
+/** Reserves a name, a port and subnets on the engine, and makes the keys. */
+export async function createIdentity(
+  spec: ClusterSpec,
+  name: string,
+  owner: string,
+  operation: Operation,
+): Promise<Identity> {
+  const [engine, { createAuthority, issueClient }] = await Promise.all([
+    findEngine(operation.env),
+    import("../kubeadm/certificates.js"),
+  ]);
+  const reserved = await reserve(engine, { clusterId: randomBytes(8).toString("hex"), name, owner, spec }, operation);
+  const ca = await createAuthority();
+  // This group needs no role binding, so nothing done in the cluster can lock its owner out.
+  const admin = await issueClient(ca, "localcluster-admin", "system:masters");
+  const { dnsDomain, ipFamily, cni, kubeProxyMode } = spec.networking;
+  const { listenAddress } = spec.apiServer;
+  return { ...reserved, engine: engine.record, dnsDomain, ipFamily, cni, kubeProxyMode, listenAddress, ca, admin };
+}
+
+export const kubeconfigOf = (identity: Identity): string =>
+  renderKubeconfig(contextName(identity), endpoint(identity), identity.ca.cert, identity.admin);
+
+const ownedBy = async ({ clusterId, engine }: Whereabouts, { env }: Operation): Promise<Owned> =>
+  new Owned(await reconnect(engine, env), clusterId);
+
+export async function hasHosts(cluster: Whereabouts, operation: Operation): Promise<boolean> {
+  return (await (await ownedBy(cluster, operation)).volumes()).length > 0;
+}
+
+export async function removeHosts(cluster: Whereabouts, operation: Operation): Promise<void> {
+  const owned = await ownedBy(cluster, operation);
+  await withLock(cluster.clusterId, operation, () => owned.removeHosts());
+}
+
+/** Also sweeps what a failed or killed creation has left. */
+export async function removeEverything(cluster: Whereabouts, operation: Operation): Promise<void> {
+  const owned = await ownedBy(cluster, operation);
+  await withLock(cluster.clusterId, operation, () => owned.removeAll());
+}

@@ -1,0 +1,69 @@
+// A `LocalCluster` as a whole: its nodes, then its addons, then its power state.
+import { clusterAddonDrift, convergeClusterAddons } from "../addons/cluster-set.js";
+import { type Session, withSession } from "../addons/live/session.js";
+import type { Manifests } from "../addons/manifest.js";
+import type { Identity } from "../identity.js";
+import { readContext } from "../kubernetes/kubeconfig.js";
+import type { Operation } from "../operation.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import type { Role } from "../spec/node.js";
+import { resolveSources } from "../spec/sources.js";
+import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
+import { converge } from "./converge.js";
+import { problemsOf } from "./inspect.js";
+import { kubeconfigOf } from "./life.js";
+import { powerDown } from "./power.js";
+import { wantedCluster } from "./wanted.js";
+
+export interface WholeCluster {
+  readonly identity: Identity;
+  readonly version: string;
+  readonly spec: ClusterSpec;
+  /** The objects of each addon in the cluster's own set. */
+  readonly addons: Record<string, Manifests>;
+}
+
+async function open({ identity, version, spec }: WholeCluster, operation: Operation): Promise<Cluster> {
+  const sources = await resolveSources(spec.sources, operation);
+  return openCluster({ identity, version, sources, timeoutSeconds: spec.timeoutSeconds }, operation.env);
+}
+
+function inSession<T>(cluster: Cluster, operation: Operation, task: (session: Session) => Promise<T>): Promise<T> {
+  const { identity, timeoutSeconds } = cluster;
+  // Pods cannot work before the network that a later `Addon` brings.
+  const skipAwait = !hasPodNetwork(cluster) || identity.kubeProxyMode === "none";
+  const context = readContext(kubeconfigOf(identity), undefined, operation.projectDirectory);
+  return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
+}
+
+/** A cluster that is to be stopped or paused runs for as long as the changes take. */
+export async function bringAbout(
+  whole: WholeCluster,
+  established: boolean,
+  operation: Operation,
+): Promise<{ name: string; role: Role; address: string }[]> {
+  const { identity, spec, addons } = whole;
+  const cluster = await open(whole, operation);
+  const hosts = await converge(
+    cluster,
+    wantedCluster(spec, identity.name, established),
+    operation,
+    spec.deleteOnFailure,
+  );
+  await inSession(cluster, operation, (session) => convergeClusterAddons(session, addons));
+  if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
+  return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
+}
+
+/** Stops or pauses a cluster that needs no other change. */
+export async function keepDown(whole: WholeCluster, operation: Operation): Promise<void> {
+  if (whole.spec.state !== "running") await powerDown(await open(whole, operation), whole.spec.state, operation);
+}
+
+export async function problemsOfWhole(whole: WholeCluster, operation: Operation): Promise<string[]> {
+  const { identity, spec, addons } = whole;
+  const cluster = await open(whole, operation);
+  const problems = await problemsOf(cluster, wantedCluster(spec, identity.name, true), spec.state, operation);
+  if (problems.length > 0 || spec.state !== "running") return problems;
+  return inSession(cluster, operation, (session) => clusterAddonDrift(session, addons));
+}

@@ -1,0 +1,68 @@
+import type { Input } from "@pulumi/pulumi";
+import type { CatalogName } from "../engine/spec/addon-set.js";
+import type { LocalCluster } from "./local-cluster.js";
+import type { Dictionary, List } from "./node-args.js";
+
+export interface RepositoryArgs {
+  /** The URL of a chart repository. */
+  repo?: Input<string>;
+  /** With `password`, the login of the repository or the OCI registry. */
+  username?: Input<string>;
+  /** It never reaches a command line. */
+  password?: Input<string>;
+  /** The path of the CA that signed the repository's certificate. */
+  caFile?: Input<string>;
+  /** The path of a client certificate. */
+  certFile?: Input<string>;
+  /** The path of its key. */
+  keyFile?: Input<string>;
+}
+
+/** Paths are relative to the Pulumi project. */
+export interface AddonArgs {
+  /** The target. Give this or `kubeconfig`. */
+  cluster?: LocalCluster;
+  /** Any cluster's kubeconfig: its text, or its path. */
+  kubeconfig?: Input<string>;
+  /** Default: the kubeconfig's current context. */
+  context?: Input<string>;
+
+  /** One of this package's addons, configured by `values`. */
+  catalog?: Input<CatalogName>;
+  /** Manifests: files, folders, globs and URLs. */
+  files?: List<string>;
+  /** Manifests as YAML or JSON text. */
+  yaml?: Input<string>;
+  /** Manifests as objects. */
+  objs?: List<object>;
+
+  /** A Helm chart: a folder, an archive, a URL, an `oci://` reference, or a name in `repositoryOpts.repo`. */
+  chart?: Input<string>;
+  /** The chart's version. Default: the newest, looked up on every run. */
+  version?: Input<string>;
+  /** The release's name. Default: the resource's. */
+  name?: Input<string>;
+  /** Where the chart is, and how to log in there. */
+  repositoryOpts?: Input<RepositoryArgs>;
+  /** Reaches an OCI registry without TLS. */
+  plainHttp?: Input<boolean>;
+  /** The values of the chart or the catalog addon. They lie over `valueYamlFiles`. */
+  values?: Dictionary<unknown>;
+  /** Files or URLs with the chart's values. A later one wins. */
+  valueYamlFiles?: List<string>;
+  /** Leaves out the chart's `crds` folder. */
+  skipCrds?: Input<boolean>;
+  /** Leaves out the chart's hooks. */
+  skipHooks?: Input<boolean>;
+  /** More API versions for the chart to see, such as `monitoring.coreos.com/v1`. */
+  apiVersions?: List<string>;
+
+  /** The namespace of objects that name none. Default: the context's. */
+  namespace?: Input<string>;
+  /** Makes `namespace` if it is missing. */
+  createNamespace?: Input<boolean>;
+  /** Returns without waiting for the objects to be ready. */
+  skipAwait?: Input<boolean>;
+  /** The limit on each wait. Default: the cluster's, or 600. */
+  timeoutSeconds?: Input<number | string>;
+}

@@ -1,0 +1,56 @@
+import {
+  all,
+  type CustomResourceOptions,
+  type Inputs,
+  mergeOptions,
+  type Output,
+  output,
+  runtime,
+  secret,
+} from "@pulumi/pulumi";
+import type { ObjectReference } from "../engine/addons/manifest.js";
+import { fingerprint } from "../engine/fingerprint.js";
+import type { AddonArgs } from "./addon-args.js";
+import { announce } from "./claims.js";
+import { linkOf } from "./cluster-link.js";
+import { DynamicResource } from "./dynamic-resource.js";
+import { resourceMark, stackName } from "./project.js";
+import { secretPaths } from "./secret-paths.js";
+
+function clusterInputs(cluster: unknown, name: string): Inputs {
+  const { identity, kubeconfig, version, args } = linkOf(cluster, `Addon "${name}"`);
+  const { kubernetesVersion, sources, timeoutSeconds, addons } = args;
+  return {
+    __cluster: all([identity, kubeconfig]).apply(([{ clusterId, engine }, text]) => ({
+      clusterId,
+      engine,
+      kubeconfig: text,
+    })),
+    __version: version,
+    __fromCluster: { kubernetesVersion, sources, timeoutSeconds, addons },
+  };
+}
+
+/** Manifests, a Helm chart or a catalog addon, on any cluster. `pulumi preview --diff` shows each field that changes. */
+export class Addon extends DynamicResource {
+  /** The objects that it owns. */
+  declare readonly resources: Output<ObjectReference[]>;
+
+  constructor(name: string, args: AddonArgs, options: CustomResourceOptions = {}) {
+    const { cluster, ...own } = args ?? {};
+    const channel = fingerprint([stackName(), process.cwd()]);
+    const inputs: Inputs = {
+      resources: undefined,
+      ...own,
+      ...(own.kubeconfig !== undefined && { kubeconfig: secret(own.kubeconfig) }),
+      ...(cluster !== undefined && clusterInputs(cluster, name)),
+      __owner: { id: resourceMark(name, options), stack: stackName(), name },
+      __secrets: secretPaths(own),
+      __channel: channel,
+      __replaceOnChanges: options.replaceOnChanges,
+    };
+    if (!runtime.isDryRun()) output(inputs).apply(announce(channel, name));
+    const forced = { additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept"], deleteBeforeReplace: true };
+    super("Addon", name, inputs, mergeOptions({ deletedWith: cluster, ...options }, forced));
+  }
+}

@@ -1,0 +1,51 @@
+// A provider is told of one resource at a time. To move an object between addons, it asks the program for the others.
+import { mkdirSync, rmSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { cacheDirectory } from "../engine/sources/cache.js";
+import type { Props } from "./provider.js";
+
+export interface Announced {
+  readonly name: string;
+  /** Absent while they depend on a resource that is not done. */
+  inputs?: Props;
+}
+
+const ANSWER_MS = 30_000;
+const programs = new Map<string, Announced[]>();
+
+const directory = (): string => join(cacheDirectory(process.env), "programs");
+
+const addressOf = (channel: string): string =>
+  process.platform === "win32" ? `\\\\.\\pipe\\localcluster-${channel}` : join(directory(), channel);
+
+function serve(channel: string): Announced[] {
+  const addons: Announced[] = [];
+  programs.set(channel, addons);
+  // The answer holds secrets, so only this user may ask.
+  mkdirSync(directory(), { recursive: true, mode: 0o700 });
+  rmSync(join(directory(), channel), { force: true });
+  createServer((socket) => socket.on("error", () => undefined).once("data", () => socket.end(JSON.stringify(addons))))
+    // Without the channel, an object that moves is made anew.
+    .on("error", () => undefined)
+    .listen(addressOf(channel))
+    .unref();
+  return addons;
+}
+
+/** In the program: notes that an addon exists, and returns the function that notes its inputs. */
+export function announce(channel: string, name: string): (inputs: Props) => void {
+  const addon: Announced = { name };
+  (programs.get(channel) ?? serve(channel)).push(addon);
+  return (inputs) => {
+    addon.inputs = inputs;
+  };
+}
+
+/** In the provider. There are none once the program has ended, which is when Pulumi deletes. */
+export function announcedAddons(channel: string): Promise<Announced[]> {
+  const socket = connect(addressOf(channel));
+  socket.setTimeout(ANSWER_MS, () => socket.destroy()).write("?");
+  return (json(socket) as Promise<Announced[]>).catch(() => []);
+}

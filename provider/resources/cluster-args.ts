@@ -1,0 +1,85 @@
+import type { Input } from "@pulumi/pulumi";
+import type { CatalogName } from "../engine/spec/addon-set.js";
+import type { Dictionary, List, NodeArgs, NodeSettingsArgs } from "./node-args.js";
+
+export interface NetworkingArgs {
+  /** The subnet of the nodes' own addresses. Default: a free one. A change replaces the cluster. */
+  nodeSubnet?: Input<string>;
+  /** The subnet of pods. Default: a free one. A change replaces the cluster. */
+  podSubnet?: Input<string>;
+  /** The subnet of Services. Default: a free one. A change replaces the cluster. */
+  serviceSubnet?: Input<string>;
+  /** Default: `cluster.local`. A change replaces the cluster. */
+  dnsDomain?: Input<string>;
+  /** Default: `ipv4`. With `dual`, each subnet may be two, with a comma between. A change replaces the cluster. */
+  ipFamily?: Input<"ipv4" | "ipv6" | "dual">;
+  /** `none` leaves the pod network to an `Addon`. A change replaces the cluster. */
+  cni?: Input<"builtin" | "none">;
+  /** Default: `iptables`. A change is refused. */
+  kubeProxyMode?: Input<"iptables" | "nftables" | "ipvs" | "none">;
+  /** Destinations that see a pod's own address, besides the cluster's own subnets. */
+  nonMasqueradeCidrs?: List<string>;
+  /** How many CoreDNS pods run. Default: 1, or 2 with several control planes. */
+  dnsReplicas?: Input<number | string>;
+  /** Makes CoreDNS log every query. */
+  logDnsQueries?: Input<boolean>;
+}
+
+export interface ApiServerArgs {
+  /** The address of the engine's machine on which the API is published. Default: loopback. A change is refused. */
+  listenAddress?: Input<string>;
+  /** The port on which the API is published. Default: a free one. A change is refused. */
+  port?: Input<number | string>;
+  /** More names and addresses for the API server's certificate. */
+  certSANs?: List<string>;
+}
+
+/** Mirrors. They lie over those in the YAML file that `LOCALCLUSTER_SOURCES` names. */
+export interface SourcesArgs {
+  /** A mirror of the Kubernetes release site. */
+  releases?: Input<string>;
+  /** The repository that holds the control plane's images, as for kubeadm. */
+  imageRepository?: Input<string>;
+  /** A mirror for each registry, such as `{ "docker.io": "http://mirror:5000" }`. New nodes pull through it. */
+  images?: Dictionary<string>;
+  /** A mirror of the Debian archive. */
+  packages?: Input<string>;
+  /** The Debian image that nodes start from. */
+  baseImage?: Input<string>;
+  /** A mirror of Helm's download site, used when `helm` is not on PATH. */
+  helm?: Input<string>;
+}
+
+/** Unless its comment says otherwise, an argument changes in place, and the data and the kubeconfig stay. */
+export interface LocalClusterArgs {
+  /** The prefix of the nodes' names. Default: made from project, stack and resource name. A change replaces. */
+  name?: Input<string>;
+  /** What the nodes run on. */
+  driver?: Input<"docker">;
+  /** `1.34.3`, `v1.34.3`, `1.34` or `stable`, resolved again only when the text changes. A change is refused. */
+  kubernetesVersion?: Input<string>;
+  /** A count, or a list of nodes. Default: 1. */
+  controlPlanes?: Input<number | string | readonly Input<NodeArgs>[]>;
+  /** A count, or a list of nodes. Default: 0. */
+  workers?: Input<number | string | readonly Input<NodeArgs>[]>;
+  /** Node settings that lie under every node's own, a `ClusterNode`'s too. */
+  nodeDefaults?: Input<NodeSettingsArgs>;
+  /** Lets ordinary pods run on control planes. Default: true while `workers` is empty. */
+  scheduleOnControlPlanes?: Input<boolean>;
+  /** `paused` frees the CPU, and `stopped` the memory too. Default: `running`. */
+  state?: Input<"running" | "paused" | "stopped">;
+  /** Catalog addons: a list of names, or a map from each name to its values, `true` or `false`. */
+  addons?: Input<readonly Input<CatalogName>[] | Partial<Record<CatalogName, Input<boolean | object>>>>;
+  /** Subnets, IP families, the pod network and DNS. */
+  networking?: Input<NetworkingArgs>;
+  /** Where the API is published. */
+  apiServer?: Input<ApiServerArgs>;
+  /** Where things are downloaded from. Default: upstream. */
+  sources?: Input<SourcesArgs>;
+  /** The limit on each wait. A download fails only when it stalls. Default: 600. */
+  timeoutSeconds?: Input<number | string>;
+  /** Removes the hosts that a failed `up` made, and never older ones. */
+  deleteOnFailure?: Input<boolean>;
+  /** Allows removing a node that holds a bound local volume. */
+  allowDataLoss?: Input<boolean>;
+}

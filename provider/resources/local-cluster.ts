@@ -1,0 +1,125 @@
+import {
+  type Alias,
+  all,
+  type CustomResourceOptions,
+  getProject,
+  getStack,
+  type Input,
+  type Inputs,
+  mergeOptions,
+  type Output,
+  output,
+} from "@pulumi/pulumi";
+import { fingerprint } from "../engine/fingerprint.js";
+import type { Identity } from "../engine/identity.js";
+import type { LocalClusterArgs } from "./cluster-args.js";
+import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
+import { DynamicResource, type ResourceType, typeToken } from "./dynamic-resource.js";
+import { resourceMark } from "./project.js";
+import type { PublicFacts } from "./providers/cluster-identity.js";
+import { secretPaths } from "./secret-paths.js";
+
+/** The cluster's companions share its name and parent, so they follow it through renames. */
+function companionOptions(type: ResourceType, options: CustomResourceOptions): CustomResourceOptions {
+  const { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges } = options;
+  const retype = (alias: string | Alias): string | Alias =>
+    typeof alias === "string" ? alias.replace(`${typeToken("LocalCluster")}::`, `${typeToken(type)}::`) : alias;
+  const aliases = options.aliases?.map((alias) => output(alias as Input<string>).apply(retype) as Input<string>);
+  return { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges, aliases };
+}
+
+/** Pins what `stable` or `1.34` stood for. It changes only with that text, so its output stays known. */
+class ClusterVersion extends DynamicResource {
+  declare readonly version: Output<string>;
+
+  constructor(name: string, { kubernetesVersion, sources }: LocalClusterArgs, options: CustomResourceOptions) {
+    const inputs = { kubernetesVersion, sources, version: undefined };
+    super("ClusterVersion", name, inputs, companionOptions("ClusterVersion", options));
+  }
+}
+
+/** Holds the keys, subnets and port. It is never updated, so the kubeconfig stays known while an edit is previewed. */
+class ClusterIdentity extends DynamicResource {
+  declare readonly __identity: Output<Identity>;
+  declare readonly __kubeconfig: Output<string>;
+  declare readonly __facts: Output<PublicFacts>;
+
+  constructor(name: string, args: LocalClusterArgs, version: Output<string>, options: CustomResourceOptions) {
+    const inputs: Inputs = {
+      ...args,
+      __version: version,
+      __defaultName: `${getProject()}-${getStack()}-${name}`,
+      __owner: resourceMark(name, options).apply((mark) => fingerprint([mark, process.cwd()])),
+      __replaceOnChanges: options.replaceOnChanges,
+      ...{ __identity: undefined, __kubeconfig: undefined, __facts: undefined },
+    };
+    super("ClusterIdentity", name, inputs, {
+      ...companionOptions("ClusterIdentity", options),
+      additionalSecretOutputs: ["__identity", "__kubeconfig"],
+      deleteBeforeReplace: true,
+    });
+  }
+}
+
+export interface NodeInfo {
+  readonly name: string;
+  readonly role: "control-plane" | "worker";
+  readonly address: string;
+}
+
+/** A kubeadm cluster. An edit changes the same cluster, and keeps its data and its kubeconfig. */
+export class LocalCluster extends DynamicResource implements Linked {
+  /** An administrator's kubeconfig, as text. It is a secret, and stays the same for the cluster's life. */
+  declare readonly kubeconfig: Output<string>;
+  /** New with each creation. */
+  declare readonly clusterId: Output<string>;
+  declare readonly clusterName: Output<string>;
+  /** `localcluster-<name>`. */
+  declare readonly contextName: Output<string>;
+  /** The API's URL, as this machine reaches it. */
+  declare readonly endpoint: Output<string>;
+  /** The API, as nodes reach it. */
+  declare readonly internalEndpoint: Output<{ host: string; port: number }>;
+  /** The CA's certificate, in PEM. */
+  declare readonly certificateAuthority: Output<string>;
+  /** With two IP families, two subnets with a comma between. */
+  declare readonly podSubnet: Output<string>;
+  declare readonly serviceSubnet: Output<string>;
+  /** The exact version, such as `1.34.3`. Unknown while an edit is previewed. */
+  declare readonly kubernetesVersion: Output<string>;
+  /** The nodes in `controlPlanes` and `workers`. Unknown while an edit is previewed. */
+  declare readonly nodes: Output<NodeInfo[]>;
+  declare readonly [LINK]: ClusterLink;
+
+  constructor(name: string, args: LocalClusterArgs = {}, options: CustomResourceOptions = {}) {
+    const { version } = new ClusterVersion(name, args, options);
+    const identity = new ClusterIdentity(name, args, version, options);
+    const inputs: Inputs = {
+      kubernetesVersion: undefined,
+      nodes: undefined,
+      ...args,
+      __identity: identity.__identity,
+      __version: version,
+      __secrets: secretPaths(args),
+    };
+    const own = { additionalSecretOutputs: ["__args", "__identity"], deleteBeforeReplace: true };
+    super("LocalCluster", name, inputs, mergeOptions(options, own));
+
+    const onceUp = <T>(value: Output<T>): Output<T> => all([this.id, value]).apply(([, known]) => known as T);
+    const facts = onceUp(identity.__facts);
+    const kubeconfig = onceUp(identity.__kubeconfig);
+    const link: ClusterLink = { identity: onceUp(identity.__identity), kubeconfig, version, args };
+    Object.assign(this, {
+      kubeconfig,
+      clusterId: facts.clusterId,
+      clusterName: facts.clusterName,
+      contextName: facts.contextName,
+      endpoint: facts.endpoint,
+      internalEndpoint: facts.internalEndpoint,
+      certificateAuthority: facts.certificateAuthority,
+      podSubnet: facts.podSubnet,
+      serviceSubnet: facts.serviceSubnet,
+      [LINK]: link,
+    });
+  }
+}

@@ -1,0 +1,101 @@
+// Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
+import { isDeepStrictEqual } from "node:util";
+import type { Kept } from "../../engine/addons/charts/random-values.js";
+import { dataRefusal, holdsData, immutableChanges } from "../../engine/addons/immutable.js";
+import { withSession } from "../../engine/addons/live/session.js";
+import type { Manifests } from "../../engine/addons/manifest.js";
+import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
+import { type Rendered, render } from "../../engine/addons/render.js";
+import { addonProblems, addonSchema } from "../../engine/addons/spec.js";
+import type { KubeContext } from "../../engine/kubernetes/kubeconfig.js";
+import type { Operation } from "../../engine/operation.js";
+import { addonSet } from "../../engine/spec/addon-set.js";
+import { labelFrom } from "../../engine/spec/names.js";
+import { sourcesSchema } from "../../engine/spec/sources.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { InputError, validate } from "../../engine/spec/validate.js";
+import { DEFAULT_VERSION } from "../../engine/spec/version.js";
+import { argumentsIn, type Props } from "../provider.js";
+import { contextOf, targetOf } from "./addon-target.js";
+import { wantedVersion } from "./cluster-version.js";
+
+/** `objects` stands for these in the state, where they would show each change twice. */
+export const RENDERED_AWAY = ["yaml", "objs", "values"];
+const MAX_RELEASE_NAME = 53;
+const VERSION_SECONDS = 5;
+
+const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
+
+async function versionFor(olds: Props, news: Props, context: KubeContext | undefined, op: Operation): Promise<string> {
+  if (news.__version !== undefined) {
+    const wanted = news.__version === UNKNOWN ? await wantedVersion(fromClusterIn(news), op) : String(news.__version);
+    return wanted === UNKNOWN ? DEFAULT_VERSION : wanted;
+  }
+  const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
+  if (!context || (news.chart === undefined && news.catalog === undefined)) return last;
+  const brief = { timeoutSeconds: VERSION_SECONDS, skipAwait: true };
+  return withSession(context, brief, op, async ({ kubernetesVersion }) => kubernetesVersion).catch(() => last);
+}
+
+/** The inputs as Pulumi is to store them, with their secrets still in the open. */
+export async function renderedInputs(operation: Operation, olds: Props, news: Props): Promise<Props> {
+  const args = argumentsIn(news);
+  const spec = validate(addonSchema, args);
+  const fromCluster = fromClusterIn(news);
+  const ofCluster = "__cluster" in news ? Object.keys(addonSet.safeParse(fromCluster.addons).data ?? {}) : undefined;
+  const problems = addonProblems(args, ofCluster);
+  if (problems.length > 0) throw new InputError(problems);
+
+  const context = contextOf(news, operation);
+  const owner = news.__owner as Props;
+  // A renamed resource keeps its objects, and its release's name.
+  const release = olds.__release ?? labelFrom(String(owner.name), MAX_RELEASE_NAME);
+  const kubernetesVersion = await versionFor(olds, news, context, operation);
+  const { kubeconfig: _, context: __, objs: ___, ...decisive } = args;
+  let rendered: Rendered | undefined;
+  try {
+    if (spec && !containsUnknown(decisive)) {
+      const setting = {
+        kubernetesVersion,
+        release: String(release),
+        namespace: spec.namespace ?? context?.namespace ?? "default",
+        sources: sourcesSchema.safeParse(fromCluster.sources).data ?? {},
+        secrets: news.__secrets as string[][],
+        kept: (olds.__kept ?? {}) as Kept,
+      };
+      rendered = await render(spec, setting, operation);
+    }
+  } catch (error) {
+    if (!(error instanceof NotYetKnown)) throw error;
+  }
+
+  const dropped = [...RENDERED_AWAY, "__fromCluster"];
+  const some = (value: object | undefined): object | undefined => (Object.keys(value ?? {}).length ? value : undefined);
+  return {
+    ...Object.fromEntries(Object.entries(news).filter(([key]) => !dropped.includes(key))),
+    objects: rendered?.objects ?? UNKNOWN,
+    hooks: some(rendered?.hooks),
+    __secretPaths: rendered?.secretPaths ?? [],
+    __kept: some(rendered?.kept),
+    __owner: { ...owner, id: (olds.__owner as Props | undefined)?.id ?? owner.id },
+    __release: release,
+    __renderedFor: kubernetesVersion,
+    __target: context ? targetOf(context) : UNKNOWN,
+    __timeoutSeconds: fromCluster.timeoutSeconds,
+  };
+}
+
+/** Refuses an edit that would lose data, and says which other objects cannot change in place. */
+export function checkImmutable(operation: Operation, olds: Props, inputs: Props): void {
+  if (!isRecord(olds.objects) || !isRecord(inputs.objects) || olds.__target !== inputs.__target) return;
+  const refusals: string[] = [];
+  for (const [key, after] of Object.entries(inputs.objects as Manifests)) {
+    const before = (olds.objects as Manifests)[key];
+    // What an unfinished run left behind is known by its name alone.
+    if (!before || Object.keys(before).length <= 3 || isDeepStrictEqual(before, after)) continue;
+    const fields = immutableChanges(before, after).join(", ");
+    if (fields && holdsData(before)) refusals.push(dataRefusal(key, fields));
+    else if (fields) operation.warn(`${key} will be replaced, as ${fields} cannot change in place.`);
+  }
+  if (refusals.length > 0) throw new InputError(refusals);
+}

@@ -1,0 +1,169 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Addon, converge } from "../../engine/addons/converge.js";
+import type { Claims, Owner } from "../../engine/addons/live/ownership.js";
+import { type Session, UnreachableError, withSession } from "../../engine/addons/live/session.js";
+import { type Manifests, referenceTo } from "../../engine/addons/manifest.js";
+import { refresh } from "../../engine/addons/refresh.js";
+import { remove } from "../../engine/addons/remove.js";
+import { redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
+import { addonSchema } from "../../engine/addons/spec.js";
+import { messageOf } from "../../engine/errors.js";
+import { type KubeContext, MissingContextError } from "../../engine/kubernetes/kubeconfig.js";
+import type { Operation } from "../../engine/operation.js";
+import { changedProperties } from "../../engine/spec/properties.js";
+import { flag, timeoutSeconds } from "../../engine/spec/scalars.js";
+import { isRecord, type Path, UNKNOWN, valueAt } from "../../engine/spec/unknown.js";
+import { InputError } from "../../engine/spec/validate.js";
+import { announcedAddons } from "../claims.js";
+import { withSecrets } from "../envelope.js";
+import {
+  type Checked,
+  type Diffed,
+  HalfMadeError,
+  keepingStateOnFailure,
+  type Props,
+  type Provider,
+} from "../provider.js";
+import { markReplacement, replacedFor } from "../replace-on-changes.js";
+import { checkImmutable, RENDERED_AWAY, renderedInputs } from "./addon-check.js";
+import { contextOf, type LinkedCluster } from "./addon-target.js";
+
+/** The arguments that matter though no object changes. */
+const STORED = ["kubeconfig", "context", "createNamespace", "skipAwait", "timeoutSeconds"];
+
+const objectsIn = (props: Props, group = "objects"): Manifests => (isRecord(props[group]) ? props[group] : {}) as never;
+
+/** Every secret field of the objects and hooks. A Secret can have gained keys since it was rendered. */
+function secretsIn(props: Props): Path[] {
+  const ofSecrets = ["objects", "hooks"].flatMap((group) =>
+    Object.entries(objectsIn(props, group)).flatMap(([key, object]) =>
+      secretFields(object).map((path) => [group, key, ...path]),
+    ),
+  );
+  return [...(props.__secretPaths as Path[]), ...ofSecrets];
+}
+
+const sealed = (props: Props): Props =>
+  withSecrets(props, [...secretsIn(props), ["__kept"], ["repositoryOpts", "password"]]) as Props;
+
+/** A server's refusal, or a pod's log, can quote what it was sent. */
+function withoutSecrets(error: unknown, props: Props): string {
+  const all = [...Object.values(objectsIn(props)), ...Object.values(objectsIn(props, "hooks"))];
+  const decoded = all.flatMap((object) => secretValues(object, []));
+  const given = ((props.__secrets ?? []) as Path[]).flatMap((path) => stringsIn(valueAt(props, path)));
+  return redact(messageOf(error), [...stringsIn(secretsIn(props).map((p) => valueAt(props, p))), ...decoded, ...given]);
+}
+
+/** What the program's other addons declare for the same cluster. */
+async function claimsOfOthers(operation: Operation, inputs: Props): Promise<Claims> {
+  const { name: own } = inputs.__owner as Owner;
+  const quiet = { ...operation, status: () => undefined };
+  const [declared, pending]: [Claims["declared"][number][], string[]] = [[], []];
+  for (const { name, inputs: theirs } of await announcedAddons(String(inputs.__channel))) {
+    if ((theirs?.__owner as Owner | undefined)?.id === inputs.__mark || (!theirs && name === own)) continue;
+    const other = theirs && (await renderedInputs(quiet, {}, theirs).catch(() => undefined));
+    if (!other) pending.push(name);
+    else if (other.__target === inputs.__target) declared.push({ name, objects: Object.values(objectsIn(other)) });
+  }
+  return { declared, pending };
+}
+
+function inSession<T>(
+  operation: Operation,
+  props: Props,
+  task: (session: Session, addon: Addon) => Promise<T>,
+): Promise<T> {
+  const context = contextOf(props, operation) as KubeContext;
+  const waiting = {
+    timeoutSeconds: timeoutSeconds.parse(props.timeoutSeconds ?? props.__timeoutSeconds ?? undefined),
+    skipAwait: flag.parse(props.skipAwait ?? false),
+  };
+  let claims: Promise<Claims> | undefined;
+  const addon: Addon = {
+    owner: props.__owner as Owner,
+    objects: objectsIn(props),
+    hooks: objectsIn(props, "hooks"),
+    createNamespace: flag.parse(props.createNamespace ?? false) ? String(props.namespace).trim() : undefined,
+    claims: () => (claims ??= claimsOfOthers(operation, props)),
+  };
+  const status = (text: string): void => operation.status(withoutSecrets(text, props));
+  return withSession(context, waiting, { ...operation, status }, (session) => task(session, addon));
+}
+
+async function install(operation: Operation, inputs: Props): Promise<{ id: string; outs: Props }> {
+  const { id } = inputs.__owner as Owner;
+  try {
+    const { resources } = await inSession(operation, inputs, converge);
+    return { id, outs: sealed({ ...inputs, resources }) };
+  } catch (error) {
+    const message = withoutSecrets(error, inputs);
+    if (error instanceof UnreachableError) throw new Error(`${message}\nIf it is stopped or paused, start it first.`);
+    const resources = Object.values(objectsIn(inputs)).map(referenceTo);
+    throw new HalfMadeError(id, sealed({ ...inputs, resources, __unfinished: true }), message);
+  }
+}
+
+/** Of a `LocalCluster` its engine can say. Of another, only that nothing, or something else, is at its address. */
+async function isClusterGone(error: unknown, state: Props, operation: Operation): Promise<boolean> {
+  if (!(error instanceof UnreachableError)) return error instanceof MissingContextError;
+  if (!state.__cluster) return error.nothingThere;
+  const { hasHosts } = await import("../../engine/cluster/life.js");
+  return !(await hasHosts(state.__cluster as LinkedCluster, operation));
+}
+
+export const provider: Provider = {
+  async check(operation, olds, news): Checked {
+    const inputs = await renderedInputs(operation, olds, news).catch((error: unknown) => {
+      const own = { ...news, __secretPaths: [] };
+      if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, own));
+      throw new InputError(error.problems.map((problem) => withoutSecrets(problem, own)));
+    });
+    const asObjects = (path: string): string =>
+      RENDERED_AWAY.includes(path.split(/[.[]/)[0] ?? "") ? "objects" : path;
+    const __replaceOnChanges = (news.__replaceOnChanges as string[] | undefined)?.map(asObjects);
+    const marked = markReplacement(olds, { ...inputs, __replaceOnChanges, __mark: (news.__owner as Owner).id });
+    if (replacedFor(marked).length === 0) checkImmutable(operation, olds, inputs);
+    return { inputs: sealed(marked) };
+  },
+
+  async diff(_operation, _id, state, news): Diffed {
+    const clusterOf = (props: Props): unknown => (props.__cluster as LinkedCluster | undefined)?.clusterId;
+    // While it plans a replacement of the cluster, Pulumi asks again without a `check`.
+    const loses = "__cluster" in news && "__cluster" in state && clusterOf(state) !== clusterOf(news);
+    const moves = loses || state.__target !== news.__target || news.kubeconfig === UNKNOWN;
+    const replaces = [...(moves ? ["cluster"] : []), ...replacedFor(news)];
+    if (replaces.length > 0) return { changes: true, replaces, deleteBeforeReplace: true };
+    const rendering = ({ objects, hooks, __secretPaths }: Props): unknown => [objects, hooks, __secretPaths];
+    const settings = changedProperties(addonSchema, state, news).map(({ name }) => name);
+    const stored = [...STORED, ...(news.createNamespace ? ["namespace"] : [])];
+    const edited = settings.some((name) => stored.includes(name)) || clusterOf(state) !== clusterOf(news);
+    return { changes: edited || state.__unfinished === true || !isDeepStrictEqual(rendering(state), rendering(news)) };
+  },
+
+  create: install,
+  update: (operation, _id, _state, news) => install(operation, news),
+
+  read: (operation, id, state) =>
+    keepingStateOnFailure(operation, id, sealed(state), async () => {
+      const objects = await inSession(operation, state, refresh).catch((error: unknown) => {
+        throw new Error(withoutSecrets(error, state));
+      });
+      if (isDeepStrictEqual(objects, state.objects)) return { props: sealed(state) };
+      const { resources: _, __unfinished: __, ...inputs } = state;
+      return { props: sealed({ ...state, objects }), inputs: sealed({ ...inputs, objects }) };
+    }),
+
+  async delete(operation, _id, state): Promise<void> {
+    try {
+      await inSession(operation, state, remove);
+    } catch (error) {
+      if (await isClusterGone(error, state, operation)) {
+        return operation.warn(
+          `The cluster of "${(state.__owner as Owner).name}" is not there, so nothing was deleted.`,
+        );
+      }
+      const advice = "\nStart the cluster. If it is gone for good, drop the addon with `pulumi state delete`.";
+      throw new Error(withoutSecrets(error, state) + (error instanceof UnreachableError ? advice : ""));
+    }
+  },
+};

@@ -1,0 +1,101 @@
+// It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
+import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
+import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
+import type { Operation } from "../../engine/operation.js";
+import { type ClusterSpec, clusterProblems, clusterSchema } from "../../engine/spec/cluster.js";
+import { departuresFrom } from "../../engine/spec/identity-changes.js";
+import { labelFrom } from "../../engine/spec/names.js";
+import { resolveSources } from "../../engine/spec/sources.js";
+import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
+import { InputError, parse, validate } from "../../engine/spec/validate.js";
+import { DEFAULT_VERSION } from "../../engine/spec/version.js";
+import {
+  argumentsIn,
+  type Checked,
+  type Created,
+  type Diffed,
+  keepingStateOnFailure,
+  type Props,
+  type Provider,
+} from "../provider.js";
+import { markReplacement, replacedFor } from "../replace-on-changes.js";
+import { wantedVersion } from "./cluster-version.js";
+
+/** Leaves room for nodes' own names. */
+const DEFAULT_NAME_LENGTH = 32;
+
+export interface PublicFacts {
+  readonly clusterId: string;
+  readonly clusterName: string;
+  readonly contextName: string;
+  readonly endpoint: string;
+  readonly internalEndpoint: { host: string; port: number };
+  readonly certificateAuthority: string;
+  readonly podSubnet: string;
+  readonly serviceSubnet: string;
+}
+
+const publicFacts = (identity: Identity): PublicFacts => ({
+  clusterId: identity.clusterId,
+  clusterName: identity.name,
+  contextName: contextName(identity),
+  endpoint: endpoint(identity),
+  internalEndpoint: internalEndpoint(identity),
+  certificateAuthority: identity.ca.cert,
+  podSubnet: identity.podSubnet.join(","),
+  serviceSubnet: identity.serviceSubnet.join(","),
+});
+
+const nameFor = ({ name }: ClusterSpec, inputs: Props): string =>
+  name ?? labelFrom(String(inputs.__defaultName), DEFAULT_NAME_LENGTH);
+
+const life = (): Promise<typeof import("../../engine/cluster/life.js")> => import("../../engine/cluster/life.js");
+
+async function checkArguments(news: Props, operation: Operation): Promise<void> {
+  const args = argumentsIn(news);
+  const spec = validate(clusterSchema, args);
+  if (!spec || containsUnknown(args)) return;
+  const asked = news.__version === UNKNOWN ? await wantedVersion(args, operation) : String(news.__version);
+  const version = asked === UNKNOWN ? DEFAULT_VERSION : asked;
+  const problems = clusterProblems(spec, nameFor(spec, news), version);
+  if (problems.length > 0) throw new InputError(problems);
+  await renderClusterAddons(spec.addons, version);
+  await resolveSources(spec.sources, operation);
+}
+
+export const provider: Provider = {
+  async check(operation, olds, news): Checked {
+    await checkArguments(news, operation);
+    return { inputs: markReplacement(olds, news) };
+  },
+
+  async diff(_operation, _id, state, news): Diffed {
+    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news));
+    const replaces = [
+      ...changed.filter(({ change }) => change === "replaces").map(({ path }) => String(path[0])),
+      ...replacedFor(news),
+      ...(state.lost ? ["lost"] : []),
+    ];
+    return { changes: replaces.length > 0, replaces, deleteBeforeReplace: true };
+  },
+
+  async create(operation, inputs): Created {
+    const spec = parse(clusterSchema, argumentsIn(inputs));
+    const { createIdentity, kubeconfigOf } = await life();
+    const identity = await createIdentity(spec, nameFor(spec, inputs), String(inputs.__owner), operation);
+    const outs = { __identity: identity, __kubeconfig: kubeconfigOf(identity), __facts: publicFacts(identity) };
+    return { id: identity.clusterId, outs };
+  },
+
+  read: (operation, id, state) =>
+    keepingStateOnFailure(operation, id, state, async () => {
+      const isThere = await (await life()).hasHosts(state.__identity as Identity, operation);
+      return { props: { ...state, lost: isThere ? undefined : "no node is left on the engine" } };
+    }),
+
+  update: async (_operation, _id, state) => ({ outs: state }),
+
+  async delete(operation, _id, state): Promise<void> {
+    await (await life()).removeEverything(state.__identity as Identity, operation);
+  },
+};

@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { schedulesOnControlPlanes, type Wanted, type WantedNode, wantedNode } from "../../engine/cluster/wanted.js";
+import { messageOf } from "../../engine/errors.js";
+import { fingerprint } from "../../engine/fingerprint.js";
+import type { Identity } from "../../engine/identity.js";
+import type { Operation } from "../../engine/operation.js";
+import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
+import { labelFrom } from "../../engine/spec/names.js";
+import { clusterNodeSchema, nodeProblems } from "../../engine/spec/node.js";
+import { resolveSources } from "../../engine/spec/sources.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { InputError, parse, validate } from "../../engine/spec/validate.js";
+import { asSecret } from "../envelope.js";
+import {
+  argumentsIn,
+  type Checked,
+  type Diffed,
+  HalfMadeError,
+  keepingStateOnFailure,
+  type Props,
+  type Provider,
+} from "../provider.js";
+import { markReplacement, replacedFor } from "../replace-on-changes.js";
+
+const DEFAULT_NAME_LENGTH = 30;
+
+const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster"]);
+const inputsIn = (state: Props): Props => state.__inputs as Props;
+const identityIn = ({ __identity }: Props): Identity | undefined =>
+  isRecord(__identity) ? (__identity as unknown as Identity) : undefined;
+
+const clusterSpecIn = (inputs: Props): ClusterSpec =>
+  parse(clusterSchema, { ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) });
+
+const ownNameIn = (inputs: Props): unknown => inputs.name ?? labelFrom(`${inputs.__defaultName}`, DEFAULT_NAME_LENGTH);
+
+/** Nothing while an input that it depends on is unknown. */
+function nodeIn(inputs: Props): WantedNode | undefined {
+  const { workers, scheduleOnControlPlanes } = inputs.__cluster as Props;
+  const forRole = inputs.role === "control-plane" ? { workers, scheduleOnControlPlanes } : {};
+  if (containsUnknown([argumentsIn(inputs), forRole])) return undefined;
+  const own = parse(clusterNodeSchema, { ...argsIn(inputs), name: ownNameIn(inputs) });
+  const cluster = clusterSpecIn({ ...inputs, __cluster: forRole });
+  const shared = { nodeDefaults: cluster.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(cluster) };
+  return wantedNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, shared);
+}
+
+function wantedIn(inputs: Props): Wanted {
+  const node = nodeIn(inputs) as WantedNode;
+  return { scope: node.role, owner: fingerprint([inputs.__mark, node.name]), nodes: [node], established: true };
+}
+
+async function open(inputs: Props, operation: Operation): Promise<Cluster> {
+  const { openCluster } = await import("../../engine/cluster/cluster.js");
+  const { sources, timeoutSeconds } = clusterSpecIn(inputs);
+  const fields = { identity: identityIn(inputs) as Identity, version: String(inputs.__version), timeoutSeconds };
+  return openCluster({ ...fields, sources: await resolveSources(sources, operation) }, operation.env);
+}
+
+async function join(operation: Operation, inputs: Props): Promise<{ id: string; outs: Props }> {
+  const { converge } = await import("../../engine/cluster/converge.js");
+  const [cluster, wanted] = [await open(inputs, operation), wantedIn(inputs)];
+  const { name, role } = wanted.nodes[0] as WantedNode;
+  const { __provider, ...kept } = inputs;
+  const state = { __provider, __inputs: asSecret(kept), nodeName: name, role };
+  try {
+    const [host] = await converge(cluster, wanted, operation, clusterSpecIn(inputs).deleteOnFailure);
+    return { id: name, outs: { ...state, address: host?.addresses[0] } };
+  } catch (error) {
+    const hosts = await cluster.driver.hosts().catch(() => []);
+    const host = hosts.find(({ owner }) => owner === wanted.owner);
+    if (!host) throw error;
+    const unfinished = { address: host.addresses[0], problems: ["its last change did not finish"] };
+    throw new HalfMadeError(name, { ...state, ...unfinished }, messageOf(error));
+  }
+}
+
+export const provider: Provider = {
+  async check(_operation, olds, news): Checked {
+    validate(clusterNodeSchema, argsIn(news));
+    // A renamed resource keeps its node.
+    const pinned = { __defaultName: olds.__defaultName ?? news.__defaultName, __mark: olds.__mark ?? news.__mark };
+    const inputs = { ...news, ...pinned };
+    const node = nodeIn(inputs);
+    const problems = node ? nodeProblems(node.name, node.role, node) : [];
+    if (problems.length > 0) throw new InputError(problems);
+    return { inputs: markReplacement(olds, inputs) };
+  },
+
+  async diff(_operation, _id, state, news): Diffed {
+    const olds = inputsIn(state);
+    const key = (inputs: Props): Props => ({
+      cluster: identityIn(inputs)?.clusterId ?? UNKNOWN,
+      name: String(ownNameIn(inputs)).trim(),
+      role: inputs.role ?? "worker",
+    });
+    const replaces = [...Object.keys(key(news)).filter((k) => key(olds)[k] !== key(news)[k]), ...replacedFor(news)];
+    if (replaces.length > 0) return { changes: true, replaces, deleteBeforeReplace: true };
+    return { changes: state.problems !== undefined || !isDeepStrictEqual(nodeIn(olds), nodeIn(news)) };
+  },
+
+  create: join,
+  update: (operation, _id, _state, news) => join(operation, news),
+
+  read: (operation, id, state) =>
+    keepingStateOnFailure(operation, id, state, async () => {
+      const { problemsOf } = await import("../../engine/cluster/inspect.js");
+      const inputs = inputsIn(state);
+      const problems = await problemsOf(await open(inputs, operation), wantedIn(inputs), "running", operation);
+      for (const problem of problems) operation.warn(problem);
+      return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
+    }),
+
+  async delete(operation, _id, state): Promise<void> {
+    const { converge } = await import("../../engine/cluster/converge.js");
+    const inputs = inputsIn(state);
+    await converge(await open(inputs, operation), { ...wantedIn(inputs), nodes: [] }, operation);
+  },
+};

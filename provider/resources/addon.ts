@@ -26,7 +26,7 @@ function clusterInputs(cluster: unknown, name: string): Inputs {
       engine,
       kubeconfig: text,
     })),
-    __version: version,
+    __exactVersion: version,
     __fromCluster: { kubernetesVersion, sources, timeoutSeconds, addons },
   };
 }

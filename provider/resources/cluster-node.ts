@@ -29,7 +29,7 @@ export class ClusterNode extends DynamicResource {
       fromCluster: { nodeDefaults },
       __cluster: { workers, scheduleOnControlPlanes, sources, timeoutSeconds, deleteOnFailure },
       __identity: link.identity,
-      __version: link.version,
+      __exactVersion: link.version,
       __defaultName: name,
       __mark: resourceMark(name, options),
       __replaceOnChanges: options.replaceOnChanges,

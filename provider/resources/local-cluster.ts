@@ -47,7 +47,7 @@ class ClusterIdentity extends DynamicResource {
   constructor(name: string, args: LocalClusterArgs, version: Output<string>, options: CustomResourceOptions) {
     const inputs: Inputs = {
       ...args,
-      __version: version,
+      __exactVersion: version,
       __defaultName: `${getProject()}-${getStack()}-${name}`,
       __owner: resourceMark(name, options).apply((mark) => fingerprint([mark, process.cwd()])),
       __replaceOnChanges: options.replaceOnChanges,
@@ -99,7 +99,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       nodes: undefined,
       ...args,
       __identity: identity.__identity,
-      __version: version,
+      __exactVersion: version,
       __secrets: secretPaths(args),
     };
     const own = { additionalSecretOutputs: ["__args", "__identity"], deleteBeforeReplace: true };

@@ -27,8 +27,9 @@ const VERSION_SECONDS = 5;
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
 async function versionFor(olds: Props, news: Props, context: KubeContext | undefined, op: Operation): Promise<string> {
-  if (news.__version !== undefined) {
-    const wanted = news.__version === UNKNOWN ? await wantedVersion(fromClusterIn(news), op) : String(news.__version);
+  if (news.__exactVersion !== undefined) {
+    const wanted =
+      news.__exactVersion === UNKNOWN ? await wantedVersion(fromClusterIn(news), op) : String(news.__exactVersion);
     return wanted === UNKNOWN ? DEFAULT_VERSION : wanted;
   }
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);

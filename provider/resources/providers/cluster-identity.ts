@@ -55,7 +55,7 @@ async function checkArguments(news: Props, operation: Operation): Promise<void> 
   const args = argumentsIn(news);
   const spec = validate(clusterSchema, args);
   if (!spec || containsUnknown(args)) return;
-  const asked = news.__version === UNKNOWN ? await wantedVersion(args, operation) : String(news.__version);
+  const asked = news.__exactVersion === UNKNOWN ? await wantedVersion(args, operation) : String(news.__exactVersion);
   const version = asked === UNKNOWN ? DEFAULT_VERSION : asked;
   const problems = clusterProblems(spec, nameFor(spec, news), version);
   if (problems.length > 0) throw new InputError(problems);

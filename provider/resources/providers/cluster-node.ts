@@ -54,7 +54,7 @@ function wantedIn(inputs: Props): Wanted {
 async function open(inputs: Props, operation: Operation): Promise<Cluster> {
   const { openCluster } = await import("../../engine/cluster/cluster.js");
   const { sources, timeoutSeconds } = clusterSpecIn(inputs);
-  const fields = { identity: identityIn(inputs) as Identity, version: String(inputs.__version), timeoutSeconds };
+  const fields = { identity: identityIn(inputs) as Identity, version: String(inputs.__exactVersion), timeoutSeconds };
   return openCluster({ ...fields, sources: await resolveSources(sources, operation) }, operation.env);
 }
 

@@ -31,10 +31,10 @@ const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects"]);
 const clusterIdIn = ({ __identity }: Props): string | undefined => (__identity as Identity | undefined)?.clusterId;
 const problemsIn = (state: Props): string[] => (state.problems ?? []) as string[];
 
-function describe(args: Props, { __identity, __version }: Props, addons: unknown): WholeCluster {
+function describe(args: Props, { __identity, __exactVersion }: Props, addons: unknown): WholeCluster {
   return {
     identity: __identity as Identity,
-    version: String(__version),
+    version: String(__exactVersion),
     spec: parse(clusterSchema, args),
     addons: (addons ?? {}) as Record<string, Manifests>,
   };
@@ -47,8 +47,8 @@ function refusals(olds: Props, news: Props, version: string): string[] {
   const fixed = departuresFrom(news.__identity as Identity, argsIn(news))
     .filter(({ change, isKnown }) => change === "refused" && isKnown)
     .map(({ name }) => `${name}: cannot change while the cluster lives. ${advice(name)}`);
-  if (clusterIdIn(olds) !== clusterIdIn(news) || [UNKNOWN, olds.__version].includes(version)) return fixed;
-  const runs = `the cluster runs ${olds.__version}, and this version of pulumi-localcluster cannot make it ${version}`;
+  if (clusterIdIn(olds) !== clusterIdIn(news) || [UNKNOWN, olds.__exactVersion].includes(version)) return fixed;
+  const runs = `the cluster runs ${olds.__exactVersion}, and this version of pulumi-localcluster cannot make it ${version}`;
   return [...fixed, `kubernetesVersion: ${runs}. ${advice("kubernetesVersion")}`];
 }
 
@@ -62,10 +62,10 @@ function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec
 const stateOf = (inputs: Props, nodes: unknown): Props => ({
   __provider: inputs.__provider,
   __identity: inputs.__identity,
-  __version: inputs.__version,
+  __exactVersion: inputs.__exactVersion,
   __args: asSecret(argsIn(inputs)),
   __addons: fingerprint(inputs.addonObjects ?? {}),
-  kubernetesVersion: inputs.__version,
+  kubernetesVersion: inputs.__exactVersion,
   nodes,
 });
 
@@ -74,7 +74,8 @@ const hasOtherAddons = (state: Props, news: Props): boolean => state.__addons !=
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
     const spec = validate(clusterSchema, argumentsIn(news));
-    const version = news.__version === UNKNOWN ? await wantedVersion(news, operation) : String(news.__version);
+    const version =
+      news.__exactVersion === UNKNOWN ? await wantedVersion(news, operation) : String(news.__exactVersion);
     const problems = refusals(olds, news, version);
     if (problems.length > 0) throw new InputError(problems);
     if (spec) warnOfEvenCount(olds, spec, operation);
@@ -105,7 +106,7 @@ export const provider: Provider = {
   read: (operation, id, state) =>
     keepingStateOnFailure(operation, id, state, async () => {
       const { addons } = parse(clusterSchema, state.__args);
-      const objects = await renderClusterAddons(addons, String(state.__version));
+      const objects = await renderClusterAddons(addons, String(state.__exactVersion));
       const found = await (await whole()).problemsOfWhole(describe(state.__args as Props, state, objects), operation);
       for (const problem of found) operation.warn(problem);
       const problems = [...(state.__unfinished ? problemsIn(state).slice(0, 1) : []), ...found];

@@ -3,5 +3,8 @@ import "./lint.js";
 import { mocha } from "./mocha.js";
 import { exitCodeOf } from "./run.js";
 
-const chosen = process.argv.slice(2);
-process.exitCode = await exitCodeOf(mocha(chosen.length > 0 ? chosen : ["tests/**/*.test.ts"]));
+const QUICK = "tests/**/*.test.ts";
+const args = process.argv.slice(2);
+// `--all` adds the suite that takes minutes: several control planes, as plain processes.
+const chosen = args.flatMap((arg) => (arg === "--all" ? [QUICK, "tests/**/*.ha.ts"] : [arg]));
+process.exitCode = await exitCodeOf(mocha(chosen.length > 0 ? chosen : [QUICK]));

@@ -59,7 +59,9 @@ async function push(image: string, layerFile: string, start: object | undefined)
 
 export async function pushImages(parts: Parts) {
   const list = ["config", "images", "list", `--kubernetes-version=v${KUBERNETES_VERSION}`];
-  const ofKubernetes = `${execFileSync(join(programDirectory(), "kubeadm"), list)}`.trim().split("\n");
+  const ofKubernetes = `${execFileSync(join(programDirectory(), "kubeadm"), list, { stdio: "pipe" })}`
+    .trim()
+    .split("\n");
   const others = ["library/debian:trixie-slim", "library/busybox:latest", "library/traefik:v3.7.1"];
   for (const image of [...ofKubernetes.map((each) => each.replace("registry.k8s.io/", "")), ...others]) {
     const name = image.replace(/.*\/|:.*/g, "");

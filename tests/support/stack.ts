@@ -1,7 +1,7 @@
 // A throwaway Pulumi project that has this package installed, driven through the real CLI.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { root } from "../../scripts/run.js";
@@ -17,16 +17,28 @@ export class Stack {
     readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** Stacks given the same `env` share a backend, and can read each other's outputs. */
-  static async create(project: string, env: NodeJS.ProcessEnv = {}) {
+  /** Stacks given the same `PULUMI_BACKEND_URL` can read each other's outputs. */
+  static create(project: string, env: NodeJS.ProcessEnv = {}) {
+    return Stack.#make(env, (stack) =>
+      stack.write("Pulumi.yaml", `name: ${project}\nruntime: {name: nodejs, options: {typescript: false}}\n`),
+    );
+  }
+
+  static fromExample(folder: string, env: NodeJS.ProcessEnv = {}) {
+    return Stack.#make(env, ({ directory }) => cpSync(join(root, "examples", folder), directory, { recursive: true }));
+  }
+
+  static async #make(env: NodeJS.ProcessEnv, fill: (stack: Stack) => void) {
     const directory = mkdtempSync(join(tmpdir(), "localcluster stack-"));
     const base = await pulumiEnvironment(join(directory, ".state"));
     const stack = new Stack(directory, { ...base, PULUMI_HOME: join(directory, ".pulumi"), ...env });
-    stack.write("Pulumi.yaml", `name: ${project}\nruntime: {name: nodejs, options: {typescript: false}}\n`);
+    fill(stack);
     stack.write("package.json", '{"type": "module", "main": "index.js"}');
     mkdirSync(join(directory, "node_modules"));
     symlinkSync(root, join(directory, "node_modules/pulumi-localcluster"), "junction");
-    symlinkSync(join(root, "node_modules/@pulumi"), join(directory, "node_modules/@pulumi"), "junction");
+    for (const name of ["@pulumi", "tsx"]) {
+      symlinkSync(join(root, "node_modules", name), join(directory, "node_modules", name), "junction");
+    }
     await stack.pulumi("stack", "init", "test");
     return stack;
   }
@@ -94,6 +106,12 @@ export class Stack {
       changes[`${type.split(":").at(-1)} ${name}`] = op.includes("replace") ? "replace" : op;
     }
     return changes;
+  }
+
+  /** Destroys what a failed test has left, and removes the project. */
+  async dispose() {
+    await this.destroy();
+    this.remove();
   }
 
   remove() {

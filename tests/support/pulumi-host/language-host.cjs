@@ -47,3 +47,7 @@ server.addService(LanguageRuntimeService, {
   getPluginInfo: (_, done) => done(null, new PluginInfo()),
 });
 server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (_, port) => console.log(port));
+
+// A CLI that is killed cannot end its plugins.
+const parent = process.ppid;
+setInterval(() => process.ppid === parent || process.exit(1), 500);

@@ -1,0 +1,175 @@
+// Hosts, etcd and the API as plain data, on which steps have their effects one by one.
+import type { Observed } from "../../../provider/engine/cluster/observe.js";
+import type { Step } from "../../../provider/engine/cluster/step.js";
+import { hostFingerprint } from "../../../provider/engine/cluster/wanted.js";
+import { fingerprint } from "../../../provider/engine/fingerprint.js";
+import { cordonPatch, marksPatch } from "../../../provider/engine/kubernetes/nodes.js";
+import { UNFINISHED } from "../../../provider/engine/preparation/record.js";
+
+export const VERSION = "1.34.3";
+
+function merge(target, patch) {
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete target[key];
+    else target[key] = value?.constructor === Object ? merge(target[key] ?? {}, value) : value;
+  }
+  return target;
+}
+
+export class Model {
+  hosts = new Map();
+  members = [];
+  nodes = new Map();
+  gateway = { power: "missing", backends: [] };
+  settings;
+  dns;
+  claims = [];
+  /** Counts the times that etcd was started empty. */
+  births = 0;
+  #ids = 0;
+
+  #serves = (member) =>
+    [...this.hosts.values()].some((host) => host.memberId === member.id && host.power === "running");
+
+  get hasQuorum() {
+    const voters = this.members.filter(({ learner }) => !learner);
+    return voters.filter(this.#serves).length > voters.length / 2;
+  }
+
+  #servesEtcd(host) {
+    return (
+      this.hasQuorum &&
+      this.members.some((member) => member.id === host?.memberId && !member.learner && this.#serves(member))
+    );
+  }
+
+  get hasApi() {
+    const { power, backends } = this.gateway;
+    return power === "running" && backends.some(({ name }) => this.#servesEtcd(this.hosts.get(name)));
+  }
+
+  observe(): Observed {
+    const hosts = [...this.hosts.values()].map(({ record, ...host }) =>
+      host.power === "running" ? { ...host, record, servesEtcd: this.#servesEtcd(host) } : host,
+    );
+    const nodes = [...this.nodes.values()].map((node) => {
+      const status = this.hosts.get(node.metadata.name)?.power === "running" ? "True" : "Unknown";
+      return { ...node, status: { conditions: [{ type: "Ready", status }] } };
+    });
+    const api = this.hasApi ? { nodes, settings: this.settings, dns: this.dns, claims: this.claims } : undefined;
+    return structuredClone({ hosts, gateway: this.gateway, members: this.hasQuorum ? this.members : undefined, api });
+  }
+
+  #need(condition: unknown, what: string) {
+    if (!condition) throw new Error(`a step was taken without ${what}`);
+  }
+
+  *#enrol(step, host) {
+    this.#need(host?.power === "running" && !host.record.version, "a fresh host");
+    host.record.version = UNFINISHED;
+    yield;
+    if (step.kind === "init") {
+      this.births++;
+      this.members = [];
+      this.nodes.clear();
+      this.settings = undefined;
+      this.dns = { replicas: 2, logsQueries: false };
+    } else {
+      this.#need(this.hasApi, "the API");
+    }
+    if (host.role === "control-plane") {
+      const member = { id: `${++this.#ids}`, address: host.addresses[0], learner: true };
+      this.#need(!this.members.some(({ learner, address }) => learner || address === member.address), "room in etcd");
+      const others = [...this.hosts.values()].filter((other) => this.#servesEtcd(other));
+      this.#need(
+        others.every(({ elects }) => elects),
+        "leader election",
+      );
+      this.members.push(member);
+      yield;
+      Object.assign(host, { memberId: member.id, elects: step.controlPlane.leaderElection });
+      member.learner = false;
+      yield;
+    }
+    this.#need(!this.nodes.has(host.name), "the old Node being deleted");
+    this.nodes.set(host.name, { metadata: { name: host.name }, spec: {} });
+    yield;
+    const controlPlane = step.controlPlane && fingerprint(step.controlPlane);
+    Object.assign(host.record, { controlPlane, settings: hostFingerprint(step.node), version: VERSION });
+  }
+
+  /** Yields wherever a run can be cut short. */
+  *perform(step: Step) {
+    const host = this.hosts.get(step.host);
+    const needsApi = ["mark-node", "cordon", "drain", "delete-node", "record-settings", "tune-dns", "await-api"];
+    if (needsApi.includes(step.kind)) this.#need(this.hasApi, `the API (${step.kind})`);
+    switch (step.kind) {
+      case "create-host": {
+        let slot = 10;
+        while ([...this.hosts.values()].some(({ addresses }) => addresses[0] === `10.0.0.${slot}`)) slot++;
+        const { name, role } = step.node;
+        this.hosts.set(name, {
+          name,
+          role,
+          owner: step.owner,
+          addresses: [`10.0.0.${slot}`],
+          power: "missing",
+          record: {},
+        });
+        yield;
+        this.hosts.get(name).power = "running";
+        break;
+      }
+      case "start-host":
+        host.power = "running";
+        break;
+      case "remove-host":
+        host.power = "missing";
+        yield;
+        this.hosts.delete(step.host);
+        break;
+      case "route": {
+        const backends = step.backends.map((name) => ({ name, address: this.hosts.get(name).addresses[0] }));
+        this.gateway = { power: "running", backends };
+        break;
+      }
+      case "init":
+      case "join-worker":
+      case "join-control-plane":
+        yield* this.#enrol(step, host);
+        break;
+      case "configure-control-plane":
+        host.record.controlPlane = UNFINISHED;
+        yield;
+        host.elects = step.controlPlane.leaderElection;
+        host.record.controlPlane = fingerprint(step.controlPlane);
+        break;
+      case "configure-node":
+        host.record.settings = hostFingerprint(step.node);
+        break;
+      case "mark-node":
+        merge(this.nodes.get(step.host), marksPatch(this.nodes.get(step.host), step.node) ?? {});
+        break;
+      case "cordon":
+        merge(this.nodes.get(step.host), cordonPatch(this.nodes.get(step.host)));
+        break;
+      case "delete-node":
+        this.nodes.delete(step.host);
+        break;
+      case "remove-member":
+        this.#need(this.#servesEtcd(this.hosts.get(step.via)), "a member that serves");
+        this.members = this.members.filter(({ id }) => id !== step.member.id);
+        break;
+      case "note-members":
+        host.record.members = `${step.count}`;
+        break;
+      case "record-settings":
+        this.settings = step.settings;
+        break;
+      case "tune-dns":
+        this.dns = step.dns;
+        break;
+    }
+    yield;
+  }
+}

@@ -1,0 +1,195 @@
+import { expect } from "chai";
+import fc from "fast-check";
+import { plan } from "../../../provider/engine/cluster/plan.js";
+import { nameOf } from "../../../provider/engine/cluster/step.js";
+import { wantedCluster } from "../../../provider/engine/cluster/wanted.js";
+import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
+import { parse } from "../../../provider/engine/spec/validate.js";
+import { Model, VERSION } from "./model.js";
+
+const MOST_ROUNDS = 60;
+
+const named = (letters: string) => [...letters].map((name) => ({ name }));
+const shape = (controlPlanes: string, workers = "", rest = {}) => ({
+  controlPlanes: named(controlPlanes),
+  workers: named(workers),
+  ...rest,
+});
+
+class Run {
+  readonly model = new Model();
+  established = false;
+
+  wanted(args: object) {
+    return wantedCluster(parse(clusterSchema, args), "k", this.established);
+  }
+
+  next(wanted, touched = new Set<string>()) {
+    return plan({ observed: this.model.observe(), wanted, touched, version: VERSION, needsNetwork: true });
+  }
+
+  /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
+  up(wanted, budget = Number.POSITIVE_INFINITY, order = [0]) {
+    const { model } = this;
+    const [touched, taken] = [new Set<string>(), []];
+    let effects = 0;
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const steps = this.next(wanted, touched);
+      if (steps.length === 0) {
+        this.established = true;
+        return taken;
+      }
+      taken.push(...steps.map(nameOf));
+      const open = new Map(steps.map((step) => [step, model.perform(step)]));
+      while (open.size > 0) {
+        if (effects++ >= budget) return taken;
+        const ready = [...open].filter(([step]) => !step.after?.some((other) => open.has(other)));
+        const [step, progress] = ready[order[effects % order.length] % ready.length];
+        const hadQuorum =
+          model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
+        if (progress.next().done) open.delete(step);
+        if (/^(start-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
+        if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
+      }
+    }
+    throw new Error(`no end after ${MOST_ROUNDS} rounds: ${taken.slice(-8)}`);
+  }
+
+  to(args: object) {
+    return this.up(this.wanted(args));
+  }
+}
+
+function running(args: object) {
+  const run = new Run();
+  run.to(args);
+  return run;
+}
+
+describe("the planner", () => {
+  it("reaches any shape from any other, however it is cut, and never breaks the quorum", () => {
+    const roles = fc.array(fc.constantFrom("none", "control-plane", "worker"), { minLength: 6, maxLength: 6 });
+    const shapes = roles
+      .map((all) =>
+        ["control-plane", "worker"].map((role) => all.map((r, at) => (r === role ? "abcdef"[at] : "")).join("")),
+      )
+      .filter(([controlPlanes]) => controlPlanes !== "");
+    const attempts = fc.record({
+      shape: shapes,
+      cutAfter: fc.option(fc.nat(60), { nil: undefined, freq: 4 }),
+      order: fc.array(fc.nat(5), { minLength: 1, maxLength: 7 }),
+      fault: fc.constantFrom("none", "none", "power cut", "stop one", "wipe one", "no gateway"),
+      victim: fc.nat(5),
+    });
+
+    const property = fc.property(fc.array(attempts, { minLength: 1, maxLength: 6 }), shapes, (history, last) => {
+      const run = new Run();
+      const { model } = run;
+      let births: number | undefined;
+      for (const {
+        shape: [controlPlanes, workers],
+        cutAfter,
+        order,
+        fault,
+        victim,
+      } of history) {
+        run.up(run.wanted(shape(controlPlanes, workers)), cutAfter, order);
+        if (run.established) births ??= model.births;
+        const hosts = [...model.hosts.values()];
+        const host = hosts[victim % hosts.length];
+        const isWhole =
+          model.members.length >= 3 &&
+          model.members.every(
+            ({ id, learner }) => !learner && hosts.some((h) => h.memberId === id && h.record.version === VERSION),
+          );
+        if (fault === "power cut") for (const each of [...hosts, model.gateway]) each.power = "stopped";
+        if (fault === "stop one" && host) host.power = "stopped";
+        if (fault === "wipe one" && host && (host.role === "worker" || isWhole)) model.hosts.delete(host.name);
+        if (fault === "no gateway") model.gateway.power = "missing";
+      }
+
+      const wanted = run.wanted(shape(...last));
+      run.up(wanted);
+      const names = wanted.nodes.map(({ name }) => name);
+      const controlPlanes = [...model.hosts.values()].filter(({ role }) => role === "control-plane");
+      expect([...model.hosts.values()].map(({ name, role }) => [name, role])).to.have.deep.members(
+        wanted.nodes.map(({ name, role }) => [name, role]),
+      );
+      expect([...model.nodes.keys()]).to.have.members(names);
+      expect([...model.nodes.values()].filter(({ spec }) => spec.unschedulable)).to.deep.equal([]);
+      expect(model.members.map(({ id }) => id)).to.have.members(controlPlanes.map(({ memberId }) => memberId));
+      expect(model.gateway.backends.map(({ name }) => name)).to.have.members(controlPlanes.map(({ name }) => name));
+      expect(model.births, "etcd kept its data").to.equal(births ?? model.births);
+    });
+    fc.assert(property, { seed: 20_261_225, numRuns: 1000 });
+  });
+
+  it("plans nothing for a list in another order", () => {
+    expect(running(shape("abc", "xy")).to(shape("cab", "yx"))).to.deep.equal([]);
+  });
+
+  it("takes a control plane away in the order that keeps the API up", () => {
+    const steps = running(shape("ab")).to(shape("b"));
+    expect(steps.slice(0, 7)).to.deep.equal([
+      "cordon k-a",
+      "drain k-a",
+      "route",
+      "remove-member",
+      "note-members k-b",
+      "remove-host k-a",
+      "delete-node k-a",
+    ]);
+  });
+
+  it("does not drain when pods have nowhere to go", () => {
+    const reserved = { scheduleOnControlPlanes: false };
+    expect(running(shape("a", "x", reserved)).to(shape("a", "", reserved))).to.deep.equal([
+      "cordon k-x",
+      "remove-host k-x",
+      "delete-node k-x",
+    ]);
+  });
+
+  it("keeps a node that holds a bound volume, unless data may be lost", () => {
+    const run = running(shape("a", "x"));
+    run.model.claims = [{ node: "k-x", claim: "default/db" }];
+    expect(() => run.to(shape("a"))).to.throw("k-x holds the data of the claim default/db");
+    expect(run.to(shape("a", "", { allowDataLoss: true }))).to.include("remove-host k-x");
+  });
+
+  it("never counts or removes another resource's node, and refuses its name", () => {
+    const run = running(shape("a", "x"));
+    run.model.hosts.get("k-x").owner = "another";
+    expect(run.to(shape("a"))).not.to.include("remove-host k-x");
+    expect(() => run.to(shape("a", "x"))).to.throw("another resource has a node called k-x");
+  });
+
+  it("refuses to remove the last control plane, or one that the quorum needs", () => {
+    const leaving = { scope: "control-plane", owner: "node", nodes: [], established: true };
+    const alone = running(shape("a"));
+    alone.model.hosts.get("k-a").owner = "node";
+    expect(() => alone.up(leaving)).to.throw("k-a is the last control plane");
+
+    const weak = running(shape("abc"));
+    weak.model.hosts.get("k-a").owner = "node";
+    weak.model.hosts.get("k-b").power = "stopped";
+    expect(() => weak.up(leaving)).to.throw("Removing k-a would cost etcd its quorum, as k-b does not answer");
+  });
+
+  it("does not start a cluster afresh that has lost its control planes, or a majority of them", () => {
+    const run = running(shape("abc", "x"));
+    run.model.hosts.delete("k-a");
+    run.model.hosts.delete("k-b");
+    expect(() => run.to(shape("abc", "x"))).to.throw("Only 1 of 3 control planes still have their data");
+    run.model.hosts.delete("k-c");
+    expect(() => run.to(shape("abc", "x"))).to.throw("No control plane has its data");
+    expect([...run.model.hosts.keys()]).to.deep.equal(["k-x"]);
+  });
+
+  it("restarts the kubelet of a node that has no Node, and says why", () => {
+    const run = running(shape("a", "x"));
+    run.model.nodes.delete("k-x");
+    const why = "k-x is not Ready: it has no Node";
+    expect(run.next(run.wanted(shape("a", "x")))).to.deep.equal([{ kind: "revive", host: "k-x", why }]);
+  });
+});

@@ -1,0 +1,49 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readlinkSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import type { Host } from "../../../provider/engine/hosts/host.js";
+import { waitFor } from "../../../provider/engine/waiting.js";
+import { hasEnded, startDaemon } from "../../support/daemon.js";
+import { patience } from "../../support/patience.js";
+
+const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
+
+/** Runs `argv` as the first process of new namespaces. Killing the result ends every process in them. */
+export async function startIsolated(argv: string[], logFile: string, env: NodeJS.ProcessEnv) {
+  const flags = [...Object.keys(KINDS).map((kind) => `--${kind}`), "--mount-proc", "--kill-child"];
+  const holder = startDaemon(["unshare", ...flags, ...argv], logFile, env, "KILL");
+  await waitFor("new namespaces", patience(), async () => {
+    const [own, theirs] = ["self", holder.pid].map((pid) => readlinkSync(`/proc/${pid}/ns/pid_for_children`));
+    return own === theirs ? "they are not made yet" : undefined;
+  });
+  return holder;
+}
+
+export const entering = ({ pid }: ChildProcess, kinds = Object.keys(KINDS)) => [
+  "nsenter",
+  ...kinds.map((kind) => `--${kind}=/proc/${pid}/ns/${KINDS[kind]}`),
+  "--",
+];
+
+export function isolatedHost(name: string, holder: () => ChildProcess | undefined, env: NodeJS.ProcessEnv): Host {
+  return {
+    name,
+    async run(argv, { signal, stdin }) {
+      signal.throwIfAborted();
+      const current = holder();
+      if (!current || hasEnded(current)) throw new Error(`${name} is not running`);
+      const [command, ...args] = [...entering(current), ...argv];
+      const child = spawn(command, args, { env, signal });
+      child.stdin.on("error", () => undefined);
+      if (stdin) stdin.pipe(child.stdin);
+      else child.stdin.end();
+      const [stdout, stderr, [code]] = await Promise.all([
+        text(child.stdout),
+        text(child.stderr),
+        once(child, "close"),
+      ]);
+      return { code: code ?? 137, stdout, stderr };
+    },
+  };
+}

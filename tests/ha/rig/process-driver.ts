@@ -1,0 +1,152 @@
+// Hosts as sets of namespaces, on a bridge that has a namespace too. The machine's own network is not touched.
+import { type ChildProcess, execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Backend, haproxyConfiguration } from "../../../provider/engine/gateway/haproxy.js";
+import type { Driver, HostRequest, HostState } from "../../../provider/engine/hosts/driver.js";
+import { execute, writeFiles } from "../../../provider/engine/hosts/host.js";
+import {
+  API_PORT,
+  addressesOf,
+  FIRST_NODE_SLOT,
+  type Identity,
+  internalEndpoint,
+} from "../../../provider/engine/identity.js";
+import { nodeFiles } from "../../../provider/engine/preparation/node-files.js";
+import { waitFor } from "../../../provider/engine/waiting.js";
+import { typeScript } from "../../../scripts/run.js";
+import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
+import { patience } from "../../support/patience.js";
+import { entering, isolatedHost, startIsolated } from "./namespaces.js";
+
+export const rigFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+
+const runs = (child?: ChildProcess) => child !== undefined && !hasEnded(child);
+
+function ip(holder: ChildProcess, ...commands: string[]) {
+  const [command, ...args] = [...entering(holder, ["net"]), "ip", "-batch", "-"];
+  execFileSync(command, args, { input: commands.join("\n") });
+}
+
+export class ProcessDriver implements Driver {
+  readonly #hosts = new Map<string, HostRequest & { slot: number; holder?: ChildProcess }>();
+  #bridge?: ChildProcess;
+  #haproxy?: ChildProcess;
+  #backends: readonly Backend[] = [];
+  #links = 0;
+
+  constructor(
+    private readonly identity: Identity,
+    private readonly directory: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  /** Where the gateway is published. */
+  get socket() {
+    return join(this.directory, "api.sock");
+  }
+
+  #log(name: string) {
+    return join(this.directory, `${name}.log`);
+  }
+
+  async hosts(): Promise<HostState[]> {
+    return [...this.#hosts.values()]
+      .sort((a, b) => a.name.localeCompare(b.name))
+      .map(({ slot, holder, ...request }) => ({
+        ...request,
+        addresses: addressesOf(this.identity, slot),
+        power: runs(holder) ? "running" : "stopped",
+      }));
+  }
+
+  async gateway() {
+    return runs(this.#haproxy)
+      ? { power: "running" as const, backends: this.#backends }
+      : { power: "missing" as const };
+  }
+
+  host(name: string) {
+    return isolatedHost(name, () => this.#hosts.get(name)?.holder, this.env);
+  }
+
+  async prepare() {
+    if (this.#bridge) return;
+    this.#bridge = await startIsolated(["sleep", "infinity"], this.#log("bridge"), this.env);
+    const address = `address add ${internalEndpoint(this.identity).host}/24 dev bridge`;
+    // A bridge with no address of its own takes a port's, and loses it when that host goes.
+    ip(this.#bridge, "link set lo up", "link add name bridge address 02:00:00:00:00:02 up type bridge", address);
+  }
+
+  async create(request: HostRequest) {
+    let slot = FIRST_NODE_SLOT;
+    while ([...this.#hosts.values()].some((host) => host.slot === slot)) slot++;
+    if (!this.#hosts.has(request.name)) this.#hosts.set(request.name, { ...request, slot });
+    await this.start(request.name);
+  }
+
+  async start(name: string) {
+    const host = this.#hosts.get(name);
+    if (runs(host.holder)) return;
+    const disk = join(this.directory, name);
+    mkdirSync(disk, { recursive: true });
+    const boot = [rigFile("boot"), disk, name, ...typeScript(rigFile("kubelet.ts"))];
+    host.holder = await startIsolated(boot, this.#log(name), this.env);
+    const peer = `peer name eth0 address 02:00:00:00:00:${host.slot} netns ${host.holder.pid}`;
+    ip(this.#bridge, `link add name port${this.#links++} up master bridge type veth ${peer}`);
+    const [[address], router] = [addressesOf(this.identity, host.slot), internalEndpoint(this.identity).host];
+    ip(
+      host.holder,
+      "link set lo up",
+      "link set eth0 up",
+      `address add ${address}/24 dev eth0`,
+      `route add default via ${router}`,
+    );
+
+    // The stand-in answers only after `boot` has mounted the disk, so no file can reach this machine's own folders.
+    await waitFor(`${name} to boot`, patience(), async (signal) => {
+      await execute(this.host(name), ["curl", "--silent", "--noproxy", "*", "http://127.0.0.1:10248"], { signal });
+      return undefined;
+    });
+    const scripts = nodeFiles("kubernetes").filter(({ path }) => !path.endsWith(".service"));
+    await writeFiles(this.host(name), scripts, patience().signal);
+  }
+
+  async limit() {}
+
+  async configureGateway(backends: readonly Backend[]) {
+    const file = join(this.directory, "haproxy.cfg");
+    const published = `listen published\n  bind ${this.socket}\n  server gateway 127.0.0.1:${API_PORT}\n`;
+    writeFileSync(file, haproxyConfiguration(backends, false) + published);
+    this.#backends = backends;
+    const loads = () =>
+      readFileSync(this.#log("haproxy"), { encoding: "utf8", flag: "a+" }).split("Loading success").length;
+    const before = loads();
+    const argv = [...entering(this.#bridge, ["net"]), "haproxy", "-W", "-db", "-f", file];
+    if (runs(this.#haproxy)) this.#haproxy.kill("SIGUSR2");
+    else this.#haproxy = startDaemon(argv, this.#log("haproxy"), this.env);
+    await waitFor("HAProxy", patience(), async () => (loads() > before ? undefined : "it has not loaded"));
+  }
+
+  /** As abrupt as a power cut. */
+  stop(name: string) {
+    return stopDaemon(this.#hosts.get(name)?.holder, "SIGKILL");
+  }
+
+  async pause() {
+    throw new Error("The rig cannot pause a host.");
+  }
+
+  async remove(name: string) {
+    await this.stop(name);
+    this.#hosts.delete(name);
+    rmSync(join(this.directory, name), { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  async removeAll() {
+    await Promise.all([...this.#hosts.keys()].map((name) => this.remove(name)));
+    await stopDaemon(this.#haproxy);
+    await stopDaemon(this.#bridge, "SIGKILL");
+  }
+}

@@ -1,0 +1,167 @@
+// What several control planes must survive. It is written once, for plain processes and for real nodes.
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "chai";
+import type { Cluster } from "../../provider/engine/cluster/cluster.js";
+import { converge } from "../../provider/engine/cluster/converge.js";
+import { etcdOn } from "../../provider/engine/cluster/observe.js";
+import { wantedCluster, wantedNode } from "../../provider/engine/cluster/wanted.js";
+import { adminConnection } from "../../provider/engine/identity.js";
+import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
+import { readDns } from "../../provider/engine/kubernetes/coredns.js";
+import type { Operation } from "../../provider/engine/operation.js";
+import { clusterSchema } from "../../provider/engine/spec/cluster.js";
+import { parse } from "../../provider/engine/spec/validate.js";
+import { eventually } from "../support/patience.js";
+
+export interface Rig {
+  readonly cluster: Cluster;
+  readonly operation: Operation;
+  /** Ends every process of a host at once, and keeps its data. */
+  kill(name: string): Promise<void>;
+  logs?(): string;
+  dispose(): Promise<void>;
+}
+
+const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
+const briefly = () => AbortSignal.timeout(5000);
+
+export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
+  let rig: Rig;
+  let established = false;
+  let attempts = 0;
+  const acknowledged: string[] = [];
+  const full = (name: string) => `${rig.cluster.identity.name}-${name}`;
+
+  async function withApi(task) {
+    const api = new KubernetesClient(adminConnection(rig.cluster.identity));
+    return task(api).finally(() => api.close());
+  }
+  async function write() {
+    const name = `write-${attempts++}`;
+    await withApi((api) => api.send("POST", CONFIG_MAPS, { signal: briefly(), body: { metadata: { name } } }));
+    acknowledged.push(name);
+    return true;
+  }
+  const namesAt = async (path: string) =>
+    (await withApi((api) => api.list(path, AbortSignal.timeout(30_000)))).map(({ metadata }) => metadata.name);
+
+  async function up(...names: string[]) {
+    const spec = parse(clusterSchema, { controlPlanes: names.map((name) => ({ name })) });
+    await converge(rig.cluster, wantedCluster(spec, rig.cluster.identity.name, established), rig.operation);
+    established = true;
+  }
+  /** As a `ClusterNode` does. */
+  function upNode(name: string, status = (_: string) => undefined) {
+    const { nodeDefaults } = parse(clusterSchema, {});
+    const node = wantedNode(full(name), "control-plane", nodeDefaults, { nodeDefaults, scheduleOnControlPlanes: true });
+    const wanted = { scope: "control-plane", owner: name, nodes: [node], established } as const;
+    return converge(rig.cluster, wanted, { ...rig.operation, status });
+  }
+
+  async function expectControlPlanes(...names: string[]) {
+    const { driver } = rig.cluster;
+    const hosts = await driver.hosts();
+    const members = await etcdOn(rig.cluster, hosts[0]).members(briefly());
+    expect(hosts.map(({ name }) => name)).to.deep.equal(names.map(full));
+    expect(members.map(({ address, learner }) => [address, learner])).to.have.deep.members(
+      hosts.map(({ addresses }) => [addresses[0], false]),
+    );
+    expect((await driver.gateway(briefly())).backends.map(({ name }) => name)).to.deep.equal(names.map(full));
+    expect(await namesAt("/api/v1/nodes")).to.deep.equal(names.map(full));
+    expect((await withApi((api) => readDns(api, briefly()))).replicas).to.equal(Math.min(names.length, 2));
+    expect(await namesAt(CONFIG_MAPS)).to.include.members(acknowledged);
+  }
+
+  before(async function () {
+    rig = await makeRig(this);
+    await up("a");
+  });
+  afterEach(function () {
+    if (this.currentTest.state === "failed") console.log(rig.logs?.() ?? "");
+  });
+  after(() => rig?.dispose());
+
+  it("goes 1 → 3 → 1, without the first, and loses no acknowledged write", async () => {
+    let writing = true;
+    const writer = (async () => {
+      while (writing)
+        await write()
+          .catch(() => undefined)
+          .then(() => sleep(100));
+    })();
+    const counts = [];
+    try {
+      await up("a", "b", "c");
+      counts.push(acknowledged.length);
+      await expectControlPlanes("a", "b", "c");
+      await up("c");
+    } finally {
+      writing = false;
+      await writer;
+    }
+    expect(counts[0]).to.be.within(1, acknowledged.length - 1);
+    await expectControlPlanes("c");
+  });
+
+  it("joins two control planes that are asked for at once, one after the other", async () => {
+    const events: string[] = [];
+    const join = async (name: string) => {
+      await upNode(name, (text) => void (text.startsWith("joining") && events.push(`${name} joins`)));
+      events.push(`${name} is in`);
+    };
+    await Promise.all([join("x"), join("y")]);
+    const [first, second] = events[0] === "x joins" ? "xy" : "yx";
+    expect([...new Set(events)]).to.deep.equal([
+      `${first} joins`,
+      `${first} is in`,
+      `${second} joins`,
+      `${second} is in`,
+    ]);
+    await expectControlPlanes("c", "x", "y");
+  });
+
+  it("answers while any one of three is killed", async () => {
+    for (const name of ["c", "x", "y"]) {
+      await rig.kill(full(name));
+      await eventually(true, write);
+      await up("c");
+    }
+    await expectControlPlanes("c", "x", "y");
+  });
+
+  it("returns after all three are killed", async () => {
+    await Promise.all(["c", "x", "y"].map((name) => rig.kill(full(name))));
+    expect(await write().catch(() => false)).to.equal(false);
+    await up("c");
+    await expectControlPlanes("c", "x", "y");
+  });
+
+  it("mends a control plane that was wiped", async () => {
+    await rig.cluster.driver.remove(full("c"));
+    await up("c");
+    await expectControlPlanes("c", "x", "y");
+  });
+
+  it("destroys nothing once a majority is gone, and says how to recover", async () => {
+    await Promise.all(["x", "y"].map((name) => rig.cluster.driver.remove(full(name))));
+    const refusal = await up("c").catch(String);
+    expect(refusal).to.include("Only 1 of 3 control planes").and.include("--force-new-cluster");
+    expect((await rig.cluster.driver.hosts()).map(({ name }) => name)).to.deep.equal([full("c")]);
+  });
+
+  it("recovers its data by that advice", async () => {
+    const host = rig.cluster.driver.host(full("c"));
+    const edit = (script: string) =>
+      host.run(["sed", "-i", script, "/etc/kubernetes/manifests/etcd.yaml"], { signal: briefly() });
+    const [state] = await rig.cluster.driver.hosts();
+    await edit("/^    - etcd$/a\\    - --force-new-cluster");
+    await eventually(true, () => etcdOn(rig.cluster, state).isHealthy(briefly()));
+    await edit("/--force-new-cluster/d");
+    const isForced = async () =>
+      (await host.run(["pgrep", "-f", "force-new-cluster"], { signal: briefly() })).code === 0;
+    await eventually(false, isForced);
+    await eventually(true, () => etcdOn(rig.cluster, state).isHealthy(briefly()));
+    await up("c");
+    await expectControlPlanes("c");
+  });
+}

@@ -65,6 +65,8 @@ export class Guest {
         // Nothing is flushed: what a killed guest wrote is safe in this machine's cache.
         `ubd0=${this.changes},${join(this.parts.disk, "disk.raw")}`,
         ...["root=/dev/ubda", "rootflags=nobarrier,noinit_itable", "rw", "con=null", "con0=null,fd:1"],
+        // This kernel panics when a process with such rings forks, as Node.js does.
+        "sysctl.kernel.io_uring_disabled=2",
         // The tap transport panics in a kernel built for several processors.
         "vec0:transport=raw,ifname=guest,depth=64,gro=1,mac=02:00:00:00:00:02",
         ...[`ip=${GUEST}::${MIRROR}:255.255.255.0::vec0:none`, "systemd.hostname=guest"],
@@ -73,6 +75,11 @@ export class Guest {
       { ...process.env, TMPDIR: "/dev/shm" },
     );
     this.#kernel = kernel;
+    // Without the tunnel, calls to a dead guest fail at once instead of hanging.
+    kernel.once("exit", (_, signal) => {
+      if (signal === "SIGABRT") console.error(`The lab's guest has crashed: see ${runFile("console.log")}`);
+      this.#tunnel?.kill();
+    });
     for (const socket of [dockerSocket, runFile("ssh")]) rmSync(socket, { force: true });
     await waitFor("the guest", patience(180), async () => {
       if (hasEnded(kernel)) throw new PermanentError(`The guest did not boot: see ${runFile("console.log")}`);

@@ -1,0 +1,162 @@
+import { expect } from "chai";
+import { configMap, TestAddon } from "../../support/addons.js";
+import { sharedApiServer } from "../../support/api-server.js";
+import { eventually } from "../../support/patience.js";
+
+function deployment(app = "web", container = {}) {
+  const containers = [{ name: "main", image: "busybox", resources: { limits: { cpu: 0.5 } }, ...container }];
+  const template = { metadata: { labels: { app } }, spec: { containers } };
+  const spec = { replicas: 1, selector: { matchLabels: { app } }, template };
+  return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec };
+}
+
+const definition = (group: string) => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `things.${group}` },
+  spec: {
+    ...{ group, scope: "Namespaced", names: { plural: "things", kind: "Thing" } },
+    versions: [
+      {
+        ...{ name: "v1", served: true, storage: true },
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+});
+const thing = (group: string, name: string, rest = {}) => ({
+  apiVersion: `${group}/v1`,
+  kind: "Thing",
+  metadata: { name },
+  ...rest,
+});
+
+describe("an addon on a real API server", () => {
+  let server;
+  before(async function () {
+    server = await sharedApiServer(this);
+  });
+  const failureOf = (run: Promise<unknown>) => run.then(() => "succeeded", String);
+
+  it("applies a custom resource that comes before its CRD, and writes nothing the second time", async () => {
+    const addon = new TestAddon(server, "order");
+    const objs = [thing("order.example.com", "first"), definition("order.example.com")];
+    expect((await addon.up({ objs })).written).to.have.length(2);
+    expect((await addon.up({ objs })).written).to.deep.equal([]);
+  });
+
+  it("refuses an object that a person or another stack owns, names the owner, and writes nothing", async () => {
+    const addon = new TestAddon(server, "owners");
+    await addon.up({ objs: [configMap("ours")] });
+    await addon.kubectl("create", "configmap", "theirs");
+    expect(await failureOf(addon.up({ objs: [configMap("new"), configMap("theirs")] }))).to.include(
+      "ConfigMap owners/theirs belongs to whoever ran kubectl-create",
+    );
+    expect(await addon.kubectl("get", "configmaps", "--output=name"))
+      .to.include("ours")
+      .and.not.include("new");
+    expect(await failureOf(new TestAddon(server, "rival").up({ objs: [configMap("ours", {}, "owners")] }))).to.include(
+      'belongs to the addon "owners" of stack stack-owners',
+    );
+  });
+
+  it("does not prune a namesake that someone has put in place of its object", async () => {
+    const addon = new TestAddon(server, "namesake");
+    await addon.up({ objs: [configMap("a"), configMap("b")] });
+    await addon.kubectl("delete", "configmap", "a");
+    await addon.kubectl("create", "configmap", "a");
+    await addon.remove();
+    expect(await addon.kubectl("get", "configmaps", "--output=name"))
+      .to.include("configmap/a")
+      .and.not.include("/b");
+    expect(addon.warnings.join()).to.include("Namespace namesake stays: it holds ConfigMap namesake/a");
+  });
+
+  it("keeps a CRD for as long as someone else has an object of its kind", async () => {
+    const group = "kept.example.com";
+    const addon = new TestAddon(server, "crds");
+    const objs = [definition(group), thing(group, "ours")];
+    await addon.up({ objs });
+    await server.kubectl(["create", "-f", "-"], JSON.stringify(thing(group, "theirs")));
+    await addon.up({ objs: [] });
+    expect(await server.kubectl(["get", `things.${group}`, "-A", "--output=name"])).to.equal(`thing.${group}/theirs\n`);
+
+    await server.kubectl(["delete", `things.${group}`, "theirs"]);
+    await addon.up({ objs });
+    await addon.up({ objs: [] });
+    await eventually("", () => addon.kubectl("get", `crd/things.${group}`, "--ignore-not-found"));
+  });
+
+  it("replaces an object whose immutable field changes, unless it holds data", async () => {
+    const addon = new TestAddon(server, "immutable");
+    const claim = (storageClassName: string) => ({
+      ...{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "data" } },
+      spec: { storageClassName, accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Mi" } } },
+    });
+    const uids = () => Promise.all(["deployment/web", "pvc/data"].map(async (w) => (await addon.get(w)).metadata.uid));
+    await addon.up({ objs: [deployment("old"), claim("slow")] });
+    const before = await uids();
+    await addon.up({ objs: [deployment("new"), claim("slow")] });
+    expect(await failureOf(addon.up({ objs: [deployment("new"), claim("fast")] }))).to.include("would lose its data");
+    expect((await uids()).map((uid, at) => uid === before[at])).to.deep.equal([false, true]);
+  });
+
+  it("sees edits and deletions of what it declares, and nothing defaulted, respelt or added beside it", async () => {
+    const addon = new TestAddon(server, "drift");
+    const objs = [deployment(), configMap("gone")];
+    await addon.up({ objs });
+    await addon.kubectl("annotate", "deployment/web", "theirs=yes");
+    expect(await addon.refresh()).to.deep.equal(addon.objects);
+
+    await addon.kubectl("set", "image", "deployment/web", "main=alpine");
+    await addon.kubectl("delete", "configmap", "gone");
+    const edited = { ...deployment("web", { image: "alpine" }), metadata: { name: "web", namespace: "drift" } };
+    expect(await addon.refresh()).to.deep.equal({ "Deployment.apps drift/web": edited });
+    await addon.up({ objs });
+    expect(await addon.refresh()).to.deep.equal(addon.objects);
+    expect((await addon.get("deployment/web")).metadata.annotations).to.include({ theirs: "yes" });
+  });
+
+  it("waits for a Ready condition, and says what stands in its way", async () => {
+    const addon = new TestAddon(server, "ready", { timeoutSeconds: 5, skipAwait: false });
+    const group = "ready.example.com";
+    const objs = (status: string) => [
+      definition(group),
+      thing(group, "db", { status: { conditions: [{ type: "Ready", status, reason: "NoDisk" }] } }),
+    ];
+    expect(await failureOf(addon.up({ objs: objs("False") }))).to.include("ready/db: not Ready (NoDisk)");
+    await addon.up({ objs: objs("True") });
+  });
+
+  // There is no kubelet here, so the test reports for it.
+  const troubles = {
+    "cannot be scheduled: no room": {
+      conditions: [{ type: "PodScheduled", status: "False", reason: "Unschedulable", message: "no room" }],
+    },
+    "cannot start (ImagePullBackOff): no such tag": {
+      containerStatuses: [{ name: "main", state: { waiting: { reason: "ImagePullBackOff", message: "no such tag" } } }],
+    },
+  };
+  for (const [index, [words, status]] of Object.entries(troubles).entries()) {
+    it(`names the pod of a Deployment that ${words}`, async () => {
+      const name = `trouble-${index}`;
+      const addon = new TestAddon(server, name);
+      await addon.up({ objs: [deployment()] });
+      await eventually(1, async () => (await addon.get("pods")).items.length);
+      const pod = (await addon.get("pods")).items[0].metadata.name;
+      await addon.kubectl(
+        "patch",
+        "pod",
+        pod,
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        JSON.stringify({ status }),
+      );
+      const failure = await failureOf(
+        new TestAddon(server, name, { timeoutSeconds: 2, skipAwait: false }).up({ objs: [deployment()] }),
+      );
+      expect(failure).to.include(`0 of 1 pods are available; pod ${pod}: `).and.include(words);
+    });
+  }
+});

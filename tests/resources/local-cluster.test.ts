@@ -1,0 +1,78 @@
+// All that needs no engine: previews, and bad input.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect } from "chai";
+import { Stack } from "../support/stack.js";
+
+describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
+  let stack: Stack;
+  let releases;
+  before(async () => {
+    releases = createServer(({ url }, response) =>
+      url === "/stable-1.33.txt" ? response.end("v1.33.4\n") : response.writeHead(404).end(),
+    ).listen(0, "127.0.0.1");
+    await once(releases, "listening");
+    stack = await Stack.create("preview");
+    stack.write(
+      "sources.yaml",
+      Buffer.from(`\uFEFFreleases: http://127.0.0.1:${releases.address().port}\r\n`, "utf16le").swap16(),
+    );
+    Object.assign(stack.env, {
+      DOCKER_HOST: `unix://${join(stack.directory, "docker.sock")}`,
+      LOCALCLUSTER_SOURCES: "sources.yaml",
+    });
+  });
+  after(() => {
+    releases.close();
+    stack.remove();
+  });
+
+  it("previews a cluster, its version, a node and every field of its addons", async () => {
+    stack.program(`
+      const cluster = new LocalCluster("dev", { kubernetesVersion: "1.33", controlPlanes: 2, addons: ["metrics-server"] });
+      new ClusterNode("batch", { cluster, memory: "4Gi" });
+      new Addon("dashboard", { cluster, catalog: "dashboard" });
+      new Addon("app", { cluster, yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: green}}" });
+    `);
+    const preview = await stack.pulumi("preview", "--diff");
+    const expected = [
+      '"1.33.4"',
+      '"4Gi"',
+      '"green"',
+      "Deployment.apps kube-system/metrics-server",
+      "Namespace headlamp",
+    ];
+    for (const text of [...expected, "2 tolerate no more failures than 1"]) expect(preview).to.include(text);
+  });
+
+  const mistakes = {
+    'new LocalCluster("a", { worker: 1, ports: [], addons: ["ingres"] })': [
+      'worker: unknown property. Did you mean "workers"?',
+      "ports: not supported by this version",
+      '"ingres" is not in the catalog. Did you mean "ingress"? It has: dashboard, gpu',
+    ],
+    'new LocalCluster("a", { addons: { ingress: { accessLog: 7 } } })': [
+      "addons.ingress.accessLog: must be true or false",
+    ],
+    'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],
+    'new ClusterNode("a", { cluster: "dev" })': ["cluster: must be the LocalCluster itself"],
+    'new Addon("a", { cluster: new LocalCluster("a", { addons: ["gpu"] }), catalog: "gpu", skipCrds: true })': [
+      '"gpu" is in the cluster\'s addons too',
+      "skipCrds: has no effect without chart",
+    ],
+  };
+  for (const [program, messages] of Object.entries(mistakes)) {
+    it(`refuses ${program} at preview`, async () => {
+      stack.program(program);
+      const output = await stack.failing("preview");
+      for (const message of messages) expect(output).to.include(message);
+    });
+  }
+
+  it("says that the engine is not running, and can be destroyed all the same", async () => {
+    stack.program('new LocalCluster("dev");');
+    expect(await stack.failing("up", "--yes", "--skip-preview")).to.match(/docker\.sock is not running .*Start it/);
+    await stack.destroy();
+  });
+});

@@ -1,4 +1,7 @@
 import { expect } from "chai";
+import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
+import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
+import { hostContract } from "../engine/hosts/contract.js";
 import { Stack } from "../support/stack.js";
 import { LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
 
@@ -13,12 +16,25 @@ describe("the examples", () => {
     for (const stack of stacks.splice(0)) await stack.dispose();
   });
 
-  it("single-node makes a cluster that runs a pod as soon as `up` returns", async () => {
-    const cluster = await LiveCluster.of(await example("single-node"));
-    expect(await cluster.nodeNames()).to.deep.equal(["single-node-test-dev-control-plane-1"]);
-    expect(await cluster.inPod("nslookup -type=a kubernetes.default.svc.cluster.local")).to.match(
-      /Address: 10\.\d+\.0\.1$/,
-    );
+  describe("single-node", () => {
+    const NODE = "single-node-test-dev-control-plane-1";
+    let [stack, cluster, host] = [];
+    before(async () => {
+      stack = await Stack.fromExample("single-node");
+      await stack.up();
+      cluster = await LiveCluster.of(stack);
+      host = new ContainerHost(await findEngine(process.env), NODE);
+    });
+    after(() => stack.dispose());
+
+    it("runs a pod, with DNS, as soon as `up` returns", async () => {
+      expect(await cluster.inPod("nslookup -type=a kubernetes.default.svc.cluster.local")).to.match(
+        /Address: 10\.\d+\.0\.1$/,
+      );
+      expect(await cluster.nodeNames()).to.deep.equal([NODE]);
+    });
+
+    hostContract(() => host);
   });
 
   it("two-stacks makes an object with the first stack's kubeconfig, and is destroyed in either order", async () => {

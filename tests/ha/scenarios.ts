@@ -11,6 +11,7 @@ import { readDns } from "../../provider/engine/kubernetes/coredns.js";
 import type { Operation } from "../../provider/engine/operation.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
+import { hostContract } from "../engine/hosts/contract.js";
 import { eventually } from "../support/patience.js";
 
 export interface Rig {
@@ -80,6 +81,8 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
     if (this.currentTest.state === "failed") console.log(rig.logs?.() ?? "");
   });
   after(() => rig?.dispose());
+
+  hostContract(() => rig.cluster.driver.host(full("c")));
 
   it("goes 1 → 3 → 1, without the first, and loses no acknowledged write", async () => {
     let writing = true;

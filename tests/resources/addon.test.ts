@@ -26,7 +26,7 @@ describe("Addon, through the Pulumi CLI", () => {
       .split("Resources:")[0]
       .split("\n")
       .filter((line) => /^\s+[-+~] /.test(line))
-      .map((line) => line.trim().replace(/\s+/g, " "));
+      .map((line) => line.trim().replace(/\s+/g, " ").replace(" :", ":"));
 
   beforeEach(async function () {
     server = await sharedApiServer(this);
@@ -92,7 +92,7 @@ describe("Addon, through the Pulumi CLI", () => {
     seen.push(await stack.failing("up", "--yes", "--skip-preview"), await stack.pulumi("stack", "export"));
 
     expect(seen[0]).to.include("visible");
-    expect(changedLines(seen[1])).to.include("~ password: [secret] => [secret]");
+    expect(changedLines(seen[1])).to.include(`+ Secret ${namespace}/login data.password: 1`);
     expect(seen[3]).to.include("was refused");
     for (const text of ["hunter", btoa("hunter")]) expect(seen.join()).not.to.include(text);
     expect(await kubectl("get", "secret", "login", "--output=jsonpath={.data.password}")).to.equal(btoa("hunter-two"));

@@ -34,7 +34,7 @@ describe("a chart, through the Pulumi CLI", () => {
     await stack.pulumi("preview", "--expect-no-changes");
 
     program("blue");
-    expect(await stack.up("--diff")).to.match(/colour: "red" => "blue"/);
+    expect(await stack.up("--diff")).to.match(/colour *: "red" => "blue"/);
     expect(await inOrderOfWriting()).to.deep.equal(["first", "second", "installed", "settings", "upgraded"]);
     expect(atob((await get("secret/db-login")).data.url)).to.equal(`db://admin:${password}@blue.example.com`);
     const { kubernetes, digest } = (await get("configmap/db-settings")).data;

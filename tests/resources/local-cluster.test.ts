@@ -1,23 +1,16 @@
 // All that needs no engine: previews, and bad input.
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect } from "chai";
+import { serveRoutes } from "../support/file-server.js";
 import { Stack } from "../support/stack.js";
 
 describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
   let stack: Stack;
   let releases;
   before(async () => {
-    releases = createServer(({ url }, response) =>
-      url === "/stable-1.33.txt" ? response.end("v1.33.4\n") : response.writeHead(404).end(),
-    ).listen(0, "127.0.0.1");
-    await once(releases, "listening");
+    releases = await serveRoutes({ "/stable-1.33.txt": "v1.33.4\n" });
     stack = await Stack.create("preview");
-    stack.write(
-      "sources.yaml",
-      Buffer.from(`\uFEFFreleases: http://127.0.0.1:${releases.address().port}\r\n`, "utf16le").swap16(),
-    );
+    stack.write("sources.yaml", Buffer.from(`\uFEFFreleases: ${releases.url}\r\n`, "utf16le").swap16());
     Object.assign(stack.env, {
       DOCKER_HOST: `unix://${join(stack.directory, "docker.sock")}`,
       LOCALCLUSTER_SOURCES: "sources.yaml",
@@ -35,7 +28,8 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       new Addon("dashboard", { cluster, catalog: "dashboard" });
       new Addon("app", { cluster, yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: green}}" });
     `);
-    const preview = await stack.pulumi("preview", "--diff");
+    const { code, output: preview } = await stack.start("preview", "--diff").finished;
+    expect(code, preview).to.equal(0);
     const expected = [
       '"1.33.4"',
       '"4Gi"',

@@ -2,20 +2,17 @@ import { isDeepStrictEqual } from "node:util";
 import { type Addon, converge } from "../../engine/addons/converge.js";
 import type { Claims, Owner } from "../../engine/addons/live/ownership.js";
 import { type Session, UnreachableError, withSession } from "../../engine/addons/live/session.js";
-import { type Manifests, referenceTo } from "../../engine/addons/manifest.js";
+import { referenceTo } from "../../engine/addons/manifest.js";
 import { refresh } from "../../engine/addons/refresh.js";
 import { remove } from "../../engine/addons/remove.js";
-import { redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
 import { addonSchema } from "../../engine/addons/spec.js";
-import { messageOf } from "../../engine/errors.js";
 import { type KubeContext, MissingContextError } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/operation.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { flag, timeoutSeconds } from "../../engine/spec/scalars.js";
-import { isRecord, type Path, UNKNOWN, valueAt } from "../../engine/spec/unknown.js";
+import { UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { announcedAddons } from "../claims.js";
-import { withSecrets } from "../envelope.js";
 import {
   type Checked,
   type Diffed,
@@ -26,33 +23,11 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { checkImmutable, RENDERED_AWAY, renderedInputs } from "./addon-check.js";
+import { objectsIn, sealed, secretEdits, withoutSecrets } from "./addon-secrets.js";
 import { contextOf, type LinkedCluster } from "./addon-target.js";
 
 /** The arguments that matter though no object changes. */
 const STORED = ["kubeconfig", "context", "createNamespace", "skipAwait", "timeoutSeconds"];
-
-const objectsIn = (props: Props, group = "objects"): Manifests => (isRecord(props[group]) ? props[group] : {}) as never;
-
-/** Every secret field of the objects and hooks. A Secret can have gained keys since it was rendered. */
-function secretsIn(props: Props): Path[] {
-  const ofSecrets = ["objects", "hooks"].flatMap((group) =>
-    Object.entries(objectsIn(props, group)).flatMap(([key, object]) =>
-      secretFields(object).map((path) => [group, key, ...path]),
-    ),
-  );
-  return [...(props.__secretPaths as Path[]), ...ofSecrets];
-}
-
-const sealed = (props: Props): Props =>
-  withSecrets(props, [...secretsIn(props), ["__kept"], ["repositoryOpts", "password"]]) as Props;
-
-/** A server's refusal, or a pod's log, can quote what it was sent. */
-function withoutSecrets(error: unknown, props: Props): string {
-  const all = [...Object.values(objectsIn(props)), ...Object.values(objectsIn(props, "hooks"))];
-  const decoded = all.flatMap((object) => secretValues(object, []));
-  const given = ((props.__secrets ?? []) as Path[]).flatMap((path) => stringsIn(valueAt(props, path)));
-  return redact(messageOf(error), [...stringsIn(secretsIn(props).map((p) => valueAt(props, p))), ...decoded, ...given]);
-}
 
 /** What the program's other addons declare for the same cluster. */
 async function claimsOfOthers(operation: Operation, inputs: Props): Promise<Claims> {
@@ -114,16 +89,15 @@ async function isClusterGone(error: unknown, state: Props, operation: Operation)
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
     const inputs = await renderedInputs(operation, olds, news).catch((error: unknown) => {
-      const own = { ...news, __secretPaths: [] };
-      if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, own));
-      throw new InputError(error.problems.map((problem) => withoutSecrets(problem, own)));
+      if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, news));
+      throw new InputError(error.problems.map((problem) => withoutSecrets(problem, news)));
     });
     const asObjects = (path: string): string =>
       RENDERED_AWAY.includes(path.split(/[.[]/)[0] ?? "") ? "objects" : path;
     const __replaceOnChanges = (news.__replaceOnChanges as string[] | undefined)?.map(asObjects);
     const marked = markReplacement(olds, { ...inputs, __replaceOnChanges, __mark: (news.__owner as Owner).id });
     if (replacedFor(marked).length === 0) checkImmutable(operation, olds, inputs);
-    return { inputs: sealed(marked) };
+    return { inputs: sealed({ ...marked, secretEdits: secretEdits(olds, inputs) }) };
   },
 
   async diff(_operation, _id, state, news): Diffed {

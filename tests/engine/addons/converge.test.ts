@@ -48,7 +48,7 @@ describe("an addon on a real API server", () => {
   it("refuses an object that a person or another stack owns, names the owner, and writes nothing", async () => {
     const addon = new TestAddon(server, "owners");
     await addon.up({ objs: [configMap("ours")] });
-    await addon.kubectl("create", "configmap", "theirs");
+    await addon.kubectl("create", "configmap", "theirs", "--from-literal=a=b");
     expect(await failureOf(addon.up({ objs: [configMap("new"), configMap("theirs")] }))).to.include(
       "ConfigMap owners/theirs belongs to whoever ran kubectl-create",
     );

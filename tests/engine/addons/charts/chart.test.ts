@@ -1,0 +1,138 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect } from "chai";
+import { HELM_VERSION } from "../../../../provider/engine/addons/charts/helm.js";
+import { rendered } from "../../../support/addons.js";
+import { writeSampleChart } from "../../../support/charts.js";
+import { serveRoutes } from "../../../support/file-server.js";
+import { quietOperation } from "../../../support/operation.js";
+import { needProgram } from "../../../support/programs.js";
+
+const sha256Of = (bytes: string | Buffer) => createHash("sha256").update(bytes).digest("hex");
+
+describe("a chart, rendered by the real helm", () => {
+  const directory = mkdtempSync(join(tmpdir(), "localcluster chart,-"));
+  const routes = {};
+  let [helm, server, archive, env] = [];
+
+  const render = (args: object, setting = {}, own = {}) =>
+    rendered(args, setting, quietOperation({ projectDirectory: directory, env: { ...env, ...own } }));
+  const settingsOf = async (...args) => (await render(...args)).objects["ConfigMap default/test-settings"].data;
+
+  before(async function () {
+    helm = needProgram(this, "helm");
+    env = { PATH: dirname(helm), HOME: directory, LOCALCLUSTER_CACHE: join(directory, "cache") };
+    execFileSync(helm, ["package", writeSampleChart(directory)], { cwd: directory, env });
+    archive = readFileSync(join(directory, "sample-1.2.3.tgz"));
+    server = await serveRoutes(routes);
+  });
+  after(() => {
+    server?.close();
+    rmSync(directory, { recursive: true });
+  });
+
+  it("comes from an archive, for the cluster's version, with `values` over `valueYamlFiles`", async () => {
+    writeFileSync(join(directory, "v.yaml"), "\uFEFFcolour: green\r\n");
+    const args = { chart: "sample-1.2.3.tgz", valueYamlFiles: ["v.yaml"] };
+    expect(await settingsOf(args, { kubernetesVersion: "1.29.4" })).to.include({
+      colour: "green",
+      kubernetes: "v1.29.4",
+    });
+    expect(await settingsOf({ ...args, values: { colour: "blue" } })).to.include({ colour: "blue" });
+  });
+
+  it("comes from a repository with a login, is fetched once, and leaves no password behind", async () => {
+    const entry = { apiVersion: "v2", name: "sample", version: "1.2.3", urls: ["sample.tgz"] };
+    const guarded = (body) => (request, response) =>
+      request.headers.authorization === `Basic ${btoa("me:hunter")}`
+        ? response.end(body)
+        : response.writeHead(401).end();
+    routes["/index.yaml"] = guarded(JSON.stringify({ apiVersion: "v1", entries: { sample: [entry] } }));
+    routes["/sample.tgz"] = guarded(archive);
+    const args = {
+      chart: "sample",
+      version: "1.2.3",
+      repositoryOpts: { repo: server.url, username: "me", password: "hunter" },
+    };
+    for (const _ of [1, 2]) expect(await settingsOf(args)).to.include({ colour: "red" });
+    expect(server.asked.filter((path) => path === "/sample.tgz")).to.have.length(1);
+    expect(readdirSync(join(directory, "cache/charts")).join()).to.match(/^\w+\.tgz$/);
+  });
+
+  it("comes from an OCI registry", async () => {
+    function serve(kind: string, mediaType: string, bytes: Buffer, tag?: string) {
+      const digest = `sha256:${sha256Of(bytes)}`;
+      const headers = { "content-type": mediaType, "content-length": bytes.length, "docker-content-digest": digest };
+      for (const name of [digest, tag])
+        routes[`/v2/sample/${kind}/${name}`] = (_, r) => r.writeHead(200, headers).end(bytes);
+      return { mediaType, digest, size: bytes.length };
+    }
+    const json = (value: object) => Buffer.from(JSON.stringify(value));
+    const config = serve(
+      "blobs",
+      "application/vnd.cncf.helm.config.v1+json",
+      json({ name: "sample", version: "1.2.3" }),
+    );
+    const layers = [serve("blobs", "application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)];
+    serve(
+      "manifests",
+      "application/vnd.oci.image.manifest.v1+json",
+      json({ schemaVersion: 2, config, layers }),
+      "1.2.3",
+    );
+    const chart = `${server.url.replace("http", "oci")}/sample`;
+    expect(await settingsOf({ chart, version: "1.2.3", plainHttp: true })).to.include({ colour: "red" });
+  });
+
+  it("fetches helm when it is not on PATH", async () => {
+    mkdirSync(join(directory, "release"));
+    writeFileSync(join(directory, "release/helm"), `#!/bin/sh\nexec '${helm}' "$@"\n`);
+    const release = execFileSync("tar", ["-cz", "release"], { cwd: directory });
+    const path = `/helm-v${HELM_VERSION}-${process.platform}-${process.arch.replace("x64", "amd64")}.tar.gz`;
+    Object.assign(routes, { [path]: release, [`${path}.sha256sum`]: `${sha256Of(release)}  helm.tar.gz\n` });
+    expect(await settingsOf({ chart: "sample" }, { sources: { helm: server.url } }, { PATH: "" })).to.include({
+      colour: "red",
+    });
+    expect(server.asked).to.include(path);
+  });
+
+  it("gives the chart's own complaint, and names a chart that is not there", async () => {
+    expect(await render({ chart: "sample", values: { colour: "" } }).catch(String)).to.match(
+      /chart: .*colour is needed/s,
+    );
+    expect(await render({ chart: "./nowhere" }).catch(String)).to.include('chart: there is no "./nowhere"');
+  });
+
+  it("keeps random text of any form, and still restarts pods when their configuration changes", async () => {
+    writeFileSync(
+      join(directory, "sample/templates/random.yaml"),
+      `{{- $ca := genCA "ca" 1 }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: random
+  annotations:
+    checksum/login: {{ include (print $.Template.BasePath "/login.yaml") . | sha256sum }}
+data:
+  id: {{ uuidv4 }}
+  ascii: {{ printf "%s = %s" .Values.colour (randAscii 40) | quote }}
+  pem: {{ printf "%s\\n%s" .Values.colour $ca.Cert | quote }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: named-{{ randAlpha 12 | lower }}}`,
+    );
+    const first = await render({ chart: "sample" });
+    const [same, edited] = await Promise.all(
+      ["red", "blue"].map((colour) => render({ chart: "sample", values: { colour } }, { kept: first.kept })),
+    );
+    expect(same.objects).to.deep.equal(first.objects);
+    const [before, after] = [first, edited].map(({ objects }) => objects["ConfigMap default/random"]);
+    const { id, ascii, pem } = before.data;
+    expect(after.data).to.deep.equal({ id, ascii: ascii.replace(/^red/, "blue"), pem: pem.replace(/^red/, "blue") });
+    expect(after.metadata.annotations).not.to.deep.equal(before.metadata.annotations);
+  });
+});

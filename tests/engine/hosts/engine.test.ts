@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "chai";
+import { engineAddresses } from "../../../provider/engine/hosts/docker/discovery.js";
+
+describe("finding the engine", () => {
+  const home = mkdtempSync(join(tmpdir(), "localcluster-home-"));
+  after(() => rmSync(home, { recursive: true }));
+  const hostsWith = (env: object, sockets: string[] = []) =>
+    engineAddresses({ env, home, platform: "darwin", exists: (path) => sockets.includes(path) }).map(
+      ({ host }) => host,
+    );
+
+  it("finds none on a bare machine, and the sockets of the usual tools", () => {
+    expect(hostsWith({})).to.deep.equal([]);
+    const socket = join(home, ".colima/default/docker.sock");
+    expect(hostsWith({}, [socket])).to.deep.equal([`unix://${socket}`]);
+  });
+
+  it("takes DOCKER_HOST before the current context, and that before any socket", () => {
+    const config = join(home, "config");
+    const meta = join(config, "contexts/meta", createHash("sha256").update("work").digest("hex"));
+    mkdirSync(meta, { recursive: true });
+    writeFileSync(join(config, "config.json"), '{"currentContext": "work"}');
+    writeFileSync(join(meta, "meta.json"), '{"Endpoints": {"docker": {"Host": "unix:///work.sock"}}}');
+    expect(hostsWith({ DOCKER_CONFIG: config }, ["/var/run/docker.sock"])).to.deep.equal(["unix:///work.sock"]);
+    expect(hostsWith({ DOCKER_CONFIG: config, DOCKER_HOST: "unix:///own.sock" })).to.deep.equal(["unix:///own.sock"]);
+    expect(() => hostsWith({ DOCKER_CONFIG: config, DOCKER_CONTEXT: "typo" })).to.throw('"typo" does not exist');
+  });
+});

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "chai";
+import { downloadVerified } from "../../../provider/engine/sources/download.js";
+import { ImagePuller } from "../../../provider/engine/sources/registry.js";
+import { serveRoutes } from "../../support/file-server.js";
+import { quietOperation } from "../../support/operation.js";
+
+const sha256Of = (text: string) => createHash("sha256").update(text).digest("hex");
+const CONTENT = "the whole program";
+
+describe("downloads", () => {
+  let routes;
+  let server;
+  let operation;
+  let cache: string;
+  const download = () =>
+    downloadVerified({ url: `${server.url}/file`, sha256: sha256Of(CONTENT), label: "file" }, operation);
+
+  beforeEach(async () => {
+    routes = {};
+    server = await serveRoutes(routes);
+    cache = mkdtempSync(join(tmpdir(), "localcluster-cache-"));
+    operation = quietOperation({ env: { LOCALCLUSTER_CACHE: cache } });
+  });
+  afterEach(() => {
+    server.close();
+    rmSync(cache, { recursive: true });
+  });
+
+  it("are fetched once, and again when the cached copy is damaged", async () => {
+    routes["/file"] = CONTENT;
+    const path = await download();
+    await download();
+    expect(server.asked).to.have.length(1);
+    writeFileSync(path, "damaged");
+    expect(readFileSync(await download(), "utf8")).to.equal(CONTENT);
+  });
+
+  it("are tried again after a server's error and a cut connection", async () => {
+    const answers = [
+      (response) => response.writeHead(503).end(),
+      (response) => response.writeHead(200, { "content-length": 99 }).write("the wh", () => response.destroy()),
+      (response) => response.end(CONTENT),
+    ];
+    routes["/file"] = (_, response) => answers.shift()(response);
+    expect(readFileSync(await download(), "utf8")).to.equal(CONTENT);
+  });
+
+  it("are refused, and not kept, when their digest is wrong", async () => {
+    routes["/file"] = "something else";
+    expect(await download().catch(String)).to.include(`but ${sha256Of(CONTENT)} was published`);
+    expect(readdirSync(join(cache, "sha256"))).to.deep.equal([]);
+  });
+
+  it("follow a registry's token challenge, and take the image of the engine's architecture", async () => {
+    const digest = (text: string) => `sha256:${sha256Of(text)}`;
+    const manifest = JSON.stringify({ config: { digest: digest("config") }, layers: [{ digest: digest("arm") }] });
+    const manifests = [
+      { digest: digest("other"), platform: { os: "linux", architecture: "amd64" } },
+      { digest: digest(manifest), platform: { os: "linux", architecture: "arm64" } },
+    ];
+    const challenge = { "www-authenticate": `Bearer realm="${server.url}/token",scope="pull"` };
+    const guarded = (body: string) => (request, response) =>
+      request.headers.authorization === "Bearer ticket" ? response.end(body) : response.writeHead(401, challenge).end();
+    Object.assign(routes, {
+      "/token?scope=pull": '{"token": "ticket"}',
+      "/v2/pause/manifests/1": guarded(JSON.stringify({ manifests })),
+      [`/v2/pause/manifests/${digest(manifest)}`]: guarded(manifest),
+      ...Object.fromEntries(["config", "arm"].map((blob) => [`/v2/pause/blobs/${digest(blob)}`, guarded(blob)])),
+    });
+    const { blobs } = await new ImagePuller("arm64", operation).pull({
+      registry: server.url,
+      repository: "pause",
+      tag: "1",
+    });
+    expect([...blobs.values()].map((file) => readFileSync(file, "utf8"))).to.deep.equal(["config", "arm"]);
+  });
+});

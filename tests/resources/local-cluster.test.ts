@@ -1,6 +1,8 @@
 // All that needs no engine: previews, and bad input.
 import { join } from "node:path";
+import { output } from "@pulumi/pulumi";
 import { expect } from "chai";
+import { ClusterNode } from "../../provider/index.js";
 import { serveRoutes } from "../support/file-server.js";
 import { Stack } from "../support/stack.js";
 
@@ -50,7 +52,6 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       "addons.ingress.accessLog: must be true or false",
     ],
     'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],
-    'new ClusterNode("a", { cluster: "dev" })': ["cluster: must be the LocalCluster itself"],
     'new Addon("a", { cluster: new LocalCluster("a", { addons: ["gpu"] }), catalog: "gpu", skipCrds: true })': [
       '"gpu" is in the cluster\'s addons too',
       "skipCrds: has no effect without chart",
@@ -63,6 +64,12 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       for (const message of messages) expect(output).to.include(message);
     });
   }
+
+  it("refuses anything else in place of a node's cluster", () => {
+    for (const cluster of [undefined, "dev", {}, output({})]) {
+      expect(() => new ClusterNode("a", { cluster })).to.throw('"a": cluster: must be the LocalCluster itself');
+    }
+  });
 
   it("says that the engine is not running, and can be destroyed all the same", async () => {
     stack.program('new LocalCluster("dev");');

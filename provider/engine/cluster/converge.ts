@@ -66,7 +66,10 @@ export function converge(
       onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
     };
     try {
-      while (!(await pRetry(() => round(cluster, wanted, history, operation), policy)));
+      // The tries are counted over all rounds: clearing a failed node away is no success.
+      await pRetry(async () => {
+        while (!(await round(cluster, wanted, history, operation)));
+      }, policy);
       const hosts = await cluster.driver.hosts();
       const own = hosts.filter(({ owner }) => owner === wanted.owner);
       const awaited = hosts.filter((host) => own.includes(host) || history.touched.has(host.name));

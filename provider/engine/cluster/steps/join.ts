@@ -8,7 +8,7 @@ import { CommandError, execute, type Host, readFile } from "../../hosts/host.js"
 import { internalAuthority, resolverAddress } from "../../identity.js";
 import { issueClient } from "../../kubeadm/certificates.js";
 import { initConfiguration, joinConfiguration, type Registration } from "../../kubeadm/configuration.js";
-import { renderKubeconfig } from "../../kubeadm/kubeconfig.js";
+import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
 import { withJoinToken } from "../../kubeadm/token.js";
 import { PATHS } from "../../preparation/paths.js";
@@ -96,7 +96,7 @@ export function init(context: Context, { node, controlPlane }: StepOf<"init">): 
 
 function join(context: Context, node: WantedNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {
   const { cluster } = context;
-  const discovery = renderKubeconfig(cluster.identity.name, serverOf(context), cluster.identity.ca.cert);
+  const discovery = renderDiscovery(serverOf(context), cluster.identity.ca.cert);
   return withJoinToken(context.api, context, (token) =>
     enrol(context, node, {
       verb: "join",

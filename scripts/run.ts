@@ -1,12 +1,15 @@
 import { type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { constants } from "node:os";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
+const tsx = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
+
 /** The command that runs a TypeScript file. */
-export const typeScript = (file: string): string[] => [process.execPath, "--import", import.meta.resolve("tsx"), file];
+export const typeScript = (file: string): string[] => [process.execPath, "--import", tsx, file];
 
 /** Runs a command on this terminal, and returns its exit code as a shell would. */
 export async function exitCodeOf(argv: string[], options: SpawnOptions = {}): Promise<number> {

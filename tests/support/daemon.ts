@@ -17,8 +17,8 @@ export function startDaemon(argv: string[], logFile: string, env = process.env, 
 
 export const hasEnded = (child: ChildProcess) => child.exitCode !== null || child.signalCode !== null;
 
-export async function stopDaemon(child: ChildProcess | undefined, signal: NodeJS.Signals = "SIGTERM") {
+export async function stopDaemon(child: ChildProcess | undefined) {
   if (!child || hasEnded(child)) return;
-  child.kill(signal);
+  child.kill();
   await once(child, "exit");
 }

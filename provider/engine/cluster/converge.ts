@@ -6,7 +6,7 @@ import { withLock } from "../lock.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import { type Cluster, hasPodNetwork } from "./cluster.js";
-import { observe } from "./observe.js";
+import { type Observed, observe } from "./observe.js";
 import { plan } from "./plan.js";
 import { awaitUsable } from "./readiness.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
@@ -26,8 +26,13 @@ interface History {
   readonly plans: string[];
 }
 
-/** Looks, plans and acts once. Says whether there was nothing to do. */
-function round(cluster: Cluster, wanted: Wanted, history: History, operation: Operation): Promise<boolean> {
+/** Looks, plans and acts once. When there was nothing to do, returns what it saw. */
+function round(
+  cluster: Cluster,
+  wanted: Wanted,
+  history: History,
+  operation: Operation,
+): Promise<Observed | undefined> {
   return withContext(cluster, operation, async (context) => {
     const { touched, made, plans } = history;
     const observed = await observe(cluster, wanted, context.api, context.signal);
@@ -42,7 +47,7 @@ function round(cluster: Cluster, wanted: Wanted, history: History, operation: Op
       if (TOUCHING.includes(step.kind)) touched.add(host);
       if (step.kind === "create-host") made.add(host);
     });
-    return steps.length === 0;
+    return steps.length === 0 ? observed : undefined;
   });
 }
 
@@ -67,12 +72,18 @@ export function converge(
     };
     try {
       // The tries are counted over all rounds: clearing a failed node away is no success.
-      await pRetry(async () => {
-        while (!(await round(cluster, wanted, history, operation)));
+      const { hosts, api } = await pRetry(async () => {
+        for (;;) {
+          const settled = await round(cluster, wanted, history, operation);
+          if (settled) return settled;
+        }
       }, policy);
-      const hosts = await cluster.driver.hosts();
       const own = hosts.filter(({ owner }) => owner === wanted.owner);
-      const awaited = hosts.filter((host) => own.includes(host) || history.touched.has(host.name));
+      // Another resource's host that was woken may never have joined.
+      const isNode = (name: string): boolean => api?.nodes.some(({ metadata }) => metadata.name === name) ?? false;
+      const awaited = hosts.filter(
+        (host) => own.includes(host) || (history.touched.has(host.name) && isNode(host.name)),
+      );
       await withContext(cluster, operation, (context) => awaitUsable(context, awaited));
       return own;
     } catch (error) {

@@ -4,11 +4,12 @@ import { obstacleTo } from "../addons/live/readiness.js";
 import type { Manifest } from "../addons/manifest.js";
 import { PermanentError } from "../errors.js";
 import type { HostState } from "../hosts/driver.js";
+import { API_PORT } from "../identity.js";
 import { kubeletObstacle, withKubeletLog } from "../kubeadm/kubelet.js";
 import { COREDNS } from "../kubernetes/coredns.js";
 import { whyNotReady } from "../kubernetes/nodes.js";
 import { program } from "../preparation/paths.js";
-import { addressAt } from "../subnets.js";
+import { addressAt, hostAndPort } from "../subnets.js";
 import { waitFor } from "../waiting.js";
 import { hasPodNetwork } from "./cluster.js";
 import { listNodes } from "./observe.js";
@@ -51,6 +52,16 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
   await Promise.all(answers);
 }
 
+/** The gateway answers while any control plane does, so each is asked on its own host. */
+function awaitApiServer(context: Context, { name, addresses }: HostState): Promise<void> {
+  const url = `https://${hostAndPort(addresses[0], API_PORT)}/readyz`;
+  const ask = ["curl", "--silent", "--fail", "--insecure", "--globoff", "--noproxy", "*", "--max-time", "10", url];
+  return waitFor(`the API server on ${name}`, context, async (signal) => {
+    const { code } = await context.cluster.driver.host(name).run(ask, { signal });
+    return code === 0 ? undefined : "it does not report itself ready";
+  });
+}
+
 export async function awaitUsable(context: Context, hosts: readonly HostState[]): Promise<void> {
   const { cluster, api, operation } = context;
   const names = hosts.map(({ name }) => name);
@@ -61,6 +72,7 @@ export async function awaitUsable(context: Context, hosts: readonly HostState[])
     ...names.map((name) =>
       waitFor(`the kubelet of ${name}`, context, (signal) => kubeletObstacle(cluster.driver.host(name), signal)),
     ),
+    ...hosts.filter(({ role }) => role === "control-plane").map((host) => awaitApiServer(context, host)),
     waitFor("the default service account", context, async (signal) => {
       await api.get("/api/v1/namespaces/default/serviceaccounts/default", signal);
       return undefined;

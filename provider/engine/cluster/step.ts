@@ -14,7 +14,7 @@ interface OnNode extends OnHost {
 
 /** Each kind of step, with what it needs to know. */
 export interface Actions {
-  prepare: object;
+  prepare: { readonly forHosts: boolean };
   "create-host": OnNode & { readonly owner: string };
   "start-host": OnHost;
   "remove-host": OnHost;

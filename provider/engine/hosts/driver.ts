@@ -38,8 +38,8 @@ export interface Driver {
   gateway(signal: AbortSignal): Promise<GatewayState>;
   host(name: string): Host;
 
-  /** Does the slow work that new hosts share. It has no time limit, as it downloads. */
-  prepare(operation: Operation): Promise<void>;
+  /** Does the slow work that a new gateway needs, or new hosts too. It has no time limit, as it downloads. */
+  prepare(forHosts: boolean, operation: Operation): Promise<void>;
   /** Returns once the host's container runtime serves, as does `start`. */
   create(request: HostRequest, operation: Operation): Promise<void>;
   /** Starts, resumes or makes again a host whose data exists. */

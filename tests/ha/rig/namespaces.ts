@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { Host } from "../../../provider/engine/hosts/host.js";
 import { waitFor } from "../../../provider/engine/waiting.js";
@@ -9,7 +9,7 @@ import { patience } from "../../support/patience.js";
 
 const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
 
-/** Runs `argv` as the first process of new namespaces. Killing the result ends every process in them. */
+/** Runs `argv` as the first process of new namespaces. */
 export async function startIsolated(argv: string[], logFile: string, env: NodeJS.ProcessEnv) {
   const flags = [...Object.keys(KINDS).map((kind) => `--${kind}`), "--mount-proc", "--kill-child"];
   const holder = startDaemon(["unshare", ...flags, ...argv], logFile, env, "KILL");
@@ -18,6 +18,13 @@ export async function startIsolated(argv: string[], logFile: string, env: NodeJS
     return own === theirs ? "they are not made yet" : undefined;
   });
   return holder;
+}
+
+/** Returns when every process in the namespaces has ended: the holder waits for the first, and that for the rest. */
+export async function killIsolated(holder: ChildProcess | undefined) {
+  if (!holder || hasEnded(holder)) return;
+  process.kill(Number.parseInt(readFileSync(`/proc/${holder.pid}/task/${holder.pid}/children`, "utf8"), 10), "SIGKILL");
+  await once(holder, "exit");
 }
 
 export const entering = ({ pid }: ChildProcess, kinds = Object.keys(KINDS)) => [

@@ -1,6 +1,6 @@
 // Hosts as sets of namespaces, on a bridge that has a namespace too. The machine's own network is not touched.
 import { type ChildProcess, execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Backend, haproxyConfiguration } from "../../../provider/engine/gateway/haproxy.js";
@@ -18,7 +18,7 @@ import { waitFor } from "../../../provider/engine/waiting.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
 import { patience } from "../../support/patience.js";
-import { entering, isolatedHost, startIsolated } from "./namespaces.js";
+import { entering, isolatedHost, killIsolated, startIsolated } from "./namespaces.js";
 
 export const rigFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
@@ -120,18 +120,21 @@ export class ProcessDriver implements Driver {
     const published = `listen published\n  bind ${this.socket}\n  server gateway 127.0.0.1:${API_PORT}\n`;
     writeFileSync(file, haproxyConfiguration(backends, false) + published);
     this.#backends = backends;
-    const loads = () =>
-      readFileSync(this.#log("haproxy"), { encoding: "utf8", flag: "a+" }).split("Loading success").length;
-    const before = loads();
-    const argv = [...entering(this.#bridge, ["net"]), "haproxy", "-W", "-db", "-f", file];
-    if (runs(this.#haproxy)) this.#haproxy.kill("SIGUSR2");
-    else this.#haproxy = startDaemon(argv, this.#log("haproxy"), this.env);
-    await waitFor("HAProxy", patience(), async () => (loads() > before ? undefined : "it has not loaded"));
+    const [enter, ...flags] = entering(this.#bridge, ["net"]);
+    const argv = [enter, ...flags, "haproxy", "-db", "-f", file];
+    // Behind its wrapper, HAProxy cannot load itself again. A new one takes over, and the old one finishes its work.
+    const takeover = runs(this.#haproxy) ? ["-sf", `${this.#haproxy.pid}`] : [];
+    this.#haproxy = startDaemon([...argv, ...takeover], this.#log("haproxy"), this.env);
+    await waitFor("HAProxy", patience(), async () => {
+      const listeners = `${execFileSync(enter, [...flags, "ss", "--listening", "--tcp", "--processes"])}`;
+      const pids = listeners.match(/pid=\d+/g) ?? [];
+      return `${pids}` === `pid=${this.#haproxy.pid}` ? undefined : "it has not taken the port";
+    });
   }
 
   /** As abrupt as a power cut. */
   stop(name: string) {
-    return stopDaemon(this.#hosts.get(name)?.holder, "SIGKILL");
+    return killIsolated(this.#hosts.get(name)?.holder);
   }
 
   async pause() {
@@ -147,6 +150,6 @@ export class ProcessDriver implements Driver {
   async removeAll() {
     await Promise.all([...this.#hosts.keys()].map((name) => this.remove(name)));
     await stopDaemon(this.#haproxy);
-    await stopDaemon(this.#bridge, "SIGKILL");
+    await killIsolated(this.#bridge);
   }
 }

@@ -47,7 +47,7 @@ export async function processRig(): Promise<Rig> {
     logs: () =>
       readdirSync(directory)
         .filter((name) => name.endsWith(".log"))
-        .map((name) => `== ${name}\n${readFileSync(join(directory, name), "utf8").slice(-3000)}`)
+        .map((name) => `== ${name}\n${readFileSync(join(directory, name), "utf8").slice(-1500)}`)
         .join("\n"),
     async dispose() {
       published.close();

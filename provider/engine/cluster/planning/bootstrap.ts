@@ -19,7 +19,7 @@ export function bootstrap(situation: Situation): Step[] {
   if (spoilt.length > 0) return spoilt.map(({ name }) => ({ kind: "remove-host", host: name }));
 
   const { steps, readyFor } = hostsFor(situation, wanted.nodes);
-  const prepare: Step = steps[0] ?? { kind: "prepare" };
+  const prepare: Step = steps[0] ?? { kind: "prepare", forHosts: false };
   const route: Step = { kind: "route", backends: [first.name], after: [prepare, ...readyFor(first)] };
   const init: Step = { kind: "init", host: first.name, node: first, controlPlane, after: [route] };
   const after = [init];

@@ -11,7 +11,7 @@ export function hostsFor(
   nodes: readonly WantedNode[],
 ): { steps: Step[]; readyFor(node: WantedNode): Step[] } {
   const { owner } = situation.wanted;
-  const prepare: Step = { kind: "prepare" };
+  const prepare: Step = { kind: "prepare", forHosts: true };
   const creations = new Map<WantedNode, Step[]>();
   for (const node of nodes) {
     const found = situation.host(node.name);

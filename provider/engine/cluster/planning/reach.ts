@@ -32,7 +32,8 @@ export function wake(situation: Situation): Step[] {
   );
   if (asleep.length === 0) return [];
 
-  const prepare: Step = { kind: "prepare" };
+  // A stopped cluster starts with no download, though the library may have a newer node image by now.
+  const prepare: Step = { kind: "prepare", forHosts: asleep.some(({ power }) => power === "missing") };
   const after = [prepare];
   const steps = asleep.map(
     ({ name, power }): Step => ({ kind: "start-host", host: name, why: `${name} ${POWER_WORDS[power]}`, after }),
@@ -50,7 +51,7 @@ export function route(situation: Situation): Step[] {
     present.length === serving.length &&
     serving.every((host) => present.some(({ name, address }) => name === host.name && address === host.addresses[0]));
   if (!situation.holdsClusterLock || (power === "running" && same)) return [];
-  const prepare: Step = { kind: "prepare" };
+  const prepare: Step = { kind: "prepare", forHosts: false };
   const why = `the gateway ${POWER_WORDS[power] || "does not lead to the control planes"}`;
   const step: Step = { kind: "route", backends: serving.map(({ name }) => name), why };
   return power === "running" ? [step] : [prepare, { ...step, after: [prepare] }];

@@ -17,7 +17,7 @@ export interface Action<S> {
 }
 
 export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
-  prepare: { perform: ({ cluster, operation }) => cluster.driver.prepare(operation) },
+  prepare: { perform: ({ cluster, operation }, { forHosts }) => cluster.driver.prepare(forHosts, operation) },
   "create-host": {
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { node, owner }) =>

@@ -16,7 +16,7 @@ import { type Engine, tolerating } from "./engine.js";
 import { configureGateway, observeGateway } from "./gateway-container.js";
 import { createNetwork } from "./network.js";
 import { limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
-import { bakeImages, type Images, imagesFor } from "./node-image.js";
+import { bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
 
 interface Cluster {
@@ -73,10 +73,10 @@ export class DockerDriver implements Driver {
     return new ContainerHost(this.engine, name);
   }
 
-  prepare(operation: Operation): Promise<void> {
+  prepare(forHosts: boolean, operation: Operation): Promise<void> {
     return withLock(`${this.cluster.identity.clusterId}-preparation`, operation, async (locked) => {
       if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
-      await bakeImages(this.#owned, this.#release, locked);
+      await (forHosts ? bakeImages : bakeBase)(this.#owned, this.#release, locked);
     });
   }
 

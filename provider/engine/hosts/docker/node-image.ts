@@ -92,7 +92,7 @@ function bake(owned: Owned, { from, tag, unpacks, work }: Recipe, outer: Operati
   });
 }
 
-async function bakeBase(owned: Owned, release: Release, operation: Operation): Promise<void> {
+export async function bakeBase(owned: Owned, release: Release, operation: Operation): Promise<void> {
   const [from, tag] = [release.sources.baseImage, imagesFor(release).base];
   if (await inspect(owned.engine, tag)) return;
   await pullBaseImage(owned.engine, from, operation);

@@ -49,7 +49,7 @@ export class Addon extends DynamicResource {
       __channel: channel,
       __replaceOnChanges: options.replaceOnChanges,
     };
-    if (!runtime.isDryRun()) output(inputs).apply(announce(channel, name));
+    if (!runtime.isDryRun()) output(inputs).apply(announce(channel, runtime.getMonitor(), name));
     const forced = { additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept"], deleteBeforeReplace: true };
     super("Addon", name, inputs, mergeOptions({ deletedWith: cluster, ...options }, forced));
   }

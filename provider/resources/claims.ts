@@ -13,31 +13,41 @@ export interface Announced {
 }
 
 const ANSWER_MS = 30_000;
-const programs = new Map<string, Announced[]>();
+
+/** With the Automation API, one process runs a program many times. */
+interface Program {
+  run: unknown;
+  addons: Announced[];
+}
+const programs = new Map<string, Program>();
 
 const directory = (): string => join(cacheDirectory(process.env), "programs");
 
 const addressOf = (channel: string): string =>
   process.platform === "win32" ? `\\\\.\\pipe\\localcluster-${channel}` : join(directory(), channel);
 
-function serve(channel: string): Announced[] {
-  const addons: Announced[] = [];
-  programs.set(channel, addons);
+function serve(channel: string): Program {
+  const program: Program = { run: undefined, addons: [] };
+  programs.set(channel, program);
   // The answer holds secrets, so only this user may ask.
   mkdirSync(directory(), { recursive: true, mode: 0o700 });
   rmSync(join(directory(), channel), { force: true });
-  createServer((socket) => socket.on("error", () => undefined).once("data", () => socket.end(JSON.stringify(addons))))
+  createServer((socket) =>
+    socket.on("error", () => undefined).once("data", () => socket.end(JSON.stringify(program.addons))),
+  )
     // Without the channel, an object that moves is made anew.
     .on("error", () => undefined)
     .listen(addressOf(channel))
     .unref();
-  return addons;
+  return program;
 }
 
 /** In the program: notes that an addon exists, and returns the function that notes its inputs. */
-export function announce(channel: string, name: string): (inputs: Props) => void {
+export function announce(channel: string, run: unknown, name: string): (inputs: Props) => void {
   const addon: Announced = { name };
-  (programs.get(channel) ?? serve(channel)).push(addon);
+  const program = programs.get(channel) ?? serve(channel);
+  if (program.run !== run) Object.assign(program, { run, addons: [] });
+  program.addons.push(addon);
   return (inputs) => {
     addon.inputs = inputs;
   };

@@ -2,8 +2,9 @@ import { expect } from "chai";
 import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
 import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
 import { hostContract } from "../engine/hosts/contract.js";
+import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
-import { LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
+import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 
 describe("the examples", () => {
   const stacks: Stack[] = [];
@@ -32,6 +33,26 @@ describe("the examples", () => {
         /Address: 10\.\d+\.0\.1$/,
       );
       expect(await cluster.nodeNames()).to.deep.equal([NODE]);
+    });
+
+    it("gives the pod, the exit code and the last lines of an addon that crashes", async () => {
+      const other = await Stack.create("crash");
+      stacks.push(other);
+      other.write("kubeconfig", cluster.kubeconfig);
+      const objs = webServer({ containers: [busybox("echo no database; exit 3")] });
+      other.program(`new Addon("web", ${JSON.stringify({ kubeconfig: "kubeconfig", objs, timeoutSeconds: 40 })});`);
+      expect(await other.failing("up", "--yes", "--skip-preview")).to.match(
+        /pod web-\S+: container main exited with code 3 .* Its last lines:\s+no database/,
+      );
+    });
+
+    it("reports a node whose kubelet has stopped, and mends it with `up --refresh`", async () => {
+      await host.run(["systemctl", "stop", "kubelet"], { signal: AbortSignal.timeout(60_000) });
+      const ready = async () =>
+        (await cluster.get(`/api/v1/nodes/${NODE}`)).status.conditions.find(({ type }) => type === "Ready").status;
+      await eventually("Unknown", ready);
+      expect(await stack.up("--refresh")).to.include(`${NODE} is not Ready`);
+      expect(await ready()).to.equal("True");
     });
 
     hostContract(() => host);

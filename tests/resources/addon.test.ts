@@ -131,6 +131,8 @@ describe("Addon, through the Pulumi CLI", () => {
     );
     program("1", "fast");
     expect(await stack.failing("preview")).to.include("spec.storageClassName cannot be changed");
+    await kubectl("delete", "pvc", "data");
+    await stack.pulumi("preview");
   });
 
   it("keeps its state while the cluster cannot be reached, and is deleted once the cluster is gone", async () => {

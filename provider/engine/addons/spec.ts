@@ -13,8 +13,10 @@ const optional = <T extends z.ZodType>(
 const off = (about: string): z.ZodType<boolean> => property(flag.default(false), { about, change: "in place" });
 
 const word = text.min(1, "must not be empty.");
-// Helm would take it for a flag.
-const argument = word.regex(/^[^-]/, 'must not start with "-".');
+// These reach Helm's command line.
+const argument = word
+  .regex(/^[^-]/, 'must not start with "-".')
+  .refine((value) => !/:\/\/[^/]*@/.test(value), "must not hold a login. Put that in repositoryOpts.");
 const words = z.array(word, 'must be a list, such as ["k8s/"].');
 const ANOTHER_CLUSTER = "Another cluster replaces the addon; new credentials do not.";
 
@@ -32,7 +34,7 @@ export const addonSchema = section({
   version: optional(argument, "The chart's version, or a range.", "the newest, looked up on every run"),
   name: optional(dnsLabel.max(53, "must be at most 53 characters."), "The release's name.", "the resource's"),
   repositoryOpts: section({
-    repo: optional(word.regex(/^https?:\/\//, "must be an http or https URL."), "The URL of a chart repository."),
+    repo: optional(argument.regex(/^https?:\/\//, "must be an http or https URL."), "The URL of a chart repository."),
     username: optional(word, "The login of the repository or the OCI registry."),
     password: optional(z.string("must be a string."), "Its password."),
     caFile: optional(word, "The path of the CA that signed the repository's certificate."),

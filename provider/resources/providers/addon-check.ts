@@ -1,9 +1,6 @@
 // Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
-import { isDeepStrictEqual } from "node:util";
 import type { Kept } from "../../engine/addons/charts/random-values.js";
-import { dataRefusal, holdsData, immutableChanges } from "../../engine/addons/immutable.js";
 import { withSession } from "../../engine/addons/live/session.js";
-import type { Manifests } from "../../engine/addons/manifest.js";
 import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
 import { type Rendered, render } from "../../engine/addons/render.js";
 import { addonProblems, addonSchema } from "../../engine/addons/spec.js";
@@ -12,17 +9,16 @@ import type { Operation } from "../../engine/operation.js";
 import { addonSet } from "../../engine/spec/addon-set.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { sourcesSchema } from "../../engine/spec/sources.js";
-import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { argumentsIn, type Props } from "../provider.js";
-import { contextOf, targetOf } from "./addon-target.js";
+import { A_GLANCE, contextOf, targetOf } from "./addon-target.js";
 import { wantedVersion } from "./cluster-version.js";
 
 /** `objects` stands for these in the state, where they would show each change twice. */
 export const RENDERED_AWAY = ["yaml", "objs", "values"];
 const MAX_RELEASE_NAME = 53;
-const VERSION_SECONDS = 5;
 
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
@@ -34,8 +30,7 @@ async function versionFor(olds: Props, news: Props, context: KubeContext | undef
   }
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
   if (!context || (news.chart === undefined && news.catalog === undefined)) return last;
-  const brief = { timeoutSeconds: VERSION_SECONDS, skipAwait: true };
-  return withSession(context, brief, op, async ({ kubernetesVersion }) => kubernetesVersion).catch(() => last);
+  return withSession(context, A_GLANCE, op, async ({ kubernetesVersion }) => kubernetesVersion).catch(() => last);
 }
 
 /** The inputs as Pulumi is to store them, with their secrets still in the open. */
@@ -84,19 +79,4 @@ export async function renderedInputs(operation: Operation, olds: Props, news: Pr
     __target: context ? targetOf(context) : UNKNOWN,
     __timeoutSeconds: fromCluster.timeoutSeconds,
   };
-}
-
-/** Refuses an edit that would lose data, and says which other objects cannot change in place. */
-export function checkImmutable(operation: Operation, olds: Props, inputs: Props): void {
-  if (!isRecord(olds.objects) || !isRecord(inputs.objects) || olds.__target !== inputs.__target) return;
-  const refusals: string[] = [];
-  for (const [key, after] of Object.entries(inputs.objects as Manifests)) {
-    const before = (olds.objects as Manifests)[key];
-    // What an unfinished run left behind is known by its name alone.
-    if (!before || Object.keys(before).length <= 3 || isDeepStrictEqual(before, after)) continue;
-    const fields = immutableChanges(before, after).join(", ");
-    if (fields && holdsData(before)) refusals.push(dataRefusal(key, fields));
-    else if (fields) operation.warn(`${key} will be replaced, as ${fields} cannot change in place.`);
-  }
-  if (refusals.length > 0) throw new InputError(refusals);
 }

@@ -1,4 +1,5 @@
 // The cluster that an addon is for.
+import type { Waiting } from "../../engine/addons/live/session.js";
 import { fingerprint } from "../../engine/fingerprint.js";
 import type { Identity } from "../../engine/identity.js";
 import { type KubeContext, readContext } from "../../engine/kubernetes/kubeconfig.js";
@@ -7,6 +8,9 @@ import { containsUnknown } from "../../engine/spec/unknown.js";
 import type { Props } from "../provider.js";
 
 export type LinkedCluster = Pick<Identity, "clusterId" | "engine"> & { readonly kubeconfig: string };
+
+/** For a preview, which must not wait long for a cluster that it can do without. */
+export const A_GLANCE: Waiting = { timeoutSeconds: 5, skipAwait: true };
 
 /** Nothing while it is unknown. */
 export function contextOf(inputs: Props, { projectDirectory }: Operation): KubeContext | undefined {

@@ -22,7 +22,8 @@ import {
   type Provider,
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
-import { checkImmutable, RENDERED_AWAY, renderedInputs } from "./addon-check.js";
+import { RENDERED_AWAY, renderedInputs } from "./addon-check.js";
+import { checkImmutable } from "./addon-immutable.js";
 import { objectsIn, sealed, secretEdits, withoutSecrets } from "./addon-secrets.js";
 import { contextOf, type LinkedCluster } from "./addon-target.js";
 
@@ -96,7 +97,7 @@ export const provider: Provider = {
       RENDERED_AWAY.includes(path.split(/[.[]/)[0] ?? "") ? "objects" : path;
     const __replaceOnChanges = (news.__replaceOnChanges as string[] | undefined)?.map(asObjects);
     const marked = markReplacement(olds, { ...inputs, __replaceOnChanges, __mark: (news.__owner as Owner).id });
-    if (replacedFor(marked).length === 0) checkImmutable(operation, olds, inputs);
+    if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
     return { inputs: sealed({ ...marked, secretEdits: secretEdits(olds, inputs) }) };
   },
 

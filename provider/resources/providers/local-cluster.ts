@@ -119,8 +119,9 @@ export const provider: Provider = {
     const edits = changedProperties(clusterSchema, state.__args, argsIn(news));
     const needsApi = edits.some(({ name, change }) => change === "in place" && name !== "state");
     const isSettled = !needsApi && !hasOtherAddons(state, news) && !state.__unfinished;
-    const before = parse(clusterSchema, state.__args).state;
-    const onlyPower = cluster.spec.state === "stopped" || (cluster.spec.state === "paused" && before !== "stopped");
+    // Only what runs can be paused.
+    const mayRun = parse(clusterSchema, state.__args).state !== "stopped" && problemsIn(state).length === 0;
+    const onlyPower = cluster.spec.state === "stopped" || (cluster.spec.state === "paused" && mayRun);
     try {
       if (!isSettled || !onlyPower) return { outs: stateOf(news, await bringAbout(cluster, true, operation)) };
       await keepDown(cluster, operation);

@@ -106,6 +106,13 @@ describe("a chart, rendered by the real helm", () => {
     expect(await render({ chart: "./nowhere" }).catch(String)).to.include('chart: there is no "./nowhere"');
   });
 
+  it("lets no login and no flag reach helm's command line", () => {
+    expect(() => render({ chart: "a", repositoryOpts: { repo: "https://me:hunter@example.com" } })).to.throw(
+      /^repositoryOpts.repo: must not hold a login\. Put that in repositoryOpts\.$/,
+    );
+    expect(() => render({ chart: "--debug" })).to.throw('chart: must not start with "-"');
+  });
+
   it("keeps random text of any form, and still restarts pods when their configuration changes", async () => {
     writeFileSync(
       join(directory, "sample/templates/random.yaml"),

@@ -1,0 +1,38 @@
+import { expect } from "chai";
+import { clusterAddonDrift, convergeClusterAddons } from "../../../provider/engine/addons/cluster-set.js";
+import { withSession } from "../../../provider/engine/addons/live/session.js";
+import { byKey } from "../../../provider/engine/addons/manifest.js";
+import { readContext } from "../../../provider/engine/kubernetes/kubeconfig.js";
+import { addonSet } from "../../../provider/engine/spec/addon-set.js";
+import { configMap } from "../../support/addons.js";
+import { sharedApiServer } from "../../support/api-server.js";
+import { quietOperation } from "../../support/operation.js";
+
+describe("a cluster's own addons", () => {
+  it("mean the same as a list and as a map", () => {
+    const map = { gpu: "true", dashboard: false, storage: false, ingress: {} };
+    expect(addonSet.parse(map)).to.deep.equal(addonSet.parse(["ingress", "gpu", "ingress"]));
+  });
+
+  it("are removed before others are added, and the rest are not touched", async function () {
+    const { kubeconfig, kubectl } = await sharedApiServer(this);
+    const waiting = { timeoutSeconds: 60, skipAwait: true };
+    const run = (verb, objects: Record<string, string>) => {
+      const addons = Object.entries(objects).map(([addon, name]) => [addon, byKey([configMap(name, {}, "default")])]);
+      const context = readContext(kubeconfig, undefined, ".");
+      return withSession(context, waiting, quietOperation(), (session) => verb(session, Object.fromEntries(addons)));
+    };
+    const read = (name: string, field: string) =>
+      kubectl(["get", "configmap", name, `-o=jsonpath={.metadata.${field}}`]);
+    const marks = () => Promise.all([read("set-stays", "resourceVersion"), read("set-shared", "uid")]);
+
+    await run(convergeClusterAddons, { stays: "set-stays", old: "set-shared" });
+    const before = await marks();
+    const next = { stays: "set-stays", new: "set-shared" };
+    await run(convergeClusterAddons, next);
+    expect((await marks()).map((mark, at) => mark === before[at])).to.deep.equal([true, false]);
+
+    await kubectl(["delete", "configmap", "set-stays"]);
+    expect(await run(clusterAddonDrift, next)).to.deep.equal(["addons.stays: ConfigMap default/set-stays was deleted"]);
+  });
+});

@@ -18,6 +18,13 @@ const stub = (type: ResourceType): string => `exports.handler = () => {
 /** A dynamic resource whose provider is this package's. */
 export abstract class DynamicResource extends CustomResource {
   protected constructor(type: ResourceType, name: string, inputs: Inputs, options: CustomResourceOptions) {
-    super(typeToken(type), name, { ...inputs, __provider: stub(type) }, options);
+    // The SDK stores a frame of the call stack in the state. It would be one of ours, with its absolute path.
+    const { prepareStackTrace } = Error;
+    Error.prepareStackTrace = (error) => String(error);
+    try {
+      super(typeToken(type), name, { ...inputs, __provider: stub(type) }, options);
+    } finally {
+      Error.prepareStackTrace = prepareStackTrace;
+    }
   }
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { output } from "@pulumi/pulumi";
 import { expect } from "chai";
 import { ClusterNode } from "../../provider/index.js";
+import { root } from "../../scripts/run.js";
 import { serveRoutes } from "../support/file-server.js";
 import { Stack } from "../support/stack.js";
 
@@ -71,9 +72,12 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
     }
   });
 
-  it("says that the engine is not running, and can be destroyed all the same", async () => {
+  it("says that the engine is not running, stores no path of the library, and can be destroyed all the same", async () => {
     stack.program('new LocalCluster("dev");');
     expect(await stack.failing("up", "--yes", "--skip-preview")).to.match(/docker\.sock is not running .*Start it/);
+    expect(await stack.pulumi("stack", "export"))
+      .to.include("ClusterVersion")
+      .and.not.include(root);
     await stack.destroy();
   });
 });

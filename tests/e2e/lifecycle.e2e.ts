@@ -76,7 +76,7 @@ describe("the life of a cluster", () => {
   });
 
   it("stores no private key in plain text, and no path of the checkout", async () => {
-    const state = await stack.pulumi("stack", "export");
+    const state = await stack.state();
     expect(state).to.include("ciphertext");
     for (const text of ["PRIVATE KEY", "client-key-data", root.replace(/.$/, ""), stack.directory]) {
       expect(state).not.to.include(text);

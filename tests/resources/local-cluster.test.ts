@@ -75,7 +75,7 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
   it("says that the engine is not running, stores no path of the library, and can be destroyed all the same", async () => {
     stack.program('new LocalCluster("dev");');
     expect(await stack.failing("up", "--yes", "--skip-preview")).to.match(/docker\.sock is not running .*Start it/);
-    expect(await stack.pulumi("stack", "export"))
+    expect(await stack.state())
       .to.include("ClusterVersion")
       .and.not.include(root);
     await stack.destroy();

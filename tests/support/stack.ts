@@ -96,6 +96,11 @@ export class Stack {
     return JSON.parse(await this.pulumi("stack", "output", "--json", "--show-secrets"));
   }
 
+  /** The exported state. Pulumi notes its own SDK's place relative to the project, which here is a link: that is cut. */
+  async state() {
+    return (await this.pulumi("stack", "export")).replace(/project:\/\/\/\.\.\/.*\/node_modules\/@pulumi\//g, "");
+  }
+
   /** What a preview would change, as `{ "Type name": "update" }`. A replacement is "replace". */
   async changes(...flags: string[]) {
     const { steps = [] } = JSON.parse(await this.pulumi("preview", "--json", ...flags));

@@ -3,14 +3,14 @@ import { writeFileSync } from "node:fs";
 import { KubernetesClient } from "../provider/engine/kubernetes/client.js";
 import { accessOf, readContext } from "../provider/engine/kubernetes/kubeconfig.js";
 import { isInLab } from "../tests/lab/layout.js";
-import { eventually } from "../tests/support/patience.js";
 import { root, run } from "./run.js";
 
 const say = (text: string): void => console.log(`\n== ${text}`);
 
 say("pulumi up. The first run bakes a node image, which later runs reuse.");
 await run(["pulumi", "stack", "select", "--create", "demo"]);
-await run(["pulumi", "up", "--yes", "--skip-preview"]);
+// With a refresh, a cluster of an earlier tour is mended or awaited first.
+await run(["pulumi", "up", "--yes", "--skip-preview", "--refresh"]);
 const kubeconfig = `${execFileSync("pulumi", ["stack", "output", "kubeconfig", "--show-secrets"], { cwd: root })}`;
 writeFileSync(`${process.env.KUBECONFIG}`, kubeconfig, { mode: 0o600 });
 
@@ -18,12 +18,8 @@ say("One pod asked another for http://hello, through its Service:");
 const api = new KubernetesClient(await accessOf(readContext(kubeconfig, undefined, root)));
 const { signal } = new AbortController();
 const pods = "/api/v1/namespaces/default/pods";
-// The lab has just booted, and with it a cluster that an earlier tour made.
-await eventually(true, async () => {
-  const [visitor] = await api.list<{ metadata: { name: string } }>(`${pods}?labelSelector=job-name%3Dvisitor`, signal);
-  console.log(await api.send("GET", `${pods}/${visitor?.metadata.name}/log`, { signal }));
-  return true;
-});
+const [visitor] = await api.list<{ metadata: { name: string } }>(`${pods}?labelSelector=job-name%3Dvisitor`, signal);
+console.log(await api.send("GET", `${pods}/${visitor?.metadata.name}/log`, { signal }));
 api.close();
 
 say("The preview of an edit to the addon:");
@@ -33,7 +29,10 @@ try {
   await run(["pulumi", "config", "rm", "greeting"]);
 }
 
+const use = isInLab()
+  ? "bash    # there, kubectl works once the cluster has booted"
+  : "kubectl get pods --all-namespaces";
 say(isInLab() ? "The cluster is kept on the lab's disk, and runs while a command does." : "The cluster is running.");
-console.log(`Use it:      npm run demo -- kubectl get pods --all-namespaces
+console.log(`Use it:      npm run demo -- ${use}
 Change it:   edit quickstart.ts, then npm run demo -- pulumi up
 Destroy it:  npm run demo -- pulumi destroy`);

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
 import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
 import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
@@ -53,6 +55,16 @@ describe("the examples", () => {
       await eventually("Unknown", ready);
       expect(await stack.up("--refresh")).to.include(`${NODE} is not Ready`);
       expect(await ready()).to.equal("True");
+    });
+
+    it("takes back settings that the kubelet does not start with, and finishes the update later", async () => {
+      const original = readFileSync(join(stack.directory, "index.ts"), "utf8");
+      const args = '{ nodeDefaults: { kubelet: { kubeReserved: { memory: "100Ti" } } }, timeoutSeconds: 30 }';
+      stack.write("index.ts", original.replace('"dev"', `"dev", ${args}`));
+      expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("the new settings were taken back");
+      expect(await cluster.inPod("echo alive")).to.equal("alive");
+      stack.write("index.ts", original);
+      expect(await stack.up()).to.include(`configuring ${NODE}`);
     });
 
     hostContract(() => host);

@@ -37,6 +37,10 @@ describe("a creation that fails", () => {
     expect(output).to.include("set sources.releases");
   });
 
+  it("is replaced after a refresh that finds no node", async () => {
+    expect(await stack.changes("--refresh")).to.include({ "ClusterIdentity dev": "replace" });
+  });
+
   it("refuses a name that another stack's cluster has", async () => {
     const other = await Stack.create("other");
     other.program(`new LocalCluster("dev", { name: "${NAME}" });`);

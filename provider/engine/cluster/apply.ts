@@ -5,8 +5,8 @@ import { nameOf, type Step } from "./step.js";
 import type { Context } from "./steps/context.js";
 import { ACTIONS, type Action } from "./steps/index.js";
 
-/** Lets a step's own wait run out first, since that one knows what stood in the way. */
-const MARGIN_SECONDS = 30;
+/** A step holds two waits at most. They have to run out first, since they know what stood in the way. */
+const limitFor = (timeoutSeconds: number): number => 2 * timeoutSeconds + 60;
 
 async function run(step: Step, context: Context): Promise<void> {
   const { does, perform } = ACTIONS[step.kind] as Action<Step>;
@@ -15,7 +15,7 @@ async function run(step: Step, context: Context): Promise<void> {
   if (status) operation.status(status);
   // Downloads may be slow, and fail by themselves when they stall.
   if (step.kind === "prepare") return perform(context, step);
-  const seconds = cluster.timeoutSeconds + MARGIN_SECONDS;
+  const seconds = limitFor(cluster.timeoutSeconds);
   const reason = `It did not finish in ${seconds} s. If the machine is only slow, raise timeoutSeconds.`;
   return withDeadline(operation.signal, seconds, reason, (signal) =>
     perform({ ...context, signal, operation: { ...operation, signal } }, step),

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { configMap, rendered, TestAddon } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
+import { serveRoutes } from "../../support/file-server.js";
 
 const ONE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\ndata:\n  text: |\n    grüß\n    dich\n";
 const TWO = ONE.replace("one", "two");
@@ -128,6 +129,13 @@ describe("an addon's files", () => {
   });
 
   const refusal = (args: object) => rendered(args).then(() => "accepted", String);
+
+  it("come from globs and URLs too, and a file that two patterns name is read once", async () => {
+    const server = await serveRoutes({ "/two.yaml": TWO });
+    const files = [save("glob.yaml", ONE), join(directory, "gl*.yaml"), `${server.url}/two.yaml`];
+    const { objects } = await rendered({ files }).finally(server.close);
+    expect(objects).to.have.all.keys("ConfigMap default/one", "ConfigMap default/two");
+  });
 
   it("names the file and the line of broken YAML", async () => {
     const file = save("broken.yaml", `${ONE}---\nkind: ConfigMap\n  data: [\n`);

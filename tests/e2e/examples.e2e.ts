@@ -41,7 +41,9 @@ describe("the examples", () => {
       const other = await Stack.create("crash");
       stacks.push(other);
       other.write("kubeconfig", cluster.kubeconfig);
-      const objs = webServer({ containers: [busybox("echo no database; exit 3")] });
+      // Without a probe, Kubernetes counts a container as ready for the moment that it runs.
+      const readinessProbe = { tcpSocket: { port: 80 } };
+      const objs = webServer({ containers: [{ ...busybox("echo no database; exit 3"), readinessProbe }] });
       other.program(`new Addon("web", ${JSON.stringify({ kubeconfig: "kubeconfig", objs, timeoutSeconds: 40 })});`);
       expect(await other.failing("up", "--yes", "--skip-preview")).to.match(
         /pod web-\S+: container main exited with code 3 .* Its last lines:\s+no database/,

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import semver from "semver";
 import { messageOf, PermanentError } from "../errors.js";
 import type { Limits } from "../hosts/driver.js";
@@ -8,6 +9,7 @@ import { type Patience, waitFor } from "../waiting.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
 const RESTART_PATIENCE_SECONDS = 60;
+const PROBATION_MS = 10_000;
 const LINES_SHOWN = 8;
 
 /** How one host's kubelet differs from the cluster's: by what the host is, its limits, and the user's fields. */
@@ -65,4 +67,13 @@ export async function restartKubelet(host: Host, patience: Patience, otherUnits:
   } catch (error) {
     throw new PermanentError(await withKubeletLog(error, host, patience.signal));
   }
+}
+
+/** A kubelet reports itself healthy before it acts on some of its settings, and may still exit over them. */
+export async function restartKubeletOnTrial(host: Host, patience: Patience): Promise<void> {
+  const { signal } = patience;
+  await restartKubelet(host, patience);
+  await sleep(PROBATION_MS, undefined, { signal });
+  const restarts = await execute(host, ["systemctl", "show", "--property=NRestarts", "--value", "kubelet"], { signal });
+  if (Number(restarts) > 0) throw new PermanentError(await withKubeletLog("The kubelet keeps exiting.", host, signal));
 }

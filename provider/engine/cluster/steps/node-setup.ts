@@ -4,7 +4,7 @@ import { messageOf, PermanentError } from "../../errors.js";
 import type { Limits } from "../../hosts/driver.js";
 import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
-import { kubeletPatch, restartKubelet } from "../../kubeadm/kubelet.js";
+import { kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { gatherFacts } from "../../preparation/facts.js";
 import { PATHS, program } from "../../preparation/paths.js";
@@ -78,7 +78,7 @@ async function reconfigureKubelet(context: Context, host: Host): Promise<void> {
   await execute(host, ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`], {
     signal,
   });
-  await restartKubelet(host, context).catch(async (error: unknown) => {
+  await restartKubeletOnTrial(host, context).catch(async (error: unknown) => {
     await writeFiles(host, [{ path: PATHS.kubeletConfig, content }], signal);
     await restartKubelet(host, context);
     throw new PermanentError(`kubelet: the new settings were taken back. Correct them.\n${messageOf(error)}`);

@@ -16,7 +16,16 @@ const RETRY_MS = 500;
 
 function open({ server, ca, cert, key }: Credentials, path: string, signal: AbortSignal): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    const options = { ca, cert, key, signal, agent: false, timeout: (WATCH_SECONDS + 10) * 1000 };
+    // Every API server has this name. Debian's Node.js does not match an IPv6 address against a certificate.
+    const options = {
+      ca,
+      cert,
+      key,
+      servername: "kubernetes",
+      signal,
+      agent: false,
+      timeout: (WATCH_SECONDS + 10) * 1000,
+    };
     const request = get(server + path, options, (response) => {
       if (response.statusCode === 200) return resolve(response);
       response.destroy();

@@ -69,7 +69,7 @@ export async function buildPrograms() {
 
 export async function buildLab() {
   if (!existsSync(labCache) || !readdirSync(labCache).some((name) => /^kernel-\w+$/.test(name))) {
-    console.error("The lab's first build takes about 10 minutes on two cores, and keeps about 2 GB.");
+    console.error("The lab's first build takes 10 to 15 minutes on two cores, and keeps about 2 GB.");
   }
   await installPrograms();
   await installTools(BUILD_TOOLS);

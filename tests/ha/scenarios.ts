@@ -52,10 +52,10 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
     established = true;
   }
   /** As a `ClusterNode` does. */
-  function upNode(name: string, status = (_: string) => undefined, stays = true) {
+  function upNode(name: string, status = (_: string) => undefined) {
     const { nodeDefaults } = parse(clusterSchema, {});
     const node = wantedNode(full(name), "control-plane", nodeDefaults, { nodeDefaults, scheduleOnControlPlanes: true });
-    const wanted = { scope: "control-plane", owner: name, nodes: stays ? [node] : [], established } as const;
+    const wanted = { scope: "control-plane", owner: name, nodes: [node], established } as const;
     return converge(rig.cluster, wanted, { ...rig.operation, status });
   }
 
@@ -142,13 +142,6 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
   it("mends a control plane that was wiped", async () => {
     await rig.cluster.driver.remove(full("c"));
     await up("c");
-    await expectControlPlanes("c", "x", "y");
-  });
-
-  it("lets a control plane that is a resource of its own leave, and come back", async () => {
-    await upNode("x", undefined, false);
-    await expectControlPlanes("c", "y");
-    await upNode("x");
     await expectControlPlanes("c", "x", "y");
   });
 

@@ -45,6 +45,12 @@ export function argumentsIn(props: Props, outputs: readonly string[] = []): Prop
   return Object.fromEntries(Object.entries(props).filter(([key]) => !key.startsWith("__") && !outputs.includes(key)));
 }
 
+/**
+ * `edited` means that the inputs differ, and `due` that there is work whatever they say. An edit is left for Pulumi
+ * to confirm: only when it compares the inputs itself does it show the changed fields and nothing else.
+ */
+export const inPlace = (edited: boolean, due: boolean): dynamic.DiffResult => (edited && !due ? {} : { changes: due });
+
 /** What cannot be reached is not known to be gone, and must not wedge the stack. */
 export async function keepingStateOnFailure(
   operation: Operation,

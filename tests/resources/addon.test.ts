@@ -38,7 +38,7 @@ describe("Addon, through the Pulumi CLI", () => {
   afterEach(() => stack?.remove());
 
   it("previews one changed field of 200 objects alone, writes that object alone, and mends drift", async () => {
-    const objects = Array.from({ length: 200 }, (_, at) => configMap(`c${at}`, { colour: "red", size: "1" }));
+    const objects = Array.from({ length: 200 }, (_, at) => configMap(`c${at}`, { "theme.colour": "red", size: "1" }));
     stack.write("k8s/all.yaml", toYaml(...objects));
     stack.program(addon("app", 'files: ["k8s/"]'));
     await stack.up();
@@ -46,15 +46,17 @@ describe("Addon, through the Pulumi CLI", () => {
 
     // Another file name, other orders and a comment, beside the one edit.
     rmSync(join(stack.directory, "k8s/all.yaml"));
-    objects[77].data.colour = "blue";
+    objects[77].data["theme.colour"] = "blue";
     const reordered = objects.toReversed().map(({ data, ...rest }) => ({ data, ...rest }));
     stack.write("k8s/other.yml", `# a comment\n${toYaml(...reordered)}`);
-    expect(changedLines(await stack.pulumi("preview", "--diff"))).to.deep.equal([
+    const preview = await stack.pulumi("preview", "--diff");
+    expect(preview.match(/ConfigMap|size/g)).to.deep.equal(["ConfigMap"]);
+    expect(changedLines(preview)).to.deep.equal([
       "~ pulumi-nodejs:dynamic/localcluster:Addon: (update)",
       "~ objects: {",
       `~ ConfigMap ${namespace}/c77: {`,
       "~ data: {",
-      '~ colour: "red" => "blue"',
+      '~ theme.colour: "red" => "blue"',
     ]);
     await stack.up();
     const after = await stored("resourceVersion");
@@ -92,7 +94,7 @@ describe("Addon, through the Pulumi CLI", () => {
     seen.push(await stack.failing("up", "--yes", "--skip-preview"), await stack.pulumi("stack", "export"));
 
     expect(seen[0]).to.include("visible");
-    expect(changedLines(seen[1])).to.include(`+ Secret ${namespace}/login data.password: 1`);
+    expect(changedLines(seen[1])).to.include("~ password: [secret] => [secret]");
     expect(seen[3]).to.include("was refused");
     for (const text of ["hunter", btoa("hunter")]) expect(seen.join()).not.to.include(text);
     expect(await kubectl("get", "secret", "login", "--output=jsonpath={.data.password}")).to.equal(btoa("hunter-two"));

@@ -1,5 +1,4 @@
 // Keeps an addon's secrets out of previews, messages and unencrypted state.
-import { isDeepStrictEqual } from "node:util";
 import type { Manifests } from "../../engine/addons/manifest.js";
 import { redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
 import { messageOf } from "../../engine/errors.js";
@@ -27,22 +26,13 @@ function secretsIn(props: Props): Path[] {
 export const sealed = (props: Props): Props =>
   withSecrets(props, [...secretsIn(props), ["__kept"], ["repositoryOpts", "password"]]) as Props;
 
-/** How often each secret field has been edited. Pulumi compares secrets masked, and by itself would show nothing. */
-export function secretEdits(olds: Props, inputs: Props): Record<string, number> | undefined {
-  const before = (olds.secretEdits ?? {}) as Record<string, number>;
-  const counts = secretsIn(inputs).flatMap((path) => {
-    const name = `${String(path[1])} ${path.slice(2).join(".")}`;
-    const old = valueAt(olds, path);
-    const count = (before[name] ?? 0) + Number(old !== undefined && !isDeepStrictEqual(old, valueAt(inputs, path)));
-    return count > 0 ? [[name, count] as const] : [];
-  });
-  return counts.length > 0 ? Object.fromEntries(counts) : undefined;
-}
-
 /** A server's refusal, or a pod's log, can quote what it was sent. */
-export function withoutSecrets(error: unknown, props: Props): string {
+export function redactorFor(props: Props): (error: unknown) => string {
   const objects = GROUPS.flatMap((group) => Object.values(objectsIn(props, group)));
   const paths = [...secretsIn(props), ...((props.__secrets ?? []) as Path[])];
-  const values = stringsIn(paths.map((path) => valueAt(props, path)));
-  return redact(messageOf(error), [...values, ...objects.flatMap((object) => secretValues(object, []))]);
+  const given = stringsIn(paths.map((path) => valueAt(props, path)));
+  const values = [...given, ...objects.flatMap((object) => secretValues(object, []))];
+  return (error) => redact(messageOf(error), values);
 }
+
+export const withoutSecrets = (error: unknown, props: Props): string => redactorFor(props)(error);

@@ -17,6 +17,7 @@ import {
   type Checked,
   type Diffed,
   HalfMadeError,
+  inPlace,
   keepingStateOnFailure,
   type Props,
   type Provider,
@@ -24,7 +25,7 @@ import {
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { RENDERED_AWAY, renderedInputs } from "./addon-check.js";
 import { checkImmutable } from "./addon-immutable.js";
-import { objectsIn, sealed, secretEdits, withoutSecrets } from "./addon-secrets.js";
+import { objectsIn, redactorFor, sealed, withoutSecrets } from "./addon-secrets.js";
 import { contextOf, type LinkedCluster } from "./addon-target.js";
 
 /** The arguments that matter though no object changes. */
@@ -62,7 +63,8 @@ function inSession<T>(
     createNamespace: flag.parse(props.createNamespace ?? false) ? String(props.namespace).trim() : undefined,
     claims: () => (claims ??= claimsOfOthers(operation, props)),
   };
-  const status = (text: string): void => operation.status(withoutSecrets(text, props));
+  const redacted = redactorFor(props);
+  const status = (text: string): void => operation.status(redacted(text));
   return withSession(context, waiting, { ...operation, status }, (session) => task(session, addon));
 }
 
@@ -98,7 +100,7 @@ export const provider: Provider = {
     const __replaceOnChanges = (news.__replaceOnChanges as string[] | undefined)?.map(asObjects);
     const marked = markReplacement(olds, { ...inputs, __replaceOnChanges, __mark: (news.__owner as Owner).id });
     if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
-    return { inputs: sealed({ ...marked, secretEdits: secretEdits(olds, inputs) }) };
+    return { inputs: sealed(marked) };
   },
 
   async diff(_operation, _id, state, news): Diffed {
@@ -112,7 +114,7 @@ export const provider: Provider = {
     const settings = changedProperties(addonSchema, state, news).map(({ name }) => name);
     const stored = [...STORED, ...(news.createNamespace ? ["namespace"] : [])];
     const edited = settings.some((name) => stored.includes(name)) || clusterOf(state) !== clusterOf(news);
-    return { changes: edited || state.__unfinished === true || !isDeepStrictEqual(rendering(state), rendering(news)) };
+    return inPlace(edited || !isDeepStrictEqual(rendering(state), rendering(news)), state.__unfinished === true);
   },
 
   create: install,

@@ -6,8 +6,16 @@ import { fileURLToPath } from "node:url";
 import { fingerprint } from "../../provider/engine/fingerprint.js";
 import { PACKAGES } from "../../provider/engine/preparation/prepare-host.js";
 import { run } from "../../scripts/run.js";
-import { condaInstaller, installPrograms, KUBERNETES_VERSION, onPath, programDirectory } from "../support/programs.js";
-import { labCache, MIRROR, REGISTRY } from "./layout.js";
+import {
+  condaInstaller,
+  EARLIER_VERSIONS,
+  installPrograms,
+  KUBERNETES_VERSION,
+  onPath,
+  programDirectory,
+  programsOfVersion,
+} from "../support/programs.js";
+import { labCache, MIRROR, REGISTRY, VERSIONS } from "./layout.js";
 
 export type Parts = Awaited<ReturnType<typeof buildLab>>;
 
@@ -71,11 +79,12 @@ export async function buildLab() {
   if (!existsSync(labCache) || !readdirSync(labCache).some((name) => /^kernel-\w+$/.test(name))) {
     console.error("The lab's first build takes 10 to 15 minutes on two cores, and keeps about 2 GB.");
   }
-  await installPrograms();
+  await installPrograms(["current", "images", ...EARLIER_VERSIONS]);
   await installTools(BUILD_TOOLS);
   // One part at a time: a small machine must stay responsive.
   const programs = await buildPrograms();
-  const layerSources = [join(programs, "root"), programDirectory(), programDirectory("images")];
+  const releases = VERSIONS.flatMap((version) => [version, programsOfVersion(version)]);
+  const layerSources = [join(programs, "root"), programDirectory("images"), ...releases];
   return {
     programs,
     layers: await part("layers", layerSources, ["pause.c", "start-coredns", "start-etcd"]),

@@ -5,9 +5,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { KUBERNETES_VERSION, programDirectory } from "../support/programs.js";
+import { programsOfVersion } from "../support/programs.js";
 import type { Parts } from "./build.js";
-import { REGISTRY } from "./layout.js";
+import { REGISTRY, VERSIONS } from "./layout.js";
 
 const OCI = "application/vnd.oci.image";
 const PLATFORM = { os: "linux", architecture: "amd64" };
@@ -57,15 +57,17 @@ async function push(image: string, layerFile: string, start: object | undefined)
   await manifest("index.v1+json", { manifests: [{ ...own, platform: PLATFORM }] }, tag);
 }
 
+function imagesOf(version: string) {
+  const list = ["config", "images", "list", `--kubernetes-version=v${version}`];
+  const listed = `${execFileSync(join(programsOfVersion(version), "kubeadm"), list, { stdio: "pipe" })}`;
+  return listed.trim().replaceAll("registry.k8s.io/", "").split("\n");
+}
+
 export async function pushImages(parts: Parts) {
-  const list = ["config", "images", "list", `--kubernetes-version=v${KUBERNETES_VERSION}`];
-  const ofKubernetes = `${execFileSync(join(programDirectory(), "kubeadm"), list, { stdio: "pipe" })}`
-    .trim()
-    .split("\n");
   const others = ["library/debian:trixie-slim", "library/busybox:latest", "library/traefik:v3.7.1"];
-  for (const image of [...ofKubernetes.map((each) => each.replace("registry.k8s.io/", "")), ...others]) {
+  for (const image of new Set([...VERSIONS.flatMap(imagesOf), ...others])) {
     const name = image.replace(/.*\/|:.*/g, "");
-    const layer = name === "debian" ? join(parts.debian, "layer.tar") : join(parts.layers, `${name}.tar`);
-    await push(image, layer, STARTS[name]);
+    const file = `${name.startsWith("kube-") ? image.replace(":", "-") : name}.tar`;
+    await push(image, name === "debian" ? join(parts.debian, "layer.tar") : join(parts.layers, file), STARTS[name]);
   }
 }

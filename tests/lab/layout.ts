@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { testCache } from "../support/programs.js";
+import { EARLIER_VERSIONS, KUBERNETES_VERSION, testCache } from "../support/programs.js";
 
 export const labCache = join(testCache, "lab");
 
@@ -11,6 +11,9 @@ export const MIRROR = "10.0.2.1";
 export const GUEST = "10.0.2.2";
 export const REGISTRY = `${MIRROR}:5000`;
 export const FILES_PORT = 8000;
+
+/** The releases that the mirror has. */
+export const VERSIONS = [...EARLIER_VERSIONS, KUBERNETES_VERSION];
 
 /** More real nodes than these, over all clusters, have shut build machines down. */
 export const MOST_NODES = { "control-plane": 1, worker: 2 };

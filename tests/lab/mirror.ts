@@ -9,21 +9,24 @@ import { waitFor } from "../../provider/engine/waiting.js";
 import { toYaml } from "../../provider/engine/yaml.js";
 import { startDaemon, stopDaemon } from "../support/daemon.js";
 import { patience } from "../support/patience.js";
-import { KUBERNETES_VERSION, programDirectory } from "../support/programs.js";
+import { KUBERNETES_VERSION, programsOfVersion } from "../support/programs.js";
 import type { Parts } from "./build.js";
 import { pushImages } from "./images.js";
-import { FILES_PORT, MIRROR, REGISTRY, runFile } from "./layout.js";
+import { FILES_PORT, MIRROR, REGISTRY, runFile, VERSIONS } from "./layout.js";
 
 export const sourcesFile = runFile("sources.yaml");
 
-const STABLE = ["stable", `stable-${KUBERNETES_VERSION.replace(/\.\d+$/, "")}`].map((name) => `/release/${name}.txt`);
+const STABLE = new Map([
+  ["/release/stable.txt", KUBERNETES_VERSION],
+  ...VERSIONS.map((version) => [`/release/stable-${version.replace(/\.\d+$/, "")}.txt`, version] as const),
+]);
 
 function contentAt(path: string, parts: Parts): { text?: string; file?: string } {
-  if (STABLE.includes(path)) return { text: `v${KUBERNETES_VERSION}` };
+  if (STABLE.has(path)) return { text: `v${STABLE.get(path)}` };
   if (path.startsWith("/debian/")) return { file: join(parts.debian, "archive", path.slice("/debian".length)) };
   const [, version, name, digest] = /^\/release\/v(.+)\/bin\/linux\/amd64\/(kube\w+)(\.sha256)?$/.exec(path) ?? [];
-  const file = join(programDirectory(), name ?? "");
-  if (version !== KUBERNETES_VERSION || !existsSync(file)) return {};
+  const file = VERSIONS.includes(version) && join(programsOfVersion(version), name);
+  if (!file || !existsSync(file)) return {};
   return digest ? { text: createHash("sha256").update(readFileSync(file)).digest("hex") } : { file };
 }
 

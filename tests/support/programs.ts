@@ -5,15 +5,19 @@ import { delimiter, join } from "node:path";
 import { run } from "../../scripts/run.js";
 
 export const KUBERNETES_VERSION = "1.34.3";
+/** What upgrades start from. Each has a set of programs under its own name. */
+export const EARLIER_VERSIONS = ["1.32.3", "1.33.4"] as const;
 
 /** Where tests and the lab keep what they install and build. */
 export const testCache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-localcluster-tests");
 
+const kubernetes = (version: string) => ["server", "node", "client"].map((part) => `kubernetes-${part}=${version}`);
+
 const SETS = {
+  "1.32.3": kubernetes("1.32.3"),
+  "1.33.4": kubernetes("1.33.4"),
   current: [
-    `kubernetes-server=${KUBERNETES_VERSION}`,
-    `kubernetes-node=${KUBERNETES_VERSION}`,
-    `kubernetes-client=${KUBERNETES_VERSION}`,
+    ...kubernetes(KUBERNETES_VERSION),
     "etcd=3.4.16",
     "kubernetes-helm=4.2.0",
     "pulumi-core=3.125.0",
@@ -25,6 +29,9 @@ const SETS = {
 type SetName = keyof typeof SETS;
 
 export const programDirectory = (set: SetName = "current") => join(testCache, "programs", set, "bin");
+
+export const programsOfVersion = (version: string) =>
+  programDirectory(version === KUBERNETES_VERSION ? "current" : (version as SetName));
 
 export function onPath(name: string) {
   const files = process.platform === "win32" ? [`${name}.exe`, `${name}.cmd`] : [name];

@@ -1,12 +1,16 @@
-export type { CatalogName } from "./engine/spec/addon-set.js";
+export type { CatalogName, ClusterAddonName } from "./engine/spec/addon-set.js";
+export type { RegistryHosts } from "./engine/spec/own-addons.js";
 export { Addon } from "./resources/addon.js";
 export type { AddonArgs, RepositoryArgs } from "./resources/addon-args.js";
 export type {
   ApiServerArgs,
+  KubeconfigFileArgs,
   LocalClusterArgs,
   NetworkingArgs,
+  PortArgs,
+  RegistriesArgs,
   SourcesArgs,
 } from "./resources/cluster-args.js";
 export { ClusterNode, type ClusterNodeArgs } from "./resources/cluster-node.js";
 export { LocalCluster, type NodeInfo } from "./resources/local-cluster.js";
-export type { NodeArgs, NodeSettingsArgs, TaintArgs } from "./resources/node-args.js";
+export type { MountArgs, NodeArgs, NodeSettingsArgs, TaintArgs } from "./resources/node-args.js";

@@ -1,12 +1,15 @@
 // What the engine and the agent agree on.
 
-/** The file that the engine writes on each node. */
-export interface AgentConfig {
-  readonly nodeName: string;
+export interface Credentials {
   readonly server: string;
   readonly ca: string;
   readonly cert: string;
   readonly key: string;
+}
+
+/** The file that the engine writes on each node. */
+export interface AgentConfig extends Credentials {
+  readonly nodeName: string;
   /** False when an addon provides the pod network. */
   readonly podNetwork: boolean;
   /** The cluster's own subnets, towards which a pod keeps its address. */
@@ -16,10 +19,36 @@ export interface AgentConfig {
 }
 
 export const AGENT_GROUP = "localcluster:agents";
+export const PORTS_GROUP = "localcluster:ports";
 
 /** The ConfigMap in kube-system whose `settings` key holds the cluster-wide settings as JSON. */
 export const SETTINGS_NAME = "localcluster";
 
 export interface AgentSettings {
   readonly nonMasqueradeCidrs: readonly string[];
+  readonly storage?: boolean;
+  /** The pool for LoadBalancer Services. Absent when the addon is off. */
+  readonly loadBalancerAddresses?: readonly string[];
+}
+
+export const PROVISIONER = "pulumi-localcluster/local";
+export const VOLUMES = "/var/lib/localcluster/volumes";
+/** The field manager of the addresses in Services' statuses. */
+export const LOAD_BALANCER = "localcluster-load-balancer";
+
+export interface Forward {
+  /** The port that the proxy itself listens on. */
+  readonly listen: number;
+  readonly port: number;
+  readonly protocol: "tcp" | "udp";
+  /** `namespace/name`. */
+  readonly service?: string;
+  readonly node?: string;
+}
+
+/** The file that the engine gives the proxy of the published ports. */
+export interface ProxyConfig extends Credentials {
+  readonly forwards: readonly Forward[];
+  /** Made once the proxy listens, and knows the cluster. */
+  readonly readyFile: string;
 }

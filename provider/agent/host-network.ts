@@ -1,7 +1,9 @@
-// Makes the node's routes, rules and CNI configuration what pod-network.ts says.
-import { execFileSync, spawnSync } from "node:child_process";
-import { renameSync, writeFileSync } from "node:fs";
-import { cniConfiguration, isIpv6, MASQUERADE_CHAIN, masqueradeRules, type Route } from "./pod-network.js";
+// Changes the node's routes, rules, addresses and CNI configuration.
+import { execFile, execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { isIpv6 } from "./objects.js";
+import { cniConfiguration, MASQUERADE_CHAIN, masqueradeRules, type Route } from "./pod-network.js";
 
 export interface NodeNetwork {
   readonly address: string;
@@ -13,11 +15,16 @@ export interface NodeNetwork {
 /** Marks the routes that are ours to remove. No routing daemon uses this number. */
 const ROUTE_PROTOCOL = "201";
 const CNI_FILE = "/etc/cni/net.d/10-localcluster.conflist";
+/** Tells a restarted agent which addresses are its own. It goes when they do, at a reboot. */
+const HELD_FILE = "/run/localcluster/held-addresses";
 
 const run = (command: string, args: string[], input?: string): string =>
   execFileSync(command, args, { input, encoding: "utf8", timeout: 30_000 });
 
 const ip = <T>(...args: string[]): T[] => JSON.parse(run("ip", ["-json", ...args]) || "[]") as T[];
+
+const linkOf = (address: string): { ifname: string; mtu: number } | undefined =>
+  ip<{ ifname: string; mtu: number }>("address", "show", "to", address).find((link) => link.mtu);
 
 function route(family: "-4" | "-6", routes: readonly Route[]): void {
   const stale = ip<{ dst: string }>(family, "route", "show", "proto", ROUTE_PROTOCOL).filter(
@@ -46,7 +53,24 @@ export function applyNetwork({ address, ranges, routes, exempt }: NodeNetwork): 
     masquerade(range, exempt);
   }
   // This file is what makes the node Ready, so it comes last.
-  const mtu = ip<{ mtu?: number }>("address", "show", "to", address).find((link) => link.mtu)?.mtu ?? 1500;
+  const mtu = linkOf(address)?.mtu ?? 1500;
   writeFileSync(`${CNI_FILE}.new`, JSON.stringify(cniConfiguration(ranges, mtu)));
   renameSync(`${CNI_FILE}.new`, CNI_FILE);
+}
+
+/** Makes `wanted` the only further addresses on the link of the node's own. */
+export function holdAddresses(own: string, wanted: readonly string[]): void {
+  const held = existsSync(HELD_FILE) ? readFileSync(HELD_FILE, "utf8").split("\n").filter(Boolean) : [];
+  const link = held.length + wanted.length > 0 ? linkOf(own)?.ifname : undefined;
+  if (!link) return;
+  const alone = (address: string): string[] => [`${address}/${isIpv6(address) ? 128 : 32}`, "dev", link];
+  for (const address of held) if (!wanted.includes(address)) spawnSync("ip", ["address", "delete", ...alone(address)]);
+  mkdirSync(dirname(HELD_FILE), { recursive: true });
+  writeFileSync(HELD_FILE, wanted.join("\n"));
+  for (const address of wanted) {
+    // A deprecated address is never chosen as the source of the node's own traffic.
+    run("ip", ["address", "replace", ...alone(address), ...(isIpv6(address) ? ["nodad", "preferred_lft", "0"] : [])]);
+    // Neighbours may remember another node at this address.
+    if (!isIpv6(address)) execFile("arping", ["-U", "-c", "1", "-I", link, address], () => undefined);
+  }
 }

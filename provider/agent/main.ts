@@ -1,47 +1,67 @@
-// The service on each node. A change that fails is tried again when the watch starts over.
+// The service on each node.
 import { getServers } from "node:dns";
 import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { type AgentConfig, type AgentSettings, SETTINGS_NAME } from "./contract.js";
-import { relayDns } from "./dns-relay.js";
-import { applyNetwork, type NodeNetwork } from "./host-network.js";
-import { addressesOf, type NodeObject, routesFor } from "./pod-network.js";
-import { watch } from "./watch.js";
+import { type AgentConfig, type AgentSettings, SETTINGS_NAME, VOLUMES } from "./contract.js";
+import { applyNetwork, holdAddresses } from "./host-network.js";
+import { balance } from "./load-balancer.js";
+import { addressesOf, type Named, type NodeObject } from "./objects.js";
+import { routesFor } from "./pod-network.js";
+import { relayTcp, relayUdp } from "./relay.js";
+import { provision } from "./volumes.js";
+import { Watched, whenever } from "./watch.js";
+
+const DNS_IDLE_MS = 5000;
+const SETTINGS = `/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D${SETTINGS_NAME}`;
 
 const config = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8")) as AgentConfig;
+const { nodeName } = config;
 const { signal } = new AbortController();
 
-let nodes: NodeObject[] = [];
-let settings: AgentSettings = { nonMasqueradeCidrs: [] };
-let applied: NodeNetwork | undefined;
-
-function converge(): void {
-  const self = nodes.find((node) => node.metadata.name === config.nodeName);
-  const [address] = self ? addressesOf(self) : [];
-  if (!self?.spec.podCIDRs || !address) return;
-  const wanted = {
-    address,
-    ranges: self.spec.podCIDRs,
-    routes: routesFor(config.nodeName, nodes),
-    exempt: [...config.clusterSubnets, ...settings.nonMasqueradeCidrs],
+/** Calls `apply` only with a value that it has not just succeeded with. */
+function onChange<T>(apply: (value: T) => void): (value: T) => void {
+  let applied: [T] | undefined;
+  return (value) => {
+    if (isDeepStrictEqual([value], applied)) return;
+    apply(value);
+    applied = [value];
   };
-  if (isDeepStrictEqual(wanted, applied)) return;
-  applyNetwork(wanted);
-  applied = wanted;
 }
 
-relayDns({ host: config.resolverAddress, port: 53 }, { host: getServers()[0] ?? "127.0.0.1", port: 53 }, signal);
-
-if (config.podNetwork) {
-  const settingsPath = `/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D${SETTINGS_NAME}`;
-  await Promise.all([
-    watch<NodeObject>(config, "/api/v1/nodes", signal, (all) => {
-      nodes = all;
-      converge();
-    }),
-    watch<{ metadata: { name: string }; data: { settings: string } }>(config, settingsPath, signal, ([found]) => {
-      if (found) settings = JSON.parse(found.data.settings) as AgentSettings;
-      converge();
-    }),
-  ]);
+/** Runs `duty` while its setting is on, and starts it afresh for another value. */
+function switchable<T>(duty: (setting: T, stopped: AbortSignal) => Promise<void>): (setting: T | undefined) => void {
+  let running = new AbortController();
+  return onChange((setting) => {
+    running.abort();
+    running = new AbortController();
+    if (setting) void duty(setting, running.signal);
+  });
 }
+
+const resolver = { host: config.resolverAddress, port: 53 };
+const upstream = [{ host: getServers()[0] ?? "127.0.0.1", port: 53 }];
+await relayUdp(resolver, () => upstream, DNS_IDLE_MS, signal);
+await relayTcp(resolver, () => upstream, signal);
+
+const nodes = new Watched<NodeObject>(config, "/api/v1/nodes", signal);
+const settingsMaps = new Watched<Named & { data: { settings: string } }>(config, SETTINGS, signal);
+const self = (): NodeObject | undefined => nodes.all.find(({ metadata }) => metadata.name === nodeName);
+const ownAddress = (): string | undefined => [self() ?? []].flat().flatMap(addressesOf)[0];
+
+const shared = { credentials: config, nodeName, nodes };
+const network = onChange(applyNetwork);
+const hold = onChange((addresses: readonly string[]) => holdAddresses(ownAddress() ?? "", addresses));
+const storage = switchable<boolean>((_, stopped) => provision({ ...shared, directory: VOLUMES }, stopped));
+const loadBalancer = switchable<readonly string[]>((pool, stopped) => balance({ ...shared, pool, hold }, stopped));
+
+await whenever([nodes, settingsMaps], signal, () => {
+  const settings = JSON.parse(settingsMaps.all[0]?.data.settings ?? "{}") as Partial<AgentSettings>;
+  const [address, ranges] = [ownAddress(), self()?.spec.podCIDRs];
+  if (!address) return;
+  storage(settings.storage);
+  loadBalancer(settings.loadBalancerAddresses);
+  if (!settings.loadBalancerAddresses) hold([]);
+  if (!config.podNetwork || !ranges) return;
+  const exempt = [...config.clusterSubnets, ...(settings.nonMasqueradeCidrs ?? [])];
+  network({ address, ranges, routes: routesFor(nodeName, nodes.all), exempt });
+});

@@ -1,10 +1,5 @@
 // What a node's pod network should be, given the cluster's Nodes. It changes nothing itself.
-
-export interface NodeObject {
-  metadata: { name: string };
-  spec: { podCIDRs?: string[] };
-  status?: { addresses?: { type: string; address: string }[] };
-}
+import { addressesOf, isIpv6, type NodeObject } from "./objects.js";
 
 export interface Route {
   readonly range: string;
@@ -12,11 +7,6 @@ export interface Route {
 }
 
 export const MASQUERADE_CHAIN = "LOCALCLUSTER-MASQUERADE";
-
-export const isIpv6 = (address: string): boolean => address.includes(":");
-
-export const addressesOf = (node: NodeObject): string[] =>
-  (node.status?.addresses ?? []).filter(({ type }) => type === "InternalIP").map(({ address }) => address);
 
 /** A route to the pods of every other node. */
 export function routesFor(nodeName: string, nodes: readonly NodeObject[]): Route[] {

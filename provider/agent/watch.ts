@@ -1,75 +1,95 @@
-import type { IncomingMessage } from "node:http";
-import { get } from "node:https";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentConfig } from "./contract.js";
+import { open, WATCH_SECONDS } from "./api.js";
+import type { Credentials } from "./contract.js";
+import { fullName, type Named } from "./objects.js";
 
-export type Credentials = Pick<AgentConfig, "server" | "ca" | "cert" | "key">;
-
-interface Named {
-  metadata: { name: string };
-}
-
-const WATCH_SECONDS = 120;
 const RETRY_MS = 500;
 
-function open({ server, ca, cert, key }: Credentials, path: string, signal: AbortSignal): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    // Every API server has this name. Debian's Node.js does not match an IPv6 address against a certificate.
-    const options = {
-      ca,
-      cert,
-      key,
-      servername: "kubernetes",
-      signal,
-      agent: false,
-      timeout: (WATCH_SECONDS + 10) * 1000,
-    };
-    const request = get(server + path, options, (response) => {
-      if (response.statusCode === 200) return resolve(response);
-      response.destroy();
-      reject(new Error(`the API server answered ${response.statusCode}`));
-    });
-    request.on("timeout", () => request.destroy(new Error("the API server fell silent"))).on("error", reject);
-  });
-}
-
-/** Calls `changed` with all the objects at `path`, now and after every change, until `signal` fires. */
-export async function watch<T extends Named>(
-  credentials: Credentials,
-  path: string,
-  signal: AbortSignal,
-  changed: (objects: T[]) => void,
-): Promise<void> {
+/** Runs `task` again and again until `signal` fires, and logs each new failure once. */
+async function keepTrying(signal: AbortSignal, task: () => Promise<void>): Promise<void> {
   let lastFailure = "";
   while (!signal.aborted) {
     try {
-      const list = (await json(await open(credentials, path, signal))) as {
-        metadata: { resourceVersion: string };
-        items: T[];
-      };
-      const objects = new Map(list.items.map((item) => [item.metadata.name, item]));
-      changed([...objects.values()]);
+      await task();
       lastFailure = "";
-
-      const query = `watch=1&timeoutSeconds=${WATCH_SECONDS}&resourceVersion=${list.metadata.resourceVersion}`;
-      const events = await open(credentials, `${path}${path.includes("?") ? "&" : "?"}${query}`, signal);
-      try {
-        for await (const line of createInterface({ input: events })) {
-          const { type, object } = JSON.parse(line) as { type: string; object: T };
-          if (type === "ERROR") break;
-          if (type === "DELETED") objects.delete(object.metadata.name);
-          else objects.set(object.metadata.name, object);
-          changed([...objects.values()]);
-        }
-      } finally {
-        events.destroy();
-      }
     } catch (error) {
-      if (`${error}` !== lastFailure && !signal.aborted) console.error(`${path}: ${error}`);
+      if (`${error}` !== lastFailure && !signal.aborted) console.error(`${error}`);
       lastFailure = `${error}`;
+      await sleep(RETRY_MS);
     }
-    await sleep(RETRY_MS);
   }
+}
+
+/** The objects at an API path, kept up to date until `signal` fires. */
+export class Watched<T extends Named> {
+  readonly listeners = new Set<() => void>();
+  #objects?: Map<string, T>;
+
+  constructor(credentials: Credentials, path: string, signal: AbortSignal) {
+    void keepTrying(signal, () => this.#follow(credentials, path, signal).then(() => sleep(RETRY_MS)));
+  }
+
+  get isLoaded(): boolean {
+    return this.#objects !== undefined;
+  }
+
+  get all(): T[] {
+    return [...(this.#objects?.values() ?? [])];
+  }
+
+  async #follow(credentials: Credentials, path: string, signal: AbortSignal): Promise<void> {
+    type List = { metadata: { resourceVersion: string }; items: T[] };
+    const list = (await json(await open(credentials, { method: "GET", path }, signal))) as List;
+    const objects = new Map(list.items.map((item) => [fullName(item), item]));
+    this.#objects = objects;
+    for (const listener of this.listeners) listener();
+
+    const query = `watch=1&timeoutSeconds=${WATCH_SECONDS}&resourceVersion=${list.metadata.resourceVersion}`;
+    const watch = { method: "GET", path: `${path}${path.includes("?") ? "&" : "?"}${query}` };
+    const events = await open(credentials, watch, signal);
+    try {
+      for await (const line of createInterface({ input: events })) {
+        const { type, object } = JSON.parse(line) as { type: string; object: T };
+        if (type === "ERROR") break;
+        if (type === "DELETED") objects.delete(fullName(object));
+        else objects.set(fullName(object), object);
+        for (const listener of this.listeners) listener();
+      }
+    } finally {
+      events.destroy();
+    }
+  }
+}
+
+/** Runs `task` once all `sources` are loaded, after each change and after each failure, one run at a time. */
+export async function whenever(
+  sources: readonly Watched<Named>[],
+  signal: AbortSignal,
+  task: () => Promise<void> | void,
+): Promise<void> {
+  let isDue = true;
+  let wake = (): void => undefined;
+  const changed = (): void => {
+    isDue = true;
+    wake();
+  };
+  for (const { listeners } of sources) listeners.add(changed);
+  signal.addEventListener("abort", changed);
+  await keepTrying(signal, async () => {
+    if (!isDue || !sources.every(({ isLoaded }) => isLoaded)) {
+      return new Promise((resolve) => {
+        wake = resolve;
+      });
+    }
+    isDue = false;
+    try {
+      await task();
+    } catch (error) {
+      isDue = true;
+      throw error;
+    }
+  });
+  for (const { listeners } of sources) listeners.delete(changed);
 }

@@ -21,9 +21,18 @@ export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" 
   readonly admin: KeyPair;
 }
 
+/** All of it but the keys and the engine. The cluster's network carries this as a label. */
+export type PublicIdentity = Omit<Identity, "engine" | "ca" | "admin">;
+
 /** Each host has a slot, which fixes its address in every family. The engine's router has the first address. */
 export const GATEWAY_SLOT = 2;
 export const FIRST_NODE_SLOT = 10;
+export const FIRST_BALANCER_SLOT = 110;
+/** From here on the engine gives out addresses itself. */
+export const FIRST_FREE_SLOT = 224;
+
+/** The engine's machine, as nodes and pods know it. */
+export const MACHINE_NAME = "host.localcluster.internal";
 
 // The engine hands other containers IPv6 addresses from the bottom of the subnet.
 const IPV6_OFFSET = 0x1000;

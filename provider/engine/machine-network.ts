@@ -1,9 +1,11 @@
 // What the user's own machine has taken.
+import { createSocket } from "node:dgram";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { networkInterfaces } from "node:os";
 import { codeOf } from "./errors.js";
-import { prefixOf } from "./subnets.js";
+import type { Binding } from "./spec/ports.js";
+import { familyOf, prefixOf } from "./subnets.js";
 
 const ROUTE_TABLE = "/proc/net/route";
 
@@ -26,9 +28,12 @@ export function localSubnets(): string[] {
 }
 
 /** The system's code for why a port cannot be bound, or nothing when it can. */
-export function bindFailure(host: string, port: number): Promise<string | undefined> {
+export function bindFailure({ listenAddress: host, hostPort: port, protocol }: Binding): Promise<string | undefined> {
   return new Promise((resolve) => {
-    const server = createServer().on("error", (error) => resolve(codeOf(error)));
-    server.listen({ host, port }, () => server.close(() => resolve(undefined)));
+    const socket = protocol === "udp" ? createSocket(familyOf(host) === "ipv6" ? "udp6" : "udp4") : createServer();
+    socket.on("error", (error: Error) => resolve(codeOf(error)));
+    socket.on("listening", () => socket.close(() => resolve(undefined)));
+    if ("bind" in socket) socket.unref().bind(port, host);
+    else socket.listen({ host, port });
   });
 }

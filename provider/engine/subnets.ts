@@ -14,14 +14,28 @@ export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "")
 
 const bitsOf = (subnet: string): number => (familyOf(subnet) === "ipv6" ? 128 : 32);
 
+const asNumber = (address: string): bigint =>
+  BigInt(`0x${Buffer.from(ipaddr.parse(address).toByteArray()).toString("hex")}`);
+
+const asAddress = (value: bigint, bits: number): string =>
+  ipaddr.fromByteArray([...Buffer.from(value.toString(16).padStart(bits / 4, "0"), "hex")]).toString();
+
+const sizeOf = (subnet: string): bigint => 1n << BigInt(bitsOf(subnet) - prefixOf(subnet));
+
 /** The address that lies `offset` after the first of `subnet`. */
 export function addressAt(subnet: string, offset: number | bigint): string {
-  const [address, prefix] = ipaddr.parseCIDR(subnet);
-  const hostBits = BigInt(bitsOf(subnet) - prefix);
-  const given = BigInt(`0x${Buffer.from(address.toByteArray()).toString("hex")}`);
-  const value = ((given >> hostBits) << hostBits) + BigInt(offset);
-  return ipaddr.fromByteArray([...Buffer.from(value.toString(16).padStart(bitsOf(subnet) / 4, "0"), "hex")]).toString();
+  const given = asNumber(subnet.replace(/\/.*/, ""));
+  return asAddress(given - (given % sizeOf(subnet)) + BigInt(offset), bitsOf(subnet));
 }
+
+/** From `first` to `last`, but no more than `most`. */
+export function addressesBetween(first: string, last: string, most: number): string[] {
+  const length = Math.min(Number(asNumber(last) - asNumber(first)) + 1, most);
+  return Array.from({ length }, (_, index) => asAddress(asNumber(first) + BigInt(index), bitsOf(first)));
+}
+
+export const addressesWithin = (subnet: string, most: number): string[] =>
+  addressesBetween(addressAt(subnet, 0), addressAt(subnet, sizeOf(subnet) - 1n), most);
 
 export function overlap(a: string, b: string): boolean {
   if (familyOf(a) !== familyOf(b)) return false;
@@ -32,7 +46,5 @@ export function overlap(a: string, b: string): boolean {
 
 /** `count` subnets of the same size, starting with `first`. */
 export function subnetsFrom(first: string, count: number): string[] {
-  const prefix = prefixOf(first);
-  const size = 1n << BigInt(bitsOf(first) - prefix);
-  return Array.from({ length: count }, (_, index) => `${addressAt(first, size * BigInt(index))}/${prefix}`);
+  return Array.from({ length: count }, (_, at) => `${addressAt(first, sizeOf(first) * BigInt(at))}/${prefixOf(first)}`);
 }

@@ -1,5 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
-import type { CatalogName } from "../engine/spec/addon-set.js";
+import type { ClusterAddonName } from "../engine/spec/addon-set.js";
 import type { Dictionary, List, NodeArgs, NodeSettingsArgs } from "./node-args.js";
 
 export interface NetworkingArgs {
@@ -32,6 +32,44 @@ export interface ApiServerArgs {
   port?: Input<number | string>;
   /** More names and addresses for the API server's certificate. */
   certSANs?: List<string>;
+}
+
+/** It leads to the LoadBalancer Service that serves `port`, or else to that port on the nodes. */
+export interface PortArgs {
+  /** Default: `127.0.0.1`. */
+  listenAddress?: Input<string>;
+  /** Default: `port`. */
+  hostPort?: Input<number | string>;
+  port: Input<number | string>;
+  /** Default: `tcp`. */
+  protocol?: Input<"tcp" | "udp" | "TCP" | "UDP">;
+  /** The LoadBalancer or NodePort Service to lead to, as `namespace/name`. */
+  service?: Input<string>;
+  /** The one node to lead to. */
+  node?: Input<string>;
+}
+
+/** Keys are registry hosts, such as `docker.io`. A change restarts nothing. */
+export interface RegistriesArgs {
+  /** For each registry, a URL or several, tried in order before the registry itself. */
+  mirrors?: Dictionary<string | readonly Input<string>[]>;
+  /** Hosts that are reached with an unchecked certificate, or else by plain HTTP. */
+  insecure?: List<string>;
+  /** The login of each registry or mirror. It is kept as a secret. */
+  auth?: Dictionary<{ username: Input<string>; password: Input<string> }>;
+  /** Registries to pull through a cache that outlives the cluster. `true` means `docker.io`. */
+  cache?: Input<boolean | readonly Input<string>[]>;
+}
+
+export interface KubeconfigFileArgs {
+  /** Default: the file that kubectl would write. */
+  path?: Input<string>;
+  /** Makes the context the current one when it is added. Default: true. */
+  switchContext?: Input<boolean>;
+  /** The context's namespace. */
+  namespace?: Input<string>;
+  /** `false` keeps the certificates and the key in a folder beside the file. Default: true. */
+  embedCerts?: Input<boolean>;
 }
 
 /** Mirrors. They lie over those in the YAML file that `LOCALCLUSTER_SOURCES` names. */
@@ -68,8 +106,16 @@ export interface LocalClusterArgs {
   scheduleOnControlPlanes?: Input<boolean>;
   /** `paused` frees the CPU, and `stopped` the memory too. Default: `running`. */
   state?: Input<"running" | "paused" | "stopped">;
-  /** Catalog addons: a list of names, or a map from each name to its values, `true` or `false`. */
-  addons?: Input<readonly Input<CatalogName>[] | Partial<Record<CatalogName, Input<boolean | object>>>>;
+  /** Catalog addons: a list of names, or a map from each name to its values, `true` or `false`. `storage` and `load-balancer` are on unless `false`. */
+  addons?: Input<readonly Input<ClusterAddonName>[] | Partial<Record<ClusterAddonName, Input<boolean | object>>>>;
+  /** Ports to publish on this machine, such as `"8080:80"` or `"127.0.0.1:53:30053/udp"`. No node restarts. */
+  ports?: List<string | number | PortArgs>;
+  /** Images of the engine, and archives, to load on every node. New content under a tag is a change. */
+  images?: List<string>;
+  /** Mirrors, logins and caches for the images that nodes pull. */
+  registries?: Input<RegistriesArgs>;
+  /** Merges the cluster's context into a kubeconfig: `true` for kubectl's own, or a path. Default: no file. */
+  kubeconfigFile?: Input<boolean | string | KubeconfigFileArgs>;
   /** Subnets, IP families, the pod network and DNS. */
   networking?: Input<NetworkingArgs>;
   /** Where the API is published. */

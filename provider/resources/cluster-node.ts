@@ -22,12 +22,13 @@ export class ClusterNode extends DynamicResource {
   constructor(name: string, args: ClusterNodeArgs, options: CustomResourceOptions = {}) {
     const { cluster, ...own } = args ?? {};
     const link = linkOf(cluster, `ClusterNode "${name}"`);
-    const { nodeDefaults, workers, scheduleOnControlPlanes, sources, timeoutSeconds, deleteOnFailure } = link.args;
+    const { nodeDefaults, registries, images, addons, workers, scheduleOnControlPlanes } = link.args;
+    const { sources, timeoutSeconds, deleteOnFailure } = link.args;
     const inputs: Inputs = {
       ...{ nodeName: undefined, address: undefined, role: undefined },
       ...own,
-      fromCluster: { nodeDefaults },
-      __cluster: { workers, scheduleOnControlPlanes, sources, timeoutSeconds, deleteOnFailure },
+      fromCluster: { nodeDefaults, registries, images },
+      __cluster: { addons, workers, scheduleOnControlPlanes, sources, timeoutSeconds, deleteOnFailure },
       __identity: link.identity,
       __exactVersion: link.version,
       __defaultName: name,

@@ -1,4 +1,4 @@
-import { CustomResource, type CustomResourceOptions, type Inputs } from "@pulumi/pulumi";
+import { CustomResource, type CustomResourceOptions, createUrn, type Inputs } from "@pulumi/pulumi";
 
 export type ResourceType = "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "Addon";
 
@@ -18,11 +18,13 @@ const stub = (type: ResourceType): string => `exports.handler = () => {
 /** A dynamic resource whose provider is this package's. */
 export abstract class DynamicResource extends CustomResource {
   protected constructor(type: ResourceType, name: string, inputs: Inputs, options: CustomResourceOptions) {
+    // For progress reports on the resource's own row. A dynamic provider is not told which that is.
+    const __urn = createUrn(name, typeToken(type), options.parent);
     // The SDK stores a frame of the call stack in the state. It would be one of ours, with its absolute path.
     const { prepareStackTrace } = Error;
     Error.prepareStackTrace = (error) => String(error);
     try {
-      super(typeToken(type), name, { ...inputs, __provider: stub(type) }, options);
+      super(typeToken(type), name, { ...inputs, __provider: stub(type), __urn }, options);
     } finally {
       Error.prepareStackTrace = prepareStackTrace;
     }

@@ -12,12 +12,13 @@ import {
 } from "@pulumi/pulumi";
 import { fingerprint } from "../engine/fingerprint.js";
 import type { Identity } from "../engine/identity.js";
+import type { RegistryHosts } from "../engine/spec/own-addons.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
 import { DynamicResource, type ResourceType, typeToken } from "./dynamic-resource.js";
 import { resourceMark } from "./project.js";
 import type { PublicFacts } from "./providers/cluster-identity.js";
-import { secretPaths } from "./secret-paths.js";
+import { secretPaths, withSecretKeys } from "./secret-paths.js";
 
 /** The cluster's companions share its name and parent, so they follow it through renames. */
 function companionOptions(type: ResourceType, options: CustomResourceOptions): CustomResourceOptions {
@@ -61,6 +62,18 @@ class ClusterIdentity extends DynamicResource {
   }
 }
 
+/** From the arguments, so that image names made with it stay known while an edit is previewed. */
+async function registryIn(addons: unknown): Promise<RegistryHosts | undefined> {
+  // The schemas take a while to load.
+  if (!JSON.stringify(addons ?? "").includes("registry")) return undefined;
+  const [{ addonSet }, { registryHosts, registryPortIn }] = await Promise.all([
+    import("../engine/spec/addon-set.js"),
+    import("../engine/spec/own-addons.js"),
+  ]);
+  const port = registryPortIn(addonSet.safeParse(addons).data ?? {});
+  return port ? registryHosts(port) : undefined;
+}
+
 export interface NodeInfo {
   readonly name: string;
   readonly role: "control-plane" | "worker";
@@ -89,13 +102,19 @@ export class LocalCluster extends DynamicResource implements Linked {
   declare readonly kubernetesVersion: Output<string>;
   /** The nodes in `controlPlanes` and `workers`. Unknown while an edit is previewed. */
   declare readonly nodes: Output<NodeInfo[]>;
+  /** The file that `kubeconfigFile` was merged into. Unknown while an edit is previewed. */
+  declare readonly kubeconfigPath: Output<string | undefined>;
+  /** Where the `registry` addon is, if it is on. */
+  declare readonly registry: Output<RegistryHosts | undefined>;
   declare readonly [LINK]: ClusterLink;
 
-  constructor(name: string, args: LocalClusterArgs = {}, options: CustomResourceOptions = {}) {
+  constructor(name: string, given: LocalClusterArgs = {}, options: CustomResourceOptions = {}) {
+    const args = { ...given, registries: withSecretKeys(given.registries, ["auth"]) };
     const { version } = new ClusterVersion(name, args, options);
     const identity = new ClusterIdentity(name, args, version, options);
     const inputs: Inputs = {
       kubernetesVersion: undefined,
+      kubeconfigPath: undefined,
       nodes: undefined,
       ...args,
       __identity: identity.__identity,
@@ -119,6 +138,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       certificateAuthority: facts.certificateAuthority,
       podSubnet: facts.podSubnet,
       serviceSubnet: facts.serviceSubnet,
+      registry: onceUp(output(args.addons).apply(registryIn)),
       [LINK]: link,
     });
   }

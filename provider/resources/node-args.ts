@@ -9,6 +9,15 @@ export interface TaintArgs {
   effect: Input<"NoSchedule" | "PreferNoSchedule" | "NoExecute">;
 }
 
+export interface MountArgs {
+  /** Relative to the Pulumi project. For a remote engine, an absolute path on its machine. */
+  hostPath: Input<string>;
+  nodePath: Input<string>;
+  readOnly?: Input<boolean>;
+  /** Default: `None`. */
+  propagation?: Input<"None" | "HostToContainer" | "Bidirectional">;
+}
+
 /** Each of these changes in place. */
 export interface NodeSettingsArgs {
   /** Labels of the Node, role labels included. Those that others set are left alone. */
@@ -19,6 +28,8 @@ export interface NodeSettingsArgs {
   cpus?: Input<number | string>;
   /** A memory limit such as `"4Gi"`, which the scheduler sees. */
   memory?: Input<string>;
+  /** Folders and files for the node, such as `"./src:/src:ro"`. A change restarts the node, and keeps its data. */
+  mounts?: List<string | MountArgs>;
   /** KubeletConfiguration fields. A change restarts the kubelet, and no pod. */
   kubelet?: Dictionary<unknown>;
   /** Namespaced kernel settings of the node, such as `net.core.somaxconn`. */

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import type { Resource } from "@pulumi/pulumi";
 import type { Operation } from "../engine/operation.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
@@ -43,8 +44,9 @@ const signal = abortWhenOrphaned();
 const log = connectLog();
 const projectDirectory = findProjectDirectory(process.cwd());
 
-/** Runs one of Pulumi's calls, and lets its messages arrive before its answer. */
-export async function inOperation<T>(task: (operation: Operation) => Promise<T>): Promise<T> {
+/** Runs one of Pulumi's calls, with its messages on the row of `urn`, and lets them arrive before its answer. */
+export async function inOperation<T>(urn: unknown, task: (operation: Operation) => Promise<T>): Promise<T> {
+  const row = typeof urn === "string" ? ({ urn: { promise: async () => urn } } as unknown as Resource) : undefined;
   let delivered: Promise<unknown> = Promise.resolve();
   try {
     return await task({
@@ -52,10 +54,10 @@ export async function inOperation<T>(task: (operation: Operation) => Promise<T>)
       projectDirectory,
       env: process.env,
       status(text) {
-        if (!signal.aborted) delivered = log.info(text, undefined, undefined, true);
+        if (!signal.aborted) delivered = log.info(text, row, undefined, true);
       },
       warn(text) {
-        if (!signal.aborted) delivered = log.warn(text);
+        if (!signal.aborted) delivered = log.warn(text, row);
       },
     });
   } finally {

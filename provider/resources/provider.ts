@@ -65,3 +65,15 @@ export async function keepingStateOnFailure(
     return { id, props: state };
   }
 }
+
+/** For `read`: says what is amiss, and keeps it in the state, where `diff` finds it. */
+export function withProblems(operation: Operation, state: Props, found: readonly string[]): ReadResult {
+  for (const problem of found) operation.warn(problem);
+  const problems = [...(state.__unfinished ? [UNFINISHED] : []), ...found];
+  return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
+}
+
+const UNFINISHED = "its last change did not finish";
+
+/** Even if the edit is undone, the next `up` has work to do. */
+export const unfinished = (state: Props): Props => ({ ...state, __unfinished: true, problems: [UNFINISHED] });

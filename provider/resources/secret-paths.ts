@@ -1,4 +1,4 @@
-import { isSecret, Output, Resource } from "@pulumi/pulumi";
+import { isSecret, Output, output, Resource, secret } from "@pulumi/pulumi";
 
 /** Where the secrets are in a resource's arguments. Pulumi hands a dynamic provider their values alone. */
 export async function secretPaths(value: unknown, path: string[] = []): Promise<string[][]> {
@@ -7,4 +7,18 @@ export async function secretPaths(value: unknown, path: string[] = []): Promise<
   if (typeof value !== "object" || value === null || Resource.isInstance(value)) return [];
   const found = await Promise.all(Object.entries(value).map(([key, child]) => secretPaths(child, [...path, key])));
   return found.flat();
+}
+
+/** The object with `keys` made secret, whether or not the user marked them. One that is yet to come is secret whole. */
+export function withSecretKeys<T>(value: T, keys: readonly string[]): T {
+  if (Output.isInstance(value) || value instanceof Promise) {
+    const holdsAny = (known: unknown): boolean => keys.some((key) => key in Object(known));
+    return output(value).apply((known) => (holdsAny(known) ? secret(known) : known)) as T;
+  }
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).map(([key, child]) => [
+    key,
+    keys.includes(key) && child ? secret(child) : child,
+  ]);
+  return Object.fromEntries(entries) as T;
 }

@@ -1,7 +1,6 @@
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
 import { createIdentity, removeEverything } from "../../provider/engine/cluster/life.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
-import { resolveSources } from "../../provider/engine/spec/sources.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../provider/engine/spec/version.js";
 import { haScenarios } from "../ha/scenarios.js";
@@ -14,10 +13,10 @@ describe("several control planes, as real nodes", () => {
   haScenarios(async (context) => {
     if (isInLab()) skip(context, "the lab carries one control plane; `npm test -- --all` runs these on processes");
     const operation = quietOperation();
-    const identity = await createIdentity(parse(clusterSchema, {}), "e2e-ha", "e2e", operation);
-    const fields = { identity, version: DEFAULT_VERSION, sources: await resolveSources({}, operation) };
+    const spec = parse(clusterSchema, {});
+    const identity = await createIdentity(spec, "e2e-ha", "e2e", operation);
     return {
-      cluster: await openCluster({ ...fields, timeoutSeconds: 600 }, process.env),
+      cluster: await openCluster(identity, DEFAULT_VERSION, spec, operation),
       operation,
       kill: async (name) => void (await (await docker()).getContainer(name).kill()),
       dispose: () => removeEverything(identity, operation),

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import type { Cluster } from "../../provider/engine/cluster/cluster.js";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { etcdOn } from "../../provider/engine/cluster/observe.js";
-import { wantedCluster, wantedNode } from "../../provider/engine/cluster/wanted.js";
+import { suppliesOf, wantedCluster, wantedNode } from "../../provider/engine/cluster/wanted.js";
 import { adminConnection } from "../../provider/engine/identity.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { readDns } from "../../provider/engine/kubernetes/coredns.js";
@@ -48,14 +48,21 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
 
   async function up(...names: string[]) {
     const spec = parse(clusterSchema, { controlPlanes: names.map((name) => ({ name })) });
-    await converge(rig.cluster, wantedCluster(spec, rig.cluster.identity.name, established), rig.operation);
+    await converge(rig.cluster, wantedCluster(spec, rig.cluster.identity, established), rig.operation);
     established = true;
   }
   /** As a `ClusterNode` does. */
-  function upNode(name: string, status = (_: string) => undefined) {
-    const { nodeDefaults } = parse(clusterSchema, {});
+  function upNode(name: string, status = (_: string) => undefined, isWanted = true) {
+    const spec = parse(clusterSchema, {});
+    const { nodeDefaults } = spec;
     const node = wantedNode(full(name), "control-plane", nodeDefaults, { nodeDefaults, scheduleOnControlPlanes: true });
-    const wanted = { scope: "control-plane", owner: name, nodes: [node], established } as const;
+    const wanted = {
+      scope: "control-plane",
+      owner: name,
+      nodes: isWanted ? [node] : [],
+      established,
+      ...suppliesOf(spec),
+    } as const;
     return converge(rig.cluster, wanted, { ...rig.operation, status });
   }
 
@@ -120,6 +127,13 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
       `${second} joins`,
       `${second} is in`,
     ]);
+    await expectControlPlanes("c", "x", "y");
+  });
+
+  it("takes away a control plane whose `ClusterNode` is deleted, and takes it in again", async () => {
+    await upNode("y", undefined, false);
+    await expectControlPlanes("c", "x");
+    await upNode("y");
     await expectControlPlanes("c", "x", "y");
   });
 

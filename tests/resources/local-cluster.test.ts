@@ -44,14 +44,19 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
   });
 
   const mistakes = {
-    'new LocalCluster("a", { worker: 1, ports: [], addons: ["ingres"] })': [
+    'new LocalCluster("a", { worker: 1, ports: ["80-90"], addons: ["ingres"] })': [
       'worker: unknown property. Did you mean "workers"?',
-      "ports: not supported by this version",
+      'ports[0]: must be like "8080:80"',
       '"ingres" is not in the catalog. Did you mean "ingress"? It has: dashboard, gpu',
     ],
     'new LocalCluster("a", { addons: { ingress: { accessLog: 7 } } })': [
       "addons.ingress.accessLog: must be true or false",
     ],
+    'new LocalCluster("a", { workers: [{ mounts: ["./no such folder:/src"] }] })': [
+      "no such folder does not exist. Make it",
+    ],
+    'new LocalCluster("a", { images: ["./app.tar"] })': ["app.tar does not exist"],
+    'new LocalCluster("a", { kubeconfigFile: "index.js" })': ["index.js", "The file is left as it was"],
     'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],
     'new Addon("a", { cluster: new LocalCluster("a", { addons: ["gpu"] }), catalog: "gpu", skipCrds: true })': [
       '"gpu" is in the cluster\'s addons too',

@@ -4,6 +4,8 @@ import type { CatalogName } from "../spec/addon-set.js";
 import type { SourcesSpec } from "../spec/sources.js";
 import { type Path, valueAt } from "../spec/unknown.js";
 import { InputError } from "../spec/validate.js";
+import type { CatalogEntry } from "./catalog/entry.js";
+import { OWN_ADDONS } from "./catalog/own.js";
 import type { Kept } from "./charts/random-values.js";
 import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
@@ -41,9 +43,10 @@ export interface Traced extends Declared {
 const WHOLE: Path[] = [[]];
 
 async function catalogObjects(name: string, values: unknown, property: string, version: string): Promise<Declared[]> {
-  const { CATALOG } = await import("./catalog/index.js");
+  const own: Partial<Record<string, CatalogEntry>> = OWN_ADDONS;
+  const entry = own[name] ?? (await import("./catalog/index.js")).CATALOG[name as CatalogName];
   try {
-    const objects = CATALOG[name as CatalogName].render(values, { kubernetesVersion: version });
+    const objects = entry.render(values, { kubernetesVersion: version });
     return objectsIn(objects.map((value) => ({ origin: `the catalog's ${name}`, value })));
   } catch (error) {
     throw error instanceof InputError ? new InputError(error.problems.map((line) => `${property}.${line}`)) : error;

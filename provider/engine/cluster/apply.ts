@@ -9,12 +9,11 @@ import { ACTIONS, type Action } from "./steps/index.js";
 const limitFor = (timeoutSeconds: number): number => 2 * timeoutSeconds + 60;
 
 async function run(step: Step, context: Context): Promise<void> {
-  const { does, perform } = ACTIONS[step.kind] as Action<Step>;
+  const { does, perform, unlimited } = ACTIONS[step.kind] as Action<Step>;
   const { operation, cluster } = context;
   const status = does?.(step);
   if (status) operation.status(status);
-  // Downloads may be slow, and fail by themselves when they stall.
-  if (step.kind === "prepare") return perform(context, step);
+  if (unlimited) return perform(context, step);
   const seconds = limitFor(cluster.timeoutSeconds);
   const reason = `It did not finish in ${seconds} s. If the machine is only slow, raise timeoutSeconds.`;
   return withDeadline(operation.signal, seconds, reason, (signal) =>

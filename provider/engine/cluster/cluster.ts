@@ -1,6 +1,8 @@
 import type { Driver } from "../hosts/driver.js";
 import type { Identity } from "../identity.js";
-import type { Sources } from "../spec/sources.js";
+import type { Operation } from "../operation.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import { resolveSources, type Sources } from "../spec/sources.js";
 
 /** One cluster, and the way to its hosts. */
 export interface Cluster {
@@ -12,12 +14,22 @@ export interface Cluster {
 }
 
 /** Reaches the engine that the cluster was made on. */
-export async function openCluster(fields: Omit<Cluster, "driver">, env: NodeJS.ProcessEnv): Promise<Cluster> {
+export async function openCluster(
+  identity: Identity,
+  version: string,
+  { sources, timeoutSeconds }: Pick<ClusterSpec, "sources" | "timeoutSeconds">,
+  operation: Operation,
+): Promise<Cluster> {
   const [{ DockerDriver }, { reconnect }] = await Promise.all([
     import("../hosts/docker/driver.js"),
     import("../hosts/docker/engine.js"),
   ]);
-  return { ...fields, driver: new DockerDriver(await reconnect(fields.identity.engine, env), fields) };
+  const fields = { identity, version, timeoutSeconds, sources: await resolveSources(sources, operation) };
+  return { ...fields, driver: new DockerDriver(await reconnect(identity.engine, operation.env), fields) };
 }
 
-export const hasPodNetwork = ({ identity }: Pick<Cluster, "identity">): boolean => identity.cni === "builtin";
+export const hasPodNetwork = ({ identity }: Cluster): boolean => identity.cni === "builtin";
+
+/** Whether pods reach Services with no help from an `Addon`. */
+export const hasServices = (cluster: Cluster): boolean =>
+  hasPodNetwork(cluster) && cluster.identity.kubeProxyMode !== "none";

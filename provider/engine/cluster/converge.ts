@@ -5,9 +5,10 @@ import type { HostState } from "../hosts/driver.js";
 import { withLock } from "../lock.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
-import { type Cluster, hasPodNetwork } from "./cluster.js";
+import type { Cluster } from "./cluster.js";
 import { type Observed, observe } from "./observe.js";
 import { plan } from "./plan.js";
+import { type Premises, premisesOf } from "./premises.js";
 import { awaitUsable } from "./readiness.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
 import { withContext } from "./steps/context.js";
@@ -17,7 +18,17 @@ import type { Wanted } from "./wanted.js";
 const RETRIES = 3;
 /** The same plan this often means that something undoes our work. */
 const MOST_REPEATS = 10;
-const TOUCHING = ["create-host", "start-host", "revive", "init", "join-worker", "join-control-plane", "configure-node"];
+const TOUCHING = [
+  "create-host",
+  "start-host",
+  "refit-host",
+  "run-sidecar",
+  "revive",
+  "init",
+  "join-worker",
+  "join-control-plane",
+  "configure-node",
+];
 
 /** What one call of `converge` has done so far. */
 interface History {
@@ -29,14 +40,14 @@ interface History {
 /** Looks, plans and acts once. When there was nothing to do, returns what it saw. */
 function round(
   cluster: Cluster,
-  wanted: Wanted,
+  premises: Premises,
   history: History,
   operation: Operation,
 ): Promise<Observed | undefined> {
   return withContext(cluster, operation, async (context) => {
     const { touched, made, plans } = history;
-    const observed = await observe(cluster, wanted, context.api, context.signal);
-    const steps = plan({ observed, wanted, touched, version: cluster.version, needsNetwork: hasPodNetwork(cluster) });
+    const observed = await observe(cluster, premises.wanted, context.api, context.signal);
+    const steps = plan({ ...premises, observed, touched });
     const summary = steps.map(nameOf).join(", ");
     if (plans.filter((earlier) => earlier === summary).length >= MOST_REPEATS) {
       throw new PermanentError(`The cluster does not settle. These steps were needed again and again: ${summary}.`);
@@ -70,11 +81,12 @@ export function converge(
       shouldRetry: ({ error }) => !(error instanceof PermanentError),
       onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
     };
+    const premises = await premisesOf(cluster, wanted, operation);
     try {
       // The tries are counted over all rounds: clearing a failed node away is no success.
       const { hosts, api } = await pRetry(async () => {
         for (;;) {
-          const settled = await round(cluster, wanted, history, operation);
+          const settled = await round(cluster, premises, history, operation);
           if (settled) return settled;
         }
       }, policy);
@@ -87,8 +99,7 @@ export function converge(
       await withContext(cluster, operation, (context) => awaitUsable(context, awaited));
       return own;
     } catch (error) {
-      if (deleteOnFailure && !operation.signal.aborted)
-        await undo(cluster, history.made, !wanted.established, operation);
+      if (deleteOnFailure && !operation.signal.aborted) await undo(cluster, premises, history.made, operation);
       throw error;
     }
   });

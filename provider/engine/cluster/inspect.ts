@@ -2,11 +2,12 @@
 import { messageOf, PermanentError } from "../errors.js";
 import type { Operation } from "../operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
-import { type Cluster, hasPodNetwork } from "./cluster.js";
+import type { Cluster } from "./cluster.js";
 import { observe } from "./observe.js";
 import { plan } from "./plan.js";
 import { isClusterDown } from "./planning/reach.js";
 import { Situation } from "./planning/situation.js";
+import { premisesOf } from "./premises.js";
 import { withContext } from "./steps/context.js";
 import type { Wanted } from "./wanted.js";
 
@@ -26,8 +27,7 @@ export function problemsOf(
   if (state !== "running") return powerProblems(cluster, state);
   return withContext(cluster, operation, async ({ api, signal }) => {
     const observed = await observe(cluster, wanted, api, signal);
-    const touched = new Set<string>();
-    const facts = { observed, wanted, touched, version: cluster.version, needsNetwork: hasPodNetwork(cluster) };
+    const facts = { ...(await premisesOf(cluster, wanted, operation)), observed, touched: new Set<string>() };
     const situation = new Situation(facts);
     // Starting the hosts is then the cluster's business, or not wanted at all.
     if (isClusterDown(situation)) {

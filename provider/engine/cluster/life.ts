@@ -18,17 +18,14 @@ export async function createIdentity(
   owner: string,
   operation: Operation,
 ): Promise<Identity> {
-  const [engine, { createAuthority, issueClient }] = await Promise.all([
+  const [engine, { createAuthority, issueAdmin }] = await Promise.all([
     findEngine(operation.env),
     import("../kubeadm/certificates.js"),
   ]);
   const reserved = await reserve(engine, { clusterId: randomBytes(8).toString("hex"), name, owner, spec }, operation);
   const ca = await createAuthority();
-  // This group needs no role binding, so nothing done in the cluster can lock its owner out.
-  const admin = await issueClient(ca, "localcluster-admin", "system:masters");
-  const { dnsDomain, ipFamily, cni, kubeProxyMode } = spec.networking;
-  const { listenAddress } = spec.apiServer;
-  return { ...reserved, engine: engine.record, dnsDomain, ipFamily, cni, kubeProxyMode, listenAddress, ca, admin };
+  const admin = await issueAdmin(ca);
+  return { ...reserved, engine: engine.record, ca, admin };
 }
 
 export const kubeconfigOf = (identity: Identity): string =>
@@ -38,7 +35,7 @@ const ownedBy = async ({ clusterId, engine }: Whereabouts, { env }: Operation): 
   new Owned(await reconnect(engine, env), clusterId);
 
 export async function hasHosts(cluster: Whereabouts, operation: Operation): Promise<boolean> {
-  return (await (await ownedBy(cluster, operation)).volumes()).length > 0;
+  return (await (await ownedBy(cluster, operation)).nodeVolumes()).length > 0;
 }
 
 export async function removeHosts(cluster: Whereabouts, operation: Operation): Promise<void> {

@@ -1,6 +1,7 @@
 // Reads the real hosts and the real cluster. It changes nothing.
 import { messageOf } from "../errors.js";
-import type { GatewayState, HostState } from "../hosts/driver.js";
+import type { GatewayState, HostState, SidecarState } from "../hosts/driver.js";
+import { type LoadedImages, loadedImages } from "../images/load.js";
 import { Etcd, type Member } from "../kubeadm/etcd.js";
 import type { KubernetesClient } from "../kubernetes/client.js";
 import { type DnsState, readDns } from "../kubernetes/coredns.js";
@@ -20,6 +21,8 @@ export interface ObservedHost extends HostState {
   readonly record?: NodeRecord;
   /** Its etcd member answers, which takes a quorum. */
   readonly servesEtcd?: boolean;
+  /** Known when images are wanted on it. */
+  readonly images?: LoadedImages;
 }
 
 export interface ObservedApi {
@@ -33,6 +36,7 @@ export interface ObservedApi {
 export interface Observed {
   readonly hosts: readonly ObservedHost[];
   readonly gateway: GatewayState;
+  readonly sidecars: readonly SidecarState[];
   /** Known while etcd has a quorum. */
   readonly members?: readonly Member[];
   /** Absent when the API does not answer. */
@@ -65,7 +69,10 @@ async function observeHosts(cluster: Cluster, wanted: Wanted, signal: AbortSigna
       throw new Error(`Could not read the state of ${host.name}: ${messageOf(error)}`);
     });
     const servesEtcd = sharesEtcd && record.version !== undefined && (await etcdOn(cluster, host).isHealthy(signal));
-    return { ...host, record, servesEtcd };
+    const hasImages = host.owner === wanted.owner && wanted.images.length > 0;
+    // A runtime that does not answer is mended first.
+    const images = hasImages ? await loadedImages(driver.host(host.name), signal).catch(() => undefined) : undefined;
+    return { ...host, record, servesEtcd, images };
   });
   return Promise.all(looks);
 }
@@ -77,13 +84,13 @@ export async function observe(
   outer: AbortSignal,
 ): Promise<Observed> {
   return withDeadline(outer, HOSTS_SECONDS, `The hosts did not answer in ${HOSTS_SECONDS} s.`, async (signal) => {
-    const gateway = await cluster.driver.gateway(signal);
+    const [gateway, sidecars] = await Promise.all([cluster.driver.gateway(signal), cluster.driver.sidecars()]);
     // Nodes are read before hosts. A Node with no host is then stale, and not one that has just joined.
     const look = (limited: AbortSignal): Promise<ObservedApi> => observeApi(cluster, client, limited);
     const reachable = gateway.power === "running";
     const api = reachable ? await withDeadline(signal, API_SECONDS, "", look).catch(() => undefined) : undefined;
     const hosts = await observeHosts(cluster, wanted, signal);
     const witness = hosts.find((host) => host.servesEtcd);
-    return { hosts, gateway, api, members: witness && (await etcdOn(cluster, witness).members(signal)) };
+    return { hosts, gateway, sidecars, api, members: witness && (await etcdOn(cluster, witness).members(signal)) };
   });
 }

@@ -4,9 +4,11 @@ import { configure, recordSettings, tuneDns } from "./planning/configure.js";
 import { grow } from "./planning/grow.js";
 import { clearStale, noteMembers, revive } from "./planning/mend.js";
 import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/reach.js";
+import { refit } from "./planning/refit.js";
 import { guardData, guardVersion } from "./planning/refusals.js";
 import { shrink } from "./planning/shrink.js";
 import { type Facts, Situation } from "./planning/situation.js";
+import { supply } from "./planning/supply.js";
 import type { Step } from "./step.js";
 
 const STAGES: readonly ((situation: Situation) => Step[])[] = [
@@ -21,8 +23,10 @@ const STAGES: readonly ((situation: Situation) => Step[])[] = [
   noteMembers,
   clearStale,
   revive,
+  refit,
   configure,
   grow,
+  supply,
   shrink,
   tuneDns,
 ];

@@ -2,13 +2,30 @@ import { gatewayName } from "../identity.js";
 import { withLock } from "../lock.js";
 import type { Operation } from "../operation.js";
 import type { Cluster } from "./cluster.js";
+import { awaitUsable } from "./readiness.js";
+import { withContext } from "./steps/context.js";
 
-/** Stops or pauses every host, those of `ClusterNode`s too. `converge` brings them back. */
+async function everyName({ driver, identity }: Cluster): Promise<string[]> {
+  const [hosts, sidecars] = await Promise.all([driver.hosts(), driver.sidecars()]);
+  return [gatewayName(identity), ...[...hosts, ...sidecars].map(({ name }) => name)];
+}
+
+/** Stops or pauses every host, those of `ClusterNode`s too. */
 export function powerDown(cluster: Cluster, state: "stopped" | "paused", operation: Operation): Promise<void> {
   const { driver, identity } = cluster;
   return withLock(identity.clusterId, operation, async () => {
     operation.status(state === "stopped" ? "stopping the nodes" : "pausing the nodes");
-    const names = [gatewayName(identity), ...(await driver.hosts()).map(({ name }) => name)];
+    const names = await everyName(cluster);
     await Promise.all(names.map((name) => (state === "stopped" ? driver.stop(name) : driver.pause(name))));
+  });
+}
+
+/** Undoes `powerDown` with no program at hand, so it mends nothing. `converge` does both. */
+export function powerUp(cluster: Cluster, outer: Operation): Promise<void> {
+  const { driver, identity } = cluster;
+  return withLock(identity.clusterId, outer, async (operation) => {
+    operation.status("starting the nodes");
+    await Promise.all((await everyName(cluster)).map((name) => driver.resume(name)));
+    await withContext(cluster, operation, async (context) => awaitUsable(context, await driver.hosts()));
   });
 }

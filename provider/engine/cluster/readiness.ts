@@ -11,7 +11,7 @@ import { whyNotReady } from "../kubernetes/nodes.js";
 import { program } from "../preparation/paths.js";
 import { addressAt, hostAndPort } from "../subnets.js";
 import { waitFor } from "../waiting.js";
-import { hasPodNetwork } from "./cluster.js";
+import { hasPodNetwork, hasServices } from "./cluster.js";
 import { listNodes } from "./observe.js";
 import type { Context } from "./steps/context.js";
 
@@ -78,5 +78,5 @@ export async function awaitUsable(context: Context, hosts: readonly HostState[])
       return undefined;
     }),
   ]);
-  if (hasPodNetwork(cluster) && cluster.identity.kubeProxyMode !== "none") await awaitDns(context, names);
+  if (hasServices(cluster)) await awaitDns(context, names);
 }

@@ -1,7 +1,11 @@
 // A plan is data, so that tests reach every rule with no cluster.
+
+import type { LocalImage } from "../images/identify.js";
 import type { ControlPlaneSettings } from "../kubeadm/configuration.js";
 import type { Member } from "../kubeadm/etcd.js";
-import type { DnsState } from "../kubernetes/coredns.js";
+import type { DnsSettings } from "../kubernetes/coredns.js";
+import type { Pulls } from "./pulls.js";
+import type { Sidecar } from "./sidecars.js";
 import type { ClusterSettings, WantedNode } from "./wanted.js";
 
 interface OnHost {
@@ -12,19 +16,26 @@ interface OnNode extends OnHost {
   readonly node: WantedNode;
 }
 
+export interface OnNewNode extends OnNode {
+  readonly pulls: Pulls;
+}
+
 /** Each kind of step, with what it needs to know. */
 export interface Actions {
   prepare: { readonly forHosts: boolean };
   "create-host": OnNode & { readonly owner: string };
-  "start-host": OnHost;
+  /** It has no `node` when it is another resource's. */
+  "start-host": OnHost & { readonly node?: WantedNode };
+  "refit-host": OnNode;
+  "stop-host": OnHost;
   "remove-host": OnHost;
   revive: OnHost;
   route: { readonly backends: readonly string[] };
   "await-api": object;
-  init: OnNode & { readonly controlPlane: ControlPlaneSettings };
-  "join-worker": OnNode;
+  init: OnNewNode & { readonly controlPlane: ControlPlaneSettings };
+  "join-worker": OnNewNode;
   /** `via` is a control plane whose etcd serves. */
-  "join-control-plane": OnNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
+  "join-control-plane": OnNewNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
   "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings };
   "configure-node": OnNode;
   "mark-node": OnNode;
@@ -35,8 +46,10 @@ export interface Actions {
   "remove-member": { readonly member: Member; readonly via: string };
   "note-members": OnHost & { readonly count: number };
   "record-settings": { readonly settings: ClusterSettings };
-  /** The scheduler spreads pods only over the nodes that are Ready, so it waits for `spreadOver`. */
-  "tune-dns": { readonly dns: DnsState; readonly spreadOver: readonly string[] };
+  "tune-dns": { readonly dns: DnsSettings; readonly controlPlanes: readonly string[] };
+  "configure-pulls": OnHost & { readonly pulls: Pulls };
+  "load-image": { readonly image: LocalImage; readonly hosts: readonly string[] };
+  "run-sidecar": OnHost & { readonly sidecar: Sidecar };
 }
 
 export type Kind = keyof Actions;

@@ -4,18 +4,21 @@ import { gatewayName } from "../identity.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
-import { etcdOn } from "./observe.js";
+import { observe } from "./observe.js";
+import { leaveEtcd } from "./planning/shrink.js";
+import { Situation } from "./planning/situation.js";
+import type { Premises } from "./premises.js";
 import type { Step } from "./step.js";
 import { withContext } from "./steps/context.js";
 
-async function removeFromLivingCluster(cluster: Cluster, name: string, via: string, outer: Operation): Promise<void> {
-  await withContext(cluster, outer, async (context) => {
-    const [host, witness] = await Promise.all([context.hostState(name), context.hostState(via)]);
-    const members = host.role === "worker" ? [] : await etcdOn(cluster, witness).members(context.signal);
-    const member = members.find(({ address }) => address === host.addresses[0]);
-    const after: Step[] = member ? [{ kind: "remove-member", member, via }] : [];
-    const count = members.filter((other) => other !== member && !other.learner).length;
-    if (member) after.push({ kind: "note-members", host: via, count, after: [...after] });
+function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: string, outer: Operation): Promise<void> {
+  return withContext(cluster, outer, async (context) => {
+    const observed = await observe(cluster, premises.wanted, context.api, context.signal);
+    const situation = new Situation({ ...premises, observed, touched: new Set() });
+    const host = situation.host(name);
+    if (!host) return;
+    if (host.role === "control-plane" && !observed.members) throw new Error(`etcd may need ${name} for its quorum.`);
+    const after = leaveEtcd(situation, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
     await apply([...after, removal, { kind: "delete-node", host: name, after: [removal] }], context, () => undefined);
   });
@@ -27,8 +30,8 @@ async function removeFromLivingCluster(cluster: Cluster, name: string, via: stri
  */
 export async function undo(
   cluster: Cluster,
+  premises: Premises,
   made: ReadonlySet<string>,
-  isNew: boolean,
   operation: Operation,
 ): Promise<void> {
   const { driver, identity } = cluster;
@@ -36,11 +39,11 @@ export async function undo(
   try {
     const hosts = await driver.hosts();
     const doomed = hosts.filter(({ name }) => made.has(name)).map(({ name }) => name);
-    const older = hosts.find(({ name, role }) => role === "control-plane" && !made.has(name));
-    if (older) {
-      for (const name of doomed) await removeFromLivingCluster(cluster, name, older.name, operation).catch(warn);
-    } else if (isNew) {
-      await Promise.all([...doomed, gatewayName(identity)].map((name) => driver.remove(name)));
+    if (hosts.some(({ name, role }) => role === "control-plane" && !made.has(name))) {
+      for (const name of doomed) await removeFromLivingCluster(cluster, premises, name, operation).catch(warn);
+    } else if (!premises.wanted.established) {
+      const sidecars = (await driver.sidecars()).map(({ name }) => name);
+      await Promise.all([...doomed, ...sidecars, gatewayName(identity)].map((name) => driver.remove(name)));
     }
   } catch (error) {
     warn(error);

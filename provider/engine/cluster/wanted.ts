@@ -1,10 +1,14 @@
 // What one resource asks of a cluster.
 import type { AgentSettings } from "../../agent/contract.js";
 import { fingerprint } from "../fingerprint.js";
+import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../identity.js";
 import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
 import { distinctTaints } from "../spec/node-values.js";
+import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
+import type { Pulls } from "./pulls.js";
+import { type Sidecar, wantedSidecars } from "./sidecars.js";
 
 export interface WantedNode extends NodeSettings {
   /** Of the host and of the Node. */
@@ -28,6 +32,9 @@ export interface Wanted {
   readonly nodes: readonly WantedNode[];
   /** Absent for a `ClusterNode`, which follows the recorded ones. */
   readonly settings?: ClusterSettings;
+  readonly sidecars?: readonly Sidecar[];
+  readonly pulls: Pulls;
+  readonly images: readonly string[];
   /** The cluster has worked before, so it must never be started afresh. */
   readonly established: boolean;
 }
@@ -54,17 +61,45 @@ export function wantedNode(
   return { ...settings, labels: marks.labels, taints: distinctTaints(marks.taints), name, role };
 }
 
-export function wantedCluster(spec: ClusterSpec, clusterName: string, established: boolean): Wanted {
+/** What every node is given, whichever resource declares it. */
+export const suppliesOf = ({ registries, addons, images }: ClusterSpec): Pick<Wanted, "pulls" | "images"> => ({
+  pulls: { ...registries, localPort: registryPortIn(addons) },
+  images,
+});
+
+function addressPool({ addons }: ClusterSpec, identity: Identity): string[] | undefined {
+  if (!addons["load-balancer"]) return undefined;
+  const slots = Array.from(
+    { length: FIRST_FREE_SLOT - FIRST_BALANCER_SLOT },
+    (_, index) => FIRST_BALANCER_SLOT + index,
+  );
+  return (
+    loadBalancerValues.parse(addons["load-balancer"]).addresses ?? slots.flatMap((slot) => addressesOf(identity, slot))
+  );
+}
+
+export function wantedCluster(spec: ClusterSpec, identity: Identity, established: boolean): Wanted {
   const shared = { nodeDefaults: spec.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(spec) };
   const nodesOf = (role: Role, list: ClusterSpec["workers"]): WantedNode[] =>
-    list.map((node) => wantedNode(`${clusterName}-${node.name}`, role, node, shared));
+    list.map((node) => wantedNode(`${identity.name}-${node.name}`, role, node, shared));
   const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries } = spec.networking;
   const { apiServer, allowDataLoss } = spec;
+  const supplies = suppliesOf(spec);
+  const duties = { storage: "storage" in spec.addons, loadBalancerAddresses: addressPool(spec, identity) };
   return {
     scope: "cluster",
     owner: CLUSTER_OWNER,
     nodes: [...nodesOf("control-plane", spec.controlPlanes), ...nodesOf("worker", spec.workers)],
-    settings: { nonMasqueradeCidrs, dnsReplicas, logDnsQueries, certSANs: apiServer.certSANs, allowDataLoss },
+    settings: {
+      nonMasqueradeCidrs,
+      dnsReplicas,
+      logDnsQueries,
+      certSANs: apiServer.certSANs,
+      allowDataLoss,
+      ...duties,
+    },
+    sidecars: wantedSidecars(identity, spec.ports, supplies.pulls),
+    ...supplies,
     established,
   };
 }

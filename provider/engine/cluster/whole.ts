@@ -2,13 +2,14 @@
 import { clusterAddonDrift, convergeClusterAddons } from "../addons/cluster-set.js";
 import { type Session, withSession } from "../addons/live/session.js";
 import type { Manifests } from "../addons/manifest.js";
+import { reconnect } from "../hosts/docker/engine.js";
+import { requireFreePorts } from "../hosts/docker/port-holders.js";
 import type { Identity } from "../identity.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
 import type { Operation } from "../operation.js";
-import type { ClusterSpec } from "../spec/cluster.js";
+import { type ClusterSpec, portClaims } from "../spec/cluster.js";
 import type { Role } from "../spec/node.js";
-import { resolveSources } from "../spec/sources.js";
-import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
+import { type Cluster, hasServices, openCluster } from "./cluster.js";
 import { converge } from "./converge.js";
 import { problemsOf } from "./inspect.js";
 import { kubeconfigOf } from "./life.js";
@@ -23,15 +24,13 @@ export interface WholeCluster {
   readonly addons: Record<string, Manifests>;
 }
 
-async function open({ identity, version, spec }: WholeCluster, operation: Operation): Promise<Cluster> {
-  const sources = await resolveSources(spec.sources, operation);
-  return openCluster({ identity, version, sources, timeoutSeconds: spec.timeoutSeconds }, operation.env);
-}
+const open = ({ identity, version, spec }: WholeCluster, operation: Operation): Promise<Cluster> =>
+  openCluster(identity, version, spec, operation);
 
 function inSession<T>(cluster: Cluster, operation: Operation, task: (session: Session) => Promise<T>): Promise<T> {
   const { identity, timeoutSeconds } = cluster;
   // Pods cannot work before the network that a later `Addon` brings.
-  const skipAwait = !hasPodNetwork(cluster) || identity.kubeProxyMode === "none";
+  const skipAwait = !hasServices(cluster);
   const context = readContext(kubeconfigOf(identity), undefined, operation.projectDirectory);
   return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
 }
@@ -44,12 +43,9 @@ export async function bringAbout(
 ): Promise<{ name: string; role: Role; address: string }[]> {
   const { identity, spec, addons } = whole;
   const cluster = await open(whole, operation);
-  const hosts = await converge(
-    cluster,
-    wantedCluster(spec, identity.name, established),
-    operation,
-    spec.deleteOnFailure,
-  );
+  const claims = portClaims(spec);
+  if (claims.length > 0) await requireFreePorts(await reconnect(identity.engine, operation.env), claims, identity.name);
+  const hosts = await converge(cluster, wantedCluster(spec, identity, established), operation, spec.deleteOnFailure);
   await inSession(cluster, operation, (session) => convergeClusterAddons(session, addons));
   if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
   return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
@@ -63,7 +59,7 @@ export async function keepDown(whole: WholeCluster, operation: Operation): Promi
 export async function problemsOfWhole(whole: WholeCluster, operation: Operation): Promise<string[]> {
   const { identity, spec, addons } = whole;
   const cluster = await open(whole, operation);
-  const problems = await problemsOf(cluster, wantedCluster(spec, identity.name, true), spec.state, operation);
+  const problems = await problemsOf(cluster, wantedCluster(spec, identity, true), spec.state, operation);
   if (problems.length > 0 || spec.state !== "running") return problems;
   return inSession(cluster, operation, (session) => clusterAddonDrift(session, addons));
 }

@@ -1,6 +1,10 @@
+import type { Readable } from "node:stream";
+import type { ArchiveEntry } from "../archive.js";
 import type { Backend } from "../gateway/haproxy.js";
 import type { Operation } from "../operation.js";
+import type { Mount } from "../spec/mounts.js";
 import type { Role } from "../spec/node.js";
+import type { Binding } from "../spec/ports.js";
 import type { Host } from "./host.js";
 
 /** `missing` is a host whose data is there, but not the container that runs it. */
@@ -12,12 +16,17 @@ export interface Limits {
   readonly memory?: number;
 }
 
-export interface HostRequest {
+/** What a host is given when it starts. */
+export interface Fittings {
+  readonly limits: Limits;
+  readonly mounts: readonly Mount[];
+}
+
+export interface HostRequest extends Fittings {
   readonly name: string;
   readonly role: Role;
   /** The resource that declares it. */
   readonly owner: string;
-  readonly limits: Limits;
 }
 
 export interface HostState extends HostRequest {
@@ -32,10 +41,30 @@ export interface GatewayState {
   readonly backends?: readonly Backend[];
 }
 
-/** The hosts and the gateway of one cluster. It sees no others, and every method is safe to call twice. */
+/** A program that runs beside the nodes, from the packages that they have. */
+export interface SidecarRequest {
+  readonly name: string;
+  readonly fingerprint: string;
+  readonly command: readonly string[];
+  readonly files: readonly ArchiveEntry[];
+  readonly bindings?: readonly (Binding & { readonly port: number })[];
+  /** Another name for it on the cluster's network. */
+  readonly alias?: string;
+  /** A folder that outlives its container. With `cacheOf`, all clusters share it, and it outlives them too. */
+  readonly data?: { readonly path: string; readonly cacheOf?: string };
+}
+
+export interface SidecarState {
+  readonly name: string;
+  readonly power: Power;
+  readonly fingerprint?: string;
+}
+
+/** The hosts, the gateway and the sidecars of one cluster. It sees no others, and every method is safe to call twice. */
 export interface Driver {
   hosts(): Promise<HostState[]>;
   gateway(signal: AbortSignal): Promise<GatewayState>;
+  sidecars(): Promise<SidecarState[]>;
   host(name: string): Host;
 
   /** Does the slow work that a new gateway needs, or new hosts too. It has no time limit, as it downloads. */
@@ -43,12 +72,23 @@ export interface Driver {
   /** Returns once the host's container runtime serves, as does `start`. */
   create(request: HostRequest, operation: Operation): Promise<void>;
   /** Starts, resumes or makes again a host whose data exists. */
-  start(name: string, operation: Operation): Promise<void>;
+  start(name: string, operation: Operation, fittings?: Fittings): Promise<void>;
+  /** Restarts a host with other mounts, and the same data. */
+  refit(name: string, fittings: Fittings, operation: Operation): Promise<void>;
   limit(name: string, limits: Limits): Promise<void>;
   /** Leaves the gateway running, in front of `backends`. */
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void>;
 
-  // These take the gateway's name too.
+  /** Starts it anew, in place of any of that name. */
+  runSidecar(request: SidecarRequest): Promise<void>;
+
+  /** The id of an image that the engine has. Throws for one that nodes could not run. */
+  imageId(name: string): Promise<string | undefined>;
+  exportImage(name: string, signal: AbortSignal): Promise<Readable>;
+
+  // These take the name of the gateway or a sidecar too.
+  /** Undoes `stop` or `pause`, and waits for nothing. */
+  resume(name: string): Promise<void>;
   stop(name: string): Promise<void>;
   pause(name: string): Promise<void>;
   remove(name: string): Promise<void>;

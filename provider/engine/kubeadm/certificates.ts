@@ -60,3 +60,7 @@ export async function issueClient(authority: KeyPair, user: string, group: strin
   });
   return asPem(certificate, keys.privateKey);
 }
+
+/** This group needs no role binding, so nothing done in the cluster can lock its owner out. */
+export const issueAdmin = (authority: KeyPair): Promise<KeyPair> =>
+  issueClient(authority, "localcluster-admin", "system:masters");

@@ -1,9 +1,17 @@
-// The two things that we change in the CoreDNS that kubeadm installs.
+// What we change in the CoreDNS that kubeadm installs.
+import { fingerprint } from "../fingerprint.js";
 import type { KubernetesClient } from "./client.js";
+import { type CorefileSettings, editCorefile } from "./corefile.js";
+
+export interface DnsSettings extends CorefileSettings {
+  readonly replicas: number;
+}
 
 export interface DnsState {
   readonly replicas: number;
-  readonly logsQueries: boolean;
+  readonly corefile: string;
+  /** Stands for the settings that its pods started with. */
+  readonly startedWith?: string;
 }
 
 interface Deployment {
@@ -13,24 +21,31 @@ interface Deployment {
 export const COREDNS = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
 const COREFILE = "/api/v1/namespaces/kube-system/configmaps/coredns";
 /** On the pods, so that a change restarts them with the new Corefile. */
-const LOGS_QUERIES = "pulumi-localcluster/logs-queries";
-const OUR_LINE = "    log # pulumi-localcluster\n";
+const STARTED_WITH = "pulumi-localcluster/settings";
 
 /** Nothing when the user has removed CoreDNS. */
 export async function readDns(api: KubernetesClient, signal: AbortSignal): Promise<DnsState | undefined> {
-  const spec = (await api.find<Deployment>(COREDNS, signal))?.spec;
-  return spec && { replicas: spec.replicas, logsQueries: LOGS_QUERIES in (spec.template.metadata.annotations ?? {}) };
+  const [deployment, map] = await Promise.all([
+    api.find<Deployment>(COREDNS, signal),
+    api.find<{ data?: { Corefile?: string } }>(COREFILE, signal),
+  ]);
+  if (!deployment || map?.data?.Corefile === undefined) return undefined;
+  const { replicas, template } = deployment.spec;
+  return { replicas, corefile: map.data.Corefile, startedWith: template.metadata.annotations?.[STARTED_WITH] };
 }
 
-export function withQueryLog(corefile: string, wanted: boolean): string {
-  const without = corefile.replaceAll(OUR_LINE, "");
-  return wanted ? without.replace(/^\.(:53)?\s*\{.*\n/m, (opening) => opening + OUR_LINE) : without;
+export function dnsAfter({ corefile }: DnsState, { replicas, logsQueries, machine }: DnsSettings): DnsState {
+  const settings = { logsQueries, machine };
+  return { replicas, corefile: editCorefile(corefile, settings), startedWith: fingerprint(settings) };
 }
 
-export async function writeDns(api: KubernetesClient, wanted: DnsState, signal: AbortSignal): Promise<void> {
-  const { Corefile } = (await api.get<{ data: { Corefile: string } }>(COREFILE, signal)).data;
-  const edited = withQueryLog(Corefile, wanted.logsQueries);
-  if (edited !== Corefile) await api.merge(COREFILE, { data: { Corefile: edited } }, signal);
-  const template = { metadata: { annotations: { [LOGS_QUERIES]: wanted.logsQueries ? "true" : null } } };
-  await api.merge(COREDNS, { spec: { replicas: wanted.replicas, template } }, signal);
+export async function writeDns(api: KubernetesClient, wanted: DnsSettings, signal: AbortSignal): Promise<void> {
+  const before = await readDns(api, signal);
+  if (!before) return;
+  const { replicas, corefile, startedWith } = dnsAfter(before, wanted);
+  const isEdited = corefile !== before.corefile;
+  if (isEdited) await api.merge(COREFILE, { data: { Corefile: corefile } }, signal);
+  const restart = isEdited && { "kubectl.kubernetes.io/restartedAt": new Date().toISOString() };
+  const template = { metadata: { annotations: { [STARTED_WITH]: startedWith, ...restart } } };
+  await api.merge(COREDNS, { spec: { replicas, template } }, signal);
 }

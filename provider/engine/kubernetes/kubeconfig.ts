@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { Agent } from "node:http";
 import type { RequestOptions } from "node:https";
-import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { load } from "js-yaml";
 import { z } from "zod";
@@ -11,6 +10,7 @@ import { codeOf, PermanentError } from "../errors.js";
 import { suggest } from "../spec/properties.js";
 import { InputError } from "../spec/validate.js";
 import { decodeText } from "../text.js";
+import { userPath } from "../user-path.js";
 import type { Access } from "./client.js";
 
 const settings = z.record(z.string(), z.unknown()).nullish();
@@ -42,7 +42,7 @@ export const isKubeconfigPath = (kubeconfig: string): boolean => !/\n|^\s*\{/.te
 
 function sourceOf(kubeconfig: string, projectDirectory: string): { text: string; directory: string } {
   if (!isKubeconfigPath(kubeconfig)) return { text: kubeconfig, directory: projectDirectory };
-  const path = resolve(projectDirectory, kubeconfig.replace(/^~(?=[\\/])/, homedir));
+  const path = userPath(kubeconfig, projectDirectory);
   if (!existsSync(path)) {
     throw new MissingContextError(["kubeconfig: there is no such file. Give a kubeconfig's text, or its path."]);
   }

@@ -15,8 +15,8 @@ export const PACKAGES: readonly string[] = [
   ...["systemd", "systemd-sysv", "ca-certificates", "curl", "procps", "mount"],
   ...["containernetworking-plugins", "conntrack", "iproute2", "iptables", "nftables"],
   ...containerd.packages,
-  // For the gateway and the node agent.
-  ...["haproxy", "nodejs"],
+  // For the gateway, the node agent and the sidecars.
+  ...["haproxy", "nodejs", "iputils-arping", "docker-registry"],
 ];
 
 export async function installPackages(host: Host, { packages = "" }: Sources, operation: Operation): Promise<void> {

@@ -8,6 +8,9 @@ export interface NodeRecord {
   /** Fingerprints of the settings in force. */
   readonly settings?: string;
   readonly controlPlane?: string;
+  readonly registries?: string;
+  /** The address of the engine's machine, noted at each boot. */
+  readonly machine?: string;
   /** How many voting members etcd had when it last answered, if not one. */
   readonly members?: string;
 }

@@ -1,8 +1,15 @@
 import { stringify } from "smol-toml";
 import type { ArchiveEntry } from "../archive.js";
-import type { Runtime } from "./runtime.js";
+import { PATHS } from "../preparation/paths.js";
+import { basicCredentials, type Endpoint, type Runtime } from "./runtime.js";
 
-const REGISTRIES = "/etc/containerd/certs.d";
+const hostSettings = ({ url, insecure, login }: Endpoint): object => ({
+  capabilities: ["pull", "resolve"],
+  ...(insecure && url.startsWith("https:") && { skip_verify: true }),
+  // containerd adds /v2 to a path, which is wrong for one that holds it already.
+  ...(/\/v2\//.test(new URL(url).pathname) && { override_path: true }),
+  ...(login && { header: { authorization: `Basic ${basicCredentials(login)}` } }),
+});
 
 export const containerd: Runtime = {
   unit: "containerd",
@@ -14,7 +21,7 @@ export const containerd: Runtime = {
       sandbox_image: pauseImage,
       // Network addons install their plugins here, so Debian's are linked in.
       cni: { bin_dir: "/opt/cni/bin" },
-      registry: { config_path: REGISTRIES },
+      registry: { config_path: PATHS.registries },
       containerd: {
         discard_unpacked_layers: true,
         runtimes: { runc: { runtime_type: "io.containerd.runc.v2", options: { SystemdCgroup: true } } },
@@ -25,10 +32,11 @@ export const containerd: Runtime = {
     return [{ path: "/etc/containerd/config.toml", content }];
   },
 
-  mirrors(mirrors): ArchiveEntry[] {
-    return Object.entries(mirrors).map(([registry, url]) => ({
-      path: `${REGISTRIES}/${registry}/hosts.toml`,
-      content: stringify({ host: { [url]: { capabilities: ["pull", "resolve"] } } }),
+  registries(routes): ArchiveEntry[] {
+    return Object.entries(routes).map(([registry, endpoints]) => ({
+      path: `${registry}/hosts.toml`,
+      content: stringify({ host: Object.fromEntries(endpoints.map((each) => [each.url, hostSettings(each)])) }),
+      mode: 0o600,
     }));
   },
 };

@@ -6,10 +6,9 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { codeOf, PermanentError } from "../errors.js";
 import type { Operation } from "../operation.js";
+import { byteReporter } from "../progress.js";
 import { cacheDirectory } from "./cache.js";
 import { type Transfer, transfer } from "./http.js";
-
-const REPORT_EVERY_MS = 2000;
 
 export interface Download extends Transfer {
   readonly sha256: string;
@@ -32,23 +31,14 @@ async function digestOf(path: string): Promise<string | undefined> {
   return hash.digest("hex");
 }
 
-const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(0);
-
 async function save(download: Download, path: string, operation: Operation): Promise<void> {
   await transfer(download, operation, async (body, headers) => {
     const hash = createHash("sha256");
-    const size = Number(headers.get("content-length"));
-    const total = size > 0 ? ` of ${megabytes(size)}` : "";
-    let received = 0;
-    let reportedAt = 0;
+    const report = byteReporter(operation, `downloading ${download.label}`, Number(headers.get("content-length")));
     async function* measured(): AsyncIterable<Uint8Array> {
       for await (const chunk of body) {
         hash.update(chunk);
-        received += chunk.length;
-        if (Date.now() - reportedAt >= REPORT_EVERY_MS) {
-          reportedAt = Date.now();
-          operation.status(`downloading ${download.label}: ${megabytes(received)}${total} MB`);
-        }
+        report(chunk.length);
         yield chunk;
       }
     }

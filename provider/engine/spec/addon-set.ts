@@ -14,14 +14,21 @@ export const CATALOG_NAMES = [
 ] as const;
 export type CatalogName = (typeof CATALOG_NAMES)[number];
 
-const RESERVED = ["storage", "load-balancer", "registry"];
+/** Those that the cluster serves itself, which an `Addon` cannot be. */
+const OWN_NAMES = ["load-balancer", "registry", "storage"] as const;
+const ON_BY_DEFAULT = { "load-balancer": true, storage: true };
+export type ClusterAddonName = CatalogName | (typeof OWN_NAMES)[number];
+
+function objectionTo(name: unknown, known: readonly string[]): string | undefined {
+  if (known.includes(String(name))) return undefined;
+  if (OWN_NAMES.some((own) => own === name))
+    return `"${name}" is served by the cluster. Put it in the cluster's addons.`;
+  const hint = suggest(String(name), known);
+  return `"${name}" is not in the catalog. ${hint}${hint.endsWith("?") ? ` It has: ${known.join(", ")}.` : ""}`;
+}
 
 export const catalogName: z.ZodType<CatalogName> = z.enum(CATALOG_NAMES, {
-  error: ({ input }) => {
-    if (RESERVED.includes(String(input))) return `"${input}" is not supported by this version of pulumi-localcluster.`;
-    const hint = suggest(String(input), CATALOG_NAMES);
-    return `"${input}" is not in the catalog. ${hint}${hint.endsWith("?") ? ` It has: ${CATALOG_NAMES.join(", ")}.` : ""}`;
-  },
+  error: ({ input }) => objectionTo(input, CATALOG_NAMES),
 });
 
 /** A list of names, or a map from each name to its values or a flag. It comes out as the values of each that is on. */
@@ -31,16 +38,19 @@ export const addonSet: z.ZodType<Record<string, object>> = z
     'must be a list such as ["ingress"], or a map from names to values.',
   )
   .transform((given, context) => {
-    const entries = Array.isArray(given) ? given.map((name) => [name, true] as const) : Object.entries(given);
-    const chosen = entries.flatMap(([name, values]) => {
-      const on = isRecord(values) || flag.safeParse(values ?? false).data;
-      if (on === false && RESERVED.includes(String(name))) return [];
-      const unknown = catalogName.safeParse(name).error?.issues[0]?.message;
-      const objection =
-        unknown ?? (on === undefined ? `${name} must be true, false or an object of values.` : undefined);
-      if (objection) context.addIssue(objection);
-      return on ? [[String(name), isRecord(values) ? values : {}] as const] : [];
-    });
+    const entries = Array.isArray(given)
+      ? given.map((name) => [name, true] as const)
+      : Object.entries(given).filter(([, values]) => values !== null && values !== undefined);
+    const chosen = [...new Map<unknown, unknown>([...Object.entries(ON_BY_DEFAULT), ...entries])].flatMap(
+      ([name, values]) => {
+        const on = isRecord(values) || flag.safeParse(values).data;
+        const unknown = objectionTo(name, [...CATALOG_NAMES, ...OWN_NAMES]);
+        const objection =
+          unknown ?? (on === undefined ? `${name} must be true, false or an object of values.` : undefined);
+        if (objection) context.addIssue(objection);
+        return on ? [[String(name), isRecord(values) ? values : {}] as const] : [];
+      },
+    );
     return Object.fromEntries(chosen);
   })
-  .default({});
+  .prefault({});

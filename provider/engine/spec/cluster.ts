@@ -1,9 +1,15 @@
 import semver from "semver";
 import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
+import { images } from "./images.js";
+import { kubeconfigFile } from "./kubeconfig-file.js";
+import type { Mount } from "./mounts.js";
 import { apiServerSchema, networkingProblems, networkingSchema } from "./networking.js";
 import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeProblems, nodeSettingsSchema, withDefaults } from "./node.js";
+import { registryPortIn } from "./own-addons.js";
+import { type Binding, collide, describeBinding, LOOPBACK, ports } from "./ports.js";
 import { property, section } from "./properties.js";
+import { registriesSchema } from "./registries.js";
 import { dnsLabel, flag, oneOf, timeoutSeconds } from "./scalars.js";
 import { sourcesSchema } from "./sources.js";
 import { DEFAULT_VERSION, kubernetesVersion } from "./version.js";
@@ -62,7 +68,21 @@ export const clusterSchema = section(
     }),
     addons: property(addonSet, {
       about: "[Catalog addons](catalog.md): a list of names, or a map from each to its values, `true` or `false`.",
-      default: "none",
+      default: "`storage` and `load-balancer`, unless they are `false`",
+      change: "in place",
+    }),
+    ports: property(ports.default([]), {
+      about: '`"8080:80"`, `"127.0.0.1:53:30053/udp"` or `{ listenAddress, hostPort, port, protocol, service, node }`.',
+      change: "in place",
+    }),
+    images: property(images.default([]), {
+      about: "Images of the engine, and archives, to load on every node. New content under a tag is a change.",
+      change: "in place",
+    }),
+    registries: registriesSchema,
+    kubeconfigFile: property(kubeconfigFile, {
+      about:
+        "`true` for the file that kubectl would write, a path, or `{ path, switchContext, namespace, embedCerts }`.",
       change: "in place",
     }),
     networking: networkingSchema,
@@ -85,12 +105,8 @@ export const clusterSchema = section(
     unsupported: [
       "containerRuntime",
       "runtimeOptions",
-      "ports",
-      "images",
-      "registries",
       "proxy",
       "trustedCaCertificates",
-      "kubeconfigFile",
       "featureGates",
       "extraArgs",
       "kubeadmConfigPatches",
@@ -108,6 +124,33 @@ export const clusterSchema = section(
 
 export type ClusterSpec = z.output<typeof clusterSchema>;
 
+export const mountsIn = ({ nodeDefaults, controlPlanes, workers }: ClusterSpec): Mount[] =>
+  [nodeDefaults, ...controlPlanes, ...workers].flatMap(({ mounts }) => mounts);
+
+/** A port of the engine's machine, and the property that asks for it. */
+export type Claim = Binding & { readonly property: string };
+
+/** All but the API's, which is reserved with the cluster's identity. */
+export function portClaims({ ports, addons }: Pick<ClusterSpec, "ports" | "addons">): Claim[] {
+  const hostPort = registryPortIn(addons);
+  return [
+    ...ports.map((port) => ({ ...port, property: "ports" })),
+    ...(hostPort
+      ? [{ listenAddress: LOOPBACK, hostPort, protocol: "tcp", property: "addons.registry.port" } as const]
+      : []),
+  ];
+}
+
+function portProblems(spec: ClusterSpec): string[] {
+  const { listenAddress, port: hostPort = 0 } = spec.apiServer;
+  const all: Claim[] = [{ listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" }, ...portClaims(spec)];
+  return all.flatMap((claim, index) => {
+    const other = all.slice(0, index).find((earlier) => collide(earlier, claim));
+    const clash = other && `clashes with ${describeBinding(other)} in ${other.property}`;
+    return clash ? `${claim.property}: ${describeBinding(claim)} ${clash}. Choose another port.` : [];
+  });
+}
+
 /** What is wrong with properties that are each fine alone. */
 export function clusterProblems(spec: ClusterSpec, name: string, version: string): string[] {
   const nodes = [
@@ -122,5 +165,5 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
   if (spec.networking.kubeProxyMode === "nftables" && semver.lt(version, "1.31.0")) {
     problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
   }
-  return [...problems, ...networkingProblems(spec.networking, nodes.length)];
+  return [...problems, ...portProblems(spec), ...networkingProblems(spec.networking, nodes.length)];
 }

@@ -3,7 +3,7 @@ import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { addressAt, type Family, familyOf, overlap, prefixOf } from "../subnets.js";
 import { property, section } from "./properties.js";
-import { DNS_NAME, flag, integer, oneOf, setOf, text } from "./scalars.js";
+import { DNS_NAME, flag, integer, ipAddress, oneOf, portNumber, setOf, text } from "./scalars.js";
 
 type PrefixLimits = Record<Family, readonly [number, number]>;
 
@@ -87,11 +87,11 @@ const certificateName = text
 
 export const apiServerSchema = section(
   {
-    listenAddress: property(
-      text.refine((value) => isIP(value) !== 0, 'must be an IP address, such as "127.0.0.1".').default("127.0.0.1"),
-      { about: "The address of the engine's machine on which the API is published.", change: "refused" },
-    ),
-    port: property(integer(1, 65_535).optional(), {
+    listenAddress: property(ipAddress.default("127.0.0.1"), {
+      about: "The address of the engine's machine on which the API is published.",
+      change: "refused",
+    }),
+    port: property(portNumber.optional(), {
       about: "The port on which the API is published.",
       default: "a free one",
       change: "refused",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mounts } from "./mounts.js";
 import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, integer, oneOf } from "./scalars.js";
@@ -23,6 +24,10 @@ const settings = {
     default: "none",
     change,
   }),
+  mounts: property(mounts.default([]), {
+    about: '`"./src:/src:ro"` or `{ hostPath, nodePath, readOnly, propagation }`. A change restarts the node.',
+    change,
+  }),
   kubelet: property(values.kubeletFields.default({}), {
     about: "KubeletConfiguration fields. A change restarts the kubelet, and no pod.",
     change,
@@ -30,7 +35,7 @@ const settings = {
   sysctls: property(values.sysctls.default({}), { about: "Namespaced kernel settings of the node.", change }),
   staticPods: property(values.staticPods.default([]), { about: "Pod objects for the kubelet to run itself.", change }),
 };
-const others = { unsupported: ["mounts", "gpus", "ssh", "address", "disks", "firewall"] };
+const others = { unsupported: ["gpus", "ssh", "address", "disks", "firewall"] };
 
 export const NODE_SETTING_KEYS: readonly string[] = [...Object.keys(settings), ...others.unsupported];
 
@@ -39,8 +44,8 @@ export const nodeSettingsSchema = section(settings, others);
 export type NodeSettings = z.output<typeof nodeSettingsSchema>;
 
 const nodeName = dnsLabel.refine(
-  (name) => name !== "gateway",
-  '"gateway" is taken by the API gateway. Choose another.',
+  (name) => !/^(gateway|ports|registry|cache-[0-9a-f]{6})$/.test(name),
+  "is taken by one of the cluster's own containers. Choose another.",
 );
 
 export const clusterNodeSchema = section(
@@ -99,6 +104,7 @@ export function withDefaults(defaults: NodeSettings, own: NodeSettings): NodeSet
     taints: values.distinctTaints([...defaults.taints, ...own.taints]),
     cpus: own.cpus ?? defaults.cpus,
     memory: own.memory ?? defaults.memory,
+    mounts: mounts.parse([...new Map([...defaults.mounts, ...own.mounts].map((m) => [m.nodePath, m])).values()]),
     kubelet: mergeFields(defaults.kubelet, own.kubelet),
     sysctls: { ...defaults.sysctls, ...own.sysctls },
     staticPods: [...pods.values()],

@@ -1,4 +1,6 @@
 // Values from `pulumi config` arrive as text, so numbers and booleans are accepted in both forms.
+import { isIP } from "node:net";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 
 export function integer(min: number, max: number): z.ZodType<number> {
@@ -33,6 +35,26 @@ export function oneOf<const T extends string>(
 export function setOf(item: z.ZodType<string>): z.ZodType<string[]> {
   return z.array(item, { error: "must be a list." }).transform((items) => [...new Set(items)].sort());
 }
+
+/** A list in which order means nothing, sorted by `key`. Two items with one key are an error unless they are equal. */
+export function keyedSet<T>(item: z.ZodType<T>, example: string, key: (item: T) => string): z.ZodType<T[]> {
+  return z.array(item, `must be a list, such as ${example}.`).transform((items, context) => {
+    const byKey = new Map<string, T>();
+    for (const each of items) {
+      const earlier = byKey.get(key(each)) ?? each;
+      if (!isDeepStrictEqual(earlier, each)) context.addIssue(`${key(each)} is given twice. Keep one.`);
+      byKey.set(key(each), each);
+    }
+    return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, each]) => each);
+  });
+}
+
+export const portNumber: z.ZodType<number> = integer(1, 65_535);
+
+export const ipAddress: z.ZodType<string> = text.refine(
+  (value) => isIP(value) !== 0,
+  'must be an IP address, such as "127.0.0.1".',
+);
 
 const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
 export const DNS_NAME: RegExp = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);

@@ -25,14 +25,14 @@ const UPSTREAM: Sources = {
   baseImage: "debian:trixie-slim",
   helm: "https://get.helm.sh",
 };
-const HOST = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\\d+)?";
+export const HOST = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\\d+)?";
 
-const url = text.transform((value, context) => {
+export const url: z.ZodType<string> = text.transform((value, context) => {
   const parsed = URL.canParse(value) ? new URL(value) : undefined;
   if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.search || parsed.hash) {
     context.addIssue('must be an http or https URL with no query, such as "https://mirror.example.com/path".');
   } else if (parsed.username || parsed.password) {
-    context.addIssue("must not hold a user name or password, which would be kept in the node image.");
+    context.addIssue("must not hold a user name or password. A registry's login belongs in registries.auth.");
   }
   return parsed?.href.replace(/\/+$/, "") ?? value;
 });

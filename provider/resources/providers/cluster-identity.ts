@@ -2,7 +2,7 @@
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
 import type { Operation } from "../../engine/operation.js";
-import { type ClusterSpec, clusterProblems, clusterSchema } from "../../engine/spec/cluster.js";
+import { type ClusterSpec, clusterProblems, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { resolveSources } from "../../engine/spec/sources.js";
@@ -20,6 +20,7 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { wantedVersion } from "./cluster-version.js";
+import { checkMounts, checkPorts } from "./surroundings.js";
 
 /** Leaves room for nodes' own names. */
 const DEFAULT_NAME_LENGTH = 32;
@@ -51,7 +52,10 @@ const nameFor = ({ name }: ClusterSpec, inputs: Props): string =>
 
 const life = (): Promise<typeof import("../../engine/cluster/life.js")> => import("../../engine/cluster/life.js");
 
-async function checkArguments(news: Props, operation: Operation): Promise<void> {
+/** The resources that this run has checked against old inputs. */
+const checked = new Set<unknown>();
+
+async function checkArguments(olds: Props, news: Props, operation: Operation): Promise<void> {
   const args = argumentsIn(news);
   const spec = validate(clusterSchema, args);
   if (!spec || containsUnknown(args)) return;
@@ -61,11 +65,18 @@ async function checkArguments(news: Props, operation: Operation): Promise<void> 
   if (problems.length > 0) throw new InputError(problems);
   await renderClusterAddons(spec.addons, version);
   await resolveSources(spec.sources, operation);
+  checkMounts(mountsIn(spec), news, operation);
+  // A replacement is checked a second time, with no old inputs, while the cluster that it replaces holds its ports.
+  if (!checked.has(news.__owner)) await checkPorts(olds, news, nameFor(spec, news), operation);
+  if (!spec.kubeconfigFile) return;
+  const { kubeconfigPath, readKubeconfig } = await import("../../engine/cluster/kubeconfig/file.js");
+  readKubeconfig(kubeconfigPath(spec.kubeconfigFile.path, operation));
 }
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
-    await checkArguments(news, operation);
+    await checkArguments(olds, news, operation);
+    if (Object.keys(olds).length > 0) checked.add(news.__owner);
     return { inputs: markReplacement(olds, news) };
   },
 

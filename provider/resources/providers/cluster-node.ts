@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../engine/cluster/cluster.js";
-import { schedulesOnControlPlanes, type Wanted, type WantedNode, wantedNode } from "../../engine/cluster/wanted.js";
+import {
+  schedulesOnControlPlanes,
+  suppliesOf,
+  type Wanted,
+  type WantedNode,
+  wantedNode,
+} from "../../engine/cluster/wanted.js";
 import { messageOf } from "../../engine/errors.js";
 import { fingerprint } from "../../engine/fingerprint.js";
 import type { Identity } from "../../engine/identity.js";
@@ -8,8 +14,7 @@ import type { Operation } from "../../engine/operation.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { clusterNodeSchema, nodeProblems } from "../../engine/spec/node.js";
-import { resolveSources } from "../../engine/spec/sources.js";
-import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { asSecret } from "../envelope.js";
 import {
@@ -17,18 +22,20 @@ import {
   type Checked,
   type Diffed,
   HalfMadeError,
+  inPlace,
   keepingStateOnFailure,
   type Props,
   type Provider,
+  unfinished,
+  withProblems,
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
+import { checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
 const DEFAULT_NAME_LENGTH = 30;
 
-const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster"]);
+const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster", "imageContents"]);
 const inputsIn = (state: Props): Props => state.__inputs as Props;
-const identityIn = ({ __identity }: Props): Identity | undefined =>
-  isRecord(__identity) ? (__identity as unknown as Identity) : undefined;
 
 const clusterSpecIn = (inputs: Props): ClusterSpec =>
   parse(clusterSchema, { ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) });
@@ -39,23 +46,39 @@ const ownNameIn = (inputs: Props): unknown => inputs.name ?? labelFrom(`${inputs
 function nodeIn(inputs: Props): WantedNode | undefined {
   const { workers, scheduleOnControlPlanes } = inputs.__cluster as Props;
   const forRole = inputs.role === "control-plane" ? { workers, scheduleOnControlPlanes } : {};
-  if (containsUnknown([argumentsIn(inputs), forRole])) return undefined;
+  const { nodeDefaults } = inputs.fromCluster as Props;
+  if (containsUnknown([argsIn(inputs), nodeDefaults, forRole])) return undefined;
   const own = parse(clusterNodeSchema, { ...argsIn(inputs), name: ownNameIn(inputs) });
-  const cluster = clusterSpecIn({ ...inputs, __cluster: forRole });
+  const cluster = parse(clusterSchema, { nodeDefaults, ...forRole });
   const shared = { nodeDefaults: cluster.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(cluster) };
   return wantedNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, shared);
 }
 
 function wantedIn(inputs: Props): Wanted {
   const node = nodeIn(inputs) as WantedNode;
-  return { scope: node.role, owner: fingerprint([inputs.__mark, node.name]), nodes: [node], established: true };
+  return {
+    scope: node.role,
+    owner: fingerprint([inputs.__mark, node.name]),
+    nodes: [node],
+    established: true,
+    ...suppliesOf(clusterSpecIn(inputs)),
+  };
 }
 
 async function open(inputs: Props, operation: Operation): Promise<Cluster> {
   const { openCluster } = await import("../../engine/cluster/cluster.js");
-  const { sources, timeoutSeconds } = clusterSpecIn(inputs);
-  const fields = { identity: identityIn(inputs) as Identity, version: String(inputs.__exactVersion), timeoutSeconds };
-  return openCluster({ ...fields, sources: await resolveSources(sources, operation) }, operation.env);
+  return openCluster(identityIn(inputs) as Identity, String(inputs.__exactVersion), clusterSpecIn(inputs), operation);
+}
+
+/** All that the node is given. What is unknown is left out, and so differs. */
+function meaningOf(inputs: Props): unknown {
+  const supplies = partOf(
+    { ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) },
+    "registries",
+    "addons",
+    "images",
+  );
+  return [nodeIn(inputs), supplies && suppliesOf(supplies), inputs.imageContents, inputs.__mounts];
 }
 
 async function join(operation: Operation, inputs: Props): Promise<{ id: string; outs: Props }> {
@@ -71,13 +94,12 @@ async function join(operation: Operation, inputs: Props): Promise<{ id: string; 
     const hosts = await cluster.driver.hosts().catch(() => []);
     const host = hosts.find(({ owner }) => owner === wanted.owner);
     if (!host) throw error;
-    const unfinished = { address: host.addresses[0], problems: ["its last change did not finish"] };
-    throw new HalfMadeError(name, { ...state, ...unfinished }, messageOf(error));
+    throw new HalfMadeError(name, unfinished({ ...state, address: host.addresses[0] }), messageOf(error));
   }
 }
 
 export const provider: Provider = {
-  async check(_operation, olds, news): Checked {
+  async check(operation, olds, news): Checked {
     validate(clusterNodeSchema, argsIn(news));
     // A renamed resource keeps its node.
     const pinned = { __defaultName: olds.__defaultName ?? news.__defaultName, __mark: olds.__mark ?? news.__mark };
@@ -85,7 +107,11 @@ export const provider: Provider = {
     const node = nodeIn(inputs);
     const problems = node ? nodeProblems(node.name, node.role, node) : [];
     if (problems.length > 0) throw new InputError(problems);
-    return { inputs: markReplacement(olds, inputs) };
+    const findings = {
+      imageContents: await imageContents((news.fromCluster as Props).images, olds.imageContents, news, operation),
+      __mounts: node && checkMounts(node.mounts, news, operation),
+    };
+    return { inputs: markReplacement(olds, { ...inputs, ...findings }) };
   },
 
   async diff(_operation, _id, state, news): Diffed {
@@ -97,7 +123,7 @@ export const provider: Provider = {
     });
     const replaces = [...Object.keys(key(news)).filter((k) => key(olds)[k] !== key(news)[k]), ...replacedFor(news)];
     if (replaces.length > 0) return { changes: true, replaces, deleteBeforeReplace: true };
-    return { changes: state.problems !== undefined || !isDeepStrictEqual(nodeIn(olds), nodeIn(news)) };
+    return inPlace(!isDeepStrictEqual(meaningOf(olds), meaningOf(news)), state.problems !== undefined);
   },
 
   create: join,
@@ -108,8 +134,7 @@ export const provider: Provider = {
       const { problemsOf } = await import("../../engine/cluster/inspect.js");
       const inputs = inputsIn(state);
       const problems = await problemsOf(await open(inputs, operation), wantedIn(inputs), "running", operation);
-      for (const problem of problems) operation.warn(problem);
-      return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
+      return withProblems(operation, state, problems);
     }),
 
   async delete(operation, _id, state): Promise<void> {

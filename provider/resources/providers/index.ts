@@ -3,7 +3,7 @@ import { messageOf } from "../../engine/errors.js";
 import { InputError } from "../../engine/spec/validate.js";
 import type { ResourceType } from "../dynamic-resource.js";
 import { inOperation } from "../operation.js";
-import { HalfMadeError, type Provider } from "../provider.js";
+import { HalfMadeError, type Props, type Provider } from "../provider.js";
 
 const PROVIDERS: Record<ResourceType, () => Promise<{ provider: Provider }>> = {
   ClusterVersion: () => import("./cluster-version.js"),
@@ -30,9 +30,12 @@ function forPulumi(error: unknown): Error {
 export async function serve(type: ResourceType, verb: keyof Provider, args: unknown[]): Promise<unknown> {
   try {
     const { provider } = await PROVIDERS[type]();
-    return asJson(
-      await inOperation(async (operation) => Reflect.apply(provider[verb], provider, [operation, ...args])),
+    const urn = (args.at(-1) as Props).__urn;
+    const result = await inOperation(urn, async (operation) =>
+      Reflect.apply(provider[verb], provider, [operation, ...args]),
     );
+    // `read` and `delete` are given the outputs alone.
+    return asJson(result?.outs ? { ...result, outs: { ...result.outs, __urn: urn } } : result);
   } catch (error) {
     // With a property's name, Pulumi would print its value too, and that may be secret.
     if (verb === "check" && error instanceof InputError) {

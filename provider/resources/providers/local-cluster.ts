@@ -5,10 +5,10 @@ import { messageOf } from "../../engine/errors.js";
 import { fingerprint } from "../../engine/fingerprint.js";
 import type { Identity } from "../../engine/identity.js";
 import type { Operation } from "../../engine/operation.js";
-import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
+import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { changedProperties } from "../../engine/spec/properties.js";
-import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
+import { UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
@@ -18,17 +18,23 @@ import {
   type Created,
   type Diffed,
   HalfMadeError,
+  inPlace,
   keepingStateOnFailure,
   type Props,
   type Provider,
   type Updated,
+  unfinished,
+  withProblems,
 } from "../provider.js";
 import { wantedVersion } from "./cluster-version.js";
+import { checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
 const whole = (): Promise<typeof import("../../engine/cluster/whole.js")> => import("../../engine/cluster/whole.js");
 
-const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects"]);
-const clusterIdIn = ({ __identity }: Props): string | undefined => (__identity as Identity | undefined)?.clusterId;
+const file = (): Promise<typeof import("./kubeconfig-file.js")> => import("./kubeconfig-file.js");
+
+const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects", "imageContents"]);
+const clusterIdIn = (props: Props): string | undefined => identityIn(props)?.clusterId;
 const problemsIn = (state: Props): string[] => (state.problems ?? []) as string[];
 
 function describe(args: Props, { __identity, __exactVersion }: Props, addons: unknown): WholeCluster {
@@ -58,18 +64,42 @@ function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec
   operation.warn(`controlPlanes: ${length} tolerate no more failures than ${length - 1}. An odd number is better.`);
 }
 
-/** The arguments go under one secret key, since any of them may have been a secret. */
-const stateOf = (inputs: Props, nodes: unknown): Props => ({
-  __provider: inputs.__provider,
-  __identity: inputs.__identity,
-  __exactVersion: inputs.__exactVersion,
-  __args: asSecret(argsIn(inputs)),
-  __addons: fingerprint(inputs.addonObjects ?? {}),
-  kubernetesVersion: inputs.__exactVersion,
-  nodes,
-});
+async function addonObjects(news: Props, version: string): Promise<unknown> {
+  const addons = partOf(news, "addons")?.addons;
+  if (!addons) return UNKNOWN;
+  const objects = await renderClusterAddons(addons, version === UNKNOWN ? DEFAULT_VERSION : version);
+  return (news.__secrets as string[][]).some(([key]) => key === "addons") ? asSecret(objects) : objects;
+}
 
-const hasOtherAddons = (state: Props, news: Props): boolean => state.__addons !== fingerprint(news.addonObjects ?? {});
+/** Stands for what `check` has made of the arguments. It can change though they do not. */
+const findingsIn = (inputs: Props): string => fingerprint([inputs.addonObjects, inputs.imageContents, inputs.__mounts]);
+
+/** The arguments go under one secret key, since any of them may have been a secret. */
+async function stateAfter(state: Props, inputs: Props, nodes: unknown, operation: Operation): Promise<Props> {
+  const usesFile = inputs.kubeconfigFile || state.kubeconfigPath;
+  return {
+    __provider: inputs.__provider,
+    __identity: inputs.__identity,
+    __exactVersion: inputs.__exactVersion,
+    __args: asSecret(argsIn(inputs)),
+    __findings: findingsIn(inputs),
+    kubernetesVersion: inputs.__exactVersion,
+    kubeconfigPath: usesFile ? await (await file()).publish(state, inputs, operation) : undefined,
+    nodes,
+  };
+}
+
+/** Whether the cluster can stay stopped or paused through an update. */
+function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): boolean {
+  const edits = changedProperties(clusterSchema, state.__args, argsIn(news));
+  const needsApi = edits.some(
+    ({ name, change }) => change === "in place" && !["state", "kubeconfigFile"].includes(name),
+  );
+  if (needsApi || state.__findings !== findingsIn(news) || state.__unfinished) return false;
+  // Only what runs can be paused.
+  const mayRun = parse(clusterSchema, state.__args).state !== "stopped" && problemsIn(state).length === 0;
+  return power === "stopped" || (power === "paused" && mayRun);
+}
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
@@ -79,13 +109,13 @@ export const provider: Provider = {
     const problems = refusals(olds, news, version);
     if (problems.length > 0) throw new InputError(problems);
     if (spec) warnOfEvenCount(olds, spec, operation);
-
-    if (containsUnknown(news.addons)) return { inputs: { ...news, addonObjects: UNKNOWN } };
-    const { addons } = parse(clusterSchema, { addons: news.addons });
-    if (Object.keys(addons).length === 0) return { inputs: news };
-    const objects = await renderClusterAddons(addons, version === UNKNOWN ? DEFAULT_VERSION : version);
-    const isSecret = (news.__secrets as string[][]).some(([key]) => key === "addons");
-    return { inputs: { ...news, addonObjects: isSecret ? asSecret(objects) : objects } };
+    const nodes = partOf(news, "nodeDefaults", "controlPlanes", "workers");
+    const findings = {
+      addonObjects: await addonObjects(news, version),
+      imageContents: await imageContents(news.images, olds.imageContents, news, operation),
+      __mounts: nodes && checkMounts(mountsIn(nodes), news, operation),
+    };
+    return { inputs: { ...news, ...findings } };
   },
 
   async diff(_operation, _id, state, news): Diffed {
@@ -93,14 +123,14 @@ export const provider: Provider = {
       return { changes: true, replaces: ["__identity"], deleteBeforeReplace: true };
     }
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
-    return { changes: edited || hasOtherAddons(state, news) || problemsIn(state).length > 0 };
+    return inPlace(edited || state.__findings !== findingsIn(news), problemsIn(state).length > 0);
   },
 
   // A failure records nothing. The identity is recorded, and by it the next `up` adopts, and `destroy` sweeps.
   async create(operation, inputs): Created {
     const cluster = describe(argsIn(inputs), inputs, inputs.addonObjects);
     const nodes = await (await whole()).bringAbout(cluster, false, operation);
-    return { id: cluster.identity.clusterId, outs: stateOf(inputs, nodes) };
+    return { id: cluster.identity.clusterId, outs: await stateAfter({}, inputs, nodes, operation) };
   },
 
   read: (operation, id, state) =>
@@ -108,33 +138,26 @@ export const provider: Provider = {
       const { addons } = parse(clusterSchema, state.__args);
       const objects = await renderClusterAddons(addons, String(state.__exactVersion));
       const found = await (await whole()).problemsOfWhole(describe(state.__args as Props, state, objects), operation);
-      for (const problem of found) operation.warn(problem);
-      const problems = [...(state.__unfinished ? problemsIn(state).slice(0, 1) : []), ...found];
-      return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
+      const ofFile = state.kubeconfigPath ? (await file()).kubeconfigProblems(state) : [];
+      return withProblems(operation, state, [...found, ...ofFile]);
     }),
 
   async update(operation, id, state, news): Updated {
     const cluster = describe(argsIn(news), news, news.addonObjects);
     const { bringAbout, keepDown } = await whole();
-    const edits = changedProperties(clusterSchema, state.__args, argsIn(news));
-    const needsApi = edits.some(({ name, change }) => change === "in place" && name !== "state");
-    const isSettled = !needsApi && !hasOtherAddons(state, news) && !state.__unfinished;
-    // Only what runs can be paused.
-    const mayRun = parse(clusterSchema, state.__args).state !== "stopped" && problemsIn(state).length === 0;
-    const onlyPower = cluster.spec.state === "stopped" || (cluster.spec.state === "paused" && mayRun);
     try {
-      if (!isSettled || !onlyPower) return { outs: stateOf(news, await bringAbout(cluster, true, operation)) };
-      await keepDown(cluster, operation);
-      return { outs: stateOf(news, state.nodes) };
+      const nodes = staysDown(state, news, cluster.spec)
+        ? await keepDown(cluster, operation).then(() => state.nodes)
+        : await bringAbout(cluster, true, operation);
+      return { outs: await stateAfter(state, news, nodes, operation) };
     } catch (error) {
-      // Even if the edit is undone, the next `up` has work to do.
-      const unfinished = { __args: asSecret(state.__args), __unfinished: true, problems: ["an update did not finish"] };
-      throw new HalfMadeError(id, { ...state, ...unfinished }, messageOf(error));
+      throw new HalfMadeError(id, unfinished({ ...state, __args: asSecret(state.__args) }), messageOf(error));
     }
   },
 
   async delete(operation, _id, state): Promise<void> {
     const { removeHosts } = await import("../../engine/cluster/life.js");
     await removeHosts(state.__identity as Identity, operation);
+    if (state.kubeconfigPath) await (await file()).withdraw(state, operation);
   },
 };

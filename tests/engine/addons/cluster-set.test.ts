@@ -10,8 +10,13 @@ import { quietOperation } from "../../support/operation.js";
 
 describe("a cluster's own addons", () => {
   it("mean the same as a list and as a map", () => {
-    const map = { gpu: "true", dashboard: false, storage: false, ingress: {} };
+    const map = { gpu: "true", dashboard: false, storage: true, ingress: {} };
     expect(addonSet.parse(map)).to.deep.equal(addonSet.parse(["ingress", "gpu", "ingress"]));
+  });
+
+  it("hold storage and load-balancer, unless those are turned off", () => {
+    expect(addonSet.parse(undefined)).to.have.all.keys("storage", "load-balancer");
+    expect(addonSet.parse({ storage: "false", "load-balancer": undefined })).to.have.all.keys("load-balancer");
   });
 
   it("are removed before others are added, and the rest are not touched", async function () {

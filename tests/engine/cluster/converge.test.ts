@@ -19,6 +19,7 @@ describe("a host that fails to start", () => {
     const driver = {
       hosts: async () => hosts,
       gateway: async () => ({ power: "missing" }),
+      sidecars: async () => [],
       host: () => ({ run: async () => ({ code: 0, stdout: "version=unfinished\n" }) }),
       prepare: async () => undefined,
       remove: async () => hosts.pop(),
@@ -29,7 +30,7 @@ describe("a host that fails to start", () => {
       },
     };
     const identity = sampleIdentity({ ca: {}, admin: {} });
-    const wanted = wantedCluster(clusterSchema.parse({}), "dev", false);
+    const wanted = wantedCluster(clusterSchema.parse({}), identity, false);
     const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: cache } });
     const failure = await converge({ identity, driver, timeoutSeconds: 60 }, wanted, operation).catch(String);
     expect(failure).to.include(`create-host dev-control-plane-1: ${error.message}`);

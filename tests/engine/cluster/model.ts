@@ -3,6 +3,7 @@ import type { Observed } from "../../../provider/engine/cluster/observe.js";
 import type { Step } from "../../../provider/engine/cluster/step.js";
 import { hostFingerprint } from "../../../provider/engine/cluster/wanted.js";
 import { fingerprint } from "../../../provider/engine/fingerprint.js";
+import { dnsAfter } from "../../../provider/engine/kubernetes/coredns.js";
 import { cordonPatch, marksPatch } from "../../../provider/engine/kubernetes/nodes.js";
 import { UNFINISHED } from "../../../provider/engine/preparation/record.js";
 
@@ -21,6 +22,7 @@ export class Model {
   members = [];
   nodes = new Map();
   gateway = { power: "missing", backends: [] };
+  sidecars = new Map();
   settings;
   dns;
   claims = [];
@@ -57,7 +59,13 @@ export class Model {
       return { ...node, status: { conditions: [{ type: "Ready", status }] } };
     });
     const api = this.hasApi ? { nodes, settings: this.settings, dns: this.dns, claims: this.claims } : undefined;
-    return structuredClone({ hosts, gateway: this.gateway, members: this.hasQuorum ? this.members : undefined, api });
+    return structuredClone({
+      hosts,
+      gateway: this.gateway,
+      sidecars: [...this.sidecars.values()],
+      members: this.hasQuorum ? this.members : undefined,
+      api,
+    });
   }
 
   #need(condition: unknown, what: string) {
@@ -73,7 +81,7 @@ export class Model {
       this.members = [];
       this.nodes.clear();
       this.settings = undefined;
-      this.dns = { replicas: 2, logsQueries: false };
+      this.dns = { replicas: 2, corefile: ".:53 {\n}\n" };
     } else {
       this.#need(this.hasApi, "the API");
     }
@@ -95,7 +103,12 @@ export class Model {
     this.nodes.set(host.name, { metadata: { name: host.name }, spec: {} });
     yield;
     const controlPlane = step.controlPlane && fingerprint(step.controlPlane);
-    Object.assign(host.record, { controlPlane, settings: hostFingerprint(step.node), version: VERSION });
+    Object.assign(host.record, {
+      controlPlane,
+      registries: fingerprint(step.pulls),
+      settings: hostFingerprint(step.node),
+      version: VERSION,
+    });
   }
 
   /** Yields wherever a run can be cut short. */
@@ -115,6 +128,9 @@ export class Model {
           addresses: [`10.0.0.${slot}`],
           power: "missing",
           record: {},
+          limits: {},
+          images: {},
+          mounts: step.node.mounts,
         });
         yield;
         this.hosts.get(name).power = "running";
@@ -124,6 +140,7 @@ export class Model {
         host.power = "running";
         break;
       case "remove-host":
+        if (this.sidecars.delete(step.host)) break;
         host.power = "missing";
         yield;
         this.hosts.delete(step.host);
@@ -167,7 +184,21 @@ export class Model {
         this.settings = step.settings;
         break;
       case "tune-dns":
-        this.dns = step.dns;
+        this.dns = dnsAfter(this.dns, step.dns);
+        break;
+      case "refit-host":
+        host.power = "missing";
+        yield;
+        Object.assign(host, { power: "running", mounts: step.node.mounts });
+        break;
+      case "configure-pulls":
+        host.record.registries = fingerprint(step.pulls);
+        break;
+      case "load-image":
+        for (const name of step.hosts) this.hosts.get(name).images[step.image.names[0]] = step.image.content;
+        break;
+      case "run-sidecar":
+        this.sidecars.set(step.host, { name: step.host, power: "running", fingerprint: step.sidecar.fingerprint });
         break;
     }
     yield;

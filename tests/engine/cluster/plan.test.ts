@@ -5,9 +5,11 @@ import { nameOf } from "../../../provider/engine/cluster/step.js";
 import { wantedCluster } from "../../../provider/engine/cluster/wanted.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
+import { sampleIdentity } from "../../support/identity.js";
 import { Model, VERSION } from "./model.js";
 
 const MOST_ROUNDS = 60;
+const IDENTITY = sampleIdentity({ name: "k", ca: { cert: "", key: "" } });
 
 const named = (letters: string) => [...letters].map((name) => ({ name }));
 const shape = (controlPlanes: string, workers = "", rest = {}) => ({
@@ -19,13 +21,21 @@ const shape = (controlPlanes: string, workers = "", rest = {}) => ({
 class Run {
   readonly model = new Model();
   established = false;
+  images = [];
 
   wanted(args: object) {
-    return wantedCluster(parse(clusterSchema, args), "k", this.established);
+    return wantedCluster(parse(clusterSchema, args), IDENTITY, this.established);
   }
 
   next(wanted, touched = new Set<string>()) {
-    return plan({ observed: this.model.observe(), wanted, touched, version: VERSION, needsNetwork: true });
+    return plan({
+      observed: this.model.observe(),
+      wanted,
+      touched,
+      images: this.images,
+      version: VERSION,
+      needsNetwork: true,
+    });
   }
 
   /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
@@ -48,7 +58,7 @@ class Run {
         const hadQuorum =
           model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
         if (progress.next().done) open.delete(step);
-        if (/^(start-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
+        if (/^(start-host|refit-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
         if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
       }
     }
@@ -165,7 +175,7 @@ describe("the planner", () => {
   });
 
   it("refuses to remove the last control plane, or one that the quorum needs", () => {
-    const leaving = { scope: "control-plane", owner: "node", nodes: [], established: true };
+    const leaving = { scope: "control-plane", owner: "node", nodes: [], established: true, images: [] };
     const alone = running(shape("a"));
     alone.model.hosts.get("k-a").owner = "node";
     expect(() => alone.up(leaving)).to.throw("k-a is the last control plane");
@@ -184,6 +194,42 @@ describe("the planner", () => {
     run.model.hosts.delete("k-c");
     expect(() => run.to(shape("abc", "x"))).to.throw("No control plane has its data");
     expect([...run.model.hosts.keys()]).to.deep.equal(["k-x"]);
+  });
+
+  it("restarts control planes one at a time for new mounts, and workers together", () => {
+    const run = running(shape("abc", "xy"));
+    const steps = run.to(shape("abc", "xy", { nodeDefaults: { mounts: ["/a:/a"] } }));
+    expect(steps.join().replaceAll("refit-host k-", "")).to.equal("prepare,a,x,y,prepare,b,prepare,c");
+  });
+
+  it("loads an image where it is missing or has other content, on later nodes too", () => {
+    const run = running(shape("a", "x"));
+    const loads = (content: string | undefined, workers: string) => {
+      run.images = [{ source: "app", names: ["app"], content }];
+      const wanted = run.wanted(shape("a", workers));
+      const before = new Map([...run.model.hosts].map(([name, { images }]) => [name, images.app]));
+      const count = run.up(wanted).filter((name) => name === "load-image").length;
+      return [
+        count,
+        [...run.model.hosts].flatMap(([name, { images }]) => (images.app === before.get(name) ? [] : name)),
+      ];
+    };
+    expect(loads("1", "x")).to.deep.equal([1, ["k-a", "k-x"]]);
+    expect(loads("1", "x")).to.deep.equal([0, []]);
+    expect(loads("1", "xy")).to.deep.equal([1, ["k-y"]]);
+    expect(loads("2", "xy")).to.deep.equal([1, ["k-a", "k-x", "k-y"]]);
+    expect(loads(undefined, "xy"), "the engine has lost it").to.deep.equal([0, []]);
+  });
+
+  it("changes ports and registries, and touches no node's host or kubelet", () => {
+    const run = running(shape("a", "", { ports: ["8080:80"], addons: ["registry"] }));
+    expect(run.to(shape("a", "", { ports: ["5001:80"], registries: { insecure: ["r.example.com"] } }))).to.deep.equal([
+      "configure-pulls k-a",
+      "remove-host k-registry",
+      "stop-host k-ports",
+      "prepare",
+      "run-sidecar k-ports",
+    ]);
   });
 
   it("restarts the kubelet of a node that has no Node, and says why", () => {

@@ -29,7 +29,8 @@ function ip(holder: ChildProcess, ...commands: string[]) {
   execFileSync(command, args, { input: commands.join("\n") });
 }
 
-export class ProcessDriver implements Driver {
+/** It has what control planes need: no mounts, sidecars or images. */
+export class ProcessDriver implements Partial<Driver> {
   readonly #hosts = new Map<string, HostRequest & { slot: number; holder?: ChildProcess }>();
   #bridge?: ChildProcess;
   #haproxy?: ChildProcess;
@@ -65,6 +66,10 @@ export class ProcessDriver implements Driver {
     return runs(this.#haproxy)
       ? { power: "running" as const, backends: this.#backends }
       : { power: "missing" as const };
+  }
+
+  async sidecars() {
+    return [];
   }
 
   host(name: string) {

@@ -1,4 +1,5 @@
 import semver from "semver";
+import { imageReference } from "../../spec/images.js";
 import { property, section } from "../../spec/properties.js";
 import { flag, integer } from "../../spec/scalars.js";
 import { type CatalogEntry, catalogEntry } from "./entry.js";
@@ -7,7 +8,7 @@ import { port, probes, unprivileged } from "./objects/container.js";
 import { type App, clusterMetadataOf, type KubernetesObject } from "./objects/object.js";
 import { service } from "./objects/service.js";
 import { deployment, scratch } from "./objects/workload.js";
-import { extraArgsValue, imageReference } from "./values.js";
+import { extraArgsValue } from "./values.js";
 
 const app: App = { name: "metrics-server", namespace: "kube-system" };
 const REPOSITORY = "registry.k8s.io/metrics-server/metrics-server";

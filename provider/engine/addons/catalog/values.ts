@@ -1,17 +1,9 @@
 // The kinds of value that several addons take.
 import { isIP } from "node:net";
 import { z } from "zod";
+import { imageReference } from "../../spec/images.js";
 import { property } from "../../spec/properties.js";
 import { DNS_NAME, text } from "../../spec/scalars.js";
-
-const REGISTRY = /(?:[a-zA-Z0-9][a-zA-Z0-9.-]*|\[[0-9a-fA-F:]+\])(?::\d+)?/.source;
-const NAME_PART = /[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*/.source;
-const TAG_AND_DIGEST = /(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?/.source;
-
-export const imageReference: z.ZodString = text.regex(
-  new RegExp(`^(?:${REGISTRY}/)?${NAME_PART}(?:/${NAME_PART})*${TAG_AND_DIGEST}$`),
-  { error: 'must name an image, such as "registry.example.com/team/name:v1.2.3".' },
-);
 
 export function imageValue(pinned: string): z.ZodType<string> {
   return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });

@@ -10,7 +10,7 @@ export function bootstrap(situation: Situation): Step[] {
   const { wanted, own, controlPlanes, controlPlaneSettings: controlPlane } = situation;
   if (!situation.holdsClusterLock || controlPlanes.some(hasJoined)) return [];
   const first = wanted.nodes.find(({ role }) => role === "control-plane");
-  const { settings } = wanted;
+  const { settings, pulls } = wanted;
   if (wanted.established || !first || !settings) {
     throw new PermanentError(`No control plane has its data any more. Nothing was removed. ${START_OVER}`);
   }
@@ -21,15 +21,17 @@ export function bootstrap(situation: Situation): Step[] {
   const { steps, readyFor } = hostsFor(situation, wanted.nodes);
   const prepare: Step = steps[0] ?? { kind: "prepare", forHosts: false };
   const route: Step = { kind: "route", backends: [first.name], after: [prepare, ...readyFor(first)] };
-  const init: Step = { kind: "init", host: first.name, node: first, controlPlane, after: [route] };
+  const init: Step = { kind: "init", host: first.name, node: first, controlPlane, pulls, after: [route] };
   const after = [init];
   return [
     ...new Set([prepare, ...steps]),
     route,
     init,
     { kind: "record-settings", settings, after },
-    { kind: "tune-dns", dns: dnsFor(settings, 1), spreadOver: [], after },
+    { kind: "tune-dns", dns: dnsFor(settings, 1), controlPlanes: [first.name], after },
     { kind: "mark-node", host: first.name, node: first, after },
-    ...wanted.nodes.flatMap((node) => (node.role === "worker" ? joinWorker(node, [init, ...readyFor(node)]) : [])),
+    ...wanted.nodes.flatMap((node) =>
+      node.role === "worker" ? joinWorker(node, pulls, [init, ...readyFor(node)]) : [],
+    ),
   ];
 }

@@ -1,7 +1,7 @@
 // Settings that change in place.
 import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../fingerprint.js";
-import type { DnsState } from "../../kubernetes/coredns.js";
+import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
 import { marksPatch } from "../../kubernetes/nodes.js";
 import type { Step } from "../step.js";
 import { type ClusterSettings, hostFingerprint } from "../wanted.js";
@@ -33,7 +33,9 @@ export function configure(situation: Situation): Step[] {
     if (!node) return [];
     const on = { host: host.name, node };
     const steps: Step[] = [];
-    if (host.record?.settings !== hostFingerprint(node)) {
+    // A container that another resource has made again has no limits.
+    const isUnlimited = (node.cpus && !host.limits.cpus) || (node.memory && !host.limits.memory);
+    if (host.record?.settings !== hostFingerprint(node) || isUnlimited) {
       steps.push({ kind: "configure-node", ...on, why: `${host.name} has other settings`, after: controlPlanes });
     }
     if (!kubeNode || marksPatch(kubeNode, node)) {
@@ -44,7 +46,7 @@ export function configure(situation: Situation): Step[] {
   return [...controlPlanes, ...nodes];
 }
 
-export function dnsFor({ dnsReplicas, logDnsQueries }: ClusterSettings, controlPlanes: number): DnsState {
+export function dnsFor({ dnsReplicas, logDnsQueries }: ClusterSettings, controlPlanes: number): DnsSettings {
   return { replicas: dnsReplicas ?? Math.min(controlPlanes, 2), logsQueries: logDnsQueries };
 }
 
@@ -52,6 +54,7 @@ export function tuneDns(situation: Situation): Step[] {
   const { settings, serving, observed } = situation;
   if (!situation.holdsClusterLock || !settings || !observed.api?.dns) return [];
   const dns = dnsFor(settings, serving.length);
-  if (isDeepStrictEqual(dns, observed.api.dns)) return [];
-  return [{ kind: "tune-dns", dns, spreadOver: serving.map(({ name }) => name), why: "CoreDNS has other settings" }];
+  const after = dnsAfter(observed.api.dns, { ...dns, machine: serving[0]?.record?.machine });
+  if (isDeepStrictEqual(after, observed.api.dns)) return [];
+  return [{ kind: "tune-dns", dns, controlPlanes: serving.map(({ name }) => name), why: "CoreDNS has other settings" }];
 }

@@ -1,4 +1,5 @@
 import { PermanentError } from "../../errors.js";
+import type { Pulls } from "../pulls.js";
 import type { Step } from "../step.js";
 import type { WantedNode } from "../wanted.js";
 import { isFresh, type Situation } from "./situation.js";
@@ -27,8 +28,8 @@ export function hostsFor(
   };
 }
 
-export function joinWorker(node: WantedNode, after: readonly Step[]): Step[] {
-  const join: Step = { kind: "join-worker", host: node.name, node, why: absence(node), after };
+export function joinWorker(node: WantedNode, pulls: Pulls, after: readonly Step[]): Step[] {
+  const join: Step = { kind: "join-worker", host: node.name, node, pulls, why: absence(node), after };
   return [join, { kind: "mark-node", host: node.name, node, after: [join] }];
 }
 
@@ -40,7 +41,18 @@ function joinControlPlane(situation: Situation, node: WantedNode, after: readonl
   if (unwell.some((host) => situation.isLeaving(host))) return [];
   const via = serving[0]?.name;
   if (unwell.length > 0 || !via) return unwell.map(({ name }) => ({ kind: "await-etcd", host: name }));
-  return [{ kind: "join-control-plane", host: node.name, node, controlPlane, via, why: absence(node), after }];
+  return [
+    {
+      kind: "join-control-plane",
+      host: node.name,
+      node,
+      controlPlane,
+      pulls: situation.wanted.pulls,
+      via,
+      why: absence(node),
+      after,
+    },
+  ];
 }
 
 export function grow(situation: Situation): Step[] {
@@ -54,6 +66,8 @@ export function grow(situation: Situation): Step[] {
   return [
     ...steps,
     ...(next ? joinControlPlane(situation, next, readyFor(next)) : []),
-    ...absent.flatMap((node) => (node.role === "worker" ? joinWorker(node, readyFor(node)) : [])),
+    ...absent.flatMap((node) =>
+      node.role === "worker" ? joinWorker(node, situation.wanted.pulls, readyFor(node)) : [],
+    ),
   ];
 }

@@ -1,10 +1,16 @@
 // From whatever power state to an API that answers.
 import { PermanentError } from "../../errors.js";
 import type { Step } from "../step.js";
+import { refitOf, withPreparation } from "./refit.js";
 import { guardMajority } from "./refusals.js";
 import { hasJoined, type Situation } from "./situation.js";
 
-const POWER_WORDS = { running: "", paused: "is paused", stopped: "is stopped", missing: "has lost its container" };
+export const POWER_WORDS = {
+  running: "",
+  paused: "is paused",
+  stopped: "is stopped",
+  missing: "has lost its container",
+};
 
 /** A `ClusterNode` never starts its cluster. */
 export function withoutCluster(situation: Situation): Step[] {
@@ -34,9 +40,18 @@ export function wake(situation: Situation): Step[] {
 
   // A stopped cluster starts with no download, though the library may have a newer node image by now.
   const prepare: Step = { kind: "prepare", forHosts: asleep.some(({ power }) => power === "missing") };
+  // A host may not start with its old mounts, whose sources can be gone.
+  const refits = asleep.flatMap((host) => (host.power === "stopped" ? refitOf(situation, host) : []));
+  if (refits.length > 0) return withPreparation(refits);
   const after = [prepare];
   const steps = asleep.map(
-    ({ name, power }): Step => ({ kind: "start-host", host: name, why: `${name} ${POWER_WORDS[power]}`, after }),
+    (host): Step => ({
+      kind: "start-host",
+      host: host.name,
+      node: situation.wantedOf(host),
+      why: `${host.name} ${POWER_WORDS[host.power]}`,
+      after,
+    }),
   );
   const { power } = observed.gateway;
   if (power === "running" || controlPlanes.length === 0) return [prepare, ...steps];

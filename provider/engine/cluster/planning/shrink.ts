@@ -5,7 +5,7 @@ import { guardQuorum } from "./refusals.js";
 import type { Situation } from "./situation.js";
 
 /** The steps between a node's last pod and the end of its host. */
-function leaveEtcd(situation: Situation, host: ObservedHost, after: readonly Step[]): Step[] {
+export function leaveEtcd(situation: Situation, host: ObservedHost, after: readonly Step[]): Step[] {
   const member = situation.memberOn(host);
   if (!member) return [];
   const via = guardQuorum(situation, member);

@@ -1,3 +1,4 @@
+import type { LocalImage } from "../../images/identify.js";
 import type { ControlPlaneSettings } from "../../kubeadm/configuration.js";
 import type { Member } from "../../kubeadm/etcd.js";
 import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
@@ -8,6 +9,8 @@ import type { ClusterSettings, Wanted, WantedNode } from "../wanted.js";
 export interface Facts {
   readonly observed: Observed;
   readonly wanted: Wanted;
+  /** What `wanted.images` stand for. */
+  readonly images: readonly LocalImage[];
   readonly version: string;
   readonly needsNetwork: boolean;
   /** The hosts that this run has started or restarted. They get time, and no second restart. */

@@ -8,25 +8,38 @@ import { awaitApi, configureControlPlane, route } from "./control-plane.js";
 import { init, joinControlPlane, joinWorker } from "./join.js";
 import { awaitEtcd, removeMember } from "./members.js";
 import { cordon, deleteNode, markNode, tuneDns } from "./node-objects.js";
-import { configureNode, limitsOf, revive } from "./node-setup.js";
+import { configureNode, fittingsOf, revive } from "./node-setup.js";
+import { runSidecar } from "./sidecars.js";
+import { configurePulls, loadOnHosts } from "./supplies.js";
 
 export interface Action<S> {
   /** Its progress report. Quick steps have none. */
   does?(step: S): string;
+  /** It moves data, which may be slow, and fails by itself when that stalls. */
+  readonly unlimited?: boolean;
   perform(context: Context, step: S): Promise<void>;
 }
 
 export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
-  prepare: { perform: ({ cluster, operation }, { forHosts }) => cluster.driver.prepare(forHosts, operation) },
+  prepare: {
+    unlimited: true,
+    perform: ({ cluster, operation }, { forHosts }) => cluster.driver.prepare(forHosts, operation),
+  },
   "create-host": {
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { node, owner }) =>
-      cluster.driver.create({ name: node.name, role: node.role, owner, limits: limitsOf(node) }, operation),
+      cluster.driver.create({ name: node.name, role: node.role, owner, ...fittingsOf(node) }, operation),
   },
   "start-host": {
     does: ({ host }) => `starting ${host}`,
-    perform: ({ cluster, operation }, { host }) => cluster.driver.start(host, operation),
+    perform: ({ cluster, operation }, { host, node }) =>
+      cluster.driver.start(host, operation, node && fittingsOf(node)),
   },
+  "refit-host": {
+    does: ({ host }) => `restarting ${host} with its new mounts`,
+    perform: ({ cluster, operation }, { host, node }) => cluster.driver.refit(host, fittingsOf(node), operation),
+  },
+  "stop-host": { perform: ({ cluster }, { host }) => cluster.driver.stop(host) },
   "remove-host": {
     does: ({ host }) => `removing ${host}`,
     perform: ({ cluster }, { host }) => cluster.driver.remove(host),
@@ -54,4 +67,7 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   },
   "record-settings": { perform: ({ api, signal }, { settings }) => writeSettings(api, settings, signal) },
   "tune-dns": { perform: tuneDns },
+  "configure-pulls": { perform: configurePulls },
+  "load-image": { unlimited: true, perform: loadOnHosts },
+  "run-sidecar": { does: ({ host }) => `starting ${host}`, perform: runSidecar },
 };

@@ -11,12 +11,12 @@ import { initConfiguration, joinConfiguration, type Registration } from "../../k
 import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
 import { withJoinToken } from "../../kubeadm/token.js";
-import { PATHS } from "../../preparation/paths.js";
+import { PATHS, program } from "../../preparation/paths.js";
 import { type NodeRecord, UNFINISHED, writeRecord } from "../../preparation/record.js";
-import { containerd } from "../../runtimes/containerd.js";
 import { hasPodNetwork } from "../cluster.js";
-import type { StepOf } from "../step.js";
-import { hostFingerprint, type WantedNode } from "../wanted.js";
+import { stagedPullFiles } from "../pulls.js";
+import type { OnNewNode, StepOf } from "../step.js";
+import { hostFingerprint } from "../wanted.js";
 import type { Context } from "./context.js";
 import { placeStaticPods, stageSettings } from "./node-setup.js";
 
@@ -62,17 +62,18 @@ async function runKubeadm(host: Host, verb: Enrolment["verb"], signal: AbortSign
   });
 }
 
-async function enrol(context: Context, node: WantedNode, enrolment: Enrolment): Promise<void> {
+async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: Enrolment): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(node.name);
   const { addresses } = await context.hostState(node.name);
   await stageSettings(context, node, [
     ...enrolment.files,
-    ...containerd.mirrors(cluster.sources.images),
+    ...stagedPullFiles(cluster.identity.name, pulls, cluster.sources),
     await agentFile(context, node.name),
     { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
-  await writeRecord(host, { version: UNFINISHED }, signal);
+  await execute(host, [program("place-registries")], { signal });
+  await writeRecord(host, { registries: fingerprint(pulls), version: UNFINISHED }, signal);
   await execute(host, ["systemctl", "--no-block", "restart", "localcluster-agent"], { signal });
   await runKubeadm(host, enrolment.verb, signal);
 
@@ -85,8 +86,9 @@ async function enrol(context: Context, node: WantedNode, enrolment: Enrolment): 
   await writeRecord(host, { settings }, signal);
 }
 
-export function init(context: Context, { node, controlPlane }: StepOf<"init">): Promise<void> {
-  return enrol(context, node, {
+export function init(context: Context, step: StepOf<"init">): Promise<void> {
+  const { controlPlane } = step;
+  return enrol(context, step, {
     verb: "init",
     files: authorityFiles(context),
     record: { controlPlane: fingerprint(controlPlane) },
@@ -94,11 +96,11 @@ export function init(context: Context, { node, controlPlane }: StepOf<"init">): 
   });
 }
 
-function join(context: Context, node: WantedNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {
+function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {
   const { cluster } = context;
   const discovery = renderDiscovery(serverOf(context), cluster.identity.ca.cert);
   return withJoinToken(context.api, context, (token) =>
-    enrol(context, node, {
+    enrol(context, step, {
       verb: "join",
       files: [...files, { path: PATHS.discovery, content: discovery }],
       record,
@@ -107,7 +109,7 @@ function join(context: Context, node: WantedNode, files: readonly ArchiveEntry[]
   );
 }
 
-export const joinWorker = (context: Context, { node }: StepOf<"join-worker">): Promise<void> => join(context, node, []);
+export const joinWorker = (context: Context, step: StepOf<"join-worker">): Promise<void> => join(context, step, []);
 
 export async function joinControlPlane(context: Context, step: StepOf<"join-control-plane">): Promise<void> {
   const source = context.cluster.driver.host(step.via);
@@ -116,5 +118,5 @@ export async function joinControlPlane(context: Context, step: StepOf<"join-cont
     return { path, content: await readFile(source, path, context.signal), mode: PRIVATE };
   });
   const files = [...authorityFiles(context), ...(await Promise.all(shared))];
-  await join(context, step.node, files, { controlPlane: fingerprint(step.controlPlane) });
+  await join(context, step, files, { controlPlane: fingerprint(step.controlPlane) });
 }

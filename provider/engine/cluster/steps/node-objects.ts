@@ -1,6 +1,7 @@
-// The steps that only talk to the API.
+// The steps that change only objects in the API.
 import { writeDns } from "../../kubernetes/coredns.js";
 import { cordonPatch, type KubeNode, marksPatch, nodePath } from "../../kubernetes/nodes.js";
+import { readRecord } from "../../preparation/record.js";
 import { waitFor } from "../../waiting.js";
 import { awaitNodes } from "../readiness.js";
 import type { StepOf } from "../step.js";
@@ -25,7 +26,10 @@ export function deleteNode({ api, signal }: Context, { host }: StepOf<"delete-no
   return api.remove(nodePath(host), signal);
 }
 
-export async function tuneDns(context: Context, { dns, spreadOver }: StepOf<"tune-dns">): Promise<void> {
-  if (dns.replicas > 1) await awaitNodes(context, spreadOver);
-  await writeDns(context.api, dns, context.signal);
+export async function tuneDns(context: Context, { dns, controlPlanes }: StepOf<"tune-dns">): Promise<void> {
+  const { cluster, api, signal } = context;
+  const { machine } = await readRecord(cluster.driver.host(controlPlanes[0] ?? ""), signal);
+  // The scheduler spreads pods only over the nodes that are Ready.
+  if (dns.replicas > 1) await awaitNodes(context, controlPlanes);
+  await writeDns(api, { ...dns, machine }, signal);
 }

@@ -1,7 +1,7 @@
 // The settings that live on a node's host: limits, the kubelet's fields, kernel settings and static pods.
 import type { ArchiveEntry } from "../../archive.js";
 import { messageOf, PermanentError } from "../../errors.js";
-import type { Limits } from "../../hosts/driver.js";
+import type { Fittings, Limits } from "../../hosts/driver.js";
 import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
 import { kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
@@ -15,7 +15,9 @@ import type { StepOf } from "../step.js";
 import { hostFingerprint, type WantedNode } from "../wanted.js";
 import type { Context } from "./context.js";
 
-export const limitsOf = ({ cpus, memory }: WantedNode): Limits => ({ cpus, memory });
+const limitsOf = ({ cpus, memory }: WantedNode): Limits => ({ cpus, memory });
+
+export const fittingsOf = (node: WantedNode): Fittings => ({ limits: limitsOf(node), mounts: node.mounts });
 
 /** Runs a command whose failure means that the user's `property` is wrong. */
 async function judge(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { PermanentError } from "../../errors.js";
 import type { Backend } from "../../gateway/haproxy.js";
@@ -6,18 +7,31 @@ import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
 import { containerd } from "../../runtimes/containerd.js";
 import type { Release } from "../../sources/releases.js";
+import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
 import type { Sources } from "../../spec/sources.js";
 import { waitFor } from "../../waiting.js";
-import type { Driver, GatewayState, HostRequest, HostState, Limits } from "../driver.js";
+import type {
+  Driver,
+  Fittings,
+  GatewayState,
+  HostRequest,
+  HostState,
+  Limits,
+  SidecarRequest,
+  SidecarState,
+} from "../driver.js";
 import type { Host } from "../host.js";
 import { ContainerHost } from "./container-host.js";
 import { type Engine, tolerating } from "./engine.js";
 import { configureGateway, observeGateway } from "./gateway-container.js";
+import { exportImage, imageId } from "./local-images.js";
 import { createNetwork } from "./network.js";
-import { limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
+import { bindMount, explainingMounts, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
 import { bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
+import { explainingPorts } from "./port-holders.js";
+import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 interface Cluster {
   readonly identity: Identity;
@@ -27,6 +41,8 @@ interface Cluster {
 }
 
 const STOP_SECONDS = 20;
+/** For the host of another resource, which fits it out when it next runs. */
+const BARE: Fittings = { limits: {}, mounts: [] };
 
 /** Hosts as containers. A host is its volume: the container can be made again at any time. */
 export class DockerDriver implements Driver {
@@ -45,7 +61,7 @@ export class DockerDriver implements Driver {
 
   async hosts(): Promise<HostState[]> {
     const [volumes, containers, network] = await Promise.all([
-      this.#owned.volumes(),
+      this.#owned.nodeVolumes(),
       this.#owned.containers(),
       this.#owned.network(),
     ]);
@@ -60,6 +76,7 @@ export class DockerDriver implements Driver {
         addresses: addressesOf(this.cluster.identity, Number(Labels[LABELS.slot])),
         power: isOrphaned(container, network) ? "missing" : powerOf(container),
         limits: limitsOf(details?.HostConfig ?? {}),
+        mounts: JSON.parse(container?.Labels[LABELS.mounts] ?? "[]") as Mount[],
       };
     });
     return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
@@ -67,6 +84,10 @@ export class DockerDriver implements Driver {
 
   gateway(signal: AbortSignal): Promise<GatewayState> {
     return observeGateway(this.#owned, this.cluster.identity, signal);
+  }
+
+  sidecars(): Promise<SidecarState[]> {
+    return observeSidecars(this.#owned);
   }
 
   host(name: string): Host {
@@ -83,14 +104,15 @@ export class DockerDriver implements Driver {
   async create(request: HostRequest, operation: Operation): Promise<void> {
     resourcesFor(this.engine, request.name, request.limits);
     await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
-    await this.start(request.name, operation);
+    await this.start(request.name, operation, request);
   }
 
-  async start(name: string, { signal }: Operation): Promise<void> {
+  async start(name: string, { signal }: Operation, fittings: Fittings = BARE): Promise<void> {
     const found = await this.#owned.container(name);
     const usable = found && !isOrphaned(found, await this.#owned.network());
-    const container = usable ? this.engine.api.getContainer(found.Id) : await this.#createContainer(name);
-    await (powerOf(found) === "paused" ? container.unpause() : tolerating([304], container.start()));
+    const container = usable ? this.engine.api.getContainer(found.Id) : await this.#createContainer(name, fittings);
+    await explainingMounts(this.resume(name));
+    if (!usable) await this.limit(name, fittings.limits);
 
     let log: string | undefined;
     await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
@@ -107,6 +129,21 @@ export class DockerDriver implements Driver {
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
   }
 
+  async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
+    // The engine judges the mounts on a container that never runs, while the node still does.
+    const [Labels, HostConfig] = [
+      { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` },
+      { Mounts: fittings.mounts.map(bindMount) },
+    ];
+    await explainingMounts(
+      this.#owned.createContainer({ Image: this.#images.base, Cmd: ["true"], Labels, HostConfig }),
+    );
+    await this.#owned.removeContainers(Labels);
+    await this.stop(name);
+    await this.#owned.removeContainers({ [LABELS.host]: name });
+    await this.start(name, operation, fittings);
+  }
+
   async limit(name: string, limits: Limits): Promise<void> {
     const container = this.engine.api.getContainer(name);
     const current = limitsOf((await container.inspect()).HostConfig);
@@ -118,6 +155,27 @@ export class DockerDriver implements Driver {
 
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
     return configureGateway(this.#owned, this.cluster.identity, backends, this.#images.base, operation.signal);
+  }
+
+  runSidecar(request: SidecarRequest): Promise<void> {
+    return runSidecar(this.#owned, this.cluster.identity, this.#images.base, request);
+  }
+
+  imageId(name: string): Promise<string | undefined> {
+    return imageId(this.engine, name);
+  }
+
+  exportImage(name: string, signal: AbortSignal): Promise<Readable> {
+    return exportImage(this.engine, name, signal);
+  }
+
+  async resume(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (!found) throw new PermanentError(`${name} has lost its container. Run \`pulumi up --refresh\`.`);
+    const container = this.engine.api.getContainer(found.Id);
+    await (powerOf(found) === "paused"
+      ? container.unpause()
+      : explainingPorts(name, tolerating([304], container.start())));
   }
 
   async stop(name: string): Promise<void> {
@@ -139,7 +197,7 @@ export class DockerDriver implements Driver {
 
   async #createVolume({ name, role, owner }: HostRequest): Promise<void> {
     const { identity } = this.cluster;
-    const all = (await this.#owned.volumes()).map(({ Labels }) => Labels);
+    const all = (await this.#owned.nodeVolumes()).map(({ Labels }) => Labels);
     const same = all.find((labels) => labels[LABELS.host] === name);
     if (same?.[LABELS.owner] === owner) return;
     if (same) throw new PermanentError(`name: another resource has a node called ${name}. Choose another name.`);
@@ -156,11 +214,12 @@ export class DockerDriver implements Driver {
     });
   }
 
-  async #createContainer(name: string): Promise<Docker.Container> {
+  async #createContainer(name: string, { mounts }: Fittings): Promise<Docker.Container> {
     const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
     await this.#owned.removeContainers({ [LABELS.host]: name });
-    return this.#owned.createContainer(nodeContainer(this.cluster.identity, this.#images.node, volume));
+    const options = nodeContainer(this.cluster.identity, this.#images.node, volume, mounts);
+    return explainingMounts(this.#owned.createContainer(options));
   }
 }
 

@@ -1,14 +1,13 @@
 import type Docker from "dockerode";
 import { archiveOf } from "../../archive.js";
-import { messageOf, PermanentError } from "../../errors.js";
 import { type Backend, haproxyConfiguration, MAX_CONNECTIONS } from "../../gateway/haproxy.js";
 import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../identity.js";
 import type { GatewayState } from "../driver.js";
 import { execute, readFile } from "../host.js";
 import { ContainerHost } from "./container-host.js";
-import { tolerating } from "./engine.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
+import { explainingPorts } from "./port-holders.js";
 
 const CONFIGURATION = "/etc/haproxy/haproxy.cfg";
 /** Written once HAProxy has been told to load them. */
@@ -48,15 +47,6 @@ export async function observeGateway(owned: Owned, identity: Identity, signal: A
   return { power, backends };
 }
 
-async function start(container: Docker.Container, { port }: Identity): Promise<void> {
-  await tolerating([304], container.start()).catch((error: unknown) => {
-    if (!/already (allocated|in use)|ports are not available/i.test(messageOf(error))) throw error;
-    throw new PermanentError(
-      `apiServer.port: port ${port} is in use. Stop what holds it, and run the command again.\n${messageOf(error)}`,
-    );
-  });
-}
-
 /** Reloads a gateway that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
 export async function configureGateway(
   owned: Owned,
@@ -77,6 +67,6 @@ export async function configureGateway(
   await put(CONFIGURATION, haproxyConfiguration(backends, hasIpv6(identity)));
   // The engine takes a signal of its own sending for a stop by hand, and would not restart the container.
   if (alive) await execute(new ContainerHost(owned.engine, name), ["kill", "-USR2", "1"], { signal });
-  else await start(container, identity);
+  else await explainingPorts("apiServer.port", container.start());
   await put(BACKENDS, JSON.stringify(backends));
 }

@@ -1,17 +1,12 @@
 import type Docker from "dockerode";
-import { addressIn, type Identity } from "../../identity.js";
+import { addressIn, FIRST_FREE_SLOT, type Identity, type PublicIdentity } from "../../identity.js";
 import { addressAt, familyOf } from "../../subnets.js";
 import type { Engine } from "./engine.js";
 import { clusterLabels, LABELS } from "./owned.js";
 
-export type NetworkIdentity = Pick<
-  Identity,
-  "clusterId" | "name" | "nodeSubnet" | "podSubnet" | "serviceSubnet" | "port"
->;
-
 export const networkName = ({ name }: Pick<Identity, "name">): string => `localcluster-${name}`;
 
-export const hasIpv6 = ({ nodeSubnet }: NetworkIdentity): boolean =>
+export const hasIpv6 = ({ nodeSubnet }: PublicIdentity): boolean =>
   nodeSubnet.some((each) => familyOf(each) === "ipv6");
 
 /** Nodes on a VPN lose large packets unless they follow the MTU that the user gave the engine. */
@@ -21,13 +16,24 @@ async function defaultMtu(engine: Engine): Promise<Record<string, string>> {
   return bridge?.Options?.[key] ? { [key]: bridge.Options[key] } : {};
 }
 
+const PUBLIC_KEYS: readonly (keyof PublicIdentity)[] = [
+  ...(["clusterId", "name", "nodeSubnet", "podSubnet", "serviceSubnet", "listenAddress", "port"] as const),
+  ...(["dnsDomain", "ipFamily", "cni", "kubeProxyMode"] as const),
+];
+
+/** The clusters that these networks belong to. */
+export const clustersOn = (networks: readonly Docker.NetworkInspectInfo[]): PublicIdentity[] =>
+  networks.flatMap(({ Labels }) =>
+    Labels?.[LABELS.identity] ? (JSON.parse(Labels[LABELS.identity] ?? "") as PublicIdentity) : [],
+  );
+
 /** The network's labels hold the cluster's port and subnets against other clusters, even while it is stopped. */
-export async function createNetwork(engine: Engine, identity: NetworkIdentity, owner = ""): Promise<void> {
+export async function createNetwork(engine: Engine, identity: PublicIdentity, owner = ""): Promise<void> {
   const ranges = identity.nodeSubnet.map((Subnet) => ({
     Subnet,
     Gateway: addressAt(Subnet, 1),
-    // Containers that the user attaches get addresses above the nodes' fixed ones.
-    ...(familyOf(Subnet) === "ipv4" && { IPRange: `${addressAt(Subnet, 128)}/25` }),
+    // Sidecars, and containers that the user attaches, get addresses above the fixed ones.
+    ...(familyOf(Subnet) === "ipv4" && { IPRange: `${addressAt(Subnet, FIRST_FREE_SLOT)}/27` }),
   }));
   await engine.api.createNetwork({
     Name: networkName(identity),
@@ -39,8 +45,7 @@ export async function createNetwork(engine: Engine, identity: NetworkIdentity, o
     Labels: {
       ...clusterLabels(identity),
       [LABELS.owner]: owner,
-      [LABELS.port]: `${identity.port}`,
-      [LABELS.subnets]: [...identity.podSubnet, ...identity.serviceSubnet].join(","),
+      [LABELS.identity]: JSON.stringify(identity, [...PUBLIC_KEYS]),
     },
   });
 }

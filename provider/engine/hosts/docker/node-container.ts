@@ -1,7 +1,10 @@
 import type Docker from "dockerode";
-import { type Identity, resolverAddress } from "../../identity.js";
+import { messageOf } from "../../errors.js";
+import { type Identity, MACHINE_NAME, resolverAddress } from "../../identity.js";
 import { program } from "../../preparation/paths.js";
+import type { Mount } from "../../spec/mounts.js";
 import { InputError } from "../../spec/validate.js";
+import { addressAt } from "../../subnets.js";
 import type { Limits } from "../driver.js";
 import type { Engine } from "./engine.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
@@ -10,11 +13,26 @@ import { LABELS } from "./owned.js";
 const NANO = 1e9;
 const OPEN_FILES = 1_048_576;
 
+const PROPAGATION = { None: "rprivate", HostToContainer: "rslave", Bidirectional: "rshared" } as const;
+
+export const bindMount = ({ hostPath, nodePath, readOnly, propagation }: Mount): Docker.MountSettings => ({
+  Type: "bind",
+  Source: hostPath,
+  Target: nodePath,
+  ReadOnly: readOnly,
+  BindOptions: { Propagation: PROPAGATION[propagation] },
+});
+
+/** The engine puts its machine's IPv4 address in place of "host-gateway". On a desktop engine, that is the desktop's. */
+const machineAddress = ({ ipFamily, nodeSubnet }: Identity): string =>
+  ipFamily === "ipv6" ? addressAt(nodeSubnet[1] ?? "", 1) : "host-gateway";
+
 /** The container that runs the node whose data is `volume`. The volume's labels say all about the node. */
 export function nodeContainer(
   identity: Identity,
   image: string,
   volume: Docker.VolumeInspectInfo,
+  mounts: readonly Mount[],
 ): Docker.ContainerCreateOptions {
   const name = volume.Labels[LABELS.host];
   const ipv6 = { "net.ipv6.conf.all.disable_ipv6": "0", "net.ipv6.conf.all.forwarding": "1" };
@@ -24,7 +42,7 @@ export function nodeContainer(
     Image: image,
     Entrypoint: [program("entrypoint")],
     Env: ["container=docker", `LOCALCLUSTER_RESOLVER=${resolverAddress(identity)}`],
-    Labels: volume.Labels,
+    Labels: { ...volume.Labels, [LABELS.mounts]: JSON.stringify(mounts) },
     // systemd writes its own failures to the console, which is the container's log only with a terminal.
     Tty: true,
     StopSignal: "SIGRTMIN+3",
@@ -35,7 +53,8 @@ export function nodeContainer(
       CgroupnsMode: "private",
       NetworkMode: networkName(identity),
       RestartPolicy: { Name: "unless-stopped" },
-      Mounts: [{ Type: "volume", Source: volume.Name, Target: "/var" }],
+      Mounts: [{ Type: "volume", Source: volume.Name, Target: "/var" }, ...mounts.map(bindMount)],
+      ExtraHosts: [`${MACHINE_NAME}:${machineAddress(identity)}`],
       Tmpfs: { "/run": "exec", "/tmp": "exec" },
       // Some engines allow a billion, and programs that close every descriptor then hang.
       Ulimits: [{ Name: "nofile", Soft: OPEN_FILES, Hard: OPEN_FILES }],
@@ -62,4 +81,12 @@ export function resourcesFor(
 
 export function limitsOf({ NanoCpus, Memory }: Docker.HostConfig): Limits {
   return { cpus: NanoCpus ? NanoCpus / NANO : undefined, memory: Memory || undefined };
+}
+
+export function explainingMounts<T>(call: Promise<T>): Promise<T> {
+  return call.catch((error: unknown) => {
+    if (!/mount config|mounts denied|not a shared|mount source path/i.test(`${error}`)) throw error;
+    const advice = "The path must exist on the engine's machine, or be among the folders that a desktop engine shares.";
+    throw new InputError([`mounts: ${messageOf(error)}\n${advice}`]);
+  });
 }

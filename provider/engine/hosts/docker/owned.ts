@@ -12,8 +12,10 @@ export const LABELS = {
   role: "pulumi-localcluster.role",
   owner: "pulumi-localcluster.owner",
   slot: "pulumi-localcluster.slot",
-  port: "pulumi-localcluster.port",
-  subnets: "pulumi-localcluster.subnets",
+  identity: "pulumi-localcluster.identity",
+  fingerprint: "pulumi-localcluster.fingerprint",
+  mounts: "pulumi-localcluster.mounts",
+  cacheOf: "pulumi-localcluster.cache-of",
 } as const;
 
 export type Labels = Record<string, string>;
@@ -50,6 +52,11 @@ export class Owned {
 
   async volumes(labels: Labels = {}): Promise<Docker.VolumeInspectInfo[]> {
     return (await this.engine.api.listVolumes(this.#filters(labels))).Volumes ?? [];
+  }
+
+  /** Each node has one. */
+  async nodeVolumes(): Promise<Docker.VolumeInspectInfo[]> {
+    return (await this.volumes()).filter(({ Labels }) => LABELS.slot in Labels);
   }
 
   async network(): Promise<Docker.NetworkInspectInfo | undefined> {

@@ -1,23 +1,24 @@
 // Takes a name, a port and subnets for a new cluster, by making its network.
 import { randomInt } from "node:crypto";
-import type Docker from "dockerode";
 import { messageOf, PermanentError } from "../../errors.js";
+import type { PublicIdentity } from "../../identity.js";
 import { withLock } from "../../lock.js";
-import { bindFailure, localSubnets } from "../../machine-network.js";
+import { localSubnets } from "../../machine-network.js";
 import type { Operation } from "../../operation.js";
-import type { ClusterSpec } from "../../spec/cluster.js";
+import { type ClusterSpec, portClaims } from "../../spec/cluster.js";
 import { chooseSubnets } from "../../subnet-choice.js";
 import type { Engine } from "./engine.js";
-import { createNetwork, type NetworkIdentity, networkName } from "./network.js";
+import { clustersOn, createNetwork, networkName } from "./network.js";
 import { LABELS, Owned } from "./owned.js";
+import { inUse, portHolders } from "./port-holders.js";
 import { remoteHostOf } from "./transport.js";
 
-export interface Claim {
+export interface Application {
   readonly clusterId: string;
   readonly name: string;
   /** Tells this resource's own leftovers from another stack's cluster. */
   readonly owner: string;
-  readonly spec: Pick<ClusterSpec, "networking" | "apiServer">;
+  readonly spec: ClusterSpec;
 }
 
 // Below the NodePort range, and the ranges from which systems give out ports for outgoing connections.
@@ -25,7 +26,7 @@ const PORTS = [20_000, 30_000] as const;
 const PORT_TRIES = 50;
 
 /** A network with our own mark and no node is what a run leaves that was killed before Pulumi recorded it. */
-async function claimName(engine: Engine, { name, owner }: Claim): Promise<void> {
+async function claimName(engine: Engine, { name, owner }: Application): Promise<void> {
   const existing = (await engine.api.listNetworks()).find(({ Name }) => Name === networkName({ name }));
   if (!existing) return;
   const leftover = new Owned(engine, existing.Labels?.[LABELS.clusterId] ?? "");
@@ -38,7 +39,7 @@ async function claimName(engine: Engine, { name, owner }: Claim): Promise<void> 
   await leftover.removeAll();
 }
 
-async function choosePort(engine: Engine, networks: Docker.NetworkInspectInfo[], { spec }: Claim): Promise<number> {
+async function choosePort(engine: Engine, { spec }: Application): Promise<number> {
   const { listenAddress, port: wanted } = spec.apiServer;
   const remote = remoteHostOf(engine.record);
   if (remote && /^(127\.|::1?$|0\.0\.0\.0$)/.test(listenAddress)) {
@@ -47,51 +48,40 @@ async function choosePort(engine: Engine, networks: Docker.NetworkInspectInfo[],
         "Set it to that machine's IP address.",
     );
   }
-  const containers = await engine.api.listContainers();
-  const holderOf = async (port: number): Promise<string | undefined> => {
-    const cluster = networks.find(({ Labels }) => Labels?.[LABELS.port] === `${port}`);
-    if (cluster) return `the cluster "${cluster.Labels?.[LABELS.cluster]}"`;
-    const container = containers.find(({ Ports }) =>
-      Ports?.some((each) => each.PublicPort === port && each.Type === "tcp"),
-    );
-    if (container) return `the container "${container.Names[0]?.slice(1)}"`;
-    const failure = remote ? undefined : await bindFailure(listenAddress, port);
-    if (failure === "EADDRNOTAVAIL") {
-      throw new PermanentError(
-        `apiServer.listenAddress: this machine has no address ${listenAddress}. Choose one that it has.`,
-      );
-    }
-    return failure === "EADDRINUSE" ? "another program on this machine" : undefined;
-  };
-
-  let holder: string | undefined;
-  const candidates = wanted ? [wanted] : Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS));
-  for (const port of candidates) {
-    holder = await holderOf(port);
-    if (!holder) return port;
+  const holderOf = await portHolders(engine);
+  const spoken = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
+  const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !spoken.has(port));
+  let refusal = "";
+  for (const hostPort of wanted ? [wanted] : random) {
+    const claim = { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" } as const;
+    const holder = await holderOf(claim);
+    if (!holder) return hostPort;
+    refusal = inUse(claim, holder);
   }
-  throw new PermanentError(
-    `apiServer.port: port ${candidates.at(-1)} is in use by ${holder}. Stop that, or choose another port.`,
-  );
+  throw new PermanentError(refusal);
 }
 
-export function reserve(engine: Engine, claim: Claim, operation: Operation): Promise<NetworkIdentity> {
+export function reserve(engine: Engine, application: Application, operation: Operation): Promise<PublicIdentity> {
   // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
   return withLock("new-clusters", operation, async () => {
-    await claimName(engine, claim);
+    await claimName(engine, application);
     const networks = await engine.api.listNetworks();
-    const subnets = chooseSubnets(claim.spec.networking, {
+    const subnets = chooseSubnets(application.spec.networking, {
       networks: networks.flatMap(({ Name, IPAM }) =>
         (IPAM?.Config ?? []).flatMap(({ Subnet }) => (Subnet ? [{ name: Name, subnet: Subnet }] : [])),
       ),
       routes: localSubnets(),
-      otherClusters: networks.flatMap(({ Labels }) => Labels?.[LABELS.subnets]?.split(",") ?? []),
+      otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
     });
-    const { clusterId, name } = claim;
-    const reserved = { clusterId, name, ...subnets, port: await choosePort(engine, networks, claim) };
-    await createNetwork(engine, reserved, claim.owner).catch((error: unknown) => {
+    const { clusterId, name, spec } = application;
+    const { dnsDomain, ipFamily, cni, kubeProxyMode } = spec.networking;
+    const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, application) };
+    const reserved = { clusterId, name, ...subnets, ...api, dnsDomain, ipFamily, cni, kubeProxyMode };
+    await createNetwork(engine, reserved, application.owner).catch((error: unknown) => {
       const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
-      throw new PermanentError(`The engine refused the network ${networkName(claim)}: ${messageOf(error)}\n${advice}`);
+      throw new PermanentError(
+        `The engine refused the network ${networkName(application)}: ${messageOf(error)}\n${advice}`,
+      );
     });
     return reserved;
   });

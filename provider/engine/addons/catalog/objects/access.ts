@@ -1,9 +1,10 @@
+import { AGENT_GROUP } from "../../../../agent/contract.js";
 import { type App, clusterMetadataOf, type KubernetesObject, type Labels, labelsOf, metadataOf } from "./object.js";
 
 const GROUP = "rbac.authorization.k8s.io";
 const apiVersion = `${GROUP}/v1`;
 
-type Verb = "get" | "list" | "watch" | "update";
+type Verb = "get" | "list" | "watch" | "create" | "update" | "patch" | "delete";
 
 export interface PolicyRule {
   readonly apiGroups: readonly string[];
@@ -57,6 +58,16 @@ export function roleBinding(app: App, role: string): KubernetesObject {
 export function accountWith(app: App, rules: readonly PolicyRule[]): KubernetesObject[] {
   const role = marked(app.name);
   return [serviceAccount(app), clusterRole(role, labelsOf(app), rules), clusterRoleBinding(app, role)];
+}
+
+/** Gives the node agents the rights that one of their duties takes. */
+export function forAgents(duty: string, rules: readonly PolicyRule[]): KubernetesObject[] {
+  const app = { name: duty, namespace: "kube-system" };
+  const binding = {
+    ...clusterRoleBinding(app, marked(duty)),
+    subjects: [{ apiGroup: GROUP, kind: "Group", name: AGENT_GROUP }],
+  };
+  return [clusterRole(marked(duty), labelsOf(app), rules), binding];
 }
 
 /** Adds rights to the built-in role `view`, and so to `edit` and `admin`, which contain it. */

@@ -1,0 +1,36 @@
+import type { IncomingMessage } from "node:http";
+import { request } from "node:https";
+import { text } from "node:stream/consumers";
+import type { Credentials } from "./contract.js";
+
+export const WATCH_SECONDS = 120;
+
+export interface Call {
+  readonly method: string;
+  readonly path: string;
+  readonly body?: object;
+  readonly contentType?: string;
+  /** Refusals which mean that the work is done. */
+  readonly tolerated?: readonly number[];
+}
+
+export async function open(credentials: Credentials, call: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  const { server, ca, cert, key } = credentials;
+  const { method, path, body, contentType = "application/json", tolerated = [] } = call;
+  const payload = body ? JSON.stringify(body) : "";
+  const headers = { "content-type": contentType, "content-length": Buffer.byteLength(payload) };
+  // Every API server has this name. Debian's Node.js does not match an IPv6 address against a certificate.
+  const tls = { ca, cert, key, servername: "kubernetes" };
+  const options = { ...tls, method, headers, signal, agent: false, timeout: (WATCH_SECONDS + 10) * 1000 };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const sent = request(server + path, options, resolve).on("error", reject);
+    sent.on("timeout", () => sent.destroy(new Error("the API server fell silent"))).end(payload);
+  });
+  const status = response.statusCode ?? 0;
+  if (status < 300 || tolerated.includes(status)) return response;
+  throw new Error(`${method} ${path}: the API server answered ${status}: ${await text(response)}`);
+}
+
+export async function send(credentials: Credentials, call: Call, signal: AbortSignal): Promise<void> {
+  await text(await open(credentials, call, signal));
+}

@@ -1,0 +1,132 @@
+// Provisions the claims of our storage classes as folders on the node that the scheduler chose.
+import { chmod, mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type Call, send } from "./api.js";
+import { type Credentials, PROVISIONER } from "./contract.js";
+import { type Named, type NodeObject, readyNodes } from "./objects.js";
+import { Watched, whenever } from "./watch.js";
+
+interface Claim extends Named {
+  spec: {
+    accessModes: string[];
+    resources: { requests: { storage: string } };
+    storageClassName?: string;
+    volumeName?: string;
+    volumeMode?: string;
+    selector?: object;
+    dataSourceRef?: object;
+  };
+}
+
+interface Volume extends Named {
+  spec: { persistentVolumeReclaimPolicy: string };
+  status?: { phase?: string };
+}
+
+interface StorageClass extends Named {
+  provisioner: string;
+  reclaimPolicy: string;
+  volumeBindingMode: string;
+}
+
+export interface Provisioner {
+  readonly credentials: Credentials;
+  readonly nodeName: string;
+  readonly nodes: Watched<NodeObject>;
+  readonly directory: string;
+}
+
+const PERSISTENT_VOLUMES = "/api/v1/persistentvolumes";
+const SELECTED_NODE = "volume.kubernetes.io/selected-node";
+const OFFERED_TO = "volume.kubernetes.io/storage-provisioner";
+const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+const HELD_BY = "pulumi-localcluster/node";
+
+function objectionTo({ spec }: Claim): string | undefined {
+  if (spec.volumeMode === "Block") return "volumeMode: Block";
+  return spec.selector ? "a selector" : spec.dataSourceRef && "a dataSource";
+}
+
+const referenceTo = ({ metadata: { name, namespace, uid } }: Claim): object => ({
+  ...{ apiVersion: "v1", kind: "PersistentVolumeClaim" },
+  ...{ name, namespace, uid },
+});
+
+function refusal(claim: Claim, objection: string): Call {
+  const body = {
+    metadata: { name: `unsupported.${claim.metadata.uid}` },
+    involvedObject: referenceTo(claim),
+    type: "Warning",
+    reason: "ProvisioningFailed",
+    message: `Local volumes are folders, and cannot serve a claim with ${objection}. Remove that.`,
+    source: { component: PROVISIONER },
+  };
+  return { method: "POST", path: `/api/v1/namespaces/${claim.metadata.namespace}/events`, body, tolerated: [403, 409] };
+}
+
+function volumeFor(claim: Claim, name: string, storageClass: StorageClass, { nodeName, directory }: Provisioner): Call {
+  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [nodeName] }];
+  const body = {
+    metadata: { name, annotations: { [PROVISIONED_BY]: PROVISIONER, [HELD_BY]: nodeName } },
+    spec: {
+      accessModes: claim.spec.accessModes,
+      capacity: { storage: claim.spec.resources.requests.storage },
+      claimRef: referenceTo(claim),
+      storageClassName: storageClass.metadata.name,
+      persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
+      local: { path: join(directory, name) },
+      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+    },
+  };
+  return { method: "POST", path: PERSISTENT_VOLUMES, body, tolerated: [409] };
+}
+
+/** Any user of a pod may write to a new one. */
+async function makeFolder(path: string): Promise<void> {
+  if (await mkdir(path, { recursive: true })) await chmod(path, 0o777);
+}
+
+export async function provision(provisioner: Provisioner, signal: AbortSignal): Promise<void> {
+  const { credentials, nodeName, nodes, directory } = provisioner;
+  const claims = new Watched<Claim>(credentials, "/api/v1/persistentvolumeclaims", signal);
+  const volumes = new Watched<Volume>(credentials, PERSISTENT_VOLUMES, signal);
+  const classes = new Watched<StorageClass>(credentials, "/apis/storage.k8s.io/v1/storageclasses", signal);
+  const leader = (): string | undefined => readyNodes(nodes.all)[0]?.metadata.name;
+  const refused = new Set<string>();
+
+  async function serve(claim: Claim): Promise<void> {
+    const { annotations = {}, deletionTimestamp, uid } = claim.metadata;
+    const storageClass = classes.all.find(({ metadata }) => metadata.name === claim.spec.storageClassName);
+    if (claim.spec.volumeName || deletionTimestamp || annotations[OFFERED_TO] !== PROVISIONER || !storageClass) return;
+    const node = storageClass.volumeBindingMode === "Immediate" ? leader() : annotations[SELECTED_NODE];
+    const [name, objection] = [`pvc-${uid}`, objectionTo(claim)];
+    if (node !== nodeName || refused.has(name) || volumes.all.some(({ metadata }) => metadata.name === name)) return;
+    if (!objection) await makeFolder(join(directory, name));
+    await send(
+      credentials,
+      objection ? refusal(claim, objection) : volumeFor(claim, name, storageClass, provisioner),
+      signal,
+    );
+    if (objection) refused.add(name);
+  }
+
+  async function keep({ metadata: { name, uid, annotations = {} }, spec, status }: Volume): Promise<void> {
+    if (annotations[PROVISIONED_BY] !== PROVISIONER) return;
+    const isHere = annotations[HELD_BY] === nodeName;
+    const isFreed = status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete";
+    // A node that was made anew has lost the data. An empty folder lets the pod start all the same.
+    if (!isFreed) return isHere ? makeFolder(join(directory, name)) : undefined;
+    const isOrphan = !nodes.all.some(({ metadata }) => metadata.name === annotations[HELD_BY]);
+    if (!isHere && !(isOrphan && leader() === nodeName)) return;
+    // The folder is named after the volume, so no edit of the object can point this elsewhere.
+    await rm(join(directory, name), { recursive: true, force: true });
+    const removal = { method: "DELETE", path: `${PERSISTENT_VOLUMES}/${name}`, body: { preconditions: { uid } } };
+    await send(credentials, { ...removal, tolerated: [404, 409] }, signal);
+  }
+
+  await whenever([nodes, claims, volumes, classes], signal, async () => {
+    // One that fails must not hold up the others.
+    const outcomes = await Promise.allSettled([...claims.all.map(serve), ...volumes.all.map(keep)]);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  });
+}

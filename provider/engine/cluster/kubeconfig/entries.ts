@@ -1,0 +1,97 @@
+// A cluster's own three entries in a shared kubeconfig.
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { contextName, endpoint, type Identity } from "../../identity.js";
+import type { KubeconfigFile } from "../../spec/kubeconfig-file.js";
+import { InputError } from "../../spec/validate.js";
+import { editKubeconfig, type Kubeconfig, LISTS, type ListName, readKubeconfig, writePrivately } from "./file.js";
+
+type Fields = Record<string, unknown>;
+
+const FILES = { "certificate-authority": "ca.crt", "client-certificate": "client.crt", "client-key": "client.key" };
+
+const folderFor = (path: string, identity: Identity): string =>
+  join(dirname(path), `${contextName(identity)}-${identity.clusterId}`);
+
+const fieldsIn = (config: Kubeconfig, list: ListName, identity: Identity): Fields | undefined =>
+  config[list]?.find(({ name }) => name === contextName(identity))?.[LISTS[list]] as Fields | undefined;
+
+/** Another cluster of the same name, on another engine, has another CA. */
+function isAnothers(config: Kubeconfig, path: string, identity: Identity): boolean {
+  const cluster = fieldsIn(config, "clusters", identity);
+  if (!cluster) return false;
+  const file = resolve(dirname(path), String(cluster["certificate-authority"]));
+  if (dirname(file) === folderFor(path, identity)) return false;
+  const embedded = Buffer.from(String(cluster["certificate-authority-data"] ?? ""), "base64").toString();
+  const ca = embedded || (existsSync(file) ? readFileSync(file, "utf8") : "");
+  return ca.trim() !== identity.ca.cert.trim();
+}
+
+/** Fields that the user has added to the entry stay. */
+function put(config: Kubeconfig, list: ListName, name: string, fields: Fields): void {
+  const entries = config[list] ?? [];
+  const entry = entries.find((each) => each.name === name) ?? { name };
+  entry[LISTS[list]] = { ...(entry[LISTS[list]] as Fields), ...fields };
+  config[list] = entries.includes(entry) ? entries : [...entries, entry];
+}
+
+function removeFiles(folder: string): void {
+  if (!existsSync(folder)) return;
+  for (const name of Object.values(FILES)) rmSync(join(folder, name), { force: true });
+  if (readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
+/** `before` is what the last merge was given. The context is switched to when it is new, and not at every edit. */
+export async function mergeInto(
+  path: string,
+  identity: Identity,
+  { switchContext, namespace, embedCerts }: KubeconfigFile,
+  before: KubeconfigFile | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const [name, folder] = [contextName(identity), folderFor(path, identity)];
+  function pem(key: keyof typeof FILES, content: string): Fields {
+    if (embedCerts) return { [key]: undefined, [`${key}-data`]: Buffer.from(content).toString("base64") };
+    writePrivately(join(folder, FILES[key]), content);
+    return { [key]: join(folder, FILES[key]), [`${key}-data`]: undefined };
+  }
+  await editKubeconfig(path, signal, (config) => {
+    if (isAnothers(config, path, identity)) {
+      throw new InputError([
+        `kubeconfigFile: ${path} has another cluster called ${name}. Choose another name or path, or run \`kubectl config delete-cluster ${name}\`.`,
+      ]);
+    }
+    const isNew = !fieldsIn(config, "contexts", identity) || before?.switchContext === false;
+    Object.assign(config, { apiVersion: config.apiVersion ?? "v1", kind: "Config" });
+    put(config, "clusters", name, { server: endpoint(identity), ...pem("certificate-authority", identity.ca.cert) });
+    put(config, "users", name, {
+      ...pem("client-certificate", identity.admin.cert),
+      ...pem("client-key", identity.admin.key),
+    });
+    put(config, "contexts", name, {
+      cluster: name,
+      user: name,
+      ...((isNew ? namespace : namespace !== before?.namespace) && { namespace }),
+    });
+    if (switchContext && isNew) config["current-context"] = name;
+  });
+  if (embedCerts) removeFiles(folder);
+}
+
+export async function removeFrom(path: string, identity: Identity, signal: AbortSignal): Promise<void> {
+  const name = contextName(identity);
+  removeFiles(folderFor(path, identity));
+  if (!existsSync(path)) return;
+  await editKubeconfig(path, signal, (config) => {
+    if (isAnothers(config, path, identity)) return;
+    for (const list of Object.keys(LISTS) as ListName[])
+      config[list] &&= config[list].filter((entry) => entry.name !== name);
+    if (config["current-context"] === name) config["current-context"] = "";
+  });
+}
+
+export function isMergedInto(path: string, identity: Identity): boolean {
+  const config = readKubeconfig(path);
+  const lists = Object.keys(LISTS) as ListName[];
+  return lists.every((list) => fieldsIn(config, list, identity)) && !isAnothers(config, path, identity);
+}

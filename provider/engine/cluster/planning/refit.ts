@@ -1,0 +1,26 @@
+// Mounts are fixed while a host runs, so a change restarts it.
+import { fingerprint } from "../../fingerprint.js";
+import type { ObservedHost } from "../observe.js";
+import type { Step } from "../step.js";
+import type { Situation } from "./situation.js";
+
+export function refitOf(situation: Situation, host: ObservedHost): Step[] {
+  const node = situation.wantedOf(host);
+  if (!node || fingerprint(node.mounts) === fingerprint(host.mounts)) return [];
+  return [{ kind: "refit-host", host: host.name, node, why: `${host.name} has other mounts` }];
+}
+
+export function withPreparation(steps: readonly Step[]): Step[] {
+  const prepare: Step = { kind: "prepare", forHosts: true };
+  return steps.length > 0 ? [prepare, ...steps.map((step) => ({ ...step, after: [prepare] }))] : [];
+}
+
+/** Workers restart together. Control planes do so one at a time, each when the last is back. */
+export function refit(situation: Situation): Step[] {
+  const due = situation.own.filter((host) => refitOf(situation, host).length > 0);
+  const next = due.find(({ role }) => role === "control-plane");
+  const returning = situation.serving.filter((host) => !host.servesEtcd && situation.facts.touched.has(host.name));
+  if (next && returning.length > 0) return returning.map(({ name }) => ({ kind: "await-etcd", host: name }));
+  const now = due.filter((host) => host.role === "worker" || host === next);
+  return withPreparation(now.flatMap((host) => refitOf(situation, host)));
+}

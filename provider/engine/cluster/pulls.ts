@@ -1,0 +1,69 @@
+// Where nodes pull images from, and with which logins.
+import type { ArchiveEntry } from "../archive.js";
+import { fingerprint } from "../fingerprint.js";
+import { PATHS } from "../preparation/paths.js";
+import { containerd } from "../runtimes/containerd.js";
+import { basicCredentials, type Endpoint, type PullRoutes } from "../runtimes/runtime.js";
+import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
+import type { RegistriesSpec } from "../spec/registries.js";
+import type { Sources } from "../spec/sources.js";
+
+export interface Pulls extends RegistriesSpec {
+  /** The `registry` addon's. */
+  readonly localPort?: number;
+}
+
+export const cacheName = (cluster: string, registry: string): string =>
+  `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;
+
+export const registryUrl = (host: string): string => `https://${host === "docker.io" ? "registry-1.docker.io" : host}`;
+
+export const mirrorsOf = (registry: string, { mirrors }: Pulls, { images }: Sources): string[] =>
+  [mirrors[registry] ?? [], images[registry] ?? []].flat();
+
+export function pullRoutes(cluster: string, pulls: Pulls, sources: Sources): PullRoutes {
+  const { mirrors, insecure, auth, cache, localPort } = pulls;
+  const endpoint = (url: string, host = new URL(url).host): Endpoint => ({
+    url,
+    insecure: insecure.includes(host),
+    login: auth[host],
+  });
+  function itself(host: string): Endpoint[] {
+    const secure = endpoint(registryUrl(host), host);
+    if (secure.insecure) return [secure, endpoint(`http://${host}`, host)];
+    return secure.login ? [secure] : [];
+  }
+  const registries = new Set([...Object.keys({ ...sources.images, ...mirrors, ...auth }), ...insecure, ...cache]);
+  const routes = [...registries].map((host) => [
+    host,
+    [
+      ...(cache.includes(host) ? [{ url: `http://${cacheName(cluster, host)}:${REGISTRY_IN_CLUSTER.port}` }] : []),
+      ...mirrorsOf(host, pulls, sources).map((url) => endpoint(url)),
+      ...itself(host),
+    ],
+  ]);
+  if (!localPort) return Object.fromEntries(routes);
+  const { host, hostFromCluster } = registryHosts(localPort);
+  const local = [host, `127.0.0.1:${localPort}`, hostFromCluster].map((name) => [
+    name,
+    [{ url: `http://${hostFromCluster}` }],
+  ]);
+  return Object.fromEntries([...routes, ...local]);
+}
+
+/**
+ * For `place-registries`. The runtime sends a login at once, which serves registries that take a password.
+ * Those that trade it for a token get it from the kubelet.
+ */
+export function stagedPullFiles(cluster: string, pulls: Pulls, sources: Sources): ArchiveEntry[] {
+  const auths = Object.entries(pulls.auth).map(([host, login]) => [
+    host === "docker.io" ? "https://index.docker.io/v1/" : host,
+    { auth: basicCredentials(login) },
+  ]);
+  return [
+    ...containerd
+      .registries(pullRoutes(cluster, pulls, sources))
+      .map((file) => ({ ...file, path: `${PATHS.stagedRegistries}/${file.path}` })),
+    { path: PATHS.stagedCredentials, content: JSON.stringify({ auths: Object.fromEntries(auths) }), mode: 0o600 },
+  ];
+}

@@ -1,0 +1,68 @@
+// Our lines in a Corefile that the user may edit too. Each ends in a mark, and all else stays as it is.
+import { MACHINE_NAME } from "../identity.js";
+
+export interface CorefileSettings {
+  readonly logsQueries: boolean;
+  /** The address of the engine's machine. */
+  readonly machine?: string;
+}
+
+const MARK = "# pulumi-localcluster";
+const OPENS_ROOT = /^\s*(dns:\/\/)?\.(:53)?\s*\{/;
+
+const codeIn = (line: string): string => line.replace(/(^|\s)#.*/, "");
+const wordsIn = (line: string): string[] => codeIn(line).trim().split(/\s+/);
+const depthChange = (line: string): number =>
+  wordsIn(line).filter((word) => word === "{").length - wordsIn(line).filter((word) => word === "}").length;
+
+/** Where a plugin stands in the block that opens at `start`, and where that block ends. */
+function find(lines: readonly string[], start: number, plugin: string): { at?: number; end: number } {
+  let [depth, at, end] = [1, undefined as number | undefined, start + 1];
+  for (; end < lines.length && depth > 0; end++) {
+    if (depth === 1 && wordsIn(lines[end] ?? "")[0] === plugin) at ??= end;
+    depth += depthChange(lines[end] ?? "");
+  }
+  return { at, end };
+}
+
+/** Our lines go. If the user has put entries in our block, or we have opened one on their line, the block stays. */
+function withoutOurs(lines: readonly string[]): string[] {
+  const opening = lines.findIndex((line) => line.trim() === `hosts { ${MARK}`);
+  const block = opening < 0 ? [] : lines.slice(opening, find(lines, opening, "").end);
+  const isShared = block.some((line) => !line.endsWith(MARK) && line.trim() !== "");
+  const keeps = (line: string, index: number): boolean =>
+    isShared && index >= opening && index < opening + block.length && !line.includes(MACHINE_NAME);
+  return lines.flatMap((line, index) => {
+    if (!line.endsWith(MARK)) return line;
+    return keeps(line, index) ? line.slice(0, -MARK.length).trimEnd() : [];
+  });
+}
+
+/** CoreDNS takes one `hosts` in a block, so the entry joins one that is there. */
+function addMachine(lines: string[], root: number, address: string): void {
+  const entry = `        ${address} ${MACHINE_NAME} ${MARK}`;
+  const { at, end } = find(lines, root, "hosts");
+  if (lines.slice(root, end).some((line) => wordsIn(line).includes(MACHINE_NAME))) return;
+  if (at === undefined) {
+    lines.splice(root + 1, 0, `    hosts { ${MARK}`, entry, `        fallthrough ${MARK}`, `    } ${MARK}`);
+  } else if (depthChange(lines[at] ?? "") > 0) {
+    lines.splice(at + 1, 0, entry);
+  } else {
+    const line = lines[at] ?? "";
+    const [head = "", inner = ""] = codeIn(line).split(/ \{|\}\s*$/);
+    const opening = `${head.trimEnd()} {${line.slice(codeIn(line).length)}`;
+    lines.splice(at, 1, opening, entry, ...(inner.trim() ? [`        ${inner.trim()}`] : []), "    }");
+  }
+}
+
+/** The Corefile as it should be. One that is already so comes back unchanged. */
+export function editCorefile(corefile: string, { logsQueries, machine }: CorefileSettings): string {
+  const given = corefile.split(/\r?\n/);
+  const lines = withoutOurs(given);
+  const root = lines.findIndex((line) => OPENS_ROOT.test(line));
+  if (root >= 0 && machine) addMachine(lines, root, machine);
+  if (root >= 0 && logsQueries) lines.splice(root + 1, 0, `    log ${MARK}`);
+  // The user may have moved our lines, or indented them anew.
+  const essence = (all: string[]): string => `${all.map((line) => line.trim()).sort()}`;
+  return essence(lines) === essence(given) ? corefile : lines.join("\n");
+}

@@ -1,0 +1,50 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { section } from "./properties.js";
+import { flag, keyedSet, oneOf } from "./scalars.js";
+
+export interface Mount {
+  readonly hostPath: string;
+  readonly nodePath: string;
+  readonly readOnly: boolean;
+  readonly propagation: "None" | "HostToContainer" | "Bidirectional";
+}
+
+/** A node cannot work with one of these, or a folder above it, covered. */
+const NEEDED = [
+  ...["/bin", "/sbin", "/lib", "/dev", "/proc", "/sys", "/run", "/tmp", "/etc/kubernetes", "/usr/bin", "/usr/lib"],
+  ...["/usr/local/lib/localcluster", "/opt/localcluster", "/opt/cni/bin"],
+  ...["/var/lib/localcluster", "/var/lib/containerd", "/var/lib/kubelet", "/var/lib/etcd"],
+];
+/** The colon of a Windows drive belongs to the first path. */
+const SHORT_FORM = /^(?<hostPath>(?:[A-Za-z]:[\\/])?[^:]*):(?<nodePath>\/[^:]*)(?::(?<mode>ro|rw))?$/;
+
+function fromShortForm(value: unknown, context: z.core.$RefinementCtx): unknown {
+  if (typeof value !== "string") return value;
+  const groups = SHORT_FORM.exec(value.trim())?.groups;
+  if (!groups)
+    context.addIssue('must be like "./src:/src" or "./src:/src:ro". For a path with a colon, use an object.');
+  return { hostPath: groups?.hostPath, nodePath: groups?.nodePath, readOnly: groups?.mode === "ro" };
+}
+
+const path = z.string("must be a path.").regex(/^[^\0]+$/, "must be a path.");
+
+const nodePath = path
+  .regex(/^\//, 'must be an absolute path, such as "/src".')
+  .transform((value) => posix.resolve(value))
+  .refine(
+    (value) => !NEEDED.some((needed) => `${needed}/`.startsWith(posix.join(value, "/"))),
+    "would hide files that the node needs. Choose another folder.",
+  );
+
+const mount = z.preprocess(
+  fromShortForm,
+  section({
+    hostPath: path,
+    nodePath,
+    readOnly: flag.default(false),
+    propagation: oneOf(["None", "HostToContainer", "Bidirectional"]).default("None"),
+  }),
+);
+
+export const mounts: z.ZodType<Mount[]> = keyedSet(mount, '["./src:/src"]', (each) => each.nodePath);

@@ -1,0 +1,77 @@
+// Checks a cluster's arguments against the user's machine, and notes what they stand for there.
+// A preview must work with no engine, so what needs one is skipped then. `up` checks it again.
+import { fingerprint } from "../../engine/fingerprint.js";
+import { type EngineAddress, engineAddresses, thisMachine } from "../../engine/hosts/docker/discovery.js";
+import type { Engine } from "../../engine/hosts/docker/engine.js";
+import { locateMounts, mountProblems } from "../../engine/hosts/docker/mount-sources.js";
+import type { Identity } from "../../engine/identity.js";
+import type { Operation } from "../../engine/operation.js";
+import { type ClusterSpec, clusterSchema, portClaims } from "../../engine/spec/cluster.js";
+import { isArchive } from "../../engine/spec/images.js";
+import type { Mount } from "../../engine/spec/mounts.js";
+import { collide } from "../../engine/spec/ports.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { InputError } from "../../engine/spec/validate.js";
+import type { Props } from "../provider.js";
+
+export const identityIn = ({ __identity }: Props): Identity | undefined =>
+  isRecord(__identity) ? (__identity as unknown as Identity) : undefined;
+
+/** Some of a cluster's arguments, with the defaults of all others. Nothing while one of them is unknown. */
+export function partOf(inputs: Props, ...keys: (keyof ClusterSpec)[]): ClusterSpec | undefined {
+  const part = Object.fromEntries(keys.map((key) => [key, inputs[key]]));
+  return containsUnknown(part) ? undefined : clusterSchema.safeParse(part).data;
+}
+
+async function engineFor(inputs: Props, { env }: Operation): Promise<Engine | undefined> {
+  const { findEngine, reconnect } = await import("../../engine/hosts/docker/engine.js");
+  const record = identityIn(inputs)?.engine;
+  return (record ? reconnect(record, env) : findEngine(env)).catch(() => undefined);
+}
+
+/** Returns a mark of where the sources are, which changes when the project moves. */
+export function checkMounts(mounts: readonly Mount[], inputs: Props, operation: Operation): string | undefined {
+  if (mounts.length === 0) return undefined;
+  const engine: EngineAddress | undefined =
+    identityIn(inputs)?.engine ?? engineAddresses(thisMachine(operation.env))[0];
+  const problems = mountProblems(mounts, engine, operation.projectDirectory);
+  if (problems.length > 0) throw new InputError(problems);
+  return fingerprint(locateMounts(mounts, engine, operation.projectDirectory));
+}
+
+export async function checkPorts(olds: Props, news: Props, name: string, operation: Operation): Promise<void> {
+  const [held = [], wanted = []] = [olds, news].map((inputs) => {
+    const spec = partOf(inputs, "ports", "addons");
+    return spec && portClaims(spec);
+  });
+  const added = wanted.filter((claim) => !held.some((other) => collide(claim, other)));
+  const engine = added.length > 0 && (await engineFor(news, operation));
+  if (!engine) return;
+  const { requireFreePorts } = await import("../../engine/hosts/docker/port-holders.js");
+  await requireFreePorts(engine, added, name);
+}
+
+/** The content of each image, by which a rebuilt one is a change. One that has gone keeps its last. */
+export async function imageContents(
+  given: unknown,
+  before: unknown,
+  inputs: Props,
+  operation: Operation,
+): Promise<unknown> {
+  const sources = partOf({ images: given }, "images")?.images;
+  if (!sources?.length) return sources ? undefined : UNKNOWN;
+  const [{ absenceOf, identify }, { imageId }] = await Promise.all([
+    import("../../engine/images/identify.js"),
+    import("../../engine/hosts/docker/local-images.js"),
+  ]);
+  const engine = sources.every(isArchive) ? undefined : await engineFor(inputs, operation);
+  const store = { imageId: async (name: string) => engine && imageId(engine, name) };
+  const contents = sources.map(async (source) => {
+    const image = await identify(source, store, operation.projectDirectory);
+    const content =
+      image.content?.slice("sha256:".length).slice(0, 12) ?? (isRecord(before) ? before[source] : undefined);
+    if (!content && (engine || image.file)) throw new InputError([absenceOf(image)]);
+    return [source, content ?? "not read"];
+  });
+  return Object.fromEntries(await Promise.all(contents));
+}

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import ts from "typescript";
 
 /** A file may import from its own layer and from later ones. The first prefix that matches decides. */
-const LAYERS = ["index", "resources/", "engine/cluster/", "engine/addons/", "engine/", "agent/"];
+const LAYERS = ["index", "cli/", "resources/", "engine/cluster/", "engine/addons/", "engine/", "agent/"];
 
 const layerOf = (file: string): number => LAYERS.findIndex((prefix) => file.startsWith(prefix));
 
@@ -11,6 +11,7 @@ function objection(file: string, specifier: string): string | undefined {
   if (layerOf(file) < 0) return "the file is in no known layer";
   if (file.startsWith("agent/") && !/^(node:|\.\/)/.test(specifier)) return "the agent runs on nodes, with no packages";
   if (file.startsWith("engine/") && specifier.startsWith("@pulumi/")) return "the engine never imports Pulumi";
+  if (file.startsWith("cli/") && /^@pulumi\/|\/resources\//.test(specifier)) return "the command line needs no Pulumi";
   if (specifier.startsWith(".") && layerOf(posix.join(posix.dirname(file), specifier)) < layerOf(file)) {
     return `imports point one way: ${LAYERS.join(" → ")}`;
   }

@@ -52,7 +52,7 @@ export const resolverAddress = ({ ipFamily }: Identity): string =>
 
 export const gatewayName = ({ name }: Identity): string => `${name}-gateway`;
 
-export const contextName = ({ name }: Identity): string => `localcluster-${name}`;
+export const contextName = ({ name }: PublicIdentity): string => `localcluster-${name}`;
 
 /** The API, as nodes reach it. */
 export const internalEndpoint = (identity: Identity): { host: string; port: number } => ({
@@ -62,11 +62,11 @@ export const internalEndpoint = (identity: Identity): { host: string; port: numb
 
 export const internalAuthority = (identity: Identity): string => hostAndPort(internalEndpoint(identity).host, API_PORT);
 
-export const reachableAddress = ({ listenAddress }: Identity): string =>
+export const reachableAddress = ({ listenAddress }: PublicIdentity): string =>
   ({ "0.0.0.0": "127.0.0.1", "::": "::1" })[listenAddress] ?? listenAddress;
 
 /** The API, as the user reaches it. */
-export const endpoint = (identity: Identity): string =>
+export const endpoint = (identity: PublicIdentity): string =>
   `https://${hostAndPort(reachableAddress(identity), identity.port)}`;
 
 export const adminConnection = (identity: Identity): Connection => ({

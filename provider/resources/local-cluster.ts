@@ -104,6 +104,8 @@ export class LocalCluster extends DynamicResource implements Linked {
   declare readonly nodes: Output<NodeInfo[]>;
   /** The file that `kubeconfigFile` was merged into. Unknown while an edit is previewed. */
   declare readonly kubeconfigPath: Output<string | undefined>;
+  /** A mark of each of `images`. In a pod's annotations, it restarts the pod when the image changes. */
+  declare readonly imageContents: Output<Record<string, string>>;
   /** Where the `registry` addon is, if it is on. */
   declare readonly registry: Output<RegistryHosts | undefined>;
   declare readonly [LINK]: ClusterLink;
@@ -115,6 +117,7 @@ export class LocalCluster extends DynamicResource implements Linked {
     const inputs: Inputs = {
       kubernetesVersion: undefined,
       kubeconfigPath: undefined,
+      imageContents: undefined,
       nodes: undefined,
       ...args,
       __identity: identity.__identity,

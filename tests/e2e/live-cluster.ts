@@ -87,6 +87,16 @@ export class LiveCluster {
     return (await this.api.send("GET", `${path}/log`, { signal: signal() })).trim();
   }
 
+  /** The file /word in an image. */
+  wordIn(image: string, imagePullPolicy: string, podFields = {}) {
+    return this.inPod("", { containers: [{ ...busybox("cat /word"), image, imagePullPolicy }], ...podFields });
+  }
+
+  async awaitWaiting(pod: string, reason: RegExp) {
+    const state = async () => (await this.get(`${PODS}/${pod}`)).status.containerStatuses[0].state;
+    await eventually(true, async () => reason.test(JSON.stringify(await state())), undefined, 300);
+  }
+
   /** What a new pod gets from a URL, once something answers there. */
   fetchInPod(url: string, podFields = {}, flags = "") {
     return this.inPod(`until timeout 5 wget -qO- ${flags} '${url}' 2>/dev/null; do sleep 1; done`, podFields);

@@ -17,6 +17,7 @@ export interface ApiServerOptions {
   readonly controllers?: boolean;
   /** More flags for kube-apiserver. */
   readonly flags?: readonly string[];
+  readonly controllerFlags?: readonly string[];
 }
 
 export interface ApiServer {
@@ -27,6 +28,7 @@ export interface ApiServer {
   readonly client: KubernetesClient;
   /** Runs the real kubectl, and returns its standard output. Throws when it fails. */
   kubectl(args: readonly string[], stdin?: string): Promise<string>;
+  issue(subject: string): Promise<{ cert: string; key: string }>;
   stop(): Promise<void>;
 }
 
@@ -41,7 +43,7 @@ export async function freePorts(count: number) {
 /** Starts a server from the programs that `locate` finds. */
 export async function launchApiServer(
   locate: (program: string) => string,
-  { controllers = false, flags = [] }: ApiServerOptions = {},
+  { controllers = false, flags = [], controllerFlags = [] }: ApiServerOptions = {},
 ): Promise<ApiServer> {
   const [etcd, apiServer, kubectl] = [locate("etcd"), locate("kube-apiserver"), locate("kubectl")];
   const controllerManager = controllers ? locate("kube-controller-manager") : undefined;
@@ -128,6 +130,7 @@ export async function launchApiServer(
         `--root-ca-file=${caPath}`,
         `--service-account-private-key-file=${keyPath}`,
         `--flex-volume-plugin-dir=${join(directory, "flex")}`,
+        ...controllerFlags,
       ]);
       await awaitPath("/api/v1/namespaces/default/serviceaccounts/default");
     }
@@ -141,6 +144,7 @@ export async function launchApiServer(
     kubeconfigPath,
     connection,
     client,
+    issue,
     stop,
     kubectl: (args, stdin) =>
       new Promise((resolve, reject) => {

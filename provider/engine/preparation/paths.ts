@@ -10,6 +10,7 @@ export const PATHS = {
   kubeadm: `${STATE}/kubeadm.yaml`,
   kubeletTrial: `${STATE}/kubelet-trial.yaml`,
   patches: `${STATE}/patches`,
+  record: `${STATE}/record`,
   registries: `${STATE}/registries`,
   stagedCredentials: `${STATE}/staged-credentials`,
   stagedRegistries: `${STATE}/staged-registries`,

@@ -84,6 +84,7 @@ async function stateAfter(state: Props, inputs: Props, nodes: unknown, operation
     __args: asSecret(argsIn(inputs)),
     __findings: findingsIn(inputs),
     kubernetesVersion: inputs.__exactVersion,
+    imageContents: inputs.imageContents ?? {},
     kubeconfigPath: usesFile ? await (await file()).publish(state, inputs, operation) : undefined,
     nodes,
   };

@@ -24,7 +24,11 @@ class Run {
   images = [];
 
   wanted(args: object) {
-    return wantedCluster(parse(clusterSchema, args), IDENTITY, this.established);
+    return wantedCluster(
+      parse(clusterSchema, { addons: { "load-balancer": false }, ...args }),
+      IDENTITY,
+      this.established,
+    );
   }
 
   next(wanted, touched = new Set<string>()) {

@@ -71,7 +71,7 @@ export async function mergeInto(
     put(config, "contexts", name, {
       cluster: name,
       user: name,
-      ...((isNew ? namespace : namespace !== before?.namespace) && { namespace }),
+      ...((namespace !== before?.namespace || (isNew && namespace)) && { namespace }),
     });
     if (switchContext && isNew) config["current-context"] = name;
   });

@@ -1,7 +1,17 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import type Docker from "dockerode";
 import type { Host, RunOptions, RunResult } from "../host.js";
 import type { Engine } from "./engine.js";
+
+/** The streams close a moment before the engine has the exit code. */
+export async function exitCodeOf(exec: Docker.Exec, signal: AbortSignal): Promise<number> {
+  for (;;) {
+    const { Running, ExitCode } = await exec.inspect();
+    if (!Running && ExitCode !== null) return ExitCode;
+    await sleep(20, undefined, { signal });
+  }
+}
 
 /** A running container, reached with the engine's exec. A cancelled command is left to end by itself. */
 export class ContainerHost implements Host {
@@ -18,12 +28,7 @@ export class ContainerHost implements Host {
     const exec = await this.engine.api.getContainer(this.id).exec({ Cmd: [...argv], ...attach });
     const socket = await this.engine.streams.getExec(exec.id).start({ hijack: true, stdin: true });
     const output = await this.#exchange(socket, options);
-    // The streams close a moment before the engine has the exit code.
-    for (;;) {
-      const { Running, ExitCode } = await exec.inspect();
-      if (!Running && ExitCode !== null) return { code: ExitCode, ...output };
-      await sleep(20, undefined, { signal });
-    }
+    return { code: await exitCodeOf(exec, signal), ...output };
   }
 
   #exchange(socket: Duplex, { signal, stdin }: RunOptions): Promise<Omit<RunResult, "code">> {

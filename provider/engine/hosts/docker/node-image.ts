@@ -43,7 +43,7 @@ async function pull(engine: Engine, image: string, { signal }: Operation): Promi
   }
 }
 
-async function pullBaseImage(engine: Engine, image: string, operation: Operation): Promise<void> {
+export async function pullBaseImage(engine: Engine, image: string, operation: Operation): Promise<void> {
   if ((await inspect(engine, image))?.Architecture === engine.architecture) return;
   operation.status(`pulling ${image}`);
   const policy = { signal: operation.signal, retries: 2 };
@@ -82,7 +82,7 @@ function bake(owned: Owned, { from, tag, unpacks, work }: Recipe, outer: Operati
       operation.status(`saving ${tag}`);
       const [repo, version] = tag.split(":");
       // The image outlives this cluster, and must not pass its label on.
-      const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}=""`;
+      const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}="" ${LABELS.baked}=true`;
       await engine.streams
         .getContainer(container.id)
         .commit({ repo, tag: version, changes, abortSignal: operation.signal });

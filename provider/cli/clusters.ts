@@ -1,0 +1,50 @@
+// From a name on the command line to a cluster.
+import { type Cluster, openCluster } from "../engine/cluster/cluster.js";
+import { type Engine, findEngine } from "../engine/hosts/docker/engine.js";
+import { type FoundCluster, findClusters, readKeys } from "../engine/hosts/docker/inventory.js";
+import { issueAdmin } from "../engine/kubeadm/certificates.js";
+import type { Operation } from "../engine/operation.js";
+import { clusterSchema } from "../engine/spec/cluster.js";
+import { suggest } from "../engine/spec/properties.js";
+import { UsageError } from "./terminal.js";
+
+export interface Chosen extends FoundCluster {
+  readonly engine: Engine;
+}
+
+/** With no name, the only cluster there is. */
+export function pick(clusters: readonly FoundCluster[], name: string | undefined): FoundCluster {
+  const names = clusters.map(({ identity }) => identity.name);
+  if (names.length === 0) throw new Error("The engine has no cluster. Make one with `pulumi up`.");
+  if (!name && names.length > 1) throw new UsageError(`Name one of the clusters: ${names.join(", ")}.`);
+  const found = clusters.find(({ identity }) => identity.name === (name ?? names[0]));
+  if (!found) throw new Error(`There is no cluster called "${name}". ${suggest(`${name}`, names)}`);
+  return found;
+}
+
+export async function choose(name: string | undefined, { env }: Operation): Promise<Chosen> {
+  const engine = await findEngine(env);
+  return { ...pick(await findClusters(engine), name), engine };
+}
+
+/** With an administrator's certificate of its own. */
+export async function open(chosen: Chosen, operation: Operation): Promise<Cluster> {
+  const { ca, version } = await readKeys(chosen.engine, chosen);
+  const identity = { ...chosen.identity, engine: chosen.engine.record, ca, admin: await issueAdmin(ca) };
+  return openCluster(identity, version, clusterSchema.parse({}), operation);
+}
+
+/** A node by its full name, or by what follows the cluster's. */
+export function nodeOf({ identity, nodes }: FoundCluster, name: string): FoundCluster["nodes"][number] {
+  const node = [`${identity.name}-${name}`, name].flatMap((each) => nodes.filter((one) => one.name === each))[0];
+  if (!node)
+    throw new Error(
+      `"${identity.name}" has no node called "${name}". It has: ${nodes.map((each) => each.name).join(", ")}.`,
+    );
+  return node;
+}
+
+export function requireRunning({ identity }: FoundCluster, nodes: FoundCluster["nodes"]): void {
+  const down = nodes.find(({ power }) => power !== "running");
+  if (down) throw new Error(`${down.name} is ${down.power}. Run \`localcluster start ${identity.name}\` first.`);
+}

@@ -1,0 +1,19 @@
+import { mergeInto } from "../../engine/cluster/kubeconfig/entries.js";
+import { kubeconfigPath } from "../../engine/cluster/kubeconfig/file.js";
+import { kubeconfigOf } from "../../engine/cluster/life.js";
+import { contextName } from "../../engine/identity.js";
+import type { Operation } from "../../engine/operation.js";
+import { choose, open } from "../clusters.js";
+
+export async function kubeconfig(
+  operation: Operation,
+  name: string | undefined,
+  { merge }: { merge?: string | true },
+): Promise<void> {
+  const { identity } = await open(await choose(name, operation), operation);
+  if (!merge) return void process.stdout.write(kubeconfigOf(identity));
+  const path = kubeconfigPath(merge === true ? undefined : merge, operation);
+  const settings = { switchContext: true, embedCerts: true };
+  await mergeInto(path, identity, settings, { ...settings, switchContext: false }, operation.signal);
+  console.log(`${contextName(identity)} is the current context in ${path}`);
+}

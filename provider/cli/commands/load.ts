@@ -1,0 +1,35 @@
+import { withContext } from "../../engine/cluster/steps/context.js";
+import { loadOnHosts } from "../../engine/cluster/steps/supplies.js";
+import { absenceOf, identify } from "../../engine/images/identify.js";
+import { holds, loadedImages } from "../../engine/images/load.js";
+import type { Operation } from "../../engine/operation.js";
+import { imageSource } from "../../engine/spec/images.js";
+import { choose, nodeOf, open, requireRunning } from "../clusters.js";
+import { UsageError } from "../terminal.js";
+
+export async function load(
+  operation: Operation,
+  sources: string[],
+  options: { cluster?: string; node?: string[] },
+): Promise<void> {
+  for (const source of sources) {
+    const objection = imageSource.safeParse(source).error?.issues[0]?.message;
+    if (objection) throw new UsageError(`${source} ${objection}`);
+  }
+  const chosen = await choose(options.cluster, operation);
+  const nodes = options.node?.map((name) => nodeOf(chosen, name)) ?? chosen.nodes;
+  requireRunning(chosen, nodes);
+  const cluster = await open(chosen, operation);
+  const { driver } = cluster;
+  const images = await Promise.all(sources.map((source) => identify(source, driver, operation.projectDirectory)));
+  const absent = images.filter(({ content }) => !content);
+  if (absent.length > 0) throw new Error(absent.map(absenceOf).join("\n"));
+
+  const names = [...new Set(nodes.map(({ name }) => name))];
+  const loaded = await Promise.all(names.map((name) => loadedImages(driver.host(name), operation.signal)));
+  for (const image of images) {
+    const hosts = names.filter((_, index) => !holds(loaded[index] ?? {}, image));
+    if (hosts.length > 0) await withContext(cluster, operation, (context) => loadOnHosts(context, { image, hosts }));
+    console.log(`${image.source}: ${hosts.length > 0 ? `loaded on ${hosts.join(", ")}` : "already loaded"}`);
+  }
+}

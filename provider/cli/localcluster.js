@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+import "../../dist/cli/main.js";

@@ -1,0 +1,83 @@
+// The `localcluster` command. Each command's code is loaded only when it runs.
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { messageOf } from "../engine/errors.js";
+import { terminalOperation, UsageError } from "./terminal.js";
+
+const operation = terminalOperation();
+const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
+  version: string;
+};
+
+const program = new Command("localcluster")
+  .description("Looks after the clusters that pulumi-localcluster has made on this engine. It needs no Pulumi login.")
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help for the usage.")
+  .exitOverride();
+
+const CLUSTER = "the cluster's name, unless there is only one";
+const onCluster = (name: string, about: string): Command =>
+  program.command(name).description(about).argument("[cluster]", CLUSTER);
+const listing = (name: string, about: string): Command =>
+  program.command(name).description(about).option("--json", "print JSON");
+
+listing("doctor", "check the engine, its machine and the download sources").action(async (options) =>
+  (await import("./commands/doctor.js")).doctor(operation, options),
+);
+
+listing("list", "list the clusters").action(async (options) =>
+  (await import("./commands/list.js")).list(operation, options),
+);
+
+onCluster("kubeconfig", "print an administrator's kubeconfig")
+  .option("--merge [file]", "merge it into a file instead: by default, the one that kubectl would write")
+  .action(async (name, options) => (await import("./commands/kubeconfig.js")).kubeconfig(operation, name, options));
+
+onCluster("logs", "write a support bundle without secrets, and show the lines that look like a problem")
+  .option("-o, --output <file>", "the .tar.gz file to write")
+  .action(async (name, options) => (await import("./commands/logs.js")).logs(operation, name, options));
+
+program
+  .command("shell")
+  .description("run a shell or a command on a node, and exit as it does")
+  .argument("[command...]", "default: bash")
+  .option("-c, --cluster <name>", CLUSTER)
+  .option("-n, --node <name>", "default: the first control plane")
+  .passThroughOptions()
+  .action(async (command, options) => (await import("./commands/shell.js")).shell(operation, command, options));
+
+program
+  .command("load")
+  .description("load images on the nodes that lack them")
+  .argument("<image...>", "an image of the engine, or an archive's path")
+  .option("-c, --cluster <name>", CLUSTER)
+  .option("-n, --node <name>", "only this node; may be repeated", (name, names: string[] = []) => [...names, name])
+  .action(async (images, options) => (await import("./commands/load.js")).load(operation, images, options));
+
+for (const [verb, state, about] of [
+  ["stop", "stopped", "stop a cluster, which frees its memory"],
+  ["start", "running", "start a stopped or paused cluster, and wait until it is usable"],
+  ["pause", "paused", "pause a cluster, which frees the CPU"],
+] as const) {
+  onCluster(verb, about).action(async (name) => (await import("./commands/power.js")).power(operation, state, name));
+}
+
+listing(
+  "gc",
+  "list unused node images and broken-off downloads, or else the named clusters, and remove them with --yes",
+)
+  .argument("[cluster...]", "clusters to remove, with all their data")
+  .option("--caches", "also all downloads, and the pull-through caches that no cluster uses")
+  .option("--yes", "remove what is listed")
+  .action(async (names, options) => (await import("./commands/gc.js")).gc(operation, names, options));
+
+// A reader such as `head` may have seen enough.
+process.stdout.on("error", () => process.exit());
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(`error: ${messageOf(error)}`);
+  const isUsage = error instanceof UsageError || error instanceof CommanderError;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? 2 : 1;
+}

@@ -1,0 +1,137 @@
+// The texts of a support bundle. It holds no object's spec and no log of the user's own pods: those can hold secrets.
+import pMap from "p-map";
+import { messageOf } from "../../engine/errors.js";
+import { ContainerHost } from "../../engine/hosts/docker/container-host.js";
+import { Owned } from "../../engine/hosts/docker/owned.js";
+import { execute } from "../../engine/hosts/host.js";
+import type { KubernetesClient, ObjectMeta } from "../../engine/kubernetes/client.js";
+import { program } from "../../engine/preparation/paths.js";
+import { withDeadline } from "../../engine/waiting.js";
+import type { Chosen } from "../clusters.js";
+
+/** By the file's path in the bundle. */
+export type Readers = Record<string, (signal: AbortSignal) => Promise<string>>;
+
+const LINES = 2000;
+const READ_SECONDS = 60;
+const SYSTEM_LOGS = ["find", "/var/log/pods", "-path", "/var/log/pods/kube-system_*", "-name", "*.log"];
+
+const asJson = (value: unknown): string => JSON.stringify(value, undefined, 2);
+
+/** A part that cannot be read says why, in its place. */
+export async function readAll(readers: Readers, signal: AbortSignal): Promise<Record<string, string>> {
+  const read = async ([path, reader]: [string, Readers[string]]): Promise<[string, string]> => [
+    path,
+    await withDeadline(signal, READ_SECONDS, "no answer", reader).catch(
+      (error: unknown) => `Could not be read: ${messageOf(error)}`,
+    ),
+  ];
+  return Object.fromEntries(await pMap(Object.entries(readers), read, { concurrency: 4, signal }));
+}
+
+export async function engineReaders({ engine, identity, nodes }: Chosen): Promise<Readers> {
+  const containers = await new Owned(engine, identity.clusterId).containers();
+  const logs = containers.map(({ Id, Names }) => [
+    `containers${Names[0]}.log`,
+    async () => {
+      const framed = await engine.api.getContainer(Id).logs({ stdout: true, stderr: true, tail: LINES });
+      // Without a terminal, each line comes behind a header of eight bytes.
+      // biome-ignore lint/suspicious/noControlCharactersInRegex: the header is binary
+      return Buffer.from(framed.toString("latin1").replace(/[\x01\x02]\0\0\0[\s\S]{4}/g, ""), "latin1").toString();
+    },
+  ]);
+  const summary = async (): Promise<string> => {
+    const { ServerVersion, OperatingSystem, KernelVersion, CgroupVersion, Driver } = await engine.api.info();
+    const { architecture, cpus, memory } = engine;
+    const about = { ServerVersion, OperatingSystem, KernelVersion, CgroupVersion, Driver, architecture, cpus, memory };
+    return asJson({
+      identity,
+      nodes,
+      engine: about,
+      containers: containers.map(({ Names, Image, Status }) => [Names[0], Image, Status]),
+    });
+  };
+  return { "cluster.json": summary, ...Object.fromEntries(logs) };
+}
+
+/** From the node itself, so they are there when the API is not. */
+export async function nodeReaders({ engine }: Chosen, name: string, outer: AbortSignal): Promise<Readers> {
+  const host = new ContainerHost(engine, name);
+  const run =
+    (...argv: string[]) =>
+    (signal: AbortSignal) =>
+      execute(host, argv, { signal });
+  const pods = await withDeadline(outer, READ_SECONDS, "", run(...SYSTEM_LOGS)).catch(() => "");
+  const journal = ["journalctl", `--lines=${LINES}`, "--output=short-iso", "--no-hostname", "--no-pager", "--quiet"];
+  return Object.fromEntries([
+    ...["kubelet", "containerd", "localcluster-agent"].map((unit) => [
+      `nodes/${name}/${unit}.log`,
+      run(...journal, `--unit=${unit}`),
+    ]),
+    [`nodes/${name}/record.txt`, run(program("record"))],
+    [`nodes/${name}/disk.txt`, run("df", "--human-readable", "/var")],
+    [`nodes/${name}/routes.txt`, run("ip", "route")],
+    ...pods
+      .split("\n")
+      .filter(Boolean)
+      .map((file) => [
+        `nodes/${name}/pods/${file.replace(/.*kube-system_(.*)_[^_/]*\/.*\//, "$1-")}`,
+        run("tail", `--lines=${LINES}`, "--", file),
+      ]),
+  ]);
+}
+
+interface Listed {
+  readonly metadata: ObjectMeta;
+  readonly spec?: { readonly nodeName?: string };
+  readonly status?: {
+    readonly phase?: string;
+    readonly conditions?: readonly { type: string; status: string; message?: string }[];
+    readonly containerStatuses?: readonly {
+      name: string;
+      restartCount: number;
+      state: Record<string, { reason?: string }>;
+    }[];
+  };
+}
+
+interface Event {
+  readonly type: string;
+  readonly reason: string;
+  readonly message: string;
+  readonly lastTimestamp?: string;
+  readonly involvedObject: { kind: string; namespace?: string; name: string };
+}
+
+export function apiReaders(api: KubernetesClient): Readers {
+  const lines =
+    <T>(path: string, line: (item: T) => string | string[]) =>
+    async (signal: AbortSignal) =>
+      (await api.list<T>(path, signal)).flatMap(line).join("\n");
+  return {
+    "api/nodes.txt": lines<Listed>("/api/v1/nodes", ({ metadata, status }) =>
+      (status?.conditions ?? []).map((each) => `${metadata.name} ${each.type}=${each.status} ${each.message ?? ""}`),
+    ),
+    "api/pods.txt": lines<Listed>("/api/v1/pods", ({ metadata, spec, status }) => {
+      const containers = (status?.containerStatuses ?? []).map(({ name, restartCount, state }) => {
+        const [kind, details] = Object.entries(state)[0] ?? [];
+        return `${name}: ${details?.reason ?? kind}, ${restartCount} restarts`;
+      });
+      return `${metadata.namespace}/${metadata.name} ${status?.phase} on ${spec?.nodeName ?? "no node"} (${containers.join("; ")})`;
+    }),
+    "api/events.txt": lines<Event>(
+      "/api/v1/events",
+      ({ type, reason, message, lastTimestamp, involvedObject: on }) =>
+        `${lastTimestamp ?? "-"} ${type} ${reason} ${on.kind} ${on.namespace ?? ""}/${on.name}: ${message}`,
+    ),
+  };
+}
+
+/** The values of the cluster's Secrets, so that they can be struck out wherever a program has logged one. */
+export async function secretsOf(api: KubernetesClient, signal: AbortSignal): Promise<string[]> {
+  const secrets = await api.list<{ type: string; data?: Record<string, string> }>("/api/v1/secrets", signal);
+  return secrets
+    .filter(({ type }) => type !== "bootstrap.kubernetes.io/token")
+    .flatMap(({ data = {} }) => Object.entries(data))
+    .flatMap(([key, value]) => (key === "namespace" ? [] : [value, Buffer.from(value, "base64").toString()]));
+}

@@ -1,0 +1,52 @@
+// The clusters on an engine, as the engine alone knows them.
+import { text } from "node:stream/consumers";
+import { extract } from "tar-stream";
+import { PermanentError } from "../../errors.js";
+import type { PublicIdentity } from "../../identity.js";
+import type { KeyPair } from "../../kubeadm/certificates.js";
+import { PATHS } from "../../preparation/paths.js";
+import type { Power } from "../driver.js";
+import { type Engine, tolerating } from "./engine.js";
+import { clustersOn } from "./network.js";
+import { LABELS, Owned, powerOf } from "./owned.js";
+
+export interface FoundCluster {
+  readonly identity: PublicIdentity;
+  readonly nodes: readonly { readonly name: string; readonly role: string; readonly power: Power }[];
+}
+
+export async function findClusters(engine: Engine): Promise<FoundCluster[]> {
+  const identities = clustersOn(await engine.api.listNetworks()).sort((a, b) => a.name.localeCompare(b.name));
+  const clusters = identities.map(async (identity) => {
+    const owned = new Owned(engine, identity.clusterId);
+    const [volumes, containers] = await Promise.all([owned.nodeVolumes(), owned.containers()]);
+    const nodes = volumes.map(({ Labels: { [LABELS.host]: name = "", [LABELS.role]: role = "" } }) => {
+      return { name, role, power: powerOf(containers.find(({ Labels }) => Labels[LABELS.host] === name)) };
+    });
+    return { identity, nodes: nodes.sort((a, b) => `${a.role} ${a.name}`.localeCompare(`${b.role} ${b.name}`)) };
+  });
+  return Promise.all(clusters);
+}
+
+/** Works on a stopped or paused container too. */
+async function fileIn(engine: Engine, container: string, path: string): Promise<string | undefined> {
+  const archive = await tolerating([404], engine.api.getContainer(container).getArchive({ path }));
+  if (!archive) return undefined;
+  const entries = extract();
+  archive.pipe(entries as unknown as NodeJS.WritableStream);
+  for await (const entry of entries) return text(entry as AsyncIterable<Buffer>);
+  return undefined;
+}
+
+/** What a control plane keeps of its cluster. Whoever may use the engine can read it anyway. */
+export async function readKeys(
+  engine: Engine,
+  { identity, nodes }: FoundCluster,
+): Promise<{ ca: KeyPair; version: string }> {
+  for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
+    const paths = [`${PATHS.pki}/ca.crt`, `${PATHS.pki}/ca.key`, `${PATHS.record}/version`];
+    const [cert, key, version] = await Promise.all(paths.map((path) => fileIn(engine, name, path)));
+    if (cert && key && version) return { ca: { cert, key }, version: version.trim() };
+  }
+  throw new PermanentError(`The cluster "${identity.name}" has no control plane. Run \`pulumi up --refresh\`.`);
+}

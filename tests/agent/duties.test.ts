@@ -1,0 +1,89 @@
+// The agent's own code, with the agent's own rights, on a real API server and its controllers.
+import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "chai";
+import { AGENT_GROUP } from "../../provider/agent/contract.js";
+import { balance } from "../../provider/agent/load-balancer.js";
+import { provision } from "../../provider/agent/volumes.js";
+import { Watched } from "../../provider/agent/watch.js";
+import { OWN_ADDONS } from "../../provider/engine/addons/catalog/own.js";
+import { writeSettings } from "../../provider/engine/cluster/settings.js";
+import { apply } from "../engine/addons/catalog/rendered.js";
+import { startApiServer } from "../support/api-server.js";
+import { eventually, patience } from "../support/patience.js";
+
+describe("the node agent", () => {
+  const directory = mkdtempSync(join(tmpdir(), "localcluster-volumes-"));
+  const [stop, stopBalancing] = [new AbortController(), new AbortController()];
+  const pool = ["192.0.2.1", "192.0.2.2"];
+  let [server, held] = [];
+  const { signal } = patience();
+  const post = async (kind: string, body: object) =>
+    JSON.parse(await server.client.send("POST", `/api/v1/${kind}`, { signal, body }));
+  const field = (what: string, path: string) => () => server.kubectl(["get", what, `-o=jsonpath={${path}}`]);
+  async function claim(name: string, more = {}) {
+    const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } }, ...more };
+    const metadata = { name, annotations: { "volume.kubernetes.io/selected-node": "a" } };
+    return `pvc-${(await post("namespaces/default/persistentvolumeclaims", { metadata, spec })).metadata.uid}`;
+  }
+
+  before(async function () {
+    server = await startApiServer(this, { controllers: true, controllerFlags: ["--controllers=*,-nodelifecycle"] });
+    await writeSettings(server.client, { loadBalancerAddresses: pool }, signal);
+    await apply(
+      server,
+      Object.values(OWN_ADDONS).flatMap((entry) => entry.render({})),
+    );
+    await post("nodes", { metadata: { name: "a" }, status: { conditions: [{ type: "Ready", status: "True" }] } });
+    const credentials = { ...server.connection, ...(await server.issue(`O=${AGENT_GROUP}, CN=agent`)) };
+    const shared = { credentials, nodeName: "a", nodes: new Watched(credentials, "/api/v1/nodes", stop.signal) };
+    provision({ ...shared, directory }, stop.signal);
+    const hold = (addresses) => {
+      held = addresses;
+    };
+    balance({ ...shared, pool, hold }, stopBalancing.signal);
+  });
+  after(async () => {
+    stop.abort();
+    stopBalancing.abort();
+    await server?.stop();
+    rmSync(directory, { recursive: true });
+  });
+
+  it("binds claims to folders that anyone may write, and frees each by its reclaim policy", async () => {
+    const [freed, kept] = [await claim("freed"), await claim("kept")];
+    await eventually("Bound Bound", field("pvc", ".items[*].status.phase"));
+    expect(statSync(join(directory, freed)).mode & 0o777).to.equal(0o777);
+    await server.client.merge(
+      `/api/v1/persistentvolumes/${kept}`,
+      { spec: { persistentVolumeReclaimPolicy: "Retain" } },
+      signal,
+    );
+    await server.kubectl(["delete", "pvc", "kept", "freed"]);
+    await eventually(`${kept} Released`, field("pv", ".items[*]['metadata.name', 'status.phase']"));
+    expect([freed, kept].map((name) => existsSync(join(directory, name)))).to.deep.equal([false, true]);
+  });
+
+  it("says why it cannot serve a claim", async () => {
+    const name = await claim("block", { volumeMode: "Block" });
+    await eventually(true, async () =>
+      (await field("events", ".items[*].message")()).includes("with volumeMode: Block"),
+    );
+    expect(existsSync(join(directory, name))).to.equal(false);
+  });
+
+  it("gives Services the pool's addresses, reuses a freed one, and loses them with the addon", async () => {
+    const addresses = field("services", ".items[*].status.loadBalancer.ingress[*].ip");
+    const spec = { type: "LoadBalancer", ports: [{ port: 80 }] };
+    for (const name of "abc") await post("namespaces/default/services", { metadata: { name }, spec });
+    await eventually("192.0.2.1 192.0.2.2", addresses);
+    await server.kubectl(["delete", "service", "a"]);
+    await eventually("192.0.2.2 192.0.2.1", addresses);
+    await eventually(pool, async () => held.toSorted());
+
+    stopBalancing.abort();
+    await writeSettings(server.client, {}, signal);
+    expect(await addresses()).to.equal("");
+  });
+});

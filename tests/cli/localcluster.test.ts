@@ -1,0 +1,117 @@
+// All that needs no engine. tests/e2e/command-line.ts has the rest.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "chai";
+import { judgeEngine, judgeMachine } from "../../provider/cli/checks.js";
+import { scrub } from "../../provider/cli/support/scrub.js";
+import { suspectsIn } from "../../provider/cli/support/suspects.js";
+import { localcluster } from "../support/command-line.js";
+import { serveRoutes } from "../support/file-server.js";
+
+const COMMANDS = {
+  doctor: [],
+  list: [],
+  kubeconfig: [],
+  logs: [],
+  shell: [],
+  load: ["app"],
+  stop: [],
+  start: [],
+  pause: [],
+  gc: [],
+};
+
+describe("the command line, with no engine running", () => {
+  const cwd = mkdtempSync(join(tmpdir(), "localcluster-cli-"));
+  const env = { DOCKER_HOST: `unix://${join(cwd, "docker.sock")}`, LOCALCLUSTER_SOURCES: "sources.yaml" };
+  const run = (...args: string[]) => localcluster(args, { cwd, env });
+  let mirror;
+  before(async () => {
+    mirror = await serveRoutes({ "/release/stable.txt": "v1.34.3", "/v2/": "{}" });
+    const { url } = mirror;
+    const sources = { releases: `${url}/release`, packages: `${url}/debian`, images: { "registry.k8s.io": url } };
+    writeFileSync(join(cwd, "sources.yaml"), JSON.stringify(sources));
+  });
+  after(() => {
+    mirror.close();
+    rmSync(cwd, { recursive: true });
+  });
+
+  for (const [command, args] of Object.entries(COMMANDS)) {
+    it(`\`${command}\` has help, exits with 2 on a wrong option, and with 1 without an engine`, async () => {
+      const [help, wrong, failed] = await Promise.all([
+        run(command, "--help"),
+        run(command, "--wrong", ...args),
+        run(command, ...args),
+      ]);
+      expect([help.code, wrong.code, failed.code]).to.deep.equal([0, 2, 1]);
+      expect(help.stdout).to.include(`Usage: localcluster ${command}`);
+      expect(wrong.stderr).to.include("unknown option '--wrong'");
+      expect(failed.stdout + failed.stderr).to.match(/docker\.sock is not running .*Start it/);
+    });
+  }
+
+  it("exits with 2 for no command, a misspelt one, and a wrong image", async () => {
+    const results = await Promise.all([run(), run("lsit"), run("load"), run("load", "App!")]);
+    expect(results.map(({ code }) => code)).to.deep.equal([2, 2, 2, 2]);
+    expect(results[1].stderr).to.include("Did you mean list?");
+    expect(results[3].stderr).to.include("must be an image's name and tag");
+  });
+
+  it("`doctor` tells the sources that answer from those that do not, and has a fix for each failure", async () => {
+    const findings = JSON.parse((await run("doctor", "--json")).stdout);
+    expect(findings.map(({ check, result, fix }) => [check, result, Boolean(fix)])).to.deep.equal([
+      ["engine", "failed", true],
+      ["sources.releases", "ok", false],
+      ["sources.images", "ok", false],
+      ["sources.packages", "failed", true],
+    ]);
+  });
+});
+
+describe("`doctor`", () => {
+  const results = (measures) =>
+    [...judgeEngine(measures), ...judgeMachine(measures)].map(({ result }) => result).join();
+  it("judges a machine by each of its measures", () => {
+    const good = {
+      cgroupVersion: 2,
+      limitsMemory: true,
+      memory: 8e9,
+      freeDisk: 5e10,
+      inotifyInstances: 512,
+      inotifyWatches: 1e6,
+    };
+    expect(results(good)).to.equal("ok,ok,ok,ok");
+    expect(results({ ...good, cgroupVersion: 1, memory: 2e9, freeDisk: 5e9, inotifyInstances: 128 })).to.equal(
+      "warning,warning,warning,warning",
+    );
+    expect(results({ ...good, limitsMemory: false, memory: 1e9, freeDisk: 1e9 })).to.equal("failed,failed,failed,ok");
+  });
+});
+
+describe("a support bundle", () => {
+  it("has no secret that is known, or looks like one", () => {
+    const lines = [
+      "known hunter2",
+      "-----BEGIN EC PRIVATE KEY-----\nhunter\n-----END EC PRIVATE KEY-----",
+      "jwt eyJhunter.hunter.hunter",
+      "join hunter.0123456789abcdef",
+      "Authorization: Basic hunterhunter==",
+      "http://user:hunter@proxy",
+      '{"password":"hunter"} --token=hunter err="secret: \\"hunter\\""',
+    ];
+    expect(scrub(lines.join("\n"), ["hunter2"])).not.to.include("hunter");
+    expect(scrub('secret "db" not found', [])).to.equal('secret "db" not found');
+  });
+
+  it("points at the last of each kind of telling line, the most telling first", () => {
+    const log = [
+      "connection refused",
+      "pod 1 CrashLoopBackOff",
+      "pod 2 CrashLoopBackOff",
+      "write: no space left on device",
+    ];
+    expect(suspectsIn({ "a.log": log.join("\n") }).map(({ place }) => place)).to.deep.equal(["a.log:4", "a.log:3"]);
+  });
+});

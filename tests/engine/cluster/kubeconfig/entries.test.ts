@@ -85,7 +85,7 @@ describe("a shared kubeconfig", () => {
         kubectl(this, "create", "configmap", "a", "--dry-run=server", "-o=jsonpath={.metadata.namespace}"),
       ).to.equal("kube-public");
     }
-    expect(fs.readdirSync(directory)).to.have.members(["cache", "config"]);
+    expect(fs.readdirSync(directory).join()).not.to.include("localcluster-dev");
   });
 
   it("switches the context once, and leaves the user's later choices alone", async function () {

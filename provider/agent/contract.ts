@@ -12,8 +12,7 @@ export interface AgentConfig extends Credentials {
   readonly nodeName: string;
   /** False when an addon provides the pod network. */
   readonly podNetwork: boolean;
-  /** The cluster's own subnets, towards which a pod keeps its address. */
-  readonly clusterSubnets: readonly string[];
+  readonly podSubnets: readonly string[];
   /** The local address on which to relay DNS to the node's own resolver. */
   readonly resolverAddress: string;
 }

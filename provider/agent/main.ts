@@ -62,6 +62,11 @@ await whenever([nodes, settingsMaps], signal, () => {
   loadBalancer(settings.loadBalancerAddresses);
   if (!settings.loadBalancerAddresses) hold([]);
   if (!config.podNetwork || !ranges) return;
-  const exempt = [...config.clusterSubnets, ...(settings.nonMasqueradeCidrs ?? [])];
+  // Only nodes have a route back to a pod. Other containers on their network do not.
+  const exempt = [
+    ...config.podSubnets,
+    ...nodes.all.flatMap(addressesOf).sort(),
+    ...(settings.nonMasqueradeCidrs ?? []),
+  ];
   network({ address, ranges, routes: routesFor(nodeName, nodes.all), exempt });
 });

@@ -15,7 +15,8 @@ async function fill(archive: Pack, entries: readonly ArchiveEntry[]): Promise<vo
   for (const { path, content, mode = 0o644 } of entries) {
     const header = { name: path.replace(/^\//, ""), mode };
     if (typeof content === "string" || Buffer.isBuffer(content)) {
-      archive.entry(header, content);
+      // It fails with the archive, whose reader is told.
+      archive.entry(header, content).on("error", () => undefined);
     } else {
       const entry = archive.entry({ ...header, size: (await stat(content.file)).size });
       await pipeline(createReadStream(content.file), entry as unknown as NodeJS.WritableStream);

@@ -17,7 +17,7 @@ export interface NetworkingArgs {
   cni?: Input<"builtin" | "none">;
   /** Default: `iptables`. A change is refused. */
   kubeProxyMode?: Input<"iptables" | "nftables" | "ipvs" | "none">;
-  /** Destinations that see a pod's own address, besides the cluster's own subnets. */
+  /** Destinations that see a pod's own address, besides pods and nodes. */
   nonMasqueradeCidrs?: List<string>;
   /** How many CoreDNS pods run. Default: 1, or 2 with several control planes. */
   dnsReplicas?: Input<number | string>;

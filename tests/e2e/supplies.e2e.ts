@@ -6,7 +6,7 @@ import { freePorts } from "../support/api-server.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
-import { browse, buildImage, dockerCli, pullBusybox, serveOnMachine, shareFolder, UDP_ADDRESS } from "./machine.js";
+import { browse, buildImage, dockerCli, pullBusybox, serveOnMachine, shareFolder, UDP } from "./machine.js";
 
 const NAME = "e2e-supplies";
 const [FIRST, EXTRA] = [`${NAME}-control-plane-1`, `${NAME}-extra`];
@@ -50,7 +50,7 @@ describe("what a cluster is supplied with", () => {
     await buildImage("e2e-supplied:dev", "first");
     ports = await freePorts(4);
     stack = await Stack.create("supplies");
-    await up({ ports: [`${ports[0]}:80`, `${UDP_ADDRESS}:${ports[1]}:5353/udp`] });
+    await up({ ports: [`${ports[0]}:80`, `${UDP.listen}:${ports[1]}:5353/udp`] });
     cluster = await LiveCluster.of(stack);
   });
   after(async () => {
@@ -77,7 +77,7 @@ describe("what a cluster is supplied with", () => {
     const { clusterIP } = (await cluster.get(`${DEFAULT}/services/kubernetes`)).spec;
     await eventually([clusterIP], () => {
       const resolver = new Resolver({ timeout: 2000, tries: 1 });
-      resolver.setServers([`${UDP_ADDRESS}:${ports[1]}`]);
+      resolver.setServers([`${UDP.reach}:${ports[1]}`]);
       return resolver.resolve4("kubernetes.default.svc.cluster.local");
     });
   });

@@ -32,7 +32,12 @@ export async function newAuthority() {
       publicKey,
       signingKey: keys.privateKey,
       signingAlgorithm: ALGORITHM,
-      extensions: [new x509.SubjectAlternativeNameExtension([{ type: "ip", value: "127.0.0.1" }, { type: "dns", value: "kubernetes" }])],
+      extensions: [
+        new x509.SubjectAlternativeNameExtension([
+          { type: "ip", value: "127.0.0.1" },
+          { type: "dns", value: "kubernetes" },
+        ]),
+      ],
       ...validity(),
     });
     const key = KeyObject.from(privateKey).export({ type: "sec1", format: "pem" }).toString();

@@ -70,7 +70,7 @@ export const networkingSchema = section({
     change: "refused",
   }),
   nonMasqueradeCidrs: property(setOf(subnet({ ipv4: [0, 32], ipv6: [0, 128] })).default([]), {
-    about: "Destinations that see a pod's own address, besides the cluster's own subnets.",
+    about: "Destinations that see a pod's own address, besides pods and nodes.",
     change: "in place",
   }),
   dnsReplicas: property(integer(1, 100).optional(), {

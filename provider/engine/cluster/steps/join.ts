@@ -34,7 +34,7 @@ async function agentFile(context: Context, nodeName: string): Promise<ArchiveEnt
     ca: identity.ca.cert,
     ...(await issueClient(identity.ca, `localcluster:agent:${nodeName}`, AGENT_GROUP)),
     podNetwork: hasPodNetwork(context.cluster),
-    clusterSubnets: [...identity.podSubnet, ...identity.nodeSubnet],
+    podSubnets: identity.podSubnet,
     resolverAddress: resolverAddress(identity),
   };
   return { path: PATHS.agent, content: JSON.stringify(config), mode: PRIVATE };

@@ -12,5 +12,17 @@ export type {
   SourcesArgs,
 } from "./resources/cluster-args.js";
 export { ClusterNode, type ClusterNodeArgs } from "./resources/cluster-node.js";
+export type {
+  AuditLogArgs,
+  ComponentPatchArgs,
+  EtcdArgs,
+  ExtraArgs,
+  FlagArgs,
+  OidcArgs,
+  SecurityArgs,
+  StaticTokenArgs,
+  UpgradeArgs,
+  WebhookArgs,
+} from "./resources/component-args.js";
 export { LocalCluster, type NodeInfo } from "./resources/local-cluster.js";
 export type { MountArgs, NodeArgs, NodeSettingsArgs, TaintArgs } from "./resources/node-args.js";

@@ -31,6 +31,9 @@ export interface AgentSettings {
 }
 
 export const PROVISIONER = "pulumi-localcluster/local";
+/** Annotations of a PersistentVolume. */
+export const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+export const HELD_BY = "pulumi-localcluster/node";
 export const VOLUMES = "/var/lib/localcluster/volumes";
 /** The field manager of the addresses in Services' statuses. */
 export const LOAD_BALANCER = "localcluster-load-balancer";
@@ -50,4 +53,20 @@ export interface ProxyConfig extends Credentials {
   readonly forwards: readonly Forward[];
   /** Made once the proxy listens, and knows the cluster. */
   readonly readyFile: string;
+}
+
+export interface StaticPod {
+  readonly name: string;
+  /** Empty for one that is to go. */
+  readonly manifest: string;
+  /** The URL that answers while it is well. */
+  readonly health?: string;
+  /** Even if its manifest stays the same. */
+  readonly restart?: boolean;
+}
+
+/** What the engine asks of `roll`. */
+export interface Roll {
+  readonly pods: readonly StaticPod[];
+  readonly timeoutSeconds: number;
 }

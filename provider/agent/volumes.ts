@@ -2,7 +2,7 @@
 import { chmod, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Call, send } from "./api.js";
-import { type Credentials, PROVISIONER } from "./contract.js";
+import { type Credentials, HELD_BY, PROVISIONED_BY, PROVISIONER } from "./contract.js";
 import { type Named, type NodeObject, readyNodes } from "./objects.js";
 import { Watched, whenever } from "./watch.js";
 
@@ -39,8 +39,6 @@ export interface Provisioner {
 const PERSISTENT_VOLUMES = "/api/v1/persistentvolumes";
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 const OFFERED_TO = "volume.kubernetes.io/storage-provisioner";
-const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
-const HELD_BY = "pulumi-localcluster/node";
 
 function objectionTo({ spec }: Claim): string | undefined {
   if (spec.volumeMode === "Block") return "volumeMode: Block";

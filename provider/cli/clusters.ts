@@ -29,8 +29,8 @@ export async function choose(name: string | undefined, { env }: Operation): Prom
 
 /** With an administrator's certificate of its own. */
 export async function open(chosen: Chosen, operation: Operation): Promise<Cluster> {
-  const { ca, version } = await readKeys(chosen.engine, chosen);
-  const identity = { ...chosen.identity, engine: chosen.engine.record, ca, admin: await issueAdmin(ca) };
+  const { ca, secretsKey, version } = await readKeys(chosen.engine, chosen);
+  const identity = { ...chosen.identity, engine: chosen.engine.record, ca, secretsKey, admin: await issueAdmin(ca) };
   return openCluster(identity, version, clusterSchema.parse({}), operation);
 }
 

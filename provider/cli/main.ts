@@ -63,6 +63,29 @@ for (const [verb, state, about] of [
   onCluster(verb, about).action(async (name) => (await import("./commands/power.js")).power(operation, state, name));
 }
 
+const snapshot = program.command("snapshot").description("save, restore and list snapshots of a cluster's data");
+const snapshots = (): Promise<typeof import("./commands/snapshot.js")> => import("./commands/snapshot.js");
+snapshot
+  .command("save")
+  .description("write etcd and its keys to a file")
+  .argument("[file]", "default: <cluster>-<time>.snapshot")
+  .option("-c, --cluster <name>", CLUSTER)
+  .option("--volumes", "also the data of the volumes")
+  .option("--before-upgrade", "the etcd that the last upgrade kept, and not the present one")
+  .action(async (file, options) => (await snapshots()).save(operation, file, options));
+snapshot
+  .command("restore")
+  .description("put a snapshot in the place of its cluster's data, which restarts every pod")
+  .argument("<file>")
+  .option("-c, --cluster <name>", "default: the one that it was taken of")
+  .action(async (file, options) => (await snapshots()).restore(operation, file, options));
+snapshot
+  .command("list")
+  .description("list the .snapshot files in a folder")
+  .argument("[folder]", "", ".")
+  .option("--json", "print JSON")
+  .action(async (folder, options) => (await snapshots()).list(operation, folder, options));
+
 listing(
   "gc",
   "list unused node images and broken-off downloads, or else the named clusters, and remove them with --yes",

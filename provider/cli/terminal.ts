@@ -31,3 +31,6 @@ export function printTable(rows: readonly (readonly string[])[]): void {
 }
 
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));
+
+/** For the names of files. */
+export const timeStamp = (): string => new Date().toISOString().replace(/\D/g, "").slice(0, 14);

@@ -7,7 +7,7 @@ import { addressAt, familyOf, hostAndPort } from "./subnets.js";
 export const API_PORT = 6443;
 
 /** All that stays the same for a cluster's life. It is stored in stacks' states: add to it, never rename. */
-export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" | "cni" | "kubeProxyMode"> {
+export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" | "cni"> {
   readonly clusterId: string;
   readonly name: string;
   readonly engine: EngineRecord;
@@ -17,12 +17,17 @@ export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" 
   readonly serviceSubnet: string[];
   readonly listenAddress: string;
   readonly port: number;
+  /** The endpoints of an etcd that is not ours. */
+  readonly externalEtcd?: string[];
+  /** Its certificate is followed by those of its issuers, if it has any. */
   readonly ca: KeyPair;
+  /** Encrypts Secrets in etcd. It is there before that is turned on, so that every API server can read them. */
+  readonly secretsKey: string;
   readonly admin: KeyPair;
 }
 
 /** All of it but the keys and the engine. The cluster's network carries this as a label. */
-export type PublicIdentity = Omit<Identity, "engine" | "ca" | "admin">;
+export type PublicIdentity = Omit<Identity, "engine" | "ca" | "admin" | "secretsKey">;
 
 /** Each host has a slot, which fixes its address in every family. The engine's router has the first address. */
 export const GATEWAY_SLOT = 2;

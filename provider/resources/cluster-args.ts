@@ -1,5 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import type { ClusterAddonName } from "../engine/spec/addon-set.js";
+import type { ComponentPatchArgs, EtcdArgs, ExtraArgs, SecurityArgs, UpgradeArgs } from "./component-args.js";
 import type { Dictionary, List, NodeArgs, NodeSettingsArgs } from "./node-args.js";
 
 export interface NetworkingArgs {
@@ -15,7 +16,7 @@ export interface NetworkingArgs {
   ipFamily?: Input<"ipv4" | "ipv6" | "dual">;
   /** `none` leaves the pod network to an `Addon`. A change replaces the cluster. */
   cni?: Input<"builtin" | "none">;
-  /** Default: `iptables`. A change is refused. */
+  /** Default: `iptables`. A change restarts kube-proxy. */
   kubeProxyMode?: Input<"iptables" | "nftables" | "ipvs" | "none">;
   /** Destinations that see a pod's own address, besides pods and nodes. */
   nonMasqueradeCidrs?: List<string>;
@@ -94,7 +95,7 @@ export interface LocalClusterArgs {
   name?: Input<string>;
   /** What the nodes run on. */
   driver?: Input<"docker">;
-  /** `1.34.3`, `v1.34.3`, `1.34` or `stable`, resolved again only when the text changes. A change is refused. */
+  /** `1.34.3`, `v1.34.3`, `1.34` or `stable`, resolved again only when the text changes. A later one upgrades. */
   kubernetesVersion?: Input<string>;
   /** A count, or a list of nodes. Default: 1. */
   controlPlanes?: Input<number | string | readonly Input<NodeArgs>[]>;
@@ -120,6 +121,22 @@ export interface LocalClusterArgs {
   networking?: Input<NetworkingArgs>;
   /** Where the API is published. */
   apiServer?: Input<ApiServerArgs>;
+  /** Kubernetes' feature gates, for all its components. */
+  featureGates?: Dictionary<boolean>;
+  /** More flags for each component. */
+  extraArgs?: Input<ExtraArgs>;
+  /** Merge patches of kubeadm's configuration, as in kind: YAML or objects, each with its `kind`. */
+  kubeadmConfigPatches?: List<string | object>;
+  /** kubeadm's own patches of the static pods, the kubelet's configuration and CoreDNS. */
+  componentPatches?: List<ComponentPatchArgs>;
+  /** The CA, authentication, webhooks, the audit log and encryption. */
+  security?: Input<SecurityArgs>;
+  /** The cluster's etcd, or an external one. */
+  etcd?: Input<EtcdArgs>;
+  /** How a change of `kubernetesVersion` is made. */
+  upgrade?: Input<UpgradeArgs>;
+  /** A file from `localcluster snapshot save` to start from. It is read only when the cluster is made. */
+  restoreFrom?: Input<string>;
   /** Where things are downloaded from. Default: upstream. */
   sources?: Input<SourcesArgs>;
   /** The limit on each wait. A download fails only when it stalls. Default: 600. */

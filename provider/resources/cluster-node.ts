@@ -24,10 +24,19 @@ export class ClusterNode extends DynamicResource {
     const link = linkOf(cluster, `ClusterNode "${name}"`);
     const { nodeDefaults, registries, images, addons, workers, scheduleOnControlPlanes } = link.args;
     const { sources, timeoutSeconds, deleteOnFailure } = link.args;
+    const { featureGates, extraArgs, kubeadmConfigPatches, componentPatches } = link.args;
     const inputs: Inputs = {
       ...{ nodeName: undefined, address: undefined, role: undefined },
       ...own,
-      fromCluster: { nodeDefaults, registries, images },
+      fromCluster: {
+        nodeDefaults,
+        registries,
+        images,
+        featureGates,
+        extraArgs,
+        kubeadmConfigPatches,
+        componentPatches,
+      },
       __cluster: { addons, workers, scheduleOnControlPlanes, sources, timeoutSeconds, deleteOnFailure },
       __identity: link.identity,
       __exactVersion: link.version,

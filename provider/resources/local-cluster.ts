@@ -20,6 +20,9 @@ import { resourceMark } from "./project.js";
 import type { PublicFacts } from "./providers/cluster-identity.js";
 import { secretPaths, withSecretKeys } from "./secret-paths.js";
 
+const WEBHOOKS = ["authenticationWebhook", "authorizationWebhook", "imagePolicyWebhook"];
+const SECRET_SETTINGS = ["certificateAuthority", "staticTokens", ...WEBHOOKS];
+
 /** The cluster's companions share its name and parent, so they follow it through renames. */
 function companionOptions(type: ResourceType, options: CustomResourceOptions): CustomResourceOptions {
   const { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges } = options;
@@ -111,7 +114,12 @@ export class LocalCluster extends DynamicResource implements Linked {
   declare readonly [LINK]: ClusterLink;
 
   constructor(name: string, given: LocalClusterArgs = {}, options: CustomResourceOptions = {}) {
-    const args = { ...given, registries: withSecretKeys(given.registries, ["auth"]) };
+    const args = {
+      ...given,
+      registries: withSecretKeys(given.registries, ["auth"]),
+      security: withSecretKeys(given.security, SECRET_SETTINGS),
+      etcd: withSecretKeys(given.etcd, ["external"]),
+    };
     const { version } = new ClusterVersion(name, args, options);
     const identity = new ClusterIdentity(name, args, version, options);
     const inputs: Inputs = {

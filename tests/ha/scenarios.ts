@@ -1,68 +1,26 @@
 // What several control planes must survive. It is written once, for plain processes and for real nodes.
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
-import type { Cluster } from "../../provider/engine/cluster/cluster.js";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { etcdOn } from "../../provider/engine/cluster/observe.js";
-import { suppliesOf, wantedCluster, wantedNode } from "../../provider/engine/cluster/wanted.js";
-import { adminConnection } from "../../provider/engine/identity.js";
-import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
-import { readDns } from "../../provider/engine/kubernetes/coredns.js";
-import type { Operation } from "../../provider/engine/operation.js";
+import { suppliesOf, wantedNode } from "../../provider/engine/cluster/wanted.js";
+import { COREDNS } from "../../provider/engine/kubernetes/coredns.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 import { hostContract } from "../engine/hosts/contract.js";
 import { eventually } from "../support/patience.js";
+import { briefly, CONFIG_MAPS, Driven, type Rig, type RigMaker } from "./driven.js";
 
-export interface Rig {
-  readonly cluster: Cluster;
-  readonly operation: Operation;
-  /** Ends every process of a host at once, and keeps its data. */
-  kill(name: string): Promise<void>;
-  logs?(): string;
-  dispose(): Promise<void>;
-}
-
-const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
-const briefly = () => AbortSignal.timeout(5000);
-
-export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
+export function haScenarios(makeRig: RigMaker) {
+  const driven = new Driven(makeRig);
+  const { full, write, namesAt, acknowledged } = driven;
   let rig: Rig;
-  let established = false;
-  let attempts = 0;
-  const acknowledged: string[] = [];
-  const full = (name: string) => `${rig.cluster.identity.name}-${name}`;
 
-  async function withApi(task) {
-    const api = new KubernetesClient(adminConnection(rig.cluster.identity));
-    return task(api).finally(() => api.close());
-  }
-  async function write() {
-    const name = `write-${attempts++}`;
-    await withApi((api) => api.send("POST", CONFIG_MAPS, { signal: briefly(), body: { metadata: { name } } }));
-    acknowledged.push(name);
-    return true;
-  }
-  const namesAt = async (path: string) =>
-    (await withApi((api) => api.list(path, AbortSignal.timeout(30_000)))).map(({ metadata }) => metadata.name);
-
-  async function up(...names: string[]) {
-    const spec = parse(clusterSchema, { controlPlanes: names.map((name) => ({ name })) });
-    await converge(rig.cluster, wantedCluster(spec, rig.cluster.identity, established), rig.operation);
-    established = true;
-  }
+  const up = (...names: string[]) => driven.up({ controlPlanes: names.map((name) => ({ name })) });
   /** As a `ClusterNode` does. */
   function upNode(name: string, status = (_: string) => undefined, isWanted = true) {
     const spec = parse(clusterSchema, {});
-    const { nodeDefaults } = spec;
-    const node = wantedNode(full(name), "control-plane", nodeDefaults, { nodeDefaults, scheduleOnControlPlanes: true });
-    const wanted = {
-      scope: "control-plane",
-      owner: name,
-      nodes: isWanted ? [node] : [],
-      established,
-      ...suppliesOf(spec),
-    } as const;
+    const nodes = isWanted ? [wantedNode(full(name), "control-plane", spec.nodeDefaults, spec)] : [];
+    const wanted = { scope: "control-plane", owner: name, nodes, established: true, ...suppliesOf(spec) } as const;
     return converge(rig.cluster, wanted, { ...rig.operation, status });
   }
 
@@ -76,39 +34,25 @@ export function haScenarios(makeRig: (context: Mocha.Context) => Promise<Rig>) {
     );
     expect((await driver.gateway(briefly())).backends.map(({ name }) => name)).to.deep.equal(names.map(full));
     expect(await namesAt("/api/v1/nodes")).to.deep.equal(names.map(full));
-    expect((await withApi((api) => readDns(api, briefly()))).replicas).to.equal(Math.min(names.length, 2));
+    expect((await driven.send("GET", COREDNS)).spec.replicas).to.equal(Math.min(names.length, 2));
     expect(await namesAt(CONFIG_MAPS)).to.include.members(acknowledged);
   }
 
-  before(async function () {
-    rig = await makeRig(this);
+  before(async () => {
+    rig = driven.rig;
     await up("a");
   });
-  afterEach(function () {
-    if (this.currentTest.state === "failed") console.log(rig.logs?.() ?? "");
-  });
-  after(() => rig?.dispose());
 
   hostContract(() => rig.cluster.driver.host(full("c")));
 
   it("goes 1 → 3 → 1, without the first, and loses no acknowledged write", async () => {
-    let writing = true;
-    const writer = (async () => {
-      while (writing)
-        await write()
-          .catch(() => undefined)
-          .then(() => sleep(100));
-    })();
     const counts = [];
-    try {
+    await driven.whileWriting(async () => {
       await up("a", "b", "c");
       counts.push(acknowledged.length);
       await expectControlPlanes("a", "b", "c");
       await up("c");
-    } finally {
-      writing = false;
-      await writer;
-    }
+    });
     expect(counts[0]).to.be.within(1, acknowledged.length - 1);
     await expectControlPlanes("c");
   });

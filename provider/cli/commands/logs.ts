@@ -10,6 +10,7 @@ import { type Chosen, choose, open } from "../clusters.js";
 import { apiReaders, engineReaders, nodeReaders, readAll, secretsOf } from "../support/gather.js";
 import { scrub } from "../support/scrub.js";
 import { suspectsIn } from "../support/suspects.js";
+import { timeStamp } from "../terminal.js";
 
 const API_SECONDS = 20;
 
@@ -47,7 +48,7 @@ export async function logs(
   const lines = suspectsIn(files).map(({ place, line, advice }) => [place, line, advice ?? []].flat().join("\n  "));
   const report =
     lines.length > 0 ? `These lines look like a problem:\n${lines.join("\n")}` : "No line looks like a problem.";
-  const folder = `${chosen.identity.name}-logs-${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}`;
+  const folder = `${chosen.identity.name}-logs-${timeStamp()}`;
   const entries = Object.entries({ "problems.txt": report, ...files }).map(([path, content]) => ({
     path: `${folder}/${path}`,
     content,

@@ -29,7 +29,3 @@ export async function openCluster(
 }
 
 export const hasPodNetwork = ({ identity }: Cluster): boolean => identity.cni === "builtin";
-
-/** Whether pods reach Services with no help from an `Addon`. */
-export const hasServices = (cluster: Cluster): boolean =>
-  hasPodNetwork(cluster) && cluster.identity.kubeProxyMode !== "none";

@@ -6,9 +6,9 @@ import { withLock } from "../lock.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
-import { type Observed, observe } from "./observe.js";
+import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
-import { type Premises, premisesOf } from "./premises.js";
+import { factsNow, type Premises, premisesOf } from "./premises.js";
 import { awaitUsable } from "./readiness.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
 import { withContext } from "./steps/context.js";
@@ -23,6 +23,8 @@ const TOUCHING = [
   "start-host",
   "refit-host",
   "run-sidecar",
+  "renew",
+  "upgrade-kubelet",
   "revive",
   "init",
   "join-worker",
@@ -46,8 +48,8 @@ function round(
 ): Promise<Observed | undefined> {
   return withContext(cluster, operation, async (context) => {
     const { touched, made, plans } = history;
-    const observed = await observe(cluster, premises.wanted, context.api, context.signal);
-    const steps = plan({ ...premises, observed, touched });
+    const facts = await factsNow(context, premises, touched);
+    const steps = plan(facts);
     const summary = steps.map(nameOf).join(", ");
     if (plans.filter((earlier) => earlier === summary).length >= MOST_REPEATS) {
       throw new PermanentError(`The cluster does not settle. These steps were needed again and again: ${summary}.`);
@@ -58,7 +60,7 @@ function round(
       if (TOUCHING.includes(step.kind)) touched.add(host);
       if (step.kind === "create-host") made.add(host);
     });
-    return steps.length === 0 ? observed : undefined;
+    return steps.length === 0 ? facts.observed : undefined;
   });
 }
 

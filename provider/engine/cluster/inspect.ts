@@ -3,11 +3,10 @@ import { messageOf, PermanentError } from "../errors.js";
 import type { Operation } from "../operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
-import { observe } from "./observe.js";
 import { plan } from "./plan.js";
 import { isClusterDown } from "./planning/reach.js";
 import { Situation } from "./planning/situation.js";
-import { premisesOf } from "./premises.js";
+import { factsNow, premisesOf } from "./premises.js";
 import { withContext } from "./steps/context.js";
 import type { Wanted } from "./wanted.js";
 
@@ -25,9 +24,8 @@ export function problemsOf(
   operation: Operation,
 ): Promise<string[]> {
   if (state !== "running") return powerProblems(cluster, state);
-  return withContext(cluster, operation, async ({ api, signal }) => {
-    const observed = await observe(cluster, wanted, api, signal);
-    const facts = { ...(await premisesOf(cluster, wanted, operation)), observed, touched: new Set<string>() };
+  return withContext(cluster, operation, async (context) => {
+    const facts = await factsNow(context, await premisesOf(cluster, wanted, operation));
     const situation = new Situation(facts);
     // Starting the hosts is then the cluster's business, or not wanted at all.
     if (isClusterDown(situation)) {

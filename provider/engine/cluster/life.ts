@@ -8,6 +8,8 @@ import { renderKubeconfig } from "../kubeadm/kubeconfig.js";
 import { withLock } from "../lock.js";
 import type { Operation } from "../operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
+import { readAuthority } from "../user-files.js";
+import { inheritanceFrom } from "./snapshots/origin.js";
 
 type Whereabouts = Pick<Identity, "clusterId" | "engine">;
 
@@ -22,10 +24,19 @@ export async function createIdentity(
     findEngine(operation.env),
     import("../kubeadm/certificates.js"),
   ]);
-  const reserved = await reserve(engine, { clusterId: randomBytes(8).toString("hex"), name, owner, spec }, operation);
-  const ca = await createAuthority();
-  const admin = await issueAdmin(ca);
-  return { ...reserved, engine: engine.record, ca, admin };
+  const inherited = spec.restoreFrom ? await inheritanceFrom(spec.restoreFrom, operation) : undefined;
+  const { certificateAuthority } = spec.security;
+  const ca = certificateAuthority
+    ? readAuthority(certificateAuthority, operation.projectDirectory)
+    : await createAuthority();
+  const keys = {
+    ca,
+    admin: await issueAdmin(ca),
+    secretsKey: inherited?.secretsKey ?? randomBytes(32).toString("base64"),
+  };
+  const networking = { ...spec.networking, ...inherited?.networking };
+  const application = { clusterId: randomBytes(8).toString("hex"), name, owner, spec: { ...spec, networking } };
+  return { ...(await reserve(engine, application, operation)), engine: engine.record, ...keys };
 }
 
 export const kubeconfigOf = (identity: Identity): string =>

@@ -1,15 +1,20 @@
 // Reads the real hosts and the real cluster. It changes nothing.
 import { messageOf } from "../errors.js";
 import type { GatewayState, HostState, SidecarState } from "../hosts/driver.js";
+import { readFile } from "../hosts/host.js";
 import { type LoadedImages, loadedImages } from "../images/load.js";
+import type { Components } from "../kubeadm/components.js";
 import { Etcd, type Member } from "../kubeadm/etcd.js";
+import { type Expiry, expiringOn } from "../kubeadm/expiry.js";
 import type { KubernetesClient } from "../kubernetes/client.js";
 import { type DnsState, readDns } from "../kubernetes/coredns.js";
 import { CLUSTER_LABEL, type KubeNode } from "../kubernetes/nodes.js";
 import { type LocalClaim, localClaims } from "../kubernetes/volumes.js";
-import { type NodeRecord, readRecord } from "../preparation/record.js";
+import { PATHS } from "../preparation/paths.js";
+import { type NodeRecord, readRecord, UNFINISHED } from "../preparation/record.js";
 import { withDeadline } from "../waiting.js";
 import type { Cluster } from "./cluster.js";
+import { type Published, readPublished } from "./published.js";
 import { readSettings } from "./settings.js";
 import type { ClusterSettings, Wanted } from "./wanted.js";
 
@@ -21,6 +26,7 @@ export interface ObservedHost extends HostState {
   readonly record?: NodeRecord;
   /** Its etcd member answers, which takes a quorum. */
   readonly servesEtcd?: boolean;
+  readonly expiring?: readonly Expiry[];
   /** Known when images are wanted on it. */
   readonly images?: LoadedImages;
 }
@@ -30,6 +36,7 @@ export interface ObservedApi {
   readonly nodes: readonly KubeNode[];
   readonly settings?: ClusterSettings;
   readonly dns?: DnsState;
+  readonly published: Partial<Published>;
   readonly claims: readonly LocalClaim[];
 }
 
@@ -37,6 +44,8 @@ export interface Observed {
   readonly hosts: readonly ObservedHost[];
   readonly gateway: GatewayState;
   readonly sidecars: readonly SidecarState[];
+  /** Read only for a control plane that is a resource of its own. */
+  readonly components?: Components;
   /** Known while etcd has a quorum. */
   readonly members?: readonly Member[];
   /** Absent when the API does not answer. */
@@ -50,31 +59,64 @@ export const listNodes = ({ identity }: Cluster, api: KubernetesClient, signal: 
   api.list(`/api/v1/nodes?labelSelector=${encodeURIComponent(`${CLUSTER_LABEL}=${identity.clusterId}`)}`, signal);
 
 async function observeApi(cluster: Cluster, api: KubernetesClient, signal: AbortSignal): Promise<ObservedApi> {
-  const [nodes, settings, dns, claims] = await Promise.all([
+  const [nodes, settings, dns, claims, published] = await Promise.all([
     listNodes(cluster, api, signal),
     readSettings(api, signal),
     readDns(api, signal),
     localClaims(api, signal),
+    readPublished(api, signal),
   ]);
-  return { nodes, settings, dns, claims };
+  return { nodes, settings, dns, claims, published };
+}
+
+async function observeHost(
+  cluster: Cluster,
+  wanted: Wanted,
+  state: HostState,
+  signal: AbortSignal,
+): Promise<ObservedHost> {
+  const host = cluster.driver.host(state.name);
+  const hasImages = state.owner === wanted.owner && wanted.images.length > 0;
+  const [record, expiring, images] = await Promise.all([
+    readRecord(host, signal),
+    // What is too broken to say is mended by other means first.
+    expiringOn(host, signal).catch(() => []),
+    hasImages ? loadedImages(host, signal).catch(() => undefined) : undefined,
+  ]);
+  const mayServe = state.role === "control-plane" && record.version !== undefined;
+  const servesEtcd =
+    mayServe && (cluster.identity.externalEtcd !== undefined || (await etcdOn(cluster, state).isHealthy(signal)));
+  return { ...state, record, expiring, images, servesEtcd };
 }
 
 async function observeHosts(cluster: Cluster, wanted: Wanted, signal: AbortSignal): Promise<ObservedHost[]> {
-  const { driver } = cluster;
-  const looks = (await driver.hosts()).map(async (host): Promise<ObservedHost> => {
-    const sharesEtcd = host.role === "control-plane" && wanted.scope !== "worker";
-    // Other resources' workers come and go while we look.
-    if (host.power !== "running" || (host.owner !== wanted.owner && !sharesEtcd)) return host;
-    const record = await readRecord(driver.host(host.name), signal).catch((error: unknown) => {
+  const looks = (await cluster.driver.hosts()).map(async (host) => {
+    const isNeeded = host.owner === wanted.owner || (host.role === "control-plane" && wanted.scope !== "worker");
+    if (host.power !== "running" || (!isNeeded && wanted.scope !== "cluster")) return host;
+    return observeHost(cluster, wanted, host, signal).catch((error: unknown) => {
+      // Other resources' workers come and go while we look.
+      if (!isNeeded) return host;
       throw new Error(`Could not read the state of ${host.name}: ${messageOf(error)}`);
     });
-    const servesEtcd = sharesEtcd && record.version !== undefined && (await etcdOn(cluster, host).isHealthy(signal));
-    const hasImages = host.owner === wanted.owner && wanted.images.length > 0;
-    // A runtime that does not answer is mended first.
-    const images = hasImages ? await loadedImages(driver.host(host.name), signal).catch(() => undefined) : undefined;
-    return { ...host, record, servesEtcd, images };
   });
   return Promise.all(looks);
+}
+
+/** With an etcd that is not ours, each control plane stands in for a member, so that the last is kept. */
+function membersOf(
+  cluster: Cluster,
+  hosts: readonly ObservedHost[],
+  signal: AbortSignal,
+): Promise<Member[]> | Member[] | undefined {
+  const serving = hosts.filter((host) => host.servesEtcd);
+  if (!cluster.identity.externalEtcd) return serving[0] && etcdOn(cluster, serving[0]).members(signal);
+  const joined = serving.filter(({ record }) => record?.version !== UNFINISHED);
+  return joined.map(({ name, addresses }) => ({ id: name, address: addresses[0], learner: false }));
+}
+
+/** What the control plane was last given, for those who have not been told by the program. */
+export async function readComponents({ driver }: Cluster, host: string, signal: AbortSignal): Promise<Components> {
+  return JSON.parse(await readFile(driver.host(host), PATHS.components, signal)) as Components;
 }
 
 export async function observe(
@@ -90,7 +132,9 @@ export async function observe(
     const reachable = gateway.power === "running";
     const api = reachable ? await withDeadline(signal, API_SECONDS, "", look).catch(() => undefined) : undefined;
     const hosts = await observeHosts(cluster, wanted, signal);
-    const witness = hosts.find((host) => host.servesEtcd);
-    return { hosts, gateway, sidecars, api, members: witness && (await etcdOn(cluster, witness).members(signal)) };
+    const witness = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
+    const components =
+      witness && wanted.scope === "control-plane" ? await readComponents(cluster, witness.name, signal) : undefined;
+    return { hosts, gateway, sidecars, api, components, members: await membersOf(cluster, hosts, signal) };
   });
 }

@@ -1,14 +1,16 @@
 // What `up` does, in order. Each round takes the first stage that has work, and then looks again.
 import { bootstrap } from "./planning/bootstrap.js";
-import { configure, recordSettings, tuneDns } from "./planning/configure.js";
+import { configure, publish, recordSettings, tuneDns } from "./planning/configure.js";
 import { grow } from "./planning/grow.js";
 import { clearStale, noteMembers, revive } from "./planning/mend.js";
 import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/reach.js";
 import { refit } from "./planning/refit.js";
 import { guardData, guardVersion } from "./planning/refusals.js";
+import { renew } from "./planning/renew.js";
 import { shrink } from "./planning/shrink.js";
 import { type Facts, Situation } from "./planning/situation.js";
 import { supply } from "./planning/supply.js";
+import { upgrade } from "./planning/upgrade.js";
 import type { Step } from "./step.js";
 
 const STAGES: readonly ((situation: Situation) => Step[])[] = [
@@ -16,6 +18,7 @@ const STAGES: readonly ((situation: Situation) => Step[])[] = [
   guardVersion,
   bootstrap,
   route,
+  renew,
   reachApi,
   // From here on the API answers, and etcd has a quorum.
   recordSettings,
@@ -24,7 +27,9 @@ const STAGES: readonly ((situation: Situation) => Step[])[] = [
   clearStale,
   revive,
   refit,
+  upgrade,
   configure,
+  publish,
   grow,
   supply,
   shrink,

@@ -1,12 +1,16 @@
+import semver from "semver";
 import { locateMounts } from "../hosts/docker/mount-sources.js";
 import { identify } from "../images/identify.js";
 import type { Operation } from "../operation.js";
+import { upgradePath } from "../sources/releases.js";
 import { type Cluster, hasPodNetwork } from "./cluster.js";
-import type { Facts } from "./planning/situation.js";
+import { observe } from "./observe.js";
+import { type Facts, hasJoined, planeOf, versionOf } from "./planning/situation.js";
+import type { Context } from "./steps/context.js";
 import type { Wanted } from "./wanted.js";
 
 /** The facts that hold for a whole run. */
-export type Premises = Omit<Facts, "observed" | "touched">;
+export type Premises = Omit<Facts, "observed" | "touched" | "hops">;
 
 /** Looks up the folders and images that `wanted` names on the user's machine. */
 export async function premisesOf(cluster: Cluster, wanted: Wanted, { projectDirectory }: Operation): Promise<Premises> {
@@ -17,5 +21,26 @@ export async function premisesOf(cluster: Cluster, wanted: Wanted, { projectDire
   }));
   const sources = nodes.length > 0 ? wanted.images : [];
   const images = await Promise.all(sources.map((source) => identify(source, driver, projectDirectory)));
-  return { wanted: { ...wanted, nodes }, images, version, needsNetwork: hasPodNetwork(cluster) };
+  return {
+    wanted: { ...wanted, nodes },
+    images,
+    version,
+    clusterId: identity.clusterId,
+    needsNetwork: hasPodNetwork(cluster),
+  };
+}
+
+/** All that a plan is made from. */
+export async function factsNow(
+  { cluster, api, signal, operation }: Context,
+  premises: Premises,
+  touched: ReadonlySet<string> = new Set(),
+): Promise<Facts> {
+  const observed = await observe(cluster, premises.wanted, api, signal);
+  const joined = premises.wanted.scope === "cluster" ? observed.hosts.filter(hasJoined) : [];
+  const [oldest = cluster.version] = semver.sort(joined.map(versionOf));
+  // Versions that the nodes already have spare a download, and a look at the release site.
+  const begun = joined.flatMap((host) => [planeOf(host), ...(host.record?.staged?.split(",") ?? [])]);
+  const hops = await upgradePath(oldest, cluster.version, begun, cluster.sources, operation);
+  return { ...premises, observed, touched, hops };
 }

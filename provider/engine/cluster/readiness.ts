@@ -7,11 +7,12 @@ import type { HostState } from "../hosts/driver.js";
 import { API_PORT } from "../identity.js";
 import { kubeletObstacle, withKubeletLog } from "../kubeadm/kubelet.js";
 import { COREDNS } from "../kubernetes/coredns.js";
+import { KUBE_PROXY } from "../kubernetes/kube-proxy.js";
 import { whyNotReady } from "../kubernetes/nodes.js";
 import { program } from "../preparation/paths.js";
 import { addressAt, hostAndPort } from "../subnets.js";
 import { waitFor } from "../waiting.js";
-import { hasPodNetwork, hasServices } from "./cluster.js";
+import { hasPodNetwork } from "./cluster.js";
 import { listNodes } from "./observe.js";
 import type { Context } from "./steps/context.js";
 
@@ -78,5 +79,5 @@ export async function awaitUsable(context: Context, hosts: readonly HostState[])
       return undefined;
     }),
   ]);
-  if (hasServices(cluster)) await awaitDns(context, names);
+  if (hasPodNetwork(cluster) && (await api.find(KUBE_PROXY, context.signal))) await awaitDns(context, names);
 }

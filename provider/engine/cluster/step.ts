@@ -4,6 +4,7 @@ import type { LocalImage } from "../images/identify.js";
 import type { ControlPlaneSettings } from "../kubeadm/configuration.js";
 import type { Member } from "../kubeadm/etcd.js";
 import type { DnsSettings } from "../kubernetes/coredns.js";
+import type { NodeRecord } from "../preparation/record.js";
 import type { Pulls } from "./pulls.js";
 import type { Sidecar } from "./sidecars.js";
 import type { ClusterSettings, WantedNode } from "./wanted.js";
@@ -14,6 +15,10 @@ interface OnHost {
 
 interface OnNode extends OnHost {
   readonly node: WantedNode;
+}
+
+interface AtVersion extends OnHost {
+  readonly version: string;
 }
 
 export interface OnNewNode extends OnNode {
@@ -36,7 +41,18 @@ export interface Actions {
   "join-worker": OnNewNode;
   /** `via` is a control plane whose etcd serves. */
   "join-control-plane": OnNewNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
-  "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings };
+  "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly restart: boolean };
+  /** In a new cluster, `kubeadm init` has done most of it. */
+  publish: OnHost & { readonly controlPlane: ControlPlaneSettings; readonly isNew?: boolean };
+  /** `controlPlane` is its version, when its certificates are due. */
+  renew: OnHost & { readonly kubelet: boolean; readonly controlPlane?: string };
+  "check-health": { readonly hosts: readonly string[] };
+  stage: { readonly version: string; readonly hosts: readonly Pick<WantedNode, "name" | "role">[] };
+  "try-gates": AtVersion & { readonly featureGates: Readonly<Record<string, boolean>> };
+  "keep-snapshot": AtVersion;
+  note: OnHost & { readonly record: NodeRecord };
+  "aim-control-plane": AtVersion & { readonly holdsEtcd: boolean };
+  "upgrade-kubelet": AtVersion & { readonly from: string; readonly drain: boolean };
   "configure-node": OnNode;
   "mark-node": OnNode;
   cordon: OnHost;
@@ -65,4 +81,5 @@ export type Step = { [K in Kind]: StepOf<K> }[Kind];
 
 export const hostOfStep = (step: Step): string | undefined => ("host" in step ? step.host : undefined);
 
-export const nameOf = (step: Step): string => [step.kind, hostOfStep(step) ?? []].flat().join(" ");
+export const nameOf = (step: Step): string =>
+  [step.kind, hostOfStep(step) ?? [], "version" in step ? step.version : []].flat().join(" ");

@@ -4,20 +4,19 @@ import { gatewayName } from "../identity.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
-import { observe } from "./observe.js";
 import { leaveEtcd } from "./planning/shrink.js";
 import { Situation } from "./planning/situation.js";
-import type { Premises } from "./premises.js";
+import { factsNow, type Premises } from "./premises.js";
 import type { Step } from "./step.js";
 import { withContext } from "./steps/context.js";
 
 function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: string, outer: Operation): Promise<void> {
   return withContext(cluster, outer, async (context) => {
-    const observed = await observe(cluster, premises.wanted, context.api, context.signal);
-    const situation = new Situation({ ...premises, observed, touched: new Set() });
+    const situation = new Situation(await factsNow(context, premises));
     const host = situation.host(name);
     if (!host) return;
-    if (host.role === "control-plane" && !observed.members) throw new Error(`etcd may need ${name} for its quorum.`);
+    if (host.role === "control-plane" && !situation.observed.members)
+      throw new Error(`etcd may need ${name} for its quorum.`);
     const after = leaveEtcd(situation, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
     await apply([...after, removal, { kind: "delete-node", host: name, after: [removal] }], context, () => undefined);

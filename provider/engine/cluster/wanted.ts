@@ -2,23 +2,25 @@
 import type { AgentSettings } from "../../agent/contract.js";
 import { fingerprint } from "../fingerprint.js";
 import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../identity.js";
+import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../kubeadm/components.js";
 import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
 import type { ClusterSpec } from "../spec/cluster.js";
+import { type Fields, mergeFields } from "../spec/documents.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
 import { distinctTaints } from "../spec/node-values.js";
 import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
 import type { Pulls } from "./pulls.js";
 import { type Sidecar, wantedSidecars } from "./sidecars.js";
 
-export interface WantedNode extends NodeSettings {
+export interface WantedNode extends NodeSettings, KubeletSettings {
   /** Of the host and of the Node. */
   readonly name: string;
   readonly role: Role;
+  readonly kubelet: Fields;
 }
 
 /** Kept in the cluster, where node agents and `ClusterNode`s read it. Add to it, never rename. */
 export interface ClusterSettings extends AgentSettings {
-  readonly certSANs: readonly string[];
   readonly dnsReplicas?: number;
   readonly logDnsQueries: boolean;
   readonly allowDataLoss: boolean;
@@ -32,6 +34,8 @@ export interface Wanted {
   readonly nodes: readonly WantedNode[];
   /** Absent for a `ClusterNode`, which follows the recorded ones. */
   readonly settings?: ClusterSettings;
+  readonly components?: Components;
+  readonly upgrade?: ClusterSpec["upgrade"] & Pick<ClusterSpec, "featureGates">;
   readonly sidecars?: readonly Sidecar[];
   readonly pulls: Pulls;
   readonly images: readonly string[];
@@ -41,19 +45,15 @@ export interface Wanted {
 
 export const CLUSTER_OWNER = "cluster";
 
-export const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlanes" | "workers">): boolean =>
+const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlanes" | "workers">): boolean =>
   spec.scheduleOnControlPlanes ?? spec.workers.length === 0;
 
 /** A node's own settings over its cluster's defaults, with what its role adds. */
-export function wantedNode(
-  name: string,
-  role: Role,
-  own: NodeSettings,
-  cluster: { nodeDefaults: NodeSettings; scheduleOnControlPlanes: boolean },
-): WantedNode {
-  const settings = withDefaults(cluster.nodeDefaults, own);
+export function wantedNode(name: string, role: Role, own: NodeSettings, cluster: ClusterSpec): WantedNode {
+  const [given, shared] = [withDefaults(cluster.nodeDefaults, own), kubeletSettingsOf(cluster, role)];
+  const settings = { ...given, ...shared, kubelet: mergeFields(shared.kubelet, given.kubelet) };
   if (role === "worker") return { ...settings, name, role };
-  const reserved = cluster.scheduleOnControlPlanes ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
+  const reserved = schedulesOnControlPlanes(cluster) ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
   const marks: Marks = {
     labels: { [CONTROL_PLANE_ROLE]: "", ...settings.labels },
     taints: [...reserved, ...settings.taints],
@@ -78,12 +78,16 @@ function addressPool({ addons }: ClusterSpec, identity: Identity): string[] | un
   );
 }
 
-export function wantedCluster(spec: ClusterSpec, identity: Identity, established: boolean): Wanted {
-  const shared = { nodeDefaults: spec.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(spec) };
+export function wantedCluster(
+  spec: ClusterSpec,
+  identity: Identity,
+  established: boolean,
+  projectDirectory: string,
+): Wanted {
   const nodesOf = (role: Role, list: ClusterSpec["workers"]): WantedNode[] =>
-    list.map((node) => wantedNode(`${identity.name}-${node.name}`, role, node, shared));
+    list.map((node) => wantedNode(`${identity.name}-${node.name}`, role, node, spec));
   const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries } = spec.networking;
-  const { apiServer, allowDataLoss } = spec;
+  const { allowDataLoss, featureGates, upgrade } = spec;
   const supplies = suppliesOf(spec);
   const duties = { storage: "storage" in spec.addons, loadBalancerAddresses: addressPool(spec, identity) };
   return {
@@ -94,16 +98,20 @@ export function wantedCluster(spec: ClusterSpec, identity: Identity, established
       nonMasqueradeCidrs,
       dnsReplicas,
       logDnsQueries,
-      certSANs: apiServer.certSANs,
+
       allowDataLoss,
       ...duties,
     },
     sidecars: wantedSidecars(identity, spec.ports, supplies.pulls),
     ...supplies,
+    components: componentsOf(spec, projectDirectory, identity.secretsKey),
+    upgrade: { ...upgrade, featureGates },
     established,
   };
 }
 
 /** Stands, in a node's record, for the settings that are applied on its host. */
-export const hostFingerprint = ({ cpus, memory, kubelet, sysctls, staticPods }: NodeSettings): string =>
-  fingerprint({ cpus, memory, kubelet, sysctls, staticPods });
+export function hostFingerprint(node: WantedNode): string {
+  const { cpus, memory, kubelet, kubeletFlags, kubeletPatches, sysctls, staticPods } = node;
+  return fingerprint({ cpus, memory, kubelet, kubeletFlags, kubeletPatches, sysctls, staticPods });
+}

@@ -9,11 +9,13 @@ import { readContext } from "../kubernetes/kubeconfig.js";
 import type { Operation } from "../operation.js";
 import { type ClusterSpec, portClaims } from "../spec/cluster.js";
 import type { Role } from "../spec/node.js";
-import { type Cluster, hasServices, openCluster } from "./cluster.js";
+import { userPath } from "../user-path.js";
+import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
 import { converge } from "./converge.js";
 import { problemsOf } from "./inspect.js";
 import { kubeconfigOf } from "./life.js";
 import { powerDown } from "./power.js";
+import { restoreSnapshot } from "./snapshots/restore.js";
 import { wantedCluster } from "./wanted.js";
 
 export interface WholeCluster {
@@ -27,10 +29,15 @@ export interface WholeCluster {
 const open = ({ identity, version, spec }: WholeCluster, operation: Operation): Promise<Cluster> =>
   openCluster(identity, version, spec, operation);
 
-function inSession<T>(cluster: Cluster, operation: Operation, task: (session: Session) => Promise<T>): Promise<T> {
+function inSession<T>(
+  cluster: Cluster,
+  { networking }: ClusterSpec,
+  operation: Operation,
+  task: (session: Session) => Promise<T>,
+): Promise<T> {
   const { identity, timeoutSeconds } = cluster;
   // Pods cannot work before the network that a later `Addon` brings.
-  const skipAwait = !hasServices(cluster);
+  const skipAwait = !hasPodNetwork(cluster) || networking.kubeProxyMode === "none";
   const context = readContext(kubeconfigOf(identity), undefined, operation.projectDirectory);
   return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
 }
@@ -45,8 +52,13 @@ export async function bringAbout(
   const cluster = await open(whole, operation);
   const claims = portClaims(spec);
   if (claims.length > 0) await requireFreePorts(await reconnect(identity.engine, operation.env), claims, identity.name);
-  const hosts = await converge(cluster, wantedCluster(spec, identity, established), operation, spec.deleteOnFailure);
-  await inSession(cluster, operation, (session) => convergeClusterAddons(session, addons));
+  const wanted = wantedCluster(spec, identity, established, operation.projectDirectory);
+  let hosts = await converge(cluster, wanted, operation, spec.deleteOnFailure);
+  if (spec.restoreFrom && !established) {
+    await restoreSnapshot(cluster, userPath(spec.restoreFrom, operation.projectDirectory), operation);
+    hosts = await converge(cluster, wanted, operation);
+  }
+  await inSession(cluster, spec, operation, (session) => convergeClusterAddons(session, addons));
   if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
   return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
 }
@@ -59,7 +71,12 @@ export async function keepDown(whole: WholeCluster, operation: Operation): Promi
 export async function problemsOfWhole(whole: WholeCluster, operation: Operation): Promise<string[]> {
   const { identity, spec, addons } = whole;
   const cluster = await open(whole, operation);
-  const problems = await problemsOf(cluster, wantedCluster(spec, identity, true), spec.state, operation);
+  const problems = await problemsOf(
+    cluster,
+    wantedCluster(spec, identity, true, operation.projectDirectory),
+    spec.state,
+    operation,
+  );
   if (problems.length > 0 || spec.state !== "running") return problems;
-  return inSession(cluster, operation, (session) => clusterAddonDrift(session, addons));
+  return inSession(cluster, spec, operation, (session) => clusterAddonDrift(session, addons));
 }

@@ -69,6 +69,8 @@ export interface Driver {
 
   /** Does the slow work that a new gateway needs, or new hosts too. It has no time limit, as it downloads. */
   prepare(forHosts: boolean, operation: Operation): Promise<void>;
+  /** Gives hosts the programs and images of another version, beside those that they run. */
+  stage(hosts: readonly Pick<HostState, "name" | "role">[], version: string, operation: Operation): Promise<void>;
   /** Returns once the host's container runtime serves, as does `start`. */
   create(request: HostRequest, operation: Operation): Promise<void>;
   /** Starts, resumes or makes again a host whose data exists. */

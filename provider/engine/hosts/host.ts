@@ -1,9 +1,11 @@
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { type ArchiveEntry, archiveOf } from "../archive.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
   readonly stdin?: Readable;
+  /** Takes the standard output, which the result then lacks. It is not ended. */
+  readonly stdout?: Writable;
 }
 
 export interface RunResult {

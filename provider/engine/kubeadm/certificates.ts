@@ -1,12 +1,9 @@
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
+import { type KeyPair, ownCertificate } from "../user-files.js";
 
-/** Both in PEM. */
-export interface KeyPair {
-  readonly cert: string;
-  readonly key: string;
-}
+export type { KeyPair };
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
@@ -38,28 +35,56 @@ export async function createAuthority(): Promise<KeyPair> {
   return asPem(certificate, keys.privateKey);
 }
 
-/** A client certificate that lives as long as its authority. */
-export async function issueClient(authority: KeyPair, user: string, group: string): Promise<KeyPair> {
-  const issuer = new x509.X509Certificate(authority.cert);
-  const issuerKey = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
+async function signerOf({
+  key,
+}: KeyPair): Promise<{ signingKey: webcrypto.CryptoKey; signingAlgorithm: typeof ALGORITHM }> {
+  const privateKey = createPrivateKey(key);
+  const namedCurve = privateKey.export({ format: "jwk" }).crv ?? "";
+  const signingAlgorithm = { name: namedCurve ? "ECDSA" : "RSASSA-PKCS1-v1_5", namedCurve, hash: "SHA-256" };
+  const encoded = privateKey.export({ type: "pkcs8", format: "der" });
+  return {
+    signingAlgorithm,
+    signingKey: await webcrypto.subtle.importKey("pkcs8", encoded, signingAlgorithm, false, ["sign"]),
+  };
+}
+
+export interface CertificateRequest {
+  readonly subject: x509.X509CertificateCreateParams["subject"];
+  readonly extensions: readonly x509.Extension[];
+  /** By default it lives as long as its authority. */
+  readonly notAfter?: Date;
+}
+
+export async function issue(
+  authority: KeyPair,
+  { subject, extensions, notAfter }: CertificateRequest,
+): Promise<KeyPair> {
+  const issuer = new x509.X509Certificate(ownCertificate(authority));
+  const keyId = issuer.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const keys = await newKeys();
   const certificate = await x509.X509CertificateGenerator.create({
-    subject: [{ O: [group] }, { CN: [user] }],
+    subject,
     issuer: issuer.subjectName,
     publicKey: keys.publicKey,
-    signingKey: await webcrypto.subtle.importKey("pkcs8", issuerKey, ALGORITHM, false, ["sign"]),
-    signingAlgorithm: ALGORITHM,
+    ...(await signerOf(authority)),
     notBefore: issuer.notBefore,
-    notAfter: issuer.notAfter,
+    notAfter: notAfter ?? issuer.notAfter,
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
-      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      ...(keyId ? [new x509.AuthorityKeyIdentifierExtension(keyId)] : []),
+      ...extensions,
     ],
   });
   return asPem(certificate, keys.privateKey);
 }
+
+export const issueClient = (authority: KeyPair, user: string, group: string, notAfter?: Date): Promise<KeyPair> =>
+  issue(authority, {
+    subject: [{ O: [group] }, { CN: [user] }],
+    extensions: [new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth])],
+    notAfter,
+  });
 
 /** This group needs no role binding, so nothing done in the cluster can lock its owner out. */
 export const issueAdmin = (authority: KeyPair): Promise<KeyPair> =>

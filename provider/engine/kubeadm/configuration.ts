@@ -1,11 +1,16 @@
-import semver from "semver";
 import { API_PORT, type Identity, internalAuthority, reachableAddress } from "../identity.js";
 import { CLUSTER_LABEL } from "../kubernetes/nodes.js";
 import { PATHS } from "../preparation/paths.js";
 import { containerd } from "../runtimes/containerd.js";
+import type { Flags } from "../spec/components.js";
+import { type Fields, mergeFields } from "../spec/documents.js";
 import type { Role } from "../spec/node.js";
 import type { Taint } from "../spec/node-values.js";
+import { valueAt } from "../spec/unknown.js";
+import { minorOf } from "../spec/version.js";
+import { ownCertificate } from "../user-files.js";
 import { toYaml } from "../yaml.js";
+import type { Components } from "./components.js";
 
 export interface Cluster {
   readonly identity: Identity;
@@ -21,8 +26,8 @@ export interface Registration {
 }
 
 /** What can change about the control plane while the cluster lives. */
-export interface ControlPlaneSettings {
-  readonly certSANs: readonly string[];
+export interface ControlPlaneSettings extends Components {
+  readonly version: string;
   /** Off for a lone control plane, which then starts at once and never gives up its lease under load. */
   readonly leaderElection: boolean;
 }
@@ -30,17 +35,19 @@ export interface ControlPlaneSettings {
 /** A kubelet that is not healthy by then will not be. */
 const KUBELET_PATIENCE_SECONDS = 90;
 
-const hasV1beta4 = (version: string): boolean => semver.gte(version, "1.31.0");
+const hasV1beta4 = (version: string): boolean => minorOf(version) >= 31;
 
-const typed = (version: string, kind: string): object => ({
+const typed = (version: string, kind: string): Fields => ({
   apiVersion: `kubeadm.k8s.io/${hasV1beta4(version) ? "v1beta4" : "v1beta3"}`,
   kind,
 });
 
-const extraArgs = (version: string, flags: Record<string, string>): object =>
-  hasV1beta4(version) ? Object.entries(flags).map(([name, value]) => ({ name, value })) : flags;
+const extraArgs = (version: string, flags: Flags): object =>
+  hasV1beta4(version)
+    ? Object.entries(flags).flatMap(([name, values]) => values.map((value) => ({ name, value })))
+    : Object.fromEntries(Object.entries(flags).map(([name, values]) => [name, values.join(",")]));
 
-function nodeFields({ identity, version, timeoutSeconds }: Cluster, node: Registration): object {
+function nodeFields({ identity, version, timeoutSeconds }: Cluster, node: Registration): Fields {
   const wait = `${timeoutSeconds}s`;
   const kubeletHealthCheck = `${Math.min(timeoutSeconds, KUBELET_PATIENCE_SECONDS)}s`;
   return {
@@ -49,8 +56,8 @@ function nodeFields({ identity, version, timeoutSeconds }: Cluster, node: Regist
       criSocket: containerd.socket,
       taints: node.taints,
       kubeletExtraArgs: extraArgs(version, {
-        "node-ip": node.addresses.join(","),
-        "node-labels": `${CLUSTER_LABEL}=${identity.clusterId}`,
+        "node-ip": [node.addresses.join(",")],
+        "node-labels": [`${CLUSTER_LABEL}=${identity.clusterId}`],
       }),
     },
     patches: { directory: PATHS.patches },
@@ -62,11 +69,42 @@ function nodeFields({ identity, version, timeoutSeconds }: Cluster, node: Regist
 
 const localAPIEndpoint = (node: Registration): object => ({ advertiseAddress: node.addresses[0], bindPort: API_PORT });
 
+const volume = (name: string, path: string, readOnly: boolean): object => ({
+  ...{ name, hostPath: path, mountPath: path, readOnly },
+  pathType: "DirectoryOrCreate",
+});
+
 function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, certificatesDir: string): object {
   const { identity, version } = cluster;
-  const election = { extraArgs: extraArgs(version, { "leader-elect": `${settings.leaderElection}` }) };
-  return {
+  const { flags, etcdImage, externalEtcd } = settings;
+  const election = { "leader-elect": [`${settings.leaderElection}`] };
+  // Some clients in pods trust a certificate only if they know its root.
+  const chain = ownCertificate(identity.ca) !== identity.ca.cert && { "root-ca-file": [PATHS.caChain] };
+  const theirs = (key: string): unknown[] => [valueAt(settings.cluster, ["apiServer", key]) ?? []].flat();
+  const defaults = {
     ...typed(version, "ClusterConfiguration"),
+    ...(hasV1beta4(version)
+      ? { encryptionAlgorithm: "ECDSA-P256", proxy: { disabled: !settings.proxy } }
+      : { apiServer: { timeoutForControlPlane: `${cluster.timeoutSeconds}s` } }),
+  };
+  const names = [
+    "localhost",
+    "127.0.0.1",
+    "::1",
+    reachableAddress(identity),
+    ...settings.certSANs,
+    ...theirs("certSANs"),
+  ];
+  const volumes = [
+    volume("localcluster", PATHS.componentFiles, true),
+    volume("localcluster-logs", PATHS.auditLogs, false),
+  ];
+  // kubeadm chooses etcd's flags by the tag. The rest of the image's name comes with a patch.
+  const local = {
+    extraArgs: extraArgs(version, flags.etcd),
+    ...(etcdImage && { imageTag: etcdImage.replace(/@.*/, "").split(":").at(-1) }),
+  };
+  return mergeFields(mergeFields(defaults, settings.cluster), {
     clusterName: identity.name,
     kubernetesVersion: `v${version}`,
     controlPlaneEndpoint: internalAuthority(identity),
@@ -76,17 +114,15 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
       serviceSubnet: identity.serviceSubnet.join(","),
       dnsDomain: identity.dnsDomain,
     },
+    etcd: externalEtcd ? { external: externalEtcd } : { local },
     apiServer: {
-      certSANs: [...new Set(["localhost", "127.0.0.1", "::1", reachableAddress(identity), ...settings.certSANs])],
-      ...(!hasV1beta4(version) && { timeoutForControlPlane: `${cluster.timeoutSeconds}s` }),
+      certSANs: [...new Set(names)],
+      extraArgs: extraArgs(version, flags.apiServer),
+      extraVolumes: [...volumes, ...theirs("extraVolumes")],
     },
-    controllerManager: election,
-    scheduler: election,
-    ...(hasV1beta4(version) && {
-      encryptionAlgorithm: "ECDSA-P256",
-      proxy: { disabled: identity.kubeProxyMode === "none" },
-    }),
-  };
+    controllerManager: { extraArgs: extraArgs(version, { ...chain, ...flags.controllerManager, ...election }) },
+    scheduler: { extraArgs: extraArgs(version, { ...flags.scheduler, ...election }) },
+  });
 }
 
 export const kubeletConfiguration = (fields: object): object => ({
@@ -95,51 +131,48 @@ export const kubeletConfiguration = (fields: object): object => ({
   ...fields,
 });
 
-const kubeProxyConfiguration = ({ kubeProxyMode }: Identity): object => ({
+const PROXY_DEFAULTS = {
   apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
   kind: "KubeProxyConfiguration",
-  mode: kubeProxyMode === "none" ? undefined : kubeProxyMode,
   // Any other value sets the size of the whole machine's connection table.
   conntrack: { maxPerCore: 0 },
-});
+};
 
 /** For `kubeadm init`, and for its single phases later. */
 export function initConfiguration(
-  cluster: Cluster,
+  given: Cluster,
   node: Registration,
   settings: ControlPlaneSettings,
   certificatesDir: string = PATHS.pki,
 ): string {
-  const { identity, version } = cluster;
+  const cluster = { ...given, version: settings.version };
+  const init = {
+    ...typed(cluster.version, "InitConfiguration"),
+    ...nodeFields(cluster, node),
+    localAPIEndpoint: localAPIEndpoint(node),
+    // kubeadm insists on making a token. Joins make their own, so this one expires at once.
+    bootstrapTokens: [{ ttl: "1s" }],
+    // The preflight checks judge the engine's machine, which a container cannot mend.
+    skipPhases: ["preflight", "show-join-command", ...(settings.proxy ? [] : ["addon/kube-proxy"])],
+  };
   return toYaml(
-    {
-      ...typed(version, "InitConfiguration"),
-      ...nodeFields(cluster, node),
-      localAPIEndpoint: localAPIEndpoint(node),
-      // kubeadm insists on making a token. Joins make their own, so this one expires at once.
-      bootstrapTokens: [{ ttl: "1s" }],
-      // The preflight checks judge the engine's machine, which a container cannot mend.
-      skipPhases: [
-        "preflight",
-        "show-join-command",
-        ...(identity.kubeProxyMode === "none" ? ["addon/kube-proxy"] : []),
-      ],
-    },
+    mergeFields(init, settings.init),
     clusterConfiguration(cluster, settings, certificatesDir),
     kubeletConfiguration({ failSwapOn: false }),
-    kubeProxyConfiguration(identity),
+    mergeFields(PROXY_DEFAULTS, settings.proxy?.config ?? {}),
   );
 }
 
-export function joinConfiguration(cluster: Cluster, node: Registration, token: string): string {
-  return toYaml({
+export function joinConfiguration(cluster: Cluster, node: Registration, token: string, patch: Fields): string {
+  const join = {
     ...typed(cluster.version, "JoinConfiguration"),
     ...nodeFields(cluster, node),
     // A file spares the wait for a signature that discovery by token has.
     discovery: { file: { kubeConfigPath: PATHS.discovery }, tlsBootstrapToken: token },
     controlPlane: node.role === "control-plane" ? { localAPIEndpoint: localAPIEndpoint(node) } : undefined,
     skipPhases: ["preflight"],
-  });
+  };
+  return toYaml(mergeFields(join, patch));
 }
 
 /** A document in which `kubeadm config validate` checks a kubelet's fields. */

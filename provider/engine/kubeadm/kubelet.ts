@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import semver from "semver";
 import { messageOf, PermanentError } from "../errors.js";
 import type { Limits } from "../hosts/driver.js";
 import { execute, type Host } from "../hosts/host.js";
 import type { HostFacts } from "../preparation/facts.js";
-import { mergeFields } from "../spec/node.js";
+import { mergeFields } from "../spec/documents.js";
+import { minorOf } from "../spec/version.js";
 import { type Patience, waitFor } from "../waiting.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
@@ -26,7 +26,8 @@ export function kubeletPatch(version: string, facts: HostFacts, limits: Limits, 
     // The disk is the engine's: evicting pods would not free it, and the preloaded images have to stay.
     evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },
     imageGCHighThresholdPercent: 100,
-    ...(facts.cgroupVersion === 1 && semver.gte(version, "1.35.0") && { failCgroupV1: false }),
+    // From 1.35 this is needed. It is set from the first version that knows it, for the sake of upgrades.
+    ...(facts.cgroupVersion === 1 && minorOf(version) >= 31 && { failCgroupV1: false }),
   };
   return mergeFields(fields, own);
 }

@@ -49,3 +49,10 @@ export async function writeDns(api: KubernetesClient, wanted: DnsSettings, signa
   const template = { metadata: { annotations: { [STARTED_WITH]: startedWith, ...restart } } };
   await api.merge(COREDNS, { spec: { replicas, template } }, signal);
 }
+
+/** Takes our lines out, and restarts nothing. */
+export async function stripCorefile(api: KubernetesClient, signal: AbortSignal): Promise<void> {
+  const corefile = (await readDns(api, signal))?.corefile;
+  if (corefile)
+    await api.merge(COREFILE, { data: { Corefile: editCorefile(corefile, { logsQueries: false }) } }, signal);
+}

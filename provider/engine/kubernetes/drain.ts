@@ -4,6 +4,7 @@ import { hasStatus, type KubernetesClient, type ObjectMeta } from "./client.js";
 
 interface Pod {
   readonly metadata: ObjectMeta;
+  readonly spec?: { readonly volumes?: readonly object[] };
   readonly status?: { readonly phase?: string };
 }
 
@@ -27,11 +28,29 @@ async function evict(api: KubernetesClient, { metadata }: Pod, signal: AbortSign
   return `pod ${namespace}/${name} is ending`;
 }
 
-/** Evicts a cordoned node's pods, within their disruption budgets, and waits until they are gone. */
-export function drain(api: KubernetesClient, node: string, patience: Patience): Promise<void> {
+/** Nothing would make it again elsewhere, or its data is on this node. */
+const isTied = ({ metadata, spec }: Pod): boolean =>
+  !metadata.ownerReferences?.length || (spec?.volumes?.some((volume) => "persistentVolumeClaim" in volume) ?? false);
+
+/**
+ * Evicts a cordoned node's pods, within their disruption budgets, and waits until they are gone.
+ * A node that closes only for a while keeps the pods that are tied to it.
+ */
+export function drain(
+  api: KubernetesClient,
+  node: string,
+  patience: Patience,
+  closes: "for good" | "for a while" = "for good",
+): Promise<void> {
+  // A pod that names this node comes back each time, cordon or not.
+  let first: Set<string | undefined> | undefined;
   return waitFor(`the pods of ${node} to leave`, patience, async (signal) => {
     const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node}`, signal);
-    const reasons = await Promise.all(pods.filter(mustMove).map((pod) => evict(api, pod, signal)));
+    first ??= new Set(pods.map(({ metadata }) => metadata.uid));
+    const leaving = pods.filter(
+      (pod) => first?.has(pod.metadata.uid) && mustMove(pod) && (closes === "for good" || !isTied(pod)),
+    );
+    const reasons = await Promise.all(leaving.map((pod) => evict(api, pod, signal)));
     return reasons.length > 0 ? reasons.slice(0, 5).join("\n") : undefined;
   });
 }

@@ -12,7 +12,10 @@ const LEAVING = "pulumi-localcluster/leaving";
 export interface KubeNode {
   readonly metadata: ObjectMeta;
   readonly spec: { readonly taints?: readonly Taint[]; readonly unschedulable?: boolean };
-  readonly status?: { readonly conditions?: readonly { type: string; status: string; message?: string }[] };
+  readonly status?: {
+    readonly nodeInfo?: { kubeletVersion: string };
+    readonly conditions?: readonly { type: string; status: string; message?: string }[];
+  };
 }
 
 export interface Marks {
@@ -36,6 +39,11 @@ export const takesPods = (node: KubeNode): boolean =>
 
 export const cordonPatch = (node: KubeNode): object =>
   node.spec.unschedulable ? {} : { metadata: { annotations: { [LEAVING]: "true" } }, spec: { unschedulable: true } };
+
+export const uncordonPatch = ({ metadata }: KubeNode): object =>
+  metadata.annotations?.[LEAVING]
+    ? { metadata: { annotations: { [LEAVING]: null } }, spec: { unschedulable: null } }
+    : {};
 
 function ownedIn({ metadata }: KubeNode): string[] {
   return metadata.annotations?.[OWNED]?.split(",").filter(Boolean) ?? [];

@@ -4,12 +4,23 @@ const STATE = "/var/lib/localcluster";
 export const PATHS = {
   programs: "/usr/local/lib/localcluster",
   pki: "/etc/kubernetes/pki",
-  kubeletConfig: "/var/lib/kubelet/config.yaml",
   agent: `${STATE}/agent.json`,
   discovery: `${STATE}/discovery.conf`,
   kubeadm: `${STATE}/kubeadm.yaml`,
   kubeletTrial: `${STATE}/kubelet-trial.yaml`,
   patches: `${STATE}/patches`,
+  manifests: "/etc/kubernetes/manifests",
+  caChain: "/etc/kubernetes/pki/ca-chain.crt",
+  componentFiles: "/etc/kubernetes/localcluster",
+  auditLogs: "/var/log/kubernetes",
+  kubeletCertificates: "/var/lib/kubelet/pki",
+  kubeletFlags: `${STATE}/kubelet-flags`,
+  components: `${STATE}/components.json`,
+  secretsKey: `${STATE}/secrets-key`,
+  releases: `${STATE}/releases`,
+  snapshot: `${STATE}/snapshot`,
+  beforeUpgrade: `${STATE}/before-upgrade`,
+  restoring: `${STATE}/restoring`,
   record: `${STATE}/record`,
   registries: `${STATE}/registries`,
   stagedCredentials: `${STATE}/staged-credentials`,
@@ -20,3 +31,10 @@ export const PATHS = {
 } as const;
 
 export const program = (name: string): string => `${PATHS.programs}/${name}`;
+
+/** Runs `argv` with the programs of that version of Kubernetes. */
+export const withRelease = (version: string, ...argv: string[]): string[] => [
+  program("with-release"),
+  version,
+  ...argv,
+];

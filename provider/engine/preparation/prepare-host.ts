@@ -9,7 +9,7 @@ import { downloadImages } from "../sources/images.js";
 import { downloadBinary, type Release } from "../sources/releases.js";
 import type { Sources } from "../spec/sources.js";
 import { agentFiles, nodeFiles } from "./node-files.js";
-import { program } from "./paths.js";
+import { program, withRelease } from "./paths.js";
 
 export const PACKAGES: readonly string[] = [
   ...["systemd", "systemd-sysv", "ca-certificates", "curl", "procps", "mount"],
@@ -32,14 +32,19 @@ export async function installPackages(host: Host, { packages = "" }: Sources, op
   });
 }
 
-export function downloadBinaries(release: Release, operation: Operation): Promise<ArchiveEntry[]> {
+export function downloadBinaries(release: Release, operation: Operation, folder = "/usr/bin"): Promise<ArchiveEntry[]> {
   return Promise.all(
     ["kubeadm", "kubelet", "kubectl"].map(async (name) => ({
-      path: `/usr/bin/${name}`,
+      path: `${folder}/${name}`,
       content: { file: await downloadBinary(release, name, operation) },
       mode: 0o755,
     })),
   );
+}
+
+export async function imagesOf(host: Host, version: string, signal: AbortSignal): Promise<string[]> {
+  const list = withRelease(version, "kubeadm", "config", "images", "list", `--kubernetes-version=v${version}`);
+  return (await execute(host, list, { signal })).trim().split("\n");
 }
 
 /** Installs the programs and services, and returns an OCI archive of the images that this kubeadm will ask for. */
@@ -52,8 +57,7 @@ export async function installKubernetes(
   const { signal } = operation;
   operation.status(`installing Kubernetes ${release.version} in the node image`);
   await writeFiles(host, [...binaries, ...nodeFiles("kubernetes"), ...agentFiles()], signal);
-  const list = ["kubeadm", "config", "images", "list", `--kubernetes-version=v${release.version}`];
-  const images = (await execute(host, list, { signal })).trim().split("\n");
+  const images = await imagesOf(host, release.version, signal);
   const pause = images.find((image) => image.includes("/pause:"));
   if (!pause) throw new PermanentError(`kubeadm lists no pause image among ${images.join(", ")}.`);
   await writeFiles(host, containerd.configuration(pause), signal);

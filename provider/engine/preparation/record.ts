@@ -9,6 +9,14 @@ export interface NodeRecord {
   readonly settings?: string;
   readonly controlPlane?: string;
   readonly registries?: string;
+  /** The version that its control plane is to run, once an upgrade has reached it. */
+  readonly plane?: string;
+  /** The versions whose programs and images it has been given for an upgrade, with commas between. */
+  readonly staged?: string;
+  /** The etcd image that an upgrade has left alone. */
+  readonly heldEtcd?: string;
+  /** Not empty from when its certificates are renewed until its control plane has restarted. */
+  readonly restart?: string;
   /** The address of the engine's machine, noted at each boot. */
   readonly machine?: string;
   /** How many voting members etcd had when it last answered, if not one. */

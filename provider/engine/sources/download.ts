@@ -20,7 +20,7 @@ export function fetchText(url: string, operation: Operation): Promise<string> {
   return transfer({ url }, operation, (body) => text(body));
 }
 
-async function digestOf(path: string): Promise<string | undefined> {
+export async function digestOf(path: string): Promise<string | undefined> {
   const hash = createHash("sha256");
   try {
     for await (const chunk of createReadStream(path)) hash.update(chunk);

@@ -1,8 +1,9 @@
 // The layout of the Kubernetes release site, which a mirror repeats.
+import semver from "semver";
 import type { Operation } from "../operation.js";
 import type { Sources } from "../spec/sources.js";
 import { InputError } from "../spec/validate.js";
-import { checkSupported, isExact } from "../spec/version.js";
+import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
 import { naming } from "./advice.js";
 import { downloadVerified, fetchText } from "./download.js";
 import { isNotFound } from "./http.js";
@@ -49,4 +50,21 @@ export async function resolveVersion(wanted: string, sources: Sources, operation
   }
   const file = wanted === "stable" ? "stable.txt" : `stable-${wanted}.txt`;
   return checkSupported(await published(`${sources.releases}/${file}`, wanted, sources, operation), wanted);
+}
+
+/** Each version that an upgrade brings, the last being `to`. One that is `begun` stands for its minor version. */
+export async function upgradePath(
+  from: string,
+  to: string,
+  begun: readonly string[],
+  sources: Sources,
+  operation: Operation,
+): Promise<string[]> {
+  const between = minorsBetween(from, to).map(
+    (minor) => semver.maxSatisfying([...begun], `~${minor}`) ?? resolveVersion(minor, sources, operation),
+  );
+  const unfinished = begun.filter(
+    (each) => minorOf(each) === minorOf(from) && semver.gt(each, from) && semver.lt(each, to),
+  );
+  return semver.sort([...new Set([...unfinished, ...(await Promise.all(between)), to])]);
 }

@@ -1,6 +1,14 @@
 import semver from "semver";
 import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
+import {
+  componentPatches,
+  etcdSchema,
+  extraArgsSchema,
+  featureGates,
+  kubeadmConfigPatches,
+  upgradeSchema,
+} from "./components.js";
 import { images } from "./images.js";
 import { kubeconfigFile } from "./kubeconfig-file.js";
 import type { Mount } from "./mounts.js";
@@ -10,9 +18,10 @@ import { registryPortIn } from "./own-addons.js";
 import { type Binding, collide, describeBinding, LOOPBACK, ports } from "./ports.js";
 import { property, section } from "./properties.js";
 import { registriesSchema } from "./registries.js";
-import { dnsLabel, flag, oneOf, timeoutSeconds } from "./scalars.js";
+import { dnsLabel, flag, oneOf, text, timeoutSeconds } from "./scalars.js";
+import { securitySchema } from "./security.js";
 import { sourcesSchema } from "./sources.js";
-import { DEFAULT_VERSION, kubernetesVersion } from "./version.js";
+import { DEFAULT_VERSION, kubernetesVersion, minorOf } from "./version.js";
 
 /** Leaves room for `-control-plane-1` in a host name of 63 characters. */
 export const MAX_CLUSTER_NAME = 47;
@@ -38,9 +47,9 @@ export const clusterSchema = section(
       change: "replaces",
     }),
     kubernetesVersion: property(kubernetesVersion.optional(), {
-      about: "`1.34.3`, `v1.34.3`, `1.34` or `stable`. It is resolved again only when the text changes.",
+      about: "`1.34.3`, `v1.34.3`, `1.34` or `stable`. It is resolved again only when the text changes. Never lower.",
       default: `\`${DEFAULT_VERSION}\``,
-      change: "refused",
+      change: "rolling",
     }),
     controlPlanes: property(nodeList("control-plane", 1, MAX_CONTROL_PLANES).prefault(1 as never), {
       about: `A count up to ${MAX_CONTROL_PLANES}, or a list of nodes.`,
@@ -87,6 +96,26 @@ export const clusterSchema = section(
     }),
     networking: networkingSchema,
     apiServer: apiServerSchema,
+    featureGates: property(featureGates.default({}), {
+      about: "Kubernetes' feature gates, for all its components.",
+      change: "rolling",
+    }),
+    extraArgs: extraArgsSchema,
+    kubeadmConfigPatches: property(kubeadmConfigPatches.default([]), {
+      about: "Merge patches of kubeadm's configuration, as in kind: YAML or objects, each with its `kind`.",
+      change: "rolling",
+    }),
+    componentPatches: property(componentPatches.default([]), {
+      about: "kubeadm's own patches: `{ target, type, patch }`.",
+      change: "rolling",
+    }),
+    security: securitySchema,
+    etcd: etcdSchema,
+    upgrade: upgradeSchema,
+    restoreFrom: property(text.min(1, "must be a path.").optional(), {
+      about: "A snapshot file to start from. It is read only when the cluster is made.",
+      change: "no effect alone",
+    }),
     sources: sourcesSchema,
     timeoutSeconds: property(timeoutSeconds, {
       about: "The limit on each wait. A download fails only when it stalls.",
@@ -102,22 +131,7 @@ export const clusterSchema = section(
     }),
   },
   {
-    unsupported: [
-      "containerRuntime",
-      "runtimeOptions",
-      "proxy",
-      "trustedCaCertificates",
-      "featureGates",
-      "extraArgs",
-      "kubeadmConfigPatches",
-      "componentPatches",
-      "security",
-      "etcd",
-      "upgrade",
-      "restoreFrom",
-      "kubernetes",
-      "nodeImage",
-    ],
+    unsupported: ["containerRuntime", "runtimeOptions", "proxy", "trustedCaCertificates", "kubernetes", "nodeImage"],
     misplaced: Object.fromEntries(NODE_SETTING_KEYS.map((key) => [key, NODE_SETTING])),
   },
 );
@@ -151,6 +165,25 @@ function portProblems(spec: ClusterSpec): string[] {
   });
 }
 
+export const EVENTS_NEED_ONE = "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
+
+function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSpec): string[] {
+  const { external, quota, image, separateEvents } = etcd;
+  const ofOwn = {
+    "etcd.quota": quota,
+    "etcd.image": image,
+    "etcd.separateEvents": separateEvents,
+    "extraArgs.etcd": Object.keys(extraArgs.etcd).length,
+    restoreFrom,
+  };
+  return [
+    ...Object.entries(ofOwn).flatMap(([name, value]) =>
+      external && value ? `${name}: it is for the cluster's own etcd. Remove it, or etcd.external.` : [],
+    ),
+    ...(separateEvents && controlPlanes.length > 1 ? [EVENTS_NEED_ONE] : []),
+  ];
+}
+
 /** What is wrong with properties that are each fine alone. */
 export function clusterProblems(spec: ClusterSpec, name: string, version: string): string[] {
   const nodes = [
@@ -162,8 +195,16 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
       ? `${list}: two nodes are called "${node.name}". Give each a name of its own.`
       : nodeProblems(`${name}-${node.name}`, role, withDefaults(spec.nodeDefaults, node)),
   );
-  if (spec.networking.kubeProxyMode === "nftables" && semver.lt(version, "1.31.0")) {
+  if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
     problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
   }
-  return [...problems, ...portProblems(spec), ...networkingProblems(spec.networking, nodes.length)];
+  if (semver.prerelease(version) && !spec.upgrade.allowPrerelease) {
+    problems.push(`kubernetesVersion: ${version} is a pre-release. Choose a release, or set upgrade.allowPrerelease.`);
+  }
+  return [
+    ...problems,
+    ...etcdProblems(spec),
+    ...portProblems(spec),
+    ...networkingProblems(spec.networking, nodes.length),
+  ];
 }

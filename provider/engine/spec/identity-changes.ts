@@ -1,28 +1,40 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Identity } from "../identity.js";
+import type { KeyPair } from "../kubeadm/certificates.js";
+import { readCertificates } from "../user-files.js";
 import { clusterSchema } from "./cluster.js";
 import { type Property, propertiesOf } from "./properties.js";
 import { containsUnknown, valueAt } from "./unknown.js";
 
 type Departure = Property & { readonly isKnown: boolean };
 
+/** Of an argument that also holds credentials, which may change. */
+const DECISIVE: Record<string, string> = { "etcd.external": "endpoints", "security.certificateAuthority": "cert" };
+
+function isAsMade({ name, path }: Property, wanted: unknown, identity: Identity, projectDirectory: string): boolean {
+  if (name === "etcd.external") return isDeepStrictEqual(valueAt(wanted, ["endpoints"]), identity.externalEtcd);
+  if (wanted === undefined) return true;
+  if (name === "security.certificateAuthority") {
+    return readCertificates((wanted as KeyPair).cert, `${name}.cert`, projectDirectory) === identity.ca.cert;
+  }
+  const actual = valueAt({ ...identity, driver: "docker" }, path.slice(-1));
+  // A subnet may be given for one IP family, and chosen for the other.
+  return Array.isArray(wanted) ? wanted.every((subnet) => (actual as unknown[]).includes(subnet)) : wanted === actual;
+}
+
 /**
  * The arguments that ask for something else than the cluster was made with. An argument that was left to us
  * asks for nothing, so leaving one out, or writing down what we chose, is no change.
  */
-export function departuresFrom(identity: Identity, args: unknown): Departure[] {
-  const made: Record<string, unknown> = { ...identity, driver: "docker" };
+export function departuresFrom(identity: Identity, args: unknown, projectDirectory: string): Departure[] {
   return propertiesOf(clusterSchema).flatMap((property): Departure[] => {
-    const { path, change, schema } = property;
-    const actual = made[String(path.at(-1))];
-    if (!["replaces", "refused"].includes(change) || actual === undefined) return [];
+    const { name, path, change, schema } = property;
+    if (!["replaces", "refused"].includes(change)) return [];
     const given = valueAt(args, path);
-    if (containsUnknown(given)) return [{ ...property, isKnown: false }];
-    const wanted = schema.safeParse(given).data ?? actual;
-    // A subnet may be given for one IP family, and chosen for the other.
-    const same = Array.isArray(wanted)
-      ? wanted.every((subnet) => (actual as unknown[]).includes(subnet))
-      : isDeepStrictEqual(wanted, actual);
-    return same ? [] : [{ ...property, isKnown: true }];
+    if (containsUnknown(valueAt(given, DECISIVE[name] ? [DECISIVE[name]] : [])))
+      return [{ ...property, isKnown: false }];
+    return isAsMade(property, schema.safeParse(given).data, identity, projectDirectory)
+      ? []
+      : [{ ...property, isKnown: true }];
   });
 }

@@ -67,7 +67,7 @@ export const networkingSchema = section({
   }),
   kubeProxyMode: property(oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables"), {
     about: "`iptables`, `nftables` (from Kubernetes 1.31), `ipvs`, or `none` for no kube-proxy.",
-    change: "refused",
+    change: "rolling",
   }),
   nonMasqueradeCidrs: property(setOf(subnet({ ipv4: [0, 32], ipv6: [0, 128] })).default([]), {
     about: "Destinations that see a pod's own address, besides pods and nodes.",

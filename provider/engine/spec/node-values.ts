@@ -7,7 +7,10 @@ import { isRecord } from "./unknown.js";
 const NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const MEBIBYTE = 2 ** 20;
 
-const scalarText = z.preprocess((value) => (/^(number|boolean)$/.test(typeof value) ? String(value) : value), text);
+export const scalarText: z.ZodType<string> = z.preprocess(
+  (value) => (/^(number|boolean)$/.test(typeof value) ? String(value) : value),
+  text,
+);
 
 const labelKey = z
   .string("must be a string.")
@@ -61,12 +64,16 @@ export const cpus: z.ZodType<number> = scalarText.transform((value, context) => 
 });
 
 /** In bytes. Every unit is a power of 1024, as in Docker. */
-export const memory: z.ZodType<number> = scalarText.transform((value, context) => {
-  const [, amount, unit = ""] = /^(\d*\.?\d+) ?(?:([kmgt])i?)?b?$/.exec(value.toLowerCase()) ?? [];
-  const bytes = Math.round((Number(amount) * 1024 ** ["", "k", "m", "g", "t"].indexOf(unit)) / MEBIBYTE) * MEBIBYTE;
-  if (!(bytes >= 256 * MEBIBYTE)) context.addIssue('must be a size from "256Mi" up, with its unit, such as "4Gi".');
-  return bytes;
-});
+export const size = (leastMebibytes: number): z.ZodType<number> =>
+  scalarText.transform((value, context) => {
+    const [, amount, unit = ""] = /^(\d*\.?\d+) ?(?:([kmgt])i?)?b?$/.exec(value.toLowerCase()) ?? [];
+    const mebibytes = Math.round((Number(amount) * 1024 ** ["", "k", "m", "g", "t"].indexOf(unit)) / MEBIBYTE);
+    if (!(mebibytes >= leastMebibytes))
+      context.addIssue(`must be a size from "${leastMebibytes}Mi" up, with its unit, such as "4Gi".`);
+    return mebibytes * MEBIBYTE;
+  });
+
+export const memory: z.ZodType<number> = size(256);
 
 const NAMESPACED = /^(net\.[\w.-]+|fs\.mqueue\.\w+|kernel\.(shm|msg|sem)\w*)$/;
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { mergeFields } from "./documents.js";
 import { mounts } from "./mounts.js";
 import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, integer, oneOf } from "./scalars.js";
-import { isRecord } from "./unknown.js";
 
 export type Role = "control-plane" | "worker";
 
@@ -86,15 +86,6 @@ export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(N
         .map((node, index) => ({ ...node, name: node.name ?? `${role}-${index + 1}` }))
         .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
     );
-}
-
-/** Objects merge key by key; anything else in `over` wins. */
-export function mergeFields(under: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
-  const merged = Object.entries(over).map(([key, value]) => {
-    const below = under[key];
-    return [key, isRecord(value) && isRecord(below) ? mergeFields(below, value) : value];
-  });
-  return { ...under, ...Object.fromEntries(merged) };
 }
 
 export function withDefaults(defaults: NodeSettings, own: NodeSettings): NodeSettings {

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { flag } from "./scalars.js";
 import { containsUnknown, isRecord, type Path, valueAt } from "./unknown.js";
 
 /** What editing a property does to a resource that exists. */
-export type Change = "in place" | "replaces" | "refused" | "no effect alone";
+export type Change = "in place" | "rolling" | "replaces" | "refused" | "no effect alone";
 
 export interface Rule {
   readonly about: string;
@@ -88,3 +89,16 @@ export function changedProperties(schema: z.ZodType, before: unknown, after: unk
     return containsUnknown(wanted) || !isDeepStrictEqual(meaning(valueAt(before, path)), meaning(wanted));
   });
 }
+
+/** A section that is off until it is given. `true` turns it on with its defaults. */
+export const switchable = <T>(settings: z.ZodType<T>): z.ZodType<T | undefined> =>
+  z
+    .unknown()
+    .optional()
+    .transform((value, context) => {
+      const on = flag.safeParse(value ?? false).data;
+      if (on === false) return undefined;
+      const result = settings.safeParse(on ? {} : value);
+      for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
+      return result.data;
+    });

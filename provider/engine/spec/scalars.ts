@@ -18,6 +18,11 @@ export const flag: z.ZodType<boolean> = z.preprocess(
 
 export const text: z.ZodString = z.string({ error: "must be a string." }).trim();
 
+/** Not trimmed: the first line of YAML may be indented. */
+export const textOrPath: z.ZodString = z
+  .string("must be the text, or a file's path.")
+  .regex(/\S/, "must not be empty.");
+
 export function oneOf<const T extends string>(
   supported: readonly T[],
   unsupported: readonly string[] = [],

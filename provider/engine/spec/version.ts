@@ -8,18 +8,26 @@ export const DEFAULT_VERSION = "1.34.3";
 // From 1.38 the kubelet needs containerd 2, which Debian's stable release does not have.
 const OLDEST = "1.29";
 const NEWEST = "1.37";
-const SUPPORTED = `${OLDEST} - ${NEWEST}`;
 
 export const isExact = (version: string): boolean => semver.valid(version) !== null;
 
+export const minorOf = (version: string): number => Number(version.split(".")[1]);
+
 function objectionTo(version: string): string | undefined {
   if (version === "stable") return undefined;
-  if (semver.prerelease(version)) return `${version} is a pre-release, which is not supported. Choose a release.`;
   const exact = semver.valid(/^\d+\.\d+$/.test(version) ? `${version}.0` : version);
   if (!exact || version.includes("+")) return `"${version}" is not a version. Write "1.34.3", "1.34" or "stable".`;
-  if (!semver.satisfies(exact, SUPPORTED)) return `${version} is not supported. Choose from ${OLDEST} to ${NEWEST}.`;
-  return undefined;
+  const isSupported = exact.startsWith("1.") && minorOf(exact) >= minorOf(OLDEST) && minorOf(exact) <= minorOf(NEWEST);
+  return isSupported ? undefined : `${version} is not supported. Choose from ${OLDEST} to ${NEWEST}.`;
 }
+
+/** Why a cluster cannot go from one exact version to another. Nothing overrides this. */
+export const objectionToMove = (from: string, to: string): string | undefined =>
+  semver.lt(to, from) ? `${from} cannot be downgraded to ${to}.` : undefined;
+
+/** The minor versions that an upgrade passes through on its way, since kubeadm skips none. */
+export const minorsBetween = (from: string, to: string): string[] =>
+  Array.from({ length: minorOf(to) - minorOf(from) - 1 }, (_, index) => `1.${minorOf(from) + 1 + index}`);
 
 const bare = (version: string): string => version.trim().toLowerCase().replace(/^v/, "");
 

@@ -1,6 +1,7 @@
 // It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
+import { componentsOf } from "../../engine/kubeadm/components.js";
 import type { Operation } from "../../engine/operation.js";
 import { type ClusterSpec, clusterProblems, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
@@ -9,6 +10,7 @@ import { resolveSources } from "../../engine/spec/sources.js";
 import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../engine/spec/version.js";
+import { readAuthority } from "../../engine/user-files.js";
 import {
   argumentsIn,
   type Checked,
@@ -65,6 +67,19 @@ async function checkArguments(olds: Props, news: Props, operation: Operation): P
   if (problems.length > 0) throw new InputError(problems);
   await renderClusterAddons(spec.addons, version);
   await resolveSources(spec.sources, operation);
+  const { projectDirectory } = operation;
+  componentsOf(spec, projectDirectory);
+  const isNew = Object.keys(olds).length === 0;
+  // An authority that has expired since must not stand in the way of every preview.
+  if (spec.security.certificateAuthority && isNew) readAuthority(spec.security.certificateAuthority, projectDirectory);
+  if (spec.restoreFrom && isNew) {
+    await (await import("../../engine/cluster/snapshots/origin.js")).checkOrigin(
+      spec.restoreFrom,
+      spec,
+      version,
+      operation,
+    );
+  }
   checkMounts(mountsIn(spec), news, operation);
   // A replacement is checked a second time, with no old inputs, while the cluster that it replaces holds its ports.
   if (!checked.has(news.__owner)) await checkPorts(olds, news, nameFor(spec, news), operation);
@@ -80,8 +95,8 @@ export const provider: Provider = {
     return { inputs: markReplacement(olds, news) };
   },
 
-  async diff(_operation, _id, state, news): Diffed {
-    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news));
+  async diff({ projectDirectory }, _id, state, news): Diffed {
+    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news), projectDirectory);
     const replaces = [
       ...changed.filter(({ change }) => change === "replaces").map(({ path }) => String(path[0])),
       ...replacedFor(news),

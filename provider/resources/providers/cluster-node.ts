@@ -1,15 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../engine/cluster/cluster.js";
-import {
-  schedulesOnControlPlanes,
-  suppliesOf,
-  type Wanted,
-  type WantedNode,
-  wantedNode,
-} from "../../engine/cluster/wanted.js";
+import { suppliesOf, type Wanted, type WantedNode, wantedNode } from "../../engine/cluster/wanted.js";
 import { messageOf } from "../../engine/errors.js";
 import { fingerprint } from "../../engine/fingerprint.js";
 import type { Identity } from "../../engine/identity.js";
+import { KUBELET_KEYS } from "../../engine/kubeadm/components.js";
 import type { Operation } from "../../engine/operation.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
 import { labelFrom } from "../../engine/spec/names.js";
@@ -37,21 +32,18 @@ const DEFAULT_NAME_LENGTH = 30;
 const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster", "imageContents"]);
 const inputsIn = (state: Props): Props => state.__inputs as Props;
 
-const clusterSpecIn = (inputs: Props): ClusterSpec =>
-  parse(clusterSchema, { ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) });
+const clusterArgsIn = (inputs: Props): Props => ({ ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) });
+const clusterSpecIn = (inputs: Props): ClusterSpec => parse(clusterSchema, clusterArgsIn(inputs));
 
 const ownNameIn = (inputs: Props): unknown => inputs.name ?? labelFrom(`${inputs.__defaultName}`, DEFAULT_NAME_LENGTH);
 
 /** Nothing while an input that it depends on is unknown. */
 function nodeIn(inputs: Props): WantedNode | undefined {
-  const { workers, scheduleOnControlPlanes } = inputs.__cluster as Props;
-  const forRole = inputs.role === "control-plane" ? { workers, scheduleOnControlPlanes } : {};
-  const { nodeDefaults } = inputs.fromCluster as Props;
-  if (containsUnknown([argsIn(inputs), nodeDefaults, forRole])) return undefined;
+  const ofRole = inputs.role === "control-plane" ? (["workers", "scheduleOnControlPlanes"] as const) : [];
+  const cluster = partOf(clusterArgsIn(inputs), "nodeDefaults", ...KUBELET_KEYS, ...ofRole);
+  if (!cluster || containsUnknown(argsIn(inputs))) return undefined;
   const own = parse(clusterNodeSchema, { ...argsIn(inputs), name: ownNameIn(inputs) });
-  const cluster = parse(clusterSchema, { nodeDefaults, ...forRole });
-  const shared = { nodeDefaults: cluster.nodeDefaults, scheduleOnControlPlanes: schedulesOnControlPlanes(cluster) };
-  return wantedNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, shared);
+  return wantedNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, cluster);
 }
 
 function wantedIn(inputs: Props): Wanted {
@@ -72,13 +64,14 @@ async function open(inputs: Props, operation: Operation): Promise<Cluster> {
 
 /** All that the node is given. What is unknown is left out, and so differs. */
 function meaningOf(inputs: Props): unknown {
-  const supplies = partOf(
-    { ...(inputs.__cluster as Props), ...(inputs.fromCluster as Props) },
-    "registries",
-    "addons",
-    "images",
-  );
-  return [nodeIn(inputs), supplies && suppliesOf(supplies), inputs.imageContents, inputs.__mounts];
+  const supplies = partOf(clusterArgsIn(inputs), "registries", "addons", "images");
+  return [
+    nodeIn(inputs),
+    supplies && suppliesOf(supplies),
+    inputs.imageContents,
+    inputs.__mounts,
+    inputs.__exactVersion,
+  ];
 }
 
 async function join(operation: Operation, inputs: Props): Promise<{ id: string; outs: Props }> {

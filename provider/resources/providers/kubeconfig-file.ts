@@ -8,7 +8,7 @@ import { type KubeconfigFile, kubeconfigFile } from "../../engine/spec/kubeconfi
 import type { Props } from "../provider.js";
 
 const settingsIn = (args: unknown): KubeconfigFile | undefined =>
-  kubeconfigFile.parse((args as Props | undefined)?.kubeconfigFile ?? undefined) || undefined;
+  kubeconfigFile.parse((args as Props | undefined)?.kubeconfigFile);
 
 /** A broken file must not keep a cluster from being destroyed. */
 export async function withdraw({ kubeconfigPath: path, __identity }: Props, operation: Operation): Promise<void> {

@@ -1,5 +1,6 @@
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import type { Manifests } from "../../engine/addons/manifest.js";
+import { redact, stringsIn } from "../../engine/addons/secrets.js";
 import type { WholeCluster } from "../../engine/cluster/whole.js";
 import { messageOf } from "../../engine/errors.js";
 import { fingerprint } from "../../engine/fingerprint.js";
@@ -8,9 +9,9 @@ import type { Operation } from "../../engine/operation.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { changedProperties } from "../../engine/spec/properties.js";
-import { UNKNOWN } from "../../engine/spec/unknown.js";
+import { type Path, UNKNOWN, valueAt } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
-import { DEFAULT_VERSION } from "../../engine/spec/version.js";
+import { DEFAULT_VERSION, objectionToMove } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
 import {
   argumentsIn,
@@ -27,13 +28,14 @@ import {
   withProblems,
 } from "../provider.js";
 import { wantedVersion } from "./cluster-version.js";
+import { componentInputs } from "./restarts.js";
 import { checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
 const whole = (): Promise<typeof import("../../engine/cluster/whole.js")> => import("../../engine/cluster/whole.js");
 
 const file = (): Promise<typeof import("./kubeconfig-file.js")> => import("./kubeconfig-file.js");
 
-const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects", "imageContents"]);
+const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects", "imageContents", "components"]);
 const clusterIdIn = (props: Props): string | undefined => identityIn(props)?.clusterId;
 const problemsIn = (state: Props): string[] => (state.problems ?? []) as string[];
 
@@ -46,16 +48,26 @@ function describe(args: Props, { __identity, __exactVersion }: Props, addons: un
   };
 }
 
-function refusals(olds: Props, news: Props, version: string): string[] {
-  if (clusterIdIn(news) === undefined) return [];
-  const advice = (name: string): string =>
-    `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;
-  const fixed = departuresFrom(news.__identity as Identity, argsIn(news))
+const wayOut = (name: string): string =>
+  `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;
+
+function refusals(news: Props, { projectDirectory }: Operation): string[] {
+  const identity = identityIn(news);
+  return (identity ? departuresFrom(identity, argsIn(news), projectDirectory) : [])
     .filter(({ change, isKnown }) => change === "refused" && isKnown)
-    .map(({ name }) => `${name}: cannot change while the cluster lives. ${advice(name)}`);
-  if (clusterIdIn(olds) !== clusterIdIn(news) || [UNKNOWN, olds.__exactVersion].includes(version)) return fixed;
-  const runs = `the cluster runs ${olds.__exactVersion}, and this version of pulumi-localcluster cannot make it ${version}`;
-  return [...fixed, `kubernetesVersion: ${runs}. ${advice("kubernetesVersion")}`];
+    .map(({ name }) => `${name}: cannot change while the cluster lives. ${wayOut(name)}`);
+}
+
+/** Only the outputs tell what runs: after a failed upgrade, the old inputs hold the version that was asked for. */
+function refuseDowngrade({ __exactVersion: running }: Props, { __askedVersion: asked = UNKNOWN }: Props): void {
+  const objection = asked !== UNKNOWN && objectionToMove(String(running), String(asked));
+  if (objection) throw new InputError([`kubernetesVersion: ${objection} ${wayOut("kubernetesVersion")}`]);
+}
+
+/** A component's complaint can quote what it was given. */
+function withoutSecrets(error: unknown, inputs: Props): string {
+  const secrets = (inputs.__secrets as Path[]).map((path) => valueAt(inputs, path));
+  return redact(messageOf(error), stringsIn(secrets));
 }
 
 function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec, operation: Operation): void {
@@ -72,7 +84,8 @@ async function addonObjects(news: Props, version: string): Promise<unknown> {
 }
 
 /** Stands for what `check` has made of the arguments. It can change though they do not. */
-const findingsIn = (inputs: Props): string => fingerprint([inputs.addonObjects, inputs.imageContents, inputs.__mounts]);
+const findingsIn = (inputs: Props): string =>
+  fingerprint([inputs.addonObjects, inputs.imageContents, inputs.__mounts, inputs.components]);
 
 /** The arguments go under one secret key, since any of them may have been a secret. */
 async function stateAfter(state: Props, inputs: Props, nodes: unknown, operation: Operation): Promise<Props> {
@@ -94,7 +107,7 @@ async function stateAfter(state: Props, inputs: Props, nodes: unknown, operation
 function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): boolean {
   const edits = changedProperties(clusterSchema, state.__args, argsIn(news));
   const needsApi = edits.some(
-    ({ name, change }) => change === "in place" && !["state", "kubeconfigFile"].includes(name),
+    ({ name, change }) => ["in place", "rolling"].includes(change) && !["state", "kubeconfigFile"].includes(name),
   );
   if (needsApi || state.__findings !== findingsIn(news) || state.__unfinished) return false;
   // Only what runs can be paused.
@@ -107,11 +120,14 @@ export const provider: Provider = {
     const spec = validate(clusterSchema, argumentsIn(news));
     const version =
       news.__exactVersion === UNKNOWN ? await wantedVersion(news, operation) : String(news.__exactVersion);
-    const problems = refusals(olds, news, version);
+    const before = clusterIdIn(olds) === clusterIdIn(news) ? olds : {};
+    const problems = refusals(news, operation);
     if (problems.length > 0) throw new InputError(problems);
     if (spec) warnOfEvenCount(olds, spec, operation);
     const nodes = partOf(news, "nodeDefaults", "controlPlanes", "workers");
     const findings = {
+      __askedVersion: version,
+      ...(await componentInputs(before, news, version, operation)),
       addonObjects: await addonObjects(news, version),
       imageContents: await imageContents(news.images, olds.imageContents, news, operation),
       __mounts: nodes && checkMounts(mountsIn(nodes), news, operation),
@@ -123,6 +139,7 @@ export const provider: Provider = {
     if (clusterIdIn(state) !== clusterIdIn(news)) {
       return { changes: true, replaces: ["__identity"], deleteBeforeReplace: true };
     }
+    refuseDowngrade(state, news);
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
     return inPlace(edited || state.__findings !== findingsIn(news), problemsIn(state).length > 0);
   },
@@ -130,7 +147,9 @@ export const provider: Provider = {
   // A failure records nothing. The identity is recorded, and by it the next `up` adopts, and `destroy` sweeps.
   async create(operation, inputs): Created {
     const cluster = describe(argsIn(inputs), inputs, inputs.addonObjects);
-    const nodes = await (await whole()).bringAbout(cluster, false, operation);
+    const nodes = await (await whole()).bringAbout(cluster, false, operation).catch((error: unknown) => {
+      throw new Error(withoutSecrets(error, inputs));
+    });
     return { id: cluster.identity.clusterId, outs: await stateAfter({}, inputs, nodes, operation) };
   },
 
@@ -152,7 +171,11 @@ export const provider: Provider = {
         : await bringAbout(cluster, true, operation);
       return { outs: await stateAfter(state, news, nodes, operation) };
     } catch (error) {
-      throw new HalfMadeError(id, unfinished({ ...state, __args: asSecret(state.__args) }), messageOf(error));
+      throw new HalfMadeError(
+        id,
+        unfinished({ ...state, __args: asSecret(state.__args) }),
+        withoutSecrets(error, news),
+      );
     }
   },
 

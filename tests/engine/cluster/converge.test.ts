@@ -29,10 +29,14 @@ describe("a host that fails to start", () => {
         throw error;
       },
     };
-    const identity = sampleIdentity({ ca: {}, admin: {} });
-    const wanted = wantedCluster(clusterSchema.parse({}), identity, false);
+    const identity = sampleIdentity({ admin: {} });
+    const wanted = wantedCluster(clusterSchema.parse({}), identity, false, ".");
     const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: cache } });
-    const failure = await converge({ identity, driver, timeoutSeconds: 60 }, wanted, operation).catch(String);
+    const failure = await converge(
+      { identity, driver, version: "1.34.3", timeoutSeconds: 60 },
+      wanted,
+      operation,
+    ).catch(String);
     expect(failure).to.include(`create-host dev-control-plane-1: ${error.message}`);
     return attempts;
   }

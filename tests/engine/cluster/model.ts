@@ -1,5 +1,6 @@
 // Hosts, etcd and the API as plain data, on which steps have their effects one by one.
 import type { Observed } from "../../../provider/engine/cluster/observe.js";
+import { publishedFor } from "../../../provider/engine/cluster/published.js";
 import type { Step } from "../../../provider/engine/cluster/step.js";
 import { hostFingerprint } from "../../../provider/engine/cluster/wanted.js";
 import { fingerprint } from "../../../provider/engine/fingerprint.js";
@@ -8,6 +9,7 @@ import { cordonPatch, marksPatch } from "../../../provider/engine/kubernetes/nod
 import { UNFINISHED } from "../../../provider/engine/preparation/record.js";
 
 export const VERSION = "1.34.3";
+export const CLUSTER_ID = "model";
 
 function merge(target, patch) {
   for (const [key, value] of Object.entries(patch)) {
@@ -24,6 +26,10 @@ export class Model {
   gateway = { power: "missing", backends: [] };
   sidecars = new Map();
   settings;
+  published = {};
+  components;
+  /** The version that new nodes get. */
+  version = VERSION;
   dns;
   claims = [];
   /** Counts the times that etcd was started empty. */
@@ -58,10 +64,13 @@ export class Model {
       const status = this.hosts.get(node.metadata.name)?.power === "running" ? "True" : "Unknown";
       return { ...node, status: { conditions: [{ type: "Ready", status }] } };
     });
-    const api = this.hasApi ? { nodes, settings: this.settings, dns: this.dns, claims: this.claims } : undefined;
+    const api = this.hasApi
+      ? { nodes, settings: this.settings, dns: this.dns, published: this.published, claims: this.claims }
+      : undefined;
     return structuredClone({
       hosts,
       gateway: this.gateway,
+      components: this.components,
       sidecars: [...this.sidecars.values()],
       members: this.hasQuorum ? this.members : undefined,
       api,
@@ -107,14 +116,25 @@ export class Model {
       controlPlane,
       registries: fingerprint(step.pulls),
       settings: hostFingerprint(step.node),
-      version: VERSION,
+      version: this.version,
     });
+    if (step.controlPlane) [this.components, host.apiServer] = [step.controlPlane, step.controlPlane.version];
   }
 
   /** Yields wherever a run can be cut short. */
   *perform(step: Step) {
     const host = this.hosts.get(step.host);
-    const needsApi = ["mark-node", "cordon", "drain", "delete-node", "record-settings", "tune-dns", "await-api"];
+    const needsApi = [
+      "mark-node",
+      "cordon",
+      "drain",
+      "delete-node",
+      "record-settings",
+      "tune-dns",
+      "await-api",
+      "publish",
+      "upgrade-kubelet",
+    ];
     if (needsApi.includes(step.kind)) this.#need(this.hasApi, `the API (${step.kind})`);
     switch (step.kind) {
       case "create-host": {
@@ -159,6 +179,11 @@ export class Model {
         host.record.controlPlane = UNFINISHED;
         yield;
         host.elects = step.controlPlane.leaderElection;
+        this.#need(
+          step.controlPlane.version === host.apiServer || host.has?.includes(step.controlPlane.version),
+          "its programs",
+        );
+        host.apiServer = step.controlPlane.version;
         host.record.controlPlane = fingerprint(step.controlPlane);
         break;
       case "configure-node":
@@ -185,6 +210,24 @@ export class Model {
         break;
       case "tune-dns":
         this.dns = dnsAfter(this.dns, step.dns);
+        break;
+      case "publish":
+        this.published = publishedFor({ clusterId: CLUSTER_ID }, step.controlPlane);
+        break;
+      case "stage":
+        for (const { name } of step.hosts)
+          this.hosts.get(name).has = [...(this.hosts.get(name).has ?? []), step.version];
+        break;
+      case "note":
+        Object.assign(host.record, step.record);
+        break;
+      case "aim-control-plane":
+        host.record.plane = step.version;
+        break;
+      case "upgrade-kubelet":
+        this.#need(host.has?.includes(step.version), "its programs");
+        this.#need(this.published.version === step.version, "kubeadm's own upgrade");
+        host.record.version = step.version;
         break;
       case "refit-host":
         host.power = "missing";

@@ -1,84 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
-import { plan } from "../../../provider/engine/cluster/plan.js";
-import { nameOf } from "../../../provider/engine/cluster/step.js";
-import { wantedCluster } from "../../../provider/engine/cluster/wanted.js";
-import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
-import { parse } from "../../../provider/engine/spec/validate.js";
-import { sampleIdentity } from "../../support/identity.js";
-import { Model, VERSION } from "./model.js";
-
-const MOST_ROUNDS = 60;
-const IDENTITY = sampleIdentity({ name: "k", ca: { cert: "", key: "" } });
-
-const named = (letters: string) => [...letters].map((name) => ({ name }));
-const shape = (controlPlanes: string, workers = "", rest = {}) => ({
-  controlPlanes: named(controlPlanes),
-  workers: named(workers),
-  ...rest,
-});
-
-class Run {
-  readonly model = new Model();
-  established = false;
-  images = [];
-
-  wanted(args: object) {
-    return wantedCluster(
-      parse(clusterSchema, { addons: { "load-balancer": false }, ...args }),
-      IDENTITY,
-      this.established,
-    );
-  }
-
-  next(wanted, touched = new Set<string>()) {
-    return plan({
-      observed: this.model.observe(),
-      wanted,
-      touched,
-      images: this.images,
-      version: VERSION,
-      needsNetwork: true,
-    });
-  }
-
-  /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
-  up(wanted, budget = Number.POSITIVE_INFINITY, order = [0]) {
-    const { model } = this;
-    const [touched, taken] = [new Set<string>(), []];
-    let effects = 0;
-    for (let round = 0; round < MOST_ROUNDS; round++) {
-      const steps = this.next(wanted, touched);
-      if (steps.length === 0) {
-        this.established = true;
-        return taken;
-      }
-      taken.push(...steps.map(nameOf));
-      const open = new Map(steps.map((step) => [step, model.perform(step)]));
-      while (open.size > 0) {
-        if (effects++ >= budget) return taken;
-        const ready = [...open].filter(([step]) => !step.after?.some((other) => open.has(other)));
-        const [step, progress] = ready[order[effects % order.length] % ready.length];
-        const hadQuorum =
-          model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
-        if (progress.next().done) open.delete(step);
-        if (/^(start-host|refit-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
-        if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
-      }
-    }
-    throw new Error(`no end after ${MOST_ROUNDS} rounds: ${taken.slice(-8)}`);
-  }
-
-  to(args: object) {
-    return this.up(this.wanted(args));
-  }
-}
-
-function running(args: object) {
-  const run = new Run();
-  run.to(args);
-  return run;
-}
+import { VERSION } from "./model.js";
+import { Run, running, shape } from "./run.js";
 
 describe("the planner", () => {
   it("reaches any shape from any other, however it is cut, and never breaks the quorum", () => {
@@ -226,7 +149,7 @@ describe("the planner", () => {
   });
 
   it("changes ports and registries, and touches no node's host or kubelet", () => {
-    const run = running(shape("a", "", { ports: ["8080:80"], addons: ["registry"] }));
+    const run = running(shape("a", "", { ports: ["8080:80"], addons: { registry: true, "load-balancer": false } }));
     expect(run.to(shape("a", "", { ports: ["5001:80"], registries: { insecure: ["r.example.com"] } }))).to.deep.equal([
       "configure-pulls k-a",
       "remove-host k-registry",

@@ -1,6 +1,7 @@
 // What every `Host` has to do.
 import { randomBytes } from "node:crypto";
-import { Readable } from "node:stream";
+import { Readable, Writable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { expect } from "chai";
 import { execute, type Host, readFile, writeFiles } from "../../../provider/engine/hosts/host.js";
 
@@ -25,6 +26,19 @@ export function hostContract(hostOf: () => Host) {
       expect((await execute(hostOf(), ["cat"], { signal: signal(), stdin: Readable.from([text]) })) === text).to.equal(
         true,
       );
+    });
+
+    it("streams its output to a slow reader", async () => {
+      let size = 0;
+      const stdout = new Writable({
+        write(chunk, _, done) {
+          size += chunk.length;
+          setImmediate(done);
+        },
+      });
+      await execute(hostOf(), ["head", "--bytes=8M", "/dev/zero"], { signal: signal(), stdout });
+      await finished(stdout.end());
+      expect(size).to.equal(2 ** 23);
     });
 
     it("writes files with their folders and modes", async () => {

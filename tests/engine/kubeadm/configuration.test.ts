@@ -4,14 +4,35 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { addressesOf, FIRST_NODE_SLOT } from "../../../provider/engine/identity.js";
+import { componentsOf } from "../../../provider/engine/kubeadm/components.js";
 import { initConfiguration, joinConfiguration } from "../../../provider/engine/kubeadm/configuration.js";
 import { PATHS } from "../../../provider/engine/preparation/paths.js";
+import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { needProgram } from "../../support/programs.js";
 
 const TOKEN = "abcdef.0123456789abcdef";
-const SETTINGS = { certSANs: ["dev.example", "*.dev.example"], leaderElection: false };
-const SHAPES = [{ ipFamily: "ipv4" }, { ipFamily: "ipv6" }, { ipFamily: "dual" }, { kubeProxyMode: "none" }] as const;
+const EVERYTHING = {
+  apiServer: { certSANs: ["dev.example", "*.dev.example"] },
+  extraArgs: {
+    apiServer: { "api-audiences": ["a", "b"] },
+    etcd: ["--log-level=warn"],
+    kubeProxy: { "ipvs-strict-arp": true },
+  },
+  etcd: { image: "example.com:5000/mine:3.5.16", quota: "1Gi" },
+  security: { auditLog: true, staticTokens: [{ token: "a", user: "a" }] },
+  kubeadmConfigPatches: [
+    "kind: ClusterConfiguration\nscheduler: {extraArgs: [{name: v, value: '2'}]}\napiServer: {extraArgs: {v: 2}}",
+    { kind: "InitConfiguration", nodeRegistration: { kubeletExtraArgs: { "node-labels": "ingress-ready=true" } } },
+  ],
+};
+const SHAPES = [
+  { ipFamily: "ipv4" },
+  { ipFamily: "ipv6" },
+  { ipFamily: "dual" },
+  { args: { networking: { kubeProxyMode: "none" } } },
+  { args: EVERYTHING },
+] as const;
 
 for (const set of ["oldest", "current"] as const) {
   describe(`the generated configuration, read by the ${set} kubeadm`, () => {
@@ -36,16 +57,17 @@ for (const set of ["oldest", "current"] as const) {
     function documentsFor(shape: object) {
       const identity = sampleIdentity(shape);
       const cluster = { identity, version, timeoutSeconds: 600 };
+      const settings = { ...componentsOf(clusterSchema.parse(shape.args ?? {}), "."), version, leaderElection: false };
       const node = { name: "dev-node", addresses: addressesOf(identity, FIRST_NODE_SLOT), taints: [] };
       return {
-        init: initConfiguration(cluster, { ...node, role: "control-plane" }, SETTINGS),
-        worker: joinConfiguration(cluster, { ...node, role: "worker" }, TOKEN),
-        controlPlane: joinConfiguration(cluster, { ...node, role: "control-plane" }, TOKEN),
+        init: initConfiguration(cluster, { ...node, role: "control-plane" }, settings),
+        worker: joinConfiguration(cluster, { ...node, role: "worker" }, TOKEN, {}),
+        controlPlane: joinConfiguration(cluster, { ...node, role: "control-plane" }, TOKEN, {}),
       };
     }
 
     for (const shape of SHAPES) {
-      it(`is valid with ${JSON.stringify(shape)}`, () => {
+      it(`is valid with ${JSON.stringify(shape).slice(0, 60)}`, () => {
         for (const [name, text] of Object.entries(documentsFor(shape))) {
           const { status, stderr } = validate(text);
           expect(status, `${name}: ${stderr}`).to.equal(0);

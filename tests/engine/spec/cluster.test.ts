@@ -39,7 +39,7 @@ describe("a cluster's arguments", () => {
     [{ worker: 1 }, /^worker: .*workers/],
     [{ cpus: 2 }, /^cpus: .*nodeDefaults/],
     [{ driver: "podman" }, /^driver: .*not supported/],
-    [{ restoreFrom: "snapshot" }, /^restoreFrom: .*not supported/],
+    [{ nodeImage: "kindest/node" }, /^nodeImage: .*not supported/],
     [{ networking: { podSubnet: "10.244.1.0/16" } }, /^networking\.podSubnet.*"10\.244\.0\.0\/16"/],
     [{ apiServer: { port: 70000 } }, /^apiServer\.port: /],
   ] as const) {

@@ -77,7 +77,12 @@ describe("ports, mounts, images and registries", () => {
 
   it("make a pool of addresses, ranges and subnets", () => {
     const addresses = ["10.0.0.1", "10.0.0.255 - 10.0.1.0", "fd00::/127"];
-    const { settings } = wantedCluster(read({ addons: { "load-balancer": { addresses } } }), sampleIdentity(), false);
+    const { settings } = wantedCluster(
+      read({ addons: { "load-balancer": { addresses } } }),
+      sampleIdentity(),
+      false,
+      ".",
+    );
     expect(settings.loadBalancerAddresses).to.deep.equal(["10.0.0.1", "10.0.0.255", "10.0.1.0", "fd00::", "fd00::1"]);
   });
 

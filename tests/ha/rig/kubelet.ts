@@ -1,9 +1,10 @@
 // Stands in for the kubelet: it runs static pods as plain processes, gets its certificate and registers its Node.
 import "reflect-metadata";
 import { KeyObject, webcrypto } from "node:crypto";
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { hostname } from "node:os";
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
 import { renderKubeconfig } from "../../../provider/engine/kubeadm/kubeconfig.js";
@@ -55,7 +56,11 @@ async function register(send) {
     if (!hasStatus(error, 409)) throw error;
   });
   const conditions = [{ type: "Ready", status: "True", lastHeartbeatTime: new Date().toISOString() }];
-  const status = { conditions, capacity: { cpu: "2", memory: "4Gi", pods: "110" } };
+  const release = "/var/lib/localcluster/release";
+  const nodeInfo = {
+    kubeletVersion: `v${existsSync(release) ? basename(readlinkSync(release)) : process.env.BORN_AS}`,
+  };
+  const status = { conditions, nodeInfo, capacity: { cpu: "2", memory: "4Gi", pods: "110" } };
   return send("PATCH", `/api/v1/nodes/${name}/status`, { status }, "application/merge-patch+json");
 }
 

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, readlinkSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import type { Host } from "../../../provider/engine/hosts/host.js";
 import { waitFor } from "../../../provider/engine/waiting.js";
 import { hasEnded, startDaemon } from "../../support/daemon.js";
@@ -36,7 +37,7 @@ export const entering = ({ pid }: ChildProcess, kinds = Object.keys(KINDS)) => [
 export function isolatedHost(name: string, holder: () => ChildProcess | undefined, env: NodeJS.ProcessEnv): Host {
   return {
     name,
-    async run(argv, { signal, stdin }) {
+    async run(argv, { signal, stdin, stdout: sink }) {
       signal.throwIfAborted();
       const current = holder();
       if (!current || hasEnded(current)) throw new Error(`${name} is not running`);
@@ -46,7 +47,7 @@ export function isolatedHost(name: string, holder: () => ChildProcess | undefine
       if (stdin) stdin.pipe(child.stdin);
       else child.stdin.end();
       const [stdout, stderr, [code]] = await Promise.all([
-        text(child.stdout),
+        sink ? pipeline(child.stdout, sink, { end: false }).then(() => "") : text(child.stdout),
         text(child.stderr),
         once(child, "close"),
       ]);

@@ -13,14 +13,18 @@ import {
   type Identity,
   internalEndpoint,
 } from "../../../provider/engine/identity.js";
-import { nodeFiles } from "../../../provider/engine/preparation/node-files.js";
+import { agentFiles, nodeFiles } from "../../../provider/engine/preparation/node-files.js";
+import { PATHS } from "../../../provider/engine/preparation/paths.js";
 import { waitFor } from "../../../provider/engine/waiting.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
 import { patience } from "../../support/patience.js";
+import { programsOfVersion } from "../../support/programs.js";
 import { entering, isolatedHost, killIsolated, startIsolated } from "./namespaces.js";
 
 export const rigFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+
+export const OF_KUBERNETES = ["kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
 const runs = (child?: ChildProcess) => child !== undefined && !hasEnded(child);
 
@@ -36,6 +40,7 @@ export class ProcessDriver implements Partial<Driver> {
   #haproxy?: ChildProcess;
   #backends: readonly Backend[] = [];
   #links = 0;
+  readonly #others: ChildProcess[] = [];
 
   constructor(
     private readonly identity: Identity,
@@ -115,10 +120,26 @@ export class ProcessDriver implements Partial<Driver> {
       return undefined;
     });
     const scripts = nodeFiles("kubernetes").filter(({ path }) => !path.endsWith(".service"));
-    await writeFiles(this.host(name), scripts, patience().signal);
+    await writeFiles(this.host(name), [...scripts, ...agentFiles()], patience().signal);
+  }
+
+  /** Runs a server that every host reaches at the gateway's address. */
+  async runBeside(name: string, argv: string[]) {
+    await this.prepare();
+    this.#others.push(startDaemon([...entering(this.#bridge, ["net"]), ...argv], this.#log(name), this.env));
   }
 
   async limit() {}
+
+  /** The kubelet is left out: none may run on this machine. */
+  async stage(hosts: { name: string }[], version: string) {
+    const folder = `${PATHS.releases}/${version}`;
+    const programs = OF_KUBERNETES.map((name) => join(programsOfVersion(version), name));
+    for (const { name } of hosts) {
+      await execute(this.host(name), ["mkdir", "-p", folder], patience());
+      await execute(this.host(name), ["ln", "--symbolic", "--force", ...programs, folder], patience());
+    }
+  }
 
   async configureGateway(backends: readonly Backend[]) {
     const file = join(this.directory, "haproxy.cfg");
@@ -154,7 +175,7 @@ export class ProcessDriver implements Partial<Driver> {
 
   async removeAll() {
     await Promise.all([...this.#hosts.keys()].map((name) => this.remove(name)));
-    await stopDaemon(this.#haproxy);
+    await Promise.all([this.#haproxy, ...this.#others].map((child) => stopDaemon(child)));
     await killIsolated(this.#bridge);
   }
 }

@@ -1,53 +1,63 @@
 // Real kubeadm, etcd, control-plane programs and HAProxy, with no container and no kubelet.
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
+import { globSync } from "tinyglobby";
 import { createAuthority, issueClient } from "../../../provider/engine/kubeadm/certificates.js";
 import { resolveSources } from "../../../provider/engine/spec/sources.js";
-import { buildPrograms, recipe } from "../../lab/build.js";
+import { buildPrograms, labObstacle, recipe } from "../../lab/build.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { quietOperation } from "../../support/operation.js";
-import { KUBERNETES_VERSION, programDirectory } from "../../support/programs.js";
+import { installPrograms, KUBERNETES_VERSION, programsOfVersion, skip } from "../../support/programs.js";
 import type { Rig } from "../scenarios.js";
-import { ProcessDriver, rigFile } from "./process-driver.js";
+import { OF_KUBERNETES, ProcessDriver, rigFile } from "./process-driver.js";
 
 /** The hosts see these programs, and no real kubelet or systemctl. */
-function environment(directory: string, debian: string) {
+function environment(directory: string, debian: string, version: string) {
   const bin = join(directory, "bin");
-  const ofKubernetes = ["kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
   const programs = {
-    ...Object.fromEntries(ofKubernetes.map((name) => [name, join(programDirectory(), name)])),
+    ...Object.fromEntries(OF_KUBERNETES.map((name) => [name, join(programsOfVersion(version), name)])),
     etcd: recipe("start-etcd"),
+    node: process.execPath,
+    ctr: rigFile("ctr"),
     systemctl: rigFile("systemctl"),
   };
   mkdirSync(bin);
   for (const [name, file] of Object.entries(programs)) symlinkSync(file, join(bin, name));
-  return { PATH: `${bin}:${debian}/bin:/usr/sbin:/usr/bin:/sbin:/bin`, ETCD: join(debian, "bin/etcd") };
+  return {
+    PATH: `${bin}:${debian}/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
+    ETCD: join(debian, "bin/etcd"),
+    BORN_AS: version,
+  };
 }
 
-export async function processRig(): Promise<Rig> {
+/** `made` are fields of the cluster's identity. */
+export async function processRig(context: Mocha.Context, version = KUBERNETES_VERSION, made = {}): Promise<Rig> {
+  const obstacle = labObstacle();
+  if (obstacle && process.env.CI) throw new Error(`The rig cannot run, and CI skips nothing: ${obstacle}.`);
+  if (obstacle) skip(context, `the rig cannot run here: ${obstacle}`);
+  await installPrograms(["current", "1.33.4"]);
   const debian = await buildPrograms();
   // In memory, so that etcd's and the record's flushes wait for no disk.
   const directory = mkdtempSync("/dev/shm/localcluster-rig-");
   const published = createServer((client) => pipeline(client, connect(driver.socket), client, () => client.destroy()));
   await once(published.listen(0, "127.0.0.1"), "listening");
 
-  const ca = await createAuthority();
+  const ca = made.ca ?? (await createAuthority());
   const admin = await issueClient(ca, "admin", "system:masters");
-  const identity = sampleIdentity({ name: "ha", cni: "none", port: published.address().port, ca, admin });
-  const driver = new ProcessDriver(identity, directory, environment(directory, debian));
+  const identity = sampleIdentity({ name: "ha", cni: "none", port: published.address().port, ca, admin, ...made });
+  const driver = new ProcessDriver(identity, directory, environment(directory, debian, version));
   const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: join(directory, "cache") } });
   const sources = await resolveSources({}, operation);
   return {
-    cluster: { identity, driver, sources, version: KUBERNETES_VERSION, timeoutSeconds: 180 },
+    cluster: { identity, driver, sources, version, timeoutSeconds: 180 },
     operation,
     kill: (name) => driver.stop(name),
     logs: () =>
-      readdirSync(directory)
-        .filter((name) => name.endsWith(".log"))
-        .map((name) => `== ${name}\n${readFileSync(join(directory, name), "utf8").slice(-1500)}`)
+      globSync(["*.log", "*/logs/pods/**/*.log"], { cwd: directory })
+        .map((name) => `== ${name}\n${readFileSync(join(directory, name), "utf8").slice(-600)}`)
         .join("\n"),
     async dispose() {
       published.close();

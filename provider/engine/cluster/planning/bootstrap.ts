@@ -7,7 +7,7 @@ import { hasJoined, isHalfMade, type Situation } from "./situation.js";
 
 /** The first control plane, with the workers joining as soon as it answers. */
 export function bootstrap(situation: Situation): Step[] {
-  const { wanted, own, controlPlanes, controlPlaneSettings: controlPlane } = situation;
+  const { wanted, own, controlPlanes } = situation;
   if (!situation.holdsClusterLock || controlPlanes.some(hasJoined)) return [];
   const first = wanted.nodes.find(({ role }) => role === "control-plane");
   const { settings, pulls } = wanted;
@@ -18,6 +18,7 @@ export function bootstrap(situation: Situation): Step[] {
   const spoilt = own.filter((host) => isHalfMade(host) || hasJoined(host) || situation.isLeaving(host));
   if (spoilt.length > 0) return spoilt.map(({ name }) => ({ kind: "remove-host", host: name }));
 
+  const controlPlane = situation.controlPlaneFor();
   const { steps, readyFor } = hostsFor(situation, wanted.nodes);
   const prepare: Step = steps[0] ?? { kind: "prepare", forHosts: false };
   const route: Step = { kind: "route", backends: [first.name], after: [prepare, ...readyFor(first)] };
@@ -28,6 +29,7 @@ export function bootstrap(situation: Situation): Step[] {
     route,
     init,
     { kind: "record-settings", settings, after },
+    { kind: "publish", host: first.name, controlPlane, isNew: true, after },
     { kind: "tune-dns", dns: dnsFor(settings, 1), controlPlanes: [first.name], after },
     { kind: "mark-node", host: first.name, node: first, after },
     ...wanted.nodes.flatMap((node) =>

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../fingerprint.js";
 import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
 import { marksPatch } from "../../kubernetes/nodes.js";
+import { publishedFor } from "../published.js";
 import type { Step } from "../step.js";
 import { type ClusterSettings, hostFingerprint } from "../wanted.js";
 import { hasJoined, type Situation } from "./situation.js";
@@ -13,21 +14,42 @@ export function recordSettings({ wanted: { settings }, observed }: Situation): S
 }
 
 /** One at a time. A broken one must not stand in the way of its own removal. */
-function configureControlPlanes(situation: Situation): Step[] {
-  const { controlPlaneSettings: controlPlane, serving, settings } = situation;
-  if (!situation.holdsClusterLock || !settings) return [];
+export function configureControlPlanes(situation: Situation, hosts = situation.serving): Step[] {
+  if (!situation.holdsClusterLock) return [];
   const steps: Step[] = [];
-  for (const host of serving) {
-    if (host.record?.controlPlane === fingerprint(controlPlane)) continue;
+  for (const host of hosts) {
+    const [controlPlane, restart] = [situation.controlPlaneFor(host), Boolean(host.record?.restart)];
+    if (host.record?.controlPlane === fingerprint(controlPlane) && !restart) continue;
     if (situation.isLeaving(host) && !host.servesEtcd) continue;
-    const why = `the control plane on ${host.name} has other settings`;
-    steps.push({ kind: "configure-control-plane", host: host.name, controlPlane, why, after: steps.slice(-1) });
+    const why = `the control plane on ${host.name} has ${restart ? "yet to load its new certificates" : "other settings"}`;
+    steps.push({
+      kind: "configure-control-plane",
+      host: host.name,
+      controlPlane,
+      restart,
+      why,
+      after: steps.slice(-1),
+    });
   }
   return steps;
 }
 
+/** Comes once all control planes agree, and before any node joins: a join reads what it writes. */
+export function publish(situation: Situation): Step[] {
+  const { serving, observed, facts } = situation;
+  const host =
+    serving.find((each) => each.servesEtcd && !situation.isLeaving(each)) ?? serving.find((each) => each.servesEtcd);
+  if (!situation.holdsClusterLock || !host) return [];
+  const controlPlane = situation.controlPlaneFor(host);
+  if (isDeepStrictEqual(observed.api?.published, publishedFor(facts, controlPlane))) return [];
+  return [
+    { kind: "publish", host: host.name, controlPlane, why: "the cluster does not have its control plane's settings" },
+  ];
+}
+
 export function configure(situation: Situation): Step[] {
   const controlPlanes = configureControlPlanes(situation);
+  let previous = controlPlanes;
   const nodes = situation.own.filter(hasJoined).flatMap((host): Step[] => {
     const [node, kubeNode] = [situation.wantedOf(host), situation.kubeNode(host.name)];
     if (!node) return [];
@@ -36,7 +58,9 @@ export function configure(situation: Situation): Step[] {
     // A container that another resource has made again has no limits.
     const isUnlimited = (node.cpus && !host.limits.cpus) || (node.memory && !host.limits.memory);
     if (host.record?.settings !== hostFingerprint(node) || isUnlimited) {
-      steps.push({ kind: "configure-node", ...on, why: `${host.name} has other settings`, after: controlPlanes });
+      steps.push({ kind: "configure-node", ...on, why: `${host.name} has other settings`, after: previous });
+      // Settings that stop a kubelet then stop only one.
+      previous = [...steps];
     }
     if (!kubeNode || marksPatch(kubeNode, node)) {
       steps.push({ kind: "mark-node", ...on, why: `${host.name} has other labels or taints`, after: [...steps] });

@@ -35,7 +35,8 @@ export function joinWorker(node: WantedNode, pulls: Pulls, after: readonly Step[
 
 /** etcd takes one new member at a time, and only while all the others answer. */
 function joinControlPlane(situation: Situation, node: WantedNode, after: readonly Step[]): Step[] {
-  const { serving, controlPlaneSettings: controlPlane } = situation;
+  const { serving } = situation;
+  const controlPlane = situation.controlPlaneFor();
   const unwell = serving.filter((host) => !host.servesEtcd);
   // One that is on its way out goes first.
   if (unwell.some((host) => situation.isLeaving(host))) return [];

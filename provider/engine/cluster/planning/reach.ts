@@ -1,6 +1,8 @@
 // From whatever power state to an API that answers.
 import { PermanentError } from "../../errors.js";
+import { UNFINISHED } from "../../preparation/record.js";
 import type { Step } from "../step.js";
+import { configureControlPlanes } from "./configure.js";
 import { refitOf, withPreparation } from "./refit.js";
 import { guardMajority } from "./refusals.js";
 import { hasJoined, type Situation } from "./situation.js";
@@ -38,8 +40,7 @@ export function wake(situation: Situation): Step[] {
   );
   if (asleep.length === 0) return [];
 
-  // A stopped cluster starts with no download, though the library may have a newer node image by now.
-  const prepare: Step = { kind: "prepare", forHosts: asleep.some(({ power }) => power === "missing") };
+  const prepare: Step = { kind: "prepare", forHosts: false };
   // A host may not start with its old mounts, whose sources can be gone.
   const refits = asleep.flatMap((host) => (host.power === "stopped" ? refitOf(situation, host) : []));
   if (refits.length > 0) return withPreparation(refits);
@@ -78,6 +79,10 @@ export function reachApi(situation: Situation): Step[] {
   if (!situation.holdsClusterLock) return observed.api ? [] : [wait];
   if (observed.api && observed.members) return [];
   if (!observed.members) guardMajority(situation);
+  // A change that was cut short, or certificates that are not loaded yet, may be what keeps it down.
+  const unsettled = situation.serving.filter(({ record }) => record?.controlPlane === UNFINISHED || record?.restart);
+  const rolls = configureControlPlanes(situation, unsettled);
+  if (rolls.length > 0) return rolls;
   const revivals = controlPlanes
     .filter((host) => hasJoined(host) && !facts.touched.has(host.name))
     .map(({ name }): Step => ({ kind: "revive", host: name }));

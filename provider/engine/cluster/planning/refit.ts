@@ -11,7 +11,7 @@ export function refitOf(situation: Situation, host: ObservedHost): Step[] {
 }
 
 export function withPreparation(steps: readonly Step[]): Step[] {
-  const prepare: Step = { kind: "prepare", forHosts: true };
+  const prepare: Step = { kind: "prepare", forHosts: false };
   return steps.length > 0 ? [prepare, ...steps.map((step) => ({ ...step, after: [prepare] }))] : [];
 }
 

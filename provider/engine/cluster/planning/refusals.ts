@@ -1,17 +1,28 @@
 // The plans that are never made.
 import { PermanentError } from "../../errors.js";
 import type { Member } from "../../kubeadm/etcd.js";
+import { objectionToMove } from "../../spec/version.js";
 import type { Step } from "../step.js";
-import { hasJoined, isFresh, majorityOf, type Situation } from "./situation.js";
+import { hasJoined, isFresh, majorityOf, planeOf, type Situation, versionOf } from "./situation.js";
 
 export const START_OVER = "To start again with an empty cluster, run `pulumi destroy` and `pulumi up`.";
 
-export function guardVersion({ own, facts: { version } }: Situation): Step[] {
-  const other = own.find((host) => hasJoined(host) && host.record?.version !== version);
-  if (!other) return [];
-  throw new PermanentError(
-    `kubernetesVersion: ${other.name} runs ${other.record?.version}, not ${version}. Set it to that. ${START_OVER}`,
-  );
+/** The cluster upgrades every node. A `ClusterNode` that is on its way out may be of any version. */
+export function guardVersion(situation: Situation): Step[] {
+  const { wanted, observed, facts } = situation;
+  for (const host of observed.hosts.filter(hasJoined)) {
+    const objection = wanted.scope === "cluster" && objectionToMove(planeOf(host), facts.version);
+    if (objection)
+      throw new PermanentError(
+        `kubernetesVersion: on ${host.name}, ${objection} Set it to ${planeOf(host)} or later. ${START_OVER}`,
+      );
+    if (wanted.scope !== "cluster" && wanted.nodes.length > 0 && versionOf(host) !== facts.version) {
+      throw new PermanentError(
+        `cluster: ${host.name} runs ${versionOf(host)}, not ${facts.version}. Run \`pulumi up --refresh\` for the whole stack.`,
+      );
+    }
+  }
+  return [];
 }
 
 /** With no quorum, etcd cannot say how many members it has. The control planes have a note of it. */

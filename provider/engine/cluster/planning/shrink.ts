@@ -18,6 +18,15 @@ export function leaveEtcd(situation: Situation, host: ObservedHost, after: reado
   return [route, removal, ...notes];
 }
 
+/** Whether a node that is not `closed` would take the pods of `host`. Only a working kubelet confirms their end. */
+export function canMovePods(situation: Situation, host: ObservedHost, closed: readonly ObservedHost[]): boolean {
+  if (host.power !== "running" || situation.whyNotReady(host)) return false;
+  return situation.observed.hosts.some((other) => {
+    const node = situation.kubeNode(other.name);
+    return node && takesPods(node) && !closed.includes(other) && !situation.whyNotReady(other);
+  });
+}
+
 /** Workers leave together, and then control planes one at a time, the unwell first. */
 export function shrink(situation: Situation): Step[] {
   const leaving = situation.own.filter((host) => situation.isLeaving(host));
@@ -29,15 +38,10 @@ export function shrink(situation: Situation): Step[] {
   const cordons = leaving
     .filter(({ name }) => situation.kubeNode(name))
     .map(({ name }): Step => ({ kind: "cordon", host: name }));
-  const podsCanMove = situation.observed.hosts.some((host) => {
-    const node = situation.kubeNode(host.name);
-    return node && takesPods(node) && !situation.isLeaving(host) && !situation.whyNotReady(host);
-  });
 
   const departures = now.flatMap((host): Step[] => {
-    const { name, power } = host;
-    // Only a working kubelet confirms that a pod has ended.
-    const drains = podsCanMove && power === "running" && !situation.whyNotReady(host);
+    const { name } = host;
+    const drains = canMovePods(situation, host, leaving);
     const drain: Step[] = drains ? [{ kind: "drain", host: name, after: cordons }] : [];
     const before = [...drain, ...leaveEtcd(situation, host, drains ? drain : cordons)];
     const after = before.length > 0 ? before : cordons;

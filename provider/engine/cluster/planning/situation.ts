@@ -1,8 +1,10 @@
+import { PermanentError } from "../../errors.js";
 import type { LocalImage } from "../../images/identify.js";
 import type { ControlPlaneSettings } from "../../kubeadm/configuration.js";
 import type { Member } from "../../kubeadm/etcd.js";
 import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
 import { UNFINISHED } from "../../preparation/record.js";
+import { EVENTS_NEED_ONE } from "../../spec/cluster.js";
 import type { Observed, ObservedHost } from "../observe.js";
 import type { ClusterSettings, Wanted, WantedNode } from "../wanted.js";
 
@@ -12,6 +14,9 @@ export interface Facts {
   /** What `wanted.images` stand for. */
   readonly images: readonly LocalImage[];
   readonly version: string;
+  /** The versions that the oldest node has to go through, up to `version`. */
+  readonly hops: readonly string[];
+  readonly clusterId: string;
   readonly needsNetwork: boolean;
   /** The hosts that this run has started or restarted. They get time, and no second restart. */
   readonly touched: ReadonlySet<string>;
@@ -22,6 +27,11 @@ export const isFresh = ({ record }: ObservedHost): boolean => record !== undefin
 /** kubeadm failed on it, or was cut short. It holds nothing of the user's. */
 export const isHalfMade = ({ record }: ObservedHost): boolean => record?.version === UNFINISHED;
 export const hasJoined = (host: ObservedHost): boolean => host.record?.version !== undefined && !isHalfMade(host);
+
+/** Of its kubelet. It is asked only of a host that has joined. */
+export const versionOf = ({ record }: ObservedHost): string => record?.version ?? "";
+/** In an upgrade, a control plane runs ahead of its kubelet. */
+export const planeOf = (host: ObservedHost): string => host.record?.plane ?? versionOf(host);
 
 export const majorityOf = (count: number): number => Math.floor(count / 2) + 1;
 
@@ -66,11 +76,18 @@ export class Situation {
     return this.controlPlanes.filter((host) => hasJoined(host) && (!this.observed.members || this.memberOn(host)));
   }
 
-  /** Leader election is on before a second control plane joins, and stays on until it has left. */
-  get controlPlaneSettings(): ControlPlaneSettings {
+  /**
+   * What a control plane is to run: one that has joined, or else a new one.
+   * Leader election is on before a second joins, and stays on until it has left.
+   */
+  controlPlaneFor(host: ObservedHost | undefined = this.serving[0]): ControlPlaneSettings {
+    const components = this.wanted.components ?? this.observed.components;
+    if (!components) throw new Error("No control plane has the cluster's settings.");
     const coming = this.wanted.nodes.filter(({ role }) => role === "control-plane");
-    const all = new Set([...this.serving, ...coming].map(({ name }) => name));
-    return { certSANs: this.settings?.certSANs ?? [], leaderElection: all.size > 1 };
+    const leaderElection = new Set([...this.serving, ...coming].map(({ name }) => name)).size > 1;
+    if (leaderElection && components.separateEvents) throw new PermanentError(EVENTS_NEED_ONE);
+    const etcdImage = components.etcdImage ?? (host?.record?.heldEtcd || undefined);
+    return { ...components, etcdImage, leaderElection, version: host ? planeOf(host) : this.facts.version };
   }
 
   host(name: string): ObservedHost | undefined {

@@ -1,15 +1,21 @@
+import { Readable } from "node:stream";
+import type { Roll, StaticPod } from "../../../agent/contract.js";
+import type { ArchiveEntry } from "../../archive.js";
 import { PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
-import { execute, writeFiles } from "../../hosts/host.js";
-import { initConfiguration } from "../../kubeadm/configuration.js";
+import { execute, type Host, writeFiles } from "../../hosts/host.js";
+import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../kubeadm/components.js";
+import { type ControlPlaneSettings, initConfiguration } from "../../kubeadm/configuration.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
-import { PATHS, program } from "../../preparation/paths.js";
-import { recording } from "../../preparation/record.js";
+import { eventsEtcd, staticPod } from "../../kubeadm/manifests.js";
+import { PATHS, program, withRelease } from "../../preparation/paths.js";
+import { readRecord, recording, writeRecord } from "../../preparation/record.js";
+import type { ComponentPatch } from "../../spec/components.js";
 import { waitFor, withDeadline } from "../../waiting.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
+import { judge } from "./node-setup.js";
 
-const ELECTED = ["controller-manager", "scheduler"];
 const ANSWER_SECONDS = 10;
 
 export async function route({ cluster: { driver }, operation }: Context, { backends }: StepOf<"route">): Promise<void> {
@@ -33,42 +39,100 @@ export async function awaitApi(context: Context): Promise<void> {
   });
 }
 
-/** When each component last renewed its lease. */
-function renewals({ api }: Context, signal: AbortSignal): Promise<(string | undefined)[]> {
-  const times = ELECTED.map(async (name) => {
-    const path = `/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-${name}`;
-    return (await api.find<{ spec: { renewTime?: string } }>(path, signal))?.spec.renewTime;
-  });
-  return Promise.all(times);
+/** All that kubeadm and the API server read on a control plane, but for kubeadm's own configuration. */
+export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[] {
+  const { patches, etcdImage: image, files } = settings;
+  const etcd: ComponentPatch[] = image
+    ? [{ target: "etcd", type: "strategic", patch: { spec: { containers: [{ name: "etcd", image }] } } }]
+    : [];
+  return [
+    ...patchFiles([...etcd, ...patches]),
+    ...Object.entries(files).map(([path, content]) => ({ path, content, mode: 0o600 })),
+  ];
 }
 
-/** The API server loads its new certificate as it runs. The other two restart only if their flags changed. */
-export async function configureControlPlane(context: Context, step: StepOf<"configure-control-plane">): Promise<void> {
+/** An etcd image that an upgrade has left alone is in the node's record, and no part of the program. */
+export function componentsFile(settings: ControlPlaneSettings, heldEtcd: string | undefined): ArchiveEntry {
+  const etcdImage = settings.etcdImage === heldEtcd ? undefined : settings.etcdImage;
+  return { path: PATHS.components, content: JSON.stringify({ ...settings, etcdImage }), mode: 0o600 };
+}
+
+/** kubeadm only warns of a field that it does not know, unless it is asked like this. */
+export async function validateConfiguration(host: Host, version: string, signal: AbortSignal): Promise<void> {
+  await judge(
+    host,
+    withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeadm}`),
+    "kubeadmConfigPatches",
+    signal,
+  );
+}
+
+/** In the order in which they are to restart. */
+export async function renderPods(
+  host: Host,
+  settings: ControlPlaneSettings,
+  signal: AbortSignal,
+): Promise<StaticPod[]> {
+  const argv = withRelease(settings.version, program("render-manifests"), ...(settings.externalEtcd ? [] : ["etcd"]));
+  const output = await judge(host, argv, "componentPatches", signal);
+  const manifests = new Map([...output.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text ?? ""]));
+  const pods = Object.values(PROGRAMS).flatMap((name) =>
+    manifests.has(name) ? staticPod(name, manifests.get(name) ?? "") : [],
+  );
+  return settings.separateEvents
+    ? [staticPod(EVENTS_ETCD.name, eventsEtcd(manifests.get("etcd") ?? "")), ...pods]
+    : [...pods, { name: EVENTS_ETCD.name, manifest: "" }];
+}
+
+export async function writeConfiguration(
+  context: Context,
+  name: string,
+  settings: ControlPlaneSettings,
+  certificatesDir?: string,
+): Promise<void> {
   const { cluster, signal } = context;
+  const content = initConfiguration(
+    cluster,
+    { ...(await context.hostState(name)), taints: [] },
+    settings,
+    certificatesDir,
+  );
+  await writeFiles(
+    cluster.driver.host(name),
+    [{ path: PATHS.kubeadm, content, mode: 0o600 }, ...controlPlaneFiles(settings)],
+    signal,
+  );
+}
+
+/** Only the components whose manifests change restart. The API server loads a new certificate as it runs. */
+export async function configureControlPlane(context: Context, step: StepOf<"configure-control-plane">): Promise<void> {
+  const { cluster, signal, timeoutSeconds } = context;
   const { controlPlane } = step;
   const host = cluster.driver.host(step.host);
-  const registration = { ...(await context.hostState(step.host)), taints: [] };
-  const phase = (...words: string[]): Promise<string> =>
-    execute(host, ["kubeadm", "init", "phase", ...words, `--config=${PATHS.kubeadm}`], { signal });
-  const configure = (certificatesDir?: string): Promise<void> => {
-    const content = initConfiguration(cluster, registration, controlPlane, certificatesDir);
-    return writeFiles(host, [{ path: PATHS.kubeadm, content, mode: 0o600 }], signal);
-  };
+  const deleting = (folder: string, ...tests: string[]): Promise<string> =>
+    execute(host, ["find", folder, "-type", "f", ...tests, "-delete"], { signal });
 
   await recording(host, ["controlPlane", fingerprint(controlPlane)], signal, async () => {
-    await configure(PATHS.stagedPki);
-    await execute(host, [program("renew-api-certificate")], { signal });
-    await configure();
-    // Later joins read this.
-    await phase("upload-config", "kubeadm");
-    const before = await renewals(context, signal);
-    for (const component of ELECTED) await phase("control-plane", component);
-    if (!controlPlane.leaderElection) return;
-    // A second control plane must not start while these two still act without a lease.
-    await waitFor("leader election", context, async (limited) => {
-      const now = await renewals(context, limited);
-      const late = ELECTED.find((_, index) => now[index] === before[index]);
-      return late && `kube-${late} holds no lease`;
-    });
+    await deleting(PATHS.patches, "!", "-name", "kubeletconfiguration*");
+    await writeConfiguration(context, step.host, controlPlane, PATHS.stagedPki);
+    await validateConfiguration(host, controlPlane.version, signal);
+    await execute(host, withRelease(controlPlane.version, program("renew-api-certificate")), { signal });
+    await writeConfiguration(context, step.host, controlPlane);
+    // etcd reads its certificates anew for each connection.
+    const pods = (await renderPods(host, controlPlane, signal)).map((pod) => ({
+      ...pod,
+      restart: step.restart && pod.name.startsWith("kube-"),
+    }));
+    const roll: Roll = { pods, timeoutSeconds };
+    // A killed run's roll may still be at work.
+    const argv = ["flock", PATHS.record, "node", program("agent/roll.js")];
+    const { code, stderr } = await host.run(argv, { signal, stdin: Readable.from([JSON.stringify(roll)]) });
+    if (code !== 0) throw new PermanentError(stderr.trim());
+
+    await deleting(PATHS.componentFiles, ...Object.keys(controlPlane.files).flatMap((path) => ["!", "-path", path]));
+    await writeFiles(host, [componentsFile(controlPlane, (await readRecord(host, signal)).heldEtcd)], signal);
+    if (step.restart) await writeRecord(host, { restart: "" }, signal);
   });
+  // The gateway may not have seen it come back yet.
+  await awaitApi(context);
 }

@@ -2,6 +2,7 @@
 import { drain } from "../../kubernetes/drain.js";
 import { writeRecord } from "../../preparation/record.js";
 import { writeSettings } from "../settings.js";
+import { keepSnapshot } from "../snapshots/take.js";
 import type { Kind, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi, configureControlPlane, route } from "./control-plane.js";
@@ -9,13 +10,16 @@ import { init, joinControlPlane, joinWorker } from "./join.js";
 import { awaitEtcd, removeMember } from "./members.js";
 import { cordon, deleteNode, markNode, tuneDns } from "./node-objects.js";
 import { configureNode, fittingsOf, revive } from "./node-setup.js";
+import { publish } from "./publish.js";
+import { renew } from "./renew.js";
 import { runSidecar } from "./sidecars.js";
 import { configurePulls, loadOnHosts } from "./supplies.js";
+import { aimControlPlane, checkHealth, tryGates, upgradeKubelet } from "./upgrade.js";
 
 export interface Action<S> {
   /** Its progress report. Quick steps have none. */
   does?(step: S): string;
-  /** It moves data, which may be slow, and fails by itself when that stalls. */
+  /** It may download or move data, which is slow, and fails by itself when that stalls. */
   readonly unlimited?: boolean;
   perform(context: Context, step: S): Promise<void>;
 }
@@ -31,11 +35,13 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
       cluster.driver.create({ name: node.name, role: node.role, owner, ...fittingsOf(node) }, operation),
   },
   "start-host": {
+    unlimited: true,
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { host, node }) =>
       cluster.driver.start(host, operation, node && fittingsOf(node)),
   },
   "refit-host": {
+    unlimited: true,
     does: ({ host }) => `restarting ${host} with its new mounts`,
     perform: ({ cluster, operation }, { host, node }) => cluster.driver.refit(host, fittingsOf(node), operation),
   },
@@ -53,6 +59,24 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "configure-control-plane": {
     does: ({ host }) => `configuring the control plane on ${host}`,
     perform: configureControlPlane,
+  },
+  publish: { perform: publish },
+  renew: { does: ({ host }) => `renewing the certificates of ${host}`, perform: renew },
+  "check-health": { does: () => "checking the cluster's health", perform: checkHealth },
+  stage: {
+    unlimited: true,
+    perform: ({ cluster, operation }, { hosts, version }) => cluster.driver.stage(hosts, version, operation),
+  },
+  "try-gates": { perform: tryGates },
+  "keep-snapshot": { does: () => "taking a snapshot of etcd", perform: keepSnapshot },
+  note: { perform: ({ cluster, signal }, { host, record }) => writeRecord(cluster.driver.host(host), record, signal) },
+  "aim-control-plane": {
+    does: ({ host, version }) => `upgrading the control plane on ${host} to ${version}`,
+    perform: aimControlPlane,
+  },
+  "upgrade-kubelet": {
+    does: ({ host, version }) => `upgrading the kubelet of ${host} to ${version}`,
+    perform: upgradeKubelet,
   },
   "configure-node": { does: ({ host }) => `configuring ${host}`, perform: configureNode },
   "mark-node": { perform: markNode },

@@ -4,20 +4,28 @@ import { AGENT_GROUP } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../archive.js";
 import { PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
-import { CommandError, execute, type Host, readFile } from "../../hosts/host.js";
+import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { internalAuthority, resolverAddress } from "../../identity.js";
 import { issueClient } from "../../kubeadm/certificates.js";
-import { initConfiguration, joinConfiguration, type Registration } from "../../kubeadm/configuration.js";
+import { PROGRAMS } from "../../kubeadm/components.js";
+import {
+  type ControlPlaneSettings,
+  initConfiguration,
+  joinConfiguration,
+  type Registration,
+} from "../../kubeadm/configuration.js";
 import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
 import { withJoinToken } from "../../kubeadm/token.js";
 import { PATHS, program } from "../../preparation/paths.js";
-import { type NodeRecord, UNFINISHED, writeRecord } from "../../preparation/record.js";
+import { type NodeRecord, readRecord, UNFINISHED, writeRecord } from "../../preparation/record.js";
+import { ownCertificate } from "../../user-files.js";
 import { hasPodNetwork } from "../cluster.js";
 import { stagedPullFiles } from "../pulls.js";
 import type { OnNewNode, StepOf } from "../step.js";
 import { hostFingerprint } from "../wanted.js";
 import type { Context } from "./context.js";
+import { componentsFile, controlPlaneFiles, renderPods, validateConfiguration } from "./control-plane.js";
 import { placeStaticPods, stageSettings } from "./node-setup.js";
 
 const PRIVATE = 0o600;
@@ -40,16 +48,34 @@ async function agentFile(context: Context, nodeName: string): Promise<ArchiveEnt
   return { path: PATHS.agent, content: JSON.stringify(config), mode: PRIVATE };
 }
 
-const authorityFiles = ({ cluster: { identity } }: Context): ArchiveEntry[] => [
-  { path: `${PATHS.pki}/ca.crt`, content: identity.ca.cert },
-  { path: `${PATHS.pki}/ca.key`, content: identity.ca.key, mode: PRIVATE },
-];
+function filesOfControlPlane(
+  { cluster: { identity } }: Context,
+  settings: ControlPlaneSettings,
+  heldEtcd?: string,
+): ArchiveEntry[] {
+  return [
+    { path: `${PATHS.pki}/ca.crt`, content: ownCertificate(identity.ca) },
+    { path: PATHS.caChain, content: identity.ca.cert },
+    { path: `${PATHS.pki}/ca.key`, content: identity.ca.key, mode: PRIVATE },
+    { path: PATHS.secretsKey, content: identity.secretsKey, mode: PRIVATE },
+    componentsFile(settings, heldEtcd),
+    ...controlPlaneFiles(settings),
+  ];
+}
 
 interface Enrolment {
   readonly verb: "init" | "join";
   readonly files: readonly ArchiveEntry[];
   readonly record?: NodeRecord;
   configuration(registration: Registration): string;
+  /** Runs once the files are there, before kubeadm does. */
+  before(host: Host): Promise<void>;
+}
+
+/** A component that refuses its flags says so only in its own log. */
+async function complaintsOn(host: Host, signal: AbortSignal): Promise<string> {
+  const { stdout } = await host.run(["node", program("agent/complaints.js"), ...Object.values(PROGRAMS)], { signal });
+  return stdout.trimEnd().replace(/^./, "\n$&");
 }
 
 async function runKubeadm(host: Host, verb: Enrolment["verb"], signal: AbortSignal): Promise<void> {
@@ -58,7 +84,9 @@ async function runKubeadm(host: Host, verb: Enrolment["verb"], signal: AbortSign
     const message = await withKubeletLog(error, host, signal);
     // A join can fail for a passing reason in the cluster. An init has only itself to blame.
     if (verb === "join") throw new Error(message);
-    throw new PermanentError(`${message}\nMend the cause, and run \`pulumi up\` again: it starts this node afresh.`);
+    throw new PermanentError(
+      `${message}${await complaintsOn(host, signal)}\nMend the cause, and run \`pulumi up\` again: it starts this node afresh.`,
+    );
   });
 }
 
@@ -72,6 +100,7 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
     await agentFile(context, node.name),
     { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
+  await enrolment.before(host);
   await execute(host, [program("place-registries")], { signal });
   await writeRecord(host, { registries: fingerprint(pulls), version: UNFINISHED }, signal);
   await execute(host, ["systemctl", "--no-block", "restart", "localcluster-agent"], { signal });
@@ -86,25 +115,41 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
   await writeRecord(host, { settings }, signal);
 }
 
+const isPatched = ({ cluster, init, proxy }: ControlPlaneSettings): boolean =>
+  Object.keys({ ...cluster, ...init, ...proxy?.config }).some((key) => key !== "mode");
+
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
   return enrol(context, step, {
     verb: "init",
-    files: authorityFiles(context),
+    files: filesOfControlPlane(context, controlPlane),
     record: { controlPlane: fingerprint(controlPlane) },
     configuration: (registration) => initConfiguration(context.cluster, registration, controlPlane),
+    async before(host) {
+      if (isPatched(controlPlane)) await validateConfiguration(host, controlPlane.version, context.signal);
+      const [events] = controlPlane.separateEvents ? await renderPods(host, controlPlane, context.signal) : [];
+      if (events)
+        await writeFiles(
+          host,
+          [{ path: `${PATHS.manifests}/${events.name}.yaml`, content: events.manifest, mode: PRIVATE }],
+          context.signal,
+        );
+    },
   });
 }
 
 function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {
   const { cluster } = context;
-  const discovery = renderDiscovery(serverOf(context), cluster.identity.ca.cert);
+  const discovery = renderDiscovery(serverOf(context), ownCertificate(cluster.identity.ca));
   return withJoinToken(context.api, context, (token) =>
     enrol(context, step, {
       verb: "join",
       files: [...files, { path: PATHS.discovery, content: discovery }],
       record,
-      configuration: (registration) => joinConfiguration(cluster, registration, token),
+      configuration: (registration) => joinConfiguration(cluster, registration, token, step.node.join),
+      async before(host) {
+        if (Object.keys(step.node.join).length > 0) await validateConfiguration(host, cluster.version, context.signal);
+      },
     }),
   );
 }
@@ -113,10 +158,12 @@ export const joinWorker = (context: Context, step: StepOf<"join-worker">): Promi
 
 export async function joinControlPlane(context: Context, step: StepOf<"join-control-plane">): Promise<void> {
   const source = context.cluster.driver.host(step.via);
-  const shared = SHARED_PKI.map(async (name): Promise<ArchiveEntry> => {
+  const { heldEtcd } = await readRecord(source, context.signal);
+  const names = SHARED_PKI.filter((name) => !step.controlPlane.externalEtcd || !name.startsWith("etcd/"));
+  const shared = names.map(async (name): Promise<ArchiveEntry> => {
     const path = `${PATHS.pki}/${name}`;
     return { path, content: await readFile(source, path, context.signal), mode: PRIVATE };
   });
-  const files = [...authorityFiles(context), ...(await Promise.all(shared))];
-  await join(context, step, files, { controlPlane: fingerprint(step.controlPlane) });
+  const files = [...filesOfControlPlane(context, step.controlPlane, heldEtcd), ...(await Promise.all(shared))];
+  await join(context, step, files, { controlPlane: fingerprint(step.controlPlane), heldEtcd });
 }

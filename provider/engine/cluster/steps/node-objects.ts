@@ -4,7 +4,7 @@ import { cordonPatch, type KubeNode, marksPatch, nodePath } from "../../kubernet
 import { readRecord } from "../../preparation/record.js";
 import { waitFor } from "../../waiting.js";
 import { awaitNodes } from "../readiness.js";
-import type { StepOf } from "../step.js";
+import type { Actions, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
 /** Tries again when the kubelet has not registered yet, or a controller wrote in between. */
@@ -17,7 +17,7 @@ export function markNode(context: Context, { node }: StepOf<"mark-node">): Promi
   });
 }
 
-export async function cordon({ api, signal }: Context, { host }: StepOf<"cordon">): Promise<void> {
+export async function cordon({ api, signal }: Context, { host }: Actions["cordon"]): Promise<void> {
   const node = await api.find<KubeNode>(nodePath(host), signal);
   if (node) await api.merge(nodePath(host), cordonPatch(node), signal);
 }

@@ -2,12 +2,13 @@
 import type { ArchiveEntry } from "../../archive.js";
 import { messageOf, PermanentError } from "../../errors.js";
 import type { Fittings, Limits } from "../../hosts/driver.js";
-import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
+import { CommandError, execute, type Host, writeFiles } from "../../hosts/host.js";
+import { asArguments, patchFiles } from "../../kubeadm/components.js";
 import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
 import { kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { gatherFacts } from "../../preparation/facts.js";
-import { PATHS, program } from "../../preparation/paths.js";
+import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { recording } from "../../preparation/record.js";
 import { containerd } from "../../runtimes/containerd.js";
 import type { StaticPod } from "../../spec/node-values.js";
@@ -20,8 +21,8 @@ const limitsOf = ({ cpus, memory }: WantedNode): Limits => ({ cpus, memory });
 export const fittingsOf = (node: WantedNode): Fittings => ({ limits: limitsOf(node), mounts: node.mounts });
 
 /** Runs a command whose failure means that the user's `property` is wrong. */
-async function judge(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<void> {
-  await execute(host, argv, { signal }).catch((error: unknown) => {
+export function judge(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<string> {
+  return execute(host, argv, { signal }).catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;
     throw new PermanentError(`${property}: ${host.name} refuses it. Correct it, or remove it.\n${error.message}`);
   });
@@ -40,6 +41,14 @@ export async function stageSettings(
   const sysctls = Object.entries(node.sysctls).map(([key, value]) => `${key}=${value}\n`);
   const files = [
     { path: `${PATHS.patches}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },
+    ...patchFiles(node.kubeletPatches),
+    {
+      path: PATHS.kubeletFlags,
+      content: asArguments(node.kubeletFlags)
+        .map((flag) => `${flag}\n`)
+        .join(""),
+      mode: 0o600,
+    },
     { path: PATHS.kubeletTrial, content: kubeletTrial(version, node.kubelet) },
     { path: PATHS.sysctls, content: sysctls.join("") },
   ];
@@ -73,27 +82,39 @@ export async function placeStaticPods(context: Context, { name, staticPods }: Wa
   await execute(host, [program("place-static-pods")], { signal });
 }
 
-/** A kubelet that does not start with its new configuration gets the old one back. */
-async function reconfigureKubelet(context: Context, host: Host): Promise<void> {
-  const { signal } = context;
-  const content = await readFile(host, PATHS.kubeletConfig, signal);
-  await execute(host, ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`], {
-    signal,
+/** Makes `change`, and restarts the kubelet. If either fails, the kubelet is put back as it was. */
+export async function changingKubelet(
+  context: Context,
+  host: Host,
+  property: string,
+  change: () => Promise<unknown>,
+): Promise<void> {
+  const checkpoint = (verb: string): Promise<string> => execute(host, [program("kubelet-checkpoint"), verb], context);
+  await checkpoint("save");
+  await change().catch(async (error: unknown) => {
+    await checkpoint("restore");
+    throw error;
   });
   await restartKubeletOnTrial(host, context).catch(async (error: unknown) => {
-    await writeFiles(host, [{ path: PATHS.kubeletConfig, content }], signal);
+    await checkpoint("restore");
     await restartKubelet(host, context);
-    throw new PermanentError(`kubelet: the new settings were taken back. Correct them.\n${messageOf(error)}`);
+    throw new PermanentError(`${property}: the new settings were taken back. Correct them.\n${messageOf(error)}`);
   });
+  await checkpoint("drop");
 }
 
 export function configureNode(context: Context, { node }: StepOf<"configure-node">): Promise<void> {
-  const host = context.cluster.driver.host(node.name);
-  return recording(host, ["settings", hostFingerprint(node)], context.signal, async () => {
-    await stageSettings(context, node);
-    await placeStaticPods(context, node);
-    await reconfigureKubelet(context, host);
-  });
+  const { cluster, signal } = context;
+  const host = cluster.driver.host(node.name);
+  return recording(host, ["settings", hostFingerprint(node)], signal, () =>
+    changingKubelet(context, host, "kubelet", async () => {
+      await execute(host, ["find", PATHS.patches, "-name", "kubeletconfiguration*", "-delete"], { signal });
+      await stageSettings(context, node);
+      await placeStaticPods(context, node);
+      const phase = ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`];
+      await execute(host, withRelease(cluster.version, ...phase), { signal });
+    }),
+  );
 }
 
 export function revive(context: Context, { host }: StepOf<"revive">): Promise<void> {

@@ -1,8 +1,14 @@
-import type { Duplex } from "node:stream";
+import type { Duplex, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import type { Host, RunOptions, RunResult } from "../host.js";
 import type { Engine } from "./engine.js";
+
+/** dockerode writes without looking whether the sink keeps up. */
+function paced(sink: Writable, source: Duplex): Pick<Writable, "write"> {
+  sink.on("drain", () => source.resume());
+  return { write: (chunk: Buffer) => sink.write(chunk) || !source.pause() };
+}
 
 /** The streams close a moment before the engine has the exit code. */
 export async function exitCodeOf(exec: Docker.Exec, signal: AbortSignal): Promise<number> {
@@ -31,14 +37,14 @@ export class ContainerHost implements Host {
     return { code: await exitCodeOf(exec, signal), ...output };
   }
 
-  #exchange(socket: Duplex, { signal, stdin }: RunOptions): Promise<Omit<RunResult, "code">> {
+  #exchange(socket: Duplex, { signal, stdin, stdout: sink }: RunOptions): Promise<Omit<RunResult, "code">> {
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     const into = (chunks: Buffer[]): never => ({ write: (chunk: Buffer) => chunks.push(chunk) }) as never;
     const cancel = (): void => void socket.destroy();
     let failure: unknown;
 
     return new Promise((resolve, reject) => {
-      this.engine.streams.modem.demuxStream(socket, into(stdout), into(stderr));
+      this.engine.streams.modem.demuxStream(socket, sink ? (paced(sink, socket) as never) : into(stdout), into(stderr));
       // A command that exits before it has read its input breaks the pipe. Its exit code tells the story.
       socket.on("error", () => undefined).on("end", cancel);
       socket.on("close", () => {

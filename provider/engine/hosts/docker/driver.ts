@@ -5,6 +5,7 @@ import type { Backend } from "../../gateway/haproxy.js";
 import { addressesOf, FIRST_NODE_SLOT, type Identity } from "../../identity.js";
 import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
+import { stageRelease } from "../../preparation/stage-release.js";
 import { containerd } from "../../runtimes/containerd.js";
 import type { Release } from "../../sources/releases.js";
 import type { Mount } from "../../spec/mounts.js";
@@ -95,10 +96,15 @@ export class DockerDriver implements Driver {
   }
 
   prepare(forHosts: boolean, operation: Operation): Promise<void> {
-    return withLock(`${this.cluster.identity.clusterId}-preparation`, operation, async (locked) => {
+    return this.#preparing(operation, async (locked) => {
       if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
       await (forHosts ? bakeImages : bakeBase)(this.#owned, this.#release, locked);
     });
+  }
+
+  stage(hosts: readonly Pick<HostState, "name" | "role">[], version: string, operation: Operation): Promise<void> {
+    const targets = hosts.map(({ name, role }) => ({ host: this.host(name), role }));
+    return stageRelease(targets, { ...this.#release, version }, this.cluster.timeoutSeconds, operation);
   }
 
   async create(request: HostRequest, operation: Operation): Promise<void> {
@@ -107,10 +113,13 @@ export class DockerDriver implements Driver {
     await this.start(request.name, operation, request);
   }
 
-  async start(name: string, { signal }: Operation, fittings: Fittings = BARE): Promise<void> {
+  async start(name: string, operation: Operation, fittings: Fittings = BARE): Promise<void> {
+    const { signal } = operation;
     const found = await this.#owned.container(name);
     const usable = found && !isOrphaned(found, await this.#owned.network());
-    const container = usable ? this.engine.api.getContainer(found.Id) : await this.#createContainer(name, fittings);
+    const container = usable
+      ? this.engine.api.getContainer(found.Id)
+      : await this.#createContainer(name, fittings, operation);
     await explainingMounts(this.resume(name));
     if (!usable) await this.limit(name, fittings.limits);
 
@@ -131,13 +140,10 @@ export class DockerDriver implements Driver {
 
   async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
     // The engine judges the mounts on a container that never runs, while the node still does.
-    const [Labels, HostConfig] = [
-      { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` },
-      { Mounts: fittings.mounts.map(bindMount) },
-    ];
-    await explainingMounts(
-      this.#owned.createContainer({ Image: this.#images.base, Cmd: ["true"], Labels, HostConfig }),
-    );
+    const { Image } = await this.#blueprint(name, fittings, operation);
+    const Labels = { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` };
+    const HostConfig = { Mounts: fittings.mounts.map(bindMount) };
+    await explainingMounts(this.#owned.createContainer({ Image, Labels, HostConfig }));
     await this.#owned.removeContainers(Labels);
     await this.stop(name);
     await this.#owned.removeContainers({ [LABELS.host]: name });
@@ -210,15 +216,28 @@ export class DockerDriver implements Driver {
     // Creating a volume adopts any of the same name, so the name holds the cluster's id.
     await this.engine.api.createVolume({
       Name: `${name}-${identity.clusterId}`,
-      Labels: { ...clusterLabels(identity), ...own },
+      Labels: { ...clusterLabels(identity), ...own, [LABELS.version]: this.cluster.version },
     });
   }
 
-  async #createContainer(name: string, { mounts }: Fittings): Promise<Docker.Container> {
+  #preparing(operation: Operation, task: (locked: Operation) => Promise<void>): Promise<void> {
+    return withLock(`${this.cluster.identity.clusterId}-preparation`, operation, task);
+  }
+
+  /** A node keeps the image of the version that it was made with. What upgrades have brought is on its volume. */
+  async #blueprint(name: string, { mounts }: Fittings, operation: Operation): Promise<Docker.ContainerCreateOptions> {
     const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
+    const release = { ...this.#release, version: volume.Labels[LABELS.version] ?? this.#release.version };
+    const image = imagesFor(release).node;
+    if (!(await imageId(this.engine, image)))
+      await this.#preparing(operation, (locked) => bakeImages(this.#owned, release, locked));
+    return nodeContainer(this.cluster.identity, image, volume, mounts);
+  }
+
+  async #createContainer(name: string, fittings: Fittings, operation: Operation): Promise<Docker.Container> {
+    const options = await this.#blueprint(name, fittings, operation);
     await this.#owned.removeContainers({ [LABELS.host]: name });
-    const options = nodeContainer(this.cluster.identity, this.#images.node, volume, mounts);
     return explainingMounts(this.#owned.createContainer(options));
   }
 }

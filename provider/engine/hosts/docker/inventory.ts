@@ -42,11 +42,18 @@ async function fileIn(engine: Engine, container: string, path: string): Promise<
 export async function readKeys(
   engine: Engine,
   { identity, nodes }: FoundCluster,
-): Promise<{ ca: KeyPair; version: string }> {
+): Promise<{ ca: KeyPair; secretsKey: string; version: string }> {
   for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
-    const paths = [`${PATHS.pki}/ca.crt`, `${PATHS.pki}/ca.key`, `${PATHS.record}/version`];
-    const [cert, key, version] = await Promise.all(paths.map((path) => fileIn(engine, name, path)));
-    if (cert && key && version) return { ca: { cert, key }, version: version.trim() };
+    const paths = [
+      PATHS.caChain,
+      `${PATHS.pki}/ca.key`,
+      PATHS.secretsKey,
+      `${PATHS.record}/plane`,
+      `${PATHS.record}/version`,
+    ];
+    const [cert, key, secretsKey, plane, version] = await Promise.all(paths.map((path) => fileIn(engine, name, path)));
+    if (cert && key && secretsKey && version)
+      return { ca: { cert, key }, secretsKey, version: (plane ?? version).trim() };
   }
   throw new PermanentError(`The cluster "${identity.name}" has no control plane. Run \`pulumi up --refresh\`.`);
 }

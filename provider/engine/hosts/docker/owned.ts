@@ -15,6 +15,7 @@ export const LABELS = {
   identity: "pulumi-localcluster.identity",
   fingerprint: "pulumi-localcluster.fingerprint",
   mounts: "pulumi-localcluster.mounts",
+  version: "pulumi-localcluster.version",
   baked: "pulumi-localcluster.baked",
   cacheOf: "pulumi-localcluster.cache-of",
 } as const;

@@ -74,9 +74,18 @@ export function reserve(engine: Engine, application: Application, operation: Ope
       otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
     });
     const { clusterId, name, spec } = application;
-    const { dnsDomain, ipFamily, cni, kubeProxyMode } = spec.networking;
+    const { dnsDomain, ipFamily, cni } = spec.networking;
     const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, application) };
-    const reserved = { clusterId, name, ...subnets, ...api, dnsDomain, ipFamily, cni, kubeProxyMode };
+    const reserved = {
+      clusterId,
+      name,
+      ...subnets,
+      ...api,
+      dnsDomain,
+      ipFamily,
+      cni,
+      externalEtcd: spec.etcd.external?.endpoints,
+    };
     await createNetwork(engine, reserved, application.owner).catch((error: unknown) => {
       const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
       throw new PermanentError(

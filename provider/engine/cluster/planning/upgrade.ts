@@ -1,0 +1,63 @@
+// An upgrade: all the checks and downloads first, and then for each hop the control planes, and then the kubelets.
+import semver from "semver";
+import type { ObservedHost } from "../observe.js";
+import type { Step } from "../step.js";
+import { configureControlPlanes, publish } from "./configure.js";
+import { canMovePods } from "./shrink.js";
+import { hasJoined, planeOf, type Situation, versionOf } from "./situation.js";
+
+const isBefore = (version: string) => (host: ObservedHost) => semver.lt(versionOf(host), version);
+
+function prepareFor({ facts, wanted, serving }: Situation, behind: readonly ObservedHost[]): Step[] {
+  const lacking = (version: string): ObservedHost[] =>
+    behind.filter(isBefore(version)).filter(({ record }) => !record?.staged?.split(",").includes(version));
+  const versions = facts.hops.filter((version) => lacking(version).length > 0);
+  const [first] = serving;
+  if (versions.length === 0 || !first) return [];
+
+  const steps: Step[] = [];
+  const then = (step: Step): unknown => steps.push({ ...step, after: steps.slice(-1) });
+  // A cluster that is half upgraded is best carried on, whatever its health.
+  const hasBegun = new Set([...behind.map(versionOf), ...serving.map(planeOf)]).size > 1;
+  const { force = false, featureGates = {} } = wanted.upgrade ?? {};
+  if (!force && !hasBegun) then({ kind: "check-health", hosts: behind.map(({ name }) => name) });
+  for (const version of versions) {
+    const hosts = lacking(version).map(({ name, role }) => ({ name, role }));
+    then({
+      kind: "stage",
+      version,
+      hosts,
+      why: `${hosts.map(({ name }) => name).join(", ")} must be upgraded to ${version}`,
+    });
+    if (!force) then({ kind: "try-gates", host: hosts[0]?.name ?? "", version, featureGates });
+  }
+  if (!hasBegun) then({ kind: "keep-snapshot", host: first.name, version: planeOf(first) });
+  for (const { name } of behind) then({ kind: "note", host: name, record: { staged: facts.hops.join(",") } });
+  return steps;
+}
+
+export function upgrade(situation: Situation): Step[] {
+  const { wanted, observed, facts, serving } = situation;
+  const staying = observed.hosts.filter(
+    (host) => hasJoined(host) && !(host.role === "worker" && situation.isLeaving(host)),
+  );
+  const behind = wanted.scope === "cluster" ? staying.filter(isBefore(facts.version)) : [];
+  const version = facts.hops.find((hop) => behind.some(isBefore(hop)));
+  if (!version) return [];
+  const preparation = prepareFor(situation, behind);
+  if (preparation.length > 0) return preparation;
+
+  const why = `the upgrade to ${version} is not finished`;
+  const holdsEtcd = wanted.upgrade?.etcd === false;
+  const aims = serving
+    .filter((host) => semver.lt(planeOf(host), version))
+    .map(({ name }): Step => ({ kind: "aim-control-plane", host: name, version, holdsEtcd, why }));
+  const earlier = [aims, configureControlPlanes(situation), publish(situation)].find((steps) => steps.length > 0);
+  if (earlier) return earlier;
+
+  const due = behind.filter(isBefore(version));
+  const next = due.find(({ role }) => role === "control-plane") ?? due[0];
+  if (!next) return [];
+  const drain = canMovePods(situation, next, [next]);
+  return [{ kind: "upgrade-kubelet", host: next.name, version, from: versionOf(next), drain, why }];
+}

@@ -1,0 +1,53 @@
+// A restored etcd knows the nodes that were. This makes it know those that are.
+import { HELD_BY, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
+import { inParallel } from "../../addons/live/session.js";
+import type { Manifest } from "../../addons/manifest.js";
+import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
+import { waitFor } from "../../waiting.js";
+import type { Context } from "../steps/context.js";
+
+const VOLUMES = "/api/v1/persistentvolumes";
+
+/** A volume's node cannot be edited, so the object is made again. Its claim binds to it by name. */
+async function moveVolume(context: Context, volume: Manifest, node: string): Promise<void> {
+  const { api, signal } = context;
+  const { name, labels, annotations } = volume.metadata;
+  const path = `${VOLUMES}/${name}`;
+  await waitFor(`the volume ${name} to go`, context, async (limited) => {
+    await api.remove(path, limited);
+    if (!(await api.find(path, limited))) return undefined;
+    await api.merge(path, { metadata: { finalizers: null } }, limited);
+    return "it is still there";
+  });
+  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }];
+  const spec = {
+    ...(volume.spec as object),
+    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+  };
+  await api.send("POST", VOLUMES, {
+    signal,
+    body: { metadata: { name, labels, annotations: { ...annotations, [HELD_BY]: node } }, spec },
+  });
+}
+
+export async function adopt(
+  context: Context,
+  hosts: readonly string[],
+  heirOf: (node: string) => string,
+): Promise<void> {
+  const { api, signal, cluster } = context;
+  for (const volume of await api.list<Manifest>(VOLUMES, signal)) {
+    const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
+    if (provisioner === PROVISIONER && heirOf(node) !== node) await moveVolume(context, volume, heirOf(node));
+  }
+
+  const isOurs = ({ metadata }: Manifest): boolean =>
+    hosts.includes(metadata.name) && metadata.labels?.[CLUSTER_LABEL] === cluster.identity.clusterId;
+  for (const { metadata } of (await api.list<Manifest>("/api/v1/nodes", signal)).filter((node) => !isOurs(node))) {
+    await api.remove(nodePath(metadata.name), signal);
+    const pods = await api.list<Manifest>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${metadata.name}`, signal);
+    await inParallel(pods, ({ metadata: pod }) =>
+      api.remove(`/api/v1/namespaces/${pod.namespace}/pods/${pod.name}?gracePeriodSeconds=0`, signal),
+    );
+  }
+}

@@ -1,0 +1,136 @@
+// A snapshot is a .tar.gz. Its first entry, snapshot.json, describes it, and has the SHA-256 of each of the others.
+import { createHash, randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { pipeline as pipe, Writable } from "node:stream";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { createGunzip, createGzip } from "node:zlib";
+import { extract } from "tar-stream";
+import { z } from "zod";
+import { archiveOf } from "../../archive.js";
+import { codeOf, PermanentError } from "../../errors.js";
+import type { Operation } from "../../operation.js";
+import { cacheDirectory } from "../../sources/cache.js";
+import { digestOf } from "../../sources/download.js";
+import { isExact } from "../../spec/version.js";
+
+export const FORMAT = 1;
+const DESCRIPTION = "snapshot.json";
+export const PARTS = {
+  etcd: "etcd.db",
+  signingKey: "sa.key",
+  verifyingKey: "sa.pub",
+  secretsKey: "secrets-key",
+} as const;
+/** A tar of that node's volumes. */
+export const volumesPart = (node: string): string => `volumes-${node}.tar`;
+
+const description = z.object({
+  format: z.literal(FORMAT),
+  takenAt: z.string(),
+  clusterId: z.string(),
+  name: z.string(),
+  kubernetesVersion: z.string().refine(isExact),
+  networking: z.object({
+    podSubnet: z.array(z.string()),
+    serviceSubnet: z.array(z.string()),
+    dnsDomain: z.string(),
+    ipFamily: z.enum(["ipv4", "ipv6", "dual"]),
+  }),
+  /** The nodes whose volumes it holds. */
+  volumesOf: z.array(z.string().regex(/^[-a-z0-9]+$/)),
+  sha256: z.record(z.string().regex(/^\w[-\w.]*$/), z.string()),
+});
+
+export type Description = z.output<typeof description>;
+
+class Refusal extends PermanentError {}
+
+/** Gives `task` a folder that only this user can read, and removes it afterwards. */
+export async function withScratch<T>({ env }: Operation, task: (folder: string) => Promise<T>): Promise<T> {
+  await mkdir(cacheDirectory(env), { recursive: true });
+  const folder = await mkdtemp(join(cacheDirectory(env), "snapshot-"));
+  return task(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
+/** Packs the parts in `folder`. The file appears whole or not at all. */
+export async function writeSnapshot(
+  file: string,
+  about: Omit<Description, "format" | "sha256">,
+  folder: string,
+): Promise<void> {
+  const parts = [...Object.values(PARTS), ...about.volumesOf.map(volumesPart)];
+  const sha256 = Object.fromEntries(
+    await Promise.all(parts.map(async (part) => [part, await digestOf(join(folder, part))])),
+  );
+  const entries = [
+    { path: DESCRIPTION, content: JSON.stringify({ format: FORMAT, ...about, sha256 }, undefined, 2) },
+    ...parts.map((path) => ({ path, content: { file: join(folder, path) }, mode: 0o600 })),
+  ];
+  const partial = `${file}.${randomUUID()}.partial`;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    await pipeline(
+      archiveOf(entries),
+      createGzip({ level: 1 }),
+      createWriteStream(partial, { mode: 0o600, flush: true }),
+    );
+    await rename(partial, file);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
+function describedBy(value: unknown, file: string): Description {
+  const { format } = Object(value);
+  if (format > FORMAT)
+    throw new Refusal(`${file} has format ${format}, and this release reads ${FORMAT}. Update pulumi-localcluster.`);
+  return description.parse(value);
+}
+
+/** How much to do: read the description alone, check every byte, or also unpack the parts into a folder. */
+type Depth = "describe" | "verify" | { readonly into: string };
+
+async function read(file: string, depth: Depth): Promise<Description> {
+  const entries = extract();
+  const unpacking = createGunzip();
+  pipe(createReadStream(file), unpacking, entries as unknown as NodeJS.WritableStream, () => undefined);
+  let found: Description | undefined;
+  const verified = new Set<string>();
+  for await (const entry of entries) {
+    const [{ name }, bytes] = [entry.header, entry as AsyncIterable<Buffer>];
+    if (!found) {
+      found = describedBy(name === DESCRIPTION && (await json(bytes)), file);
+      if (depth === "describe") return found;
+      continue;
+    }
+    if (!Object.hasOwn(found.sha256, name)) throw new Error(`${name} is not listed`);
+    const hash = createHash("sha256");
+    const sink =
+      typeof depth === "object"
+        ? createWriteStream(join(depth.into, name), { mode: 0o600 })
+        : new Writable({ write: (_chunk, _encoding, done) => done() });
+    await pipeline(async function* () {
+      for await (const chunk of bytes) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    }, sink);
+    if (hash.digest("hex") === found.sha256[name]) verified.add(name);
+  }
+  const needed = [...Object.values(PARTS), ...(found?.volumesOf.map(volumesPart) ?? [])];
+  if (!found || !needed.every((part) => verified.has(part))) throw new Error("a part is missing or has changed");
+  return found;
+}
+
+export function readSnapshot(file: string, depth: Depth): Promise<Description> {
+  return read(file, depth).catch((error: unknown) => {
+    if (error instanceof Refusal) throw error;
+    const code = codeOf(error) ?? "";
+    if (code === "ENOENT") throw new PermanentError(`${file} does not exist. Correct the path.`);
+    if (/^E(ACCES|ISDIR|NOSPC|PERM)$/.test(code)) throw new PermanentError(`${file} cannot be unpacked (${code}).`);
+    throw new PermanentError(`${file} is damaged, or is not a snapshot. Nothing was changed. Use another.`);
+  });
+}

@@ -1,0 +1,30 @@
+// Whether a snapshot can serve a cluster.
+import { isDeepStrictEqual } from "node:util";
+import { minorOf } from "../../spec/version.js";
+import type { Description } from "./file.js";
+
+/** What is not given is taken from the snapshot. */
+export function misfits(
+  snapshot: Description,
+  version: string,
+  networking: Partial<Description["networking"]>,
+): string[] {
+  const gap = minorOf(version) - minorOf(snapshot.kubernetesVersion);
+  const ofVersion = `it is of Kubernetes ${snapshot.kubernetesVersion}, and serves that minor version and the next, not ${version}.`;
+  const ofNetwork = Object.entries(snapshot.networking).flatMap(([key, theirs]) => {
+    const ours = networking[key as keyof typeof networking] ?? theirs;
+    return isDeepStrictEqual(ours, theirs) ? [] : `its networking.${key} is ${theirs}, not ${ours}.`;
+  });
+  return [...(gap === 0 || gap === 1 ? [] : [ofVersion]), ...ofNetwork];
+}
+
+/** The node that takes over the volumes of `node`: the one of the same name, or else the first that runs pods. */
+export function heirOf(
+  node: string,
+  from: string,
+  to: string,
+  hosts: readonly { name: string; role: string }[],
+): string {
+  const namesake = hosts.find(({ name }) => name === to + node.slice(from.length));
+  return (namesake ?? hosts.find(({ role }) => role === "worker") ?? hosts[0])?.name ?? node;
+}

@@ -1,0 +1,117 @@
+// Puts a snapshot in the place of a cluster's data. It needs no API, and can be run again if it is cut short.
+import { createReadStream } from "node:fs";
+import { readFile as readLocalFile } from "node:fs/promises";
+import { join } from "node:path";
+import { PermanentError } from "../../errors.js";
+import type { HostState } from "../../hosts/driver.js";
+import { execute, readFile, writeFiles } from "../../hosts/host.js";
+import { restartKubelet } from "../../kubeadm/kubelet.js";
+import { imageIn } from "../../kubeadm/manifests.js";
+import { withLock } from "../../lock.js";
+import type { Operation } from "../../operation.js";
+import { PATHS, program } from "../../preparation/paths.js";
+import { fullImageName } from "../../spec/images.js";
+import { hostAndPort } from "../../subnets.js";
+import type { Cluster } from "../cluster.js";
+import { readComponents } from "../observe.js";
+import { type Context, withContext } from "../steps/context.js";
+import { awaitApi } from "../steps/control-plane.js";
+import { publish } from "../steps/publish.js";
+import { adopt } from "./adopt.js";
+import { type Description, PARTS, readSnapshot, volumesPart, withScratch } from "./file.js";
+import { heirOf, misfits } from "./fit.js";
+import { NOT_OUR_ETCD } from "./take.js";
+
+const PEER_PORT = 2380;
+
+const peerUrl = ({ addresses }: HostState): string => `https://${hostAndPort(addresses[0], PEER_PORT)}`;
+
+async function unpackEtcd(
+  { cluster, signal }: Context,
+  state: HostState,
+  all: readonly HostState[],
+  folder: string,
+): Promise<void> {
+  const host = cluster.driver.host(state.name);
+  const parts = [PARTS.etcd, PARTS.signingKey, PARTS.verifyingKey];
+  await writeFiles(
+    host,
+    parts.map((part) => ({ path: `${PATHS.restoring}/${part}`, content: { file: join(folder, part) }, mode: 0o600 })),
+    signal,
+  );
+  const image = imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
+  const members = all.map((each) => `${each.name}=${peerUrl(each)}`).join(",");
+  const flags = [
+    `--name=${state.name}`,
+    `--initial-cluster=${members}`,
+    `--initial-advertise-peer-urls=${peerUrl(state)}`,
+  ];
+  await execute(host, [program("restore-data"), "unpack", fullImageName(image), ...flags], { signal });
+}
+
+async function replaceData(
+  context: Context,
+  snapshot: Description,
+  hosts: readonly HostState[],
+  folder: string,
+): Promise<void> {
+  const { cluster, operation, signal } = context;
+  const { driver, identity } = cluster;
+  const controlPlanes = hosts.filter(({ role }) => role === "control-plane");
+  const heir = (node: string): string => heirOf(node, snapshot.name, identity.name, hosts);
+  const onAll = (some: readonly HostState[], ...argv: string[]): Promise<unknown> =>
+    Promise.all(some.map(({ name }) => execute(driver.host(name), argv, { signal })));
+
+  operation.status("unpacking the snapshot on the nodes");
+  await onAll(hosts, "rm", "-rf", PATHS.restoring);
+  await Promise.all(controlPlanes.map((host) => unpackEtcd(context, host, controlPlanes, folder)));
+  await onAll(hosts, "mkdir", "-p", `${PATHS.restoring}/volumes`);
+  for (const node of snapshot.volumesOf) {
+    const argv = ["tar", "--extract", "--numeric-owner", `--directory=${PATHS.restoring}/volumes`];
+    await execute(driver.host(heir(node)), argv, { signal, stdin: createReadStream(join(folder, volumesPart(node))) });
+  }
+
+  // Nothing has changed up to here.
+  operation.status("replacing the cluster's data");
+  await onAll(hosts, program("halt-pods"));
+  await onAll(hosts, program("restore-data"), "switch");
+  await onAll(controlPlanes, "systemctl", "start", "kubelet");
+  await awaitApi(context);
+  await adopt(
+    context,
+    hosts.map(({ name }) => name),
+    heir,
+  );
+  // A kubelet registers its Node only when it starts.
+  await Promise.all(hosts.map(({ name }) => restartKubelet(driver.host(name), context, ["localcluster-agent"])));
+
+  const host = controlPlanes[0]?.name ?? "";
+  const controlPlane = {
+    ...(await readComponents(cluster, host, signal)),
+    version: cluster.version,
+    leaderElection: controlPlanes.length > 1,
+  };
+  await publish(context, { host, controlPlane });
+}
+
+/** The file is checked, and every node has unpacked its share, before anything changes. */
+export function restoreSnapshot(cluster: Cluster, file: string, outer: Operation): Promise<void> {
+  const { driver, identity } = cluster;
+  if (identity.externalEtcd) throw new PermanentError(NOT_OUR_ETCD);
+  return withLock(identity.clusterId, outer, (operation) =>
+    withScratch(operation, async (into) => {
+      const snapshot = await readSnapshot(file, { into });
+      const isOfAnother = (await readLocalFile(join(into, PARTS.secretsKey), "utf8")) !== identity.secretsKey;
+      const problems = isOfAnother
+        ? [`it is of another cluster, "${snapshot.name}".`]
+        : misfits(snapshot, cluster.version, identity);
+      if (problems.length > 0) {
+        throw new PermanentError(
+          `${file} cannot be restored here: ${problems.join(" ")} Start a new cluster from it with restoreFrom.`,
+        );
+      }
+      const hosts = await driver.hosts();
+      await withContext(cluster, operation, (context) => replaceData(context, snapshot, hosts, into));
+    }),
+  );
+}

@@ -1,0 +1,108 @@
+import { createWriteStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { finished } from "node:stream/promises";
+import { VOLUMES } from "../../../agent/contract.js";
+import { PermanentError } from "../../errors.js";
+import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
+import { PATHS, program } from "../../preparation/paths.js";
+import type { Actions } from "../step.js";
+import type { Context } from "../steps/context.js";
+import { PARTS, volumesPart, withScratch, writeSnapshot } from "./file.js";
+
+export interface Taking {
+  readonly volumes?: boolean;
+  /** Packs what the last upgrade kept, in place of the present. */
+  readonly beforeUpgrade?: boolean;
+}
+
+export const NOT_OUR_ETCD = "The cluster's etcd is external. Use that etcd's own tools for snapshots.";
+
+async function saveEtcd(host: Host, folder: string, kubernetesVersion: string, signal: AbortSignal): Promise<void> {
+  const about = (content: string): Promise<void> => writeFiles(host, [{ path: `${folder}/about`, content }], signal);
+  await about("");
+  await execute(host, ["node", program("agent/etcd-snapshot.js"), `${folder}/${PARTS.etcd}`], { signal });
+  await about(JSON.stringify({ kubernetesVersion, takenAt: new Date().toISOString() }));
+}
+
+/** It stays on the node, since it holds the Secrets. */
+export async function keepSnapshot(
+  { cluster, signal }: Context,
+  { host, version }: Actions["keep-snapshot"],
+): Promise<void> {
+  if (!cluster.identity.externalEtcd) await saveEtcd(cluster.driver.host(host), PATHS.beforeUpgrade, version, signal);
+}
+
+/** tar exits with 1 when a file changes as it is read, which a running pod may well cause. */
+async function download(host: Host, argv: string[], file: string, signal: AbortSignal): Promise<void> {
+  const stdout = createWriteStream(file, { mode: 0o600 });
+  const failed = new AbortController();
+  stdout.on("error", (error) => failed.abort(error));
+  const result = await host
+    .run(argv, { signal: AbortSignal.any([signal, failed.signal]), stdout })
+    .finally(() => stdout.end());
+  await finished(stdout);
+  if (result.code > (argv[0] === "tar" ? 1 : 0)) throw new CommandError(host, argv, result);
+}
+
+/** The first control plane that can give what is asked for. */
+async function sourceFor(
+  { cluster, signal }: Context,
+  hosts: readonly Host[],
+  { beforeUpgrade }: Taking,
+): Promise<{ host: Host; about: { kubernetesVersion: string; takenAt: string } }> {
+  let failure: unknown;
+  const found = [];
+  for (const host of hosts) {
+    try {
+      if (!beforeUpgrade) await saveEtcd(host, PATHS.snapshot, cluster.version, signal);
+      const about = JSON.parse(
+        await readFile(host, `${beforeUpgrade ? PATHS.beforeUpgrade : PATHS.snapshot}/about`, signal),
+      );
+      found.push({ host, about });
+      if (!beforeUpgrade) break;
+    } catch (error) {
+      failure = error;
+    }
+  }
+  const [newest] = found.sort((a, b) => b.about.takenAt.localeCompare(a.about.takenAt));
+  if (newest) return newest;
+  throw beforeUpgrade ? new PermanentError("No control plane has a snapshot from before an upgrade.") : failure;
+}
+
+export async function takeSnapshot(context: Context, file: string, taking: Taking): Promise<void> {
+  const { cluster, operation, signal } = context;
+  const { driver, identity } = cluster;
+  if (identity.externalEtcd) throw new PermanentError(NOT_OUR_ETCD);
+  const nodes = await driver.hosts();
+  const controlPlanes = nodes.filter(({ role, power }) => role === "control-plane" && power === "running");
+  operation.status("taking a snapshot of etcd");
+  const { host, about } = await sourceFor(
+    context,
+    controlPlanes.map(({ name }) => driver.host(name)),
+    taking,
+  );
+
+  await withScratch(operation, async (folder) => {
+    const database = `${taking.beforeUpgrade ? PATHS.beforeUpgrade : PATHS.snapshot}/${PARTS.etcd}`;
+    await download(host, ["cat", database], join(folder, PARTS.etcd), signal);
+    await execute(host, ["rm", "-rf", PATHS.snapshot], { signal });
+    for (const key of [PARTS.signingKey, PARTS.verifyingKey])
+      await download(host, ["cat", `${PATHS.pki}/${key}`], join(folder, key), signal);
+    await writeFile(join(folder, PARTS.secretsKey), identity.secretsKey, { mode: 0o600 });
+
+    const volumesOf = taking.volumes ? nodes.map(({ name }) => name) : [];
+    for (const name of volumesOf) {
+      operation.status(`copying the volumes of ${name}`);
+      await execute(driver.host(name), ["mkdir", "-p", VOLUMES], { signal });
+      const argv = ["tar", "--create", "--sparse", "--numeric-owner", `--directory=${VOLUMES}`, "."];
+      await download(driver.host(name), argv, join(folder, volumesPart(name)), signal);
+    }
+    const { clusterId, name, podSubnet, serviceSubnet, dnsDomain, ipFamily } = identity;
+    await writeSnapshot(
+      file,
+      { ...about, clusterId, name, networking: { podSubnet, serviceSubnet, dnsDomain, ipFamily }, volumesOf },
+      folder,
+    );
+  });
+}

@@ -1,0 +1,49 @@
+import { execute, writeFiles } from "../../hosts/host.js";
+import { issueClient } from "../../kubeadm/certificates.js";
+import { restartKubelet } from "../../kubeadm/kubelet.js";
+import { PATHS, withRelease } from "../../preparation/paths.js";
+import { writeRecord } from "../../preparation/record.js";
+import { readComponents } from "../observe.js";
+import type { Actions } from "../step.js";
+import type { Context } from "./context.js";
+import { writeConfiguration } from "./control-plane.js";
+
+const YEAR_MS = 365 * 86_400_000;
+
+export async function renew(context: Context, step: Actions["renew"]): Promise<void> {
+  const { cluster, signal } = context;
+  const host = cluster.driver.host(step.host);
+  if (step.controlPlane) {
+    const version = step.controlPlane;
+    await writeRecord(host, { restart: "due" }, signal);
+    // With a file to read, kubeadm does not ask the API, which may be down.
+    await writeConfiguration(context, step.host, {
+      leaderElection: false,
+      ...(await readComponents(cluster, step.host, signal)),
+      version,
+    });
+    await execute(host, withRelease(version, "kubeadm", "certs", "renew", "all", `--config=${PATHS.kubeadm}`), {
+      signal,
+    });
+  }
+  if (!step.kubelet) return;
+  // A kubelet renews its own, unless it was stopped when that was due.
+  const { cert, key } = await issueClient(
+    cluster.identity.ca,
+    `system:node:${step.host}`,
+    "system:nodes",
+    new Date(Date.now() + YEAR_MS),
+  );
+  const [renewed, current] = ["renewed", "current"].map(
+    (name) => `${PATHS.kubeletCertificates}/kubelet-client-${name}.pem`,
+  ) as [string, string];
+  await writeFiles(host, [{ path: renewed, content: cert + key, mode: 0o600 }], signal);
+  await execute(host, ["ln", "--symbolic", "--force", renewed, current], { signal });
+  // It makes its serving certificate anew.
+  await execute(
+    host,
+    ["rm", "-f", `${PATHS.kubeletCertificates}/kubelet.crt`, `${PATHS.kubeletCertificates}/kubelet.key`],
+    { signal },
+  );
+  await restartKubelet(host, context);
+}

@@ -1,0 +1,90 @@
+import { messageOf, PermanentError } from "../../errors.js";
+import { execute, readFile } from "../../hosts/host.js";
+import { gateList } from "../../kubeadm/components.js";
+import { imageIn } from "../../kubeadm/manifests.js";
+import { drain } from "../../kubernetes/drain.js";
+import { type KubeNode, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
+import { PATHS, program, withRelease } from "../../preparation/paths.js";
+import { readRecord, writeRecord } from "../../preparation/record.js";
+import { minorOf } from "../../spec/version.js";
+import { waitFor } from "../../waiting.js";
+import { readComponents } from "../observe.js";
+import { awaitNodes } from "../readiness.js";
+import type { Actions } from "../step.js";
+import type { Context } from "./context.js";
+import { awaitEtcd } from "./members.js";
+import { cordon } from "./node-objects.js";
+import { changingKubelet } from "./node-setup.js";
+
+/** Enough for nodes that have just been started. */
+const HEALTH_SECONDS = 180;
+
+export async function checkHealth(outer: Context, { hosts }: Actions["check-health"]): Promise<void> {
+  const context = { ...outer, timeoutSeconds: Math.min(outer.timeoutSeconds, HEALTH_SECONDS) };
+  const { driver, identity } = context.cluster;
+  const members = identity.externalEtcd
+    ? []
+    : (await driver.hosts()).filter(({ name, role }) => role === "control-plane" && hosts.includes(name));
+  await Promise.all([
+    awaitNodes(context, hosts),
+    ...members.map(({ name }) => awaitEtcd(context, { host: name })),
+  ]).catch((error: unknown) => {
+    throw new PermanentError(
+      `Nothing was upgraded, as the cluster is not healthy. Mend it, or set upgrade.force.\n${messageOf(error)}`,
+    );
+  });
+}
+
+/** A kubelet knows every component's gates. It reads them, and then exits for want of its configuration. */
+export async function tryGates(
+  { cluster, signal }: Context,
+  { host, version, featureGates }: Actions["try-gates"],
+): Promise<void> {
+  const gates = gateList(featureGates);
+  if (!gates) return;
+  const argv = withRelease(version, "kubelet", `--feature-gates=${gates}`, "--config=/dev/null/none");
+  const { stderr } = await cluster.driver.host(host).run(argv, { signal });
+  const objection = /(unrecognized|cannot set) feature gate[^"\n]*/.exec(stderr)?.[0];
+  if (objection) {
+    throw new PermanentError(
+      `featureGates: Kubernetes ${version} says "${objection}". Nothing was upgraded. Remove the gate, or set upgrade.force.`,
+    );
+  }
+}
+
+/** Only notes the new version. The control plane then differs from what is wanted, and is rolled like any other. */
+export async function aimControlPlane({ cluster, signal }: Context, step: Actions["aim-control-plane"]): Promise<void> {
+  const host = cluster.driver.host(step.host);
+  async function ownEtcdImage(): Promise<string | undefined> {
+    const { etcdImage, externalEtcd } = await readComponents(cluster, step.host, signal);
+    if (etcdImage || externalEtcd) return (await readRecord(host, signal)).heldEtcd;
+    return imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
+  }
+  await writeRecord(host, { heldEtcd: step.holdsEtcd ? await ownEtcdImage() : "", plane: step.version }, signal);
+}
+
+export async function upgradeKubelet(context: Context, step: Actions["upgrade-kubelet"]): Promise<void> {
+  const { cluster, api, signal } = context;
+  const { version } = step;
+  const host = cluster.driver.host(step.host);
+  try {
+    if (step.drain) await cordon(context, step).then(() => drain(api, step.host, context, "for a while"));
+    await changingKubelet(context, host, "kubernetesVersion", async () => {
+      const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
+      await execute(host, withRelease(version, "kubeadm", "upgrade", "node", skipped, `--patches=${PATHS.patches}`), {
+        signal,
+      });
+      await execute(host, [program("switch-release"), version], { signal });
+    });
+    await waitFor(`${step.host} to report ${version}`, context, async (limited) => {
+      const reported = (await api.get<KubeNode>(nodePath(step.host), limited)).status?.nodeInfo?.kubeletVersion ?? "";
+      return reported.startsWith(`v${version}`) ? undefined : `it reports ${reported}`;
+    });
+    await awaitNodes(context, [step.host]);
+  } finally {
+    const node = await api.find<KubeNode>(nodePath(step.host), signal);
+    if (node) await api.merge(nodePath(step.host), uncordonPatch(node), signal);
+  }
+  await writeRecord(host, { version }, signal);
+  await execute(host, ["rm", "-rf", "--", `${PATHS.releases}/${step.from}`], { signal });
+}

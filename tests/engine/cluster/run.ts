@@ -1,0 +1,87 @@
+// The planner's rounds, on the model.
+import { plan } from "../../../provider/engine/cluster/plan.js";
+import { nameOf } from "../../../provider/engine/cluster/step.js";
+import { wantedCluster } from "../../../provider/engine/cluster/wanted.js";
+import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
+import { parse } from "../../../provider/engine/spec/validate.js";
+import { sampleIdentity } from "../../support/identity.js";
+import { CLUSTER_ID, Model, VERSION } from "./model.js";
+
+const MOST_ROUNDS = 60;
+const IDENTITY = sampleIdentity({ name: "k" });
+
+const named = (letters: string) => [...letters].map((name) => ({ name }));
+export const shape = (controlPlanes: string, workers = "", rest = {}) => ({
+  controlPlanes: named(controlPlanes),
+  workers: named(workers),
+  ...rest,
+});
+
+export class Run {
+  readonly model = new Model();
+  established = false;
+  images = [];
+  hops = [];
+  /** Runs after every effect. */
+  watch = () => undefined;
+
+  wanted(args: object) {
+    return wantedCluster(
+      parse(clusterSchema, { addons: { "load-balancer": false }, ...args }),
+      IDENTITY,
+      this.established,
+    );
+  }
+
+  next(wanted, touched = new Set<string>()) {
+    return plan({
+      observed: this.model.observe(),
+      wanted,
+      touched,
+      images: this.images,
+      version: this.model.version,
+      hops: this.hops,
+      clusterId: CLUSTER_ID,
+      needsNetwork: true,
+    });
+  }
+
+  /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
+  up(wanted, budget = Number.POSITIVE_INFINITY, order = [0]) {
+    const { model } = this;
+    const [touched, taken] = [new Set<string>(), []];
+    let effects = 0;
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const steps = this.next(wanted, touched);
+      if (steps.length === 0) {
+        this.established = true;
+        return taken;
+      }
+      taken.push(...steps.map(nameOf));
+      const open = new Map(steps.map((step) => [step, model.perform(step)]));
+      while (open.size > 0) {
+        if (effects++ >= budget) return taken;
+        const ready = [...open].filter(([step]) => !step.after?.some((other) => open.has(other)));
+        const [step, progress] = ready[order[effects % order.length] % ready.length];
+        const hadQuorum =
+          model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
+        if (progress.next().done) open.delete(step);
+        if (/^(start-host|refit-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
+        this.watch();
+        if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
+      }
+    }
+    throw new Error(`no end after ${MOST_ROUNDS} rounds: ${taken.slice(-8)}`);
+  }
+
+  to(args: object) {
+    return this.up(this.wanted(args));
+  }
+}
+
+export function running(args: object, version = VERSION) {
+  const run = new Run();
+  run.model.version = version;
+  run.to(args);
+  return run;
+}

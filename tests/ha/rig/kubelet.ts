@@ -14,11 +14,13 @@ import { runStaticPods } from "./static-pods.js";
 
 const KUBECONFIG = "/etc/kubernetes/kubelet.conf";
 const BOOTSTRAP = "/etc/kubernetes/bootstrap-kubelet.conf";
+const CHAIN = "/etc/kubernetes/pki/ca-chain.crt";
 const name = hostname();
 
 async function connect(file: string) {
   const access = await accessOf(readContext(file, undefined, "/"));
-  const client = new KubernetesClient(access);
+  // Unlike a real kubelet, Node.js trusts an intermediate only through its root.
+  const client = new KubernetesClient({ ...access, ca: existsSync(CHAIN) ? readFileSync(CHAIN, "utf8") : access.ca });
   async function send(method: string, path: string, body?: object, contentType?: string) {
     return JSON.parse(await client.send(method, path, { signal: AbortSignal.timeout(5000), body, contentType }));
   }

@@ -152,7 +152,7 @@ export class ProcessDriver implements Partial<Driver> {
     const takeover = runs(this.#haproxy) ? ["-sf", `${this.#haproxy.pid}`] : [];
     this.#haproxy = startDaemon([...argv, ...takeover], this.#log("haproxy"), this.env);
     await waitFor("HAProxy", patience(), async () => {
-      const listeners = `${execFileSync(enter, [...flags, "ss", "--listening", "--tcp", "--processes"])}`;
+      const listeners = `${execFileSync(enter, [...flags, "ss", "--listening", "--tcp", "--processes", `sport = ${API_PORT}`])}`;
       const pids = listeners.match(/pid=\d+/g) ?? [];
       return `${pids}` === `pid=${this.#haproxy.pid}` ? undefined : "it has not taken the port";
     });

@@ -85,7 +85,7 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
 
   it("previews the hops, the components that restart and their images", async () => {
     program({ kubernetesVersion: "1.34" });
-    const preview = await stack.pulumi("preview", "--diff");
+    const { output: preview } = await stack.start("preview", "--diff").finished;
     expect(preview)
       .to.match(/upgraded: 1\.32\.\d+ → 1\.33\.\d+ → 1\.34\.\d+/)
       .and.include("These will restart");
@@ -157,7 +157,7 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
 
   it("fails on a misspelt API server flag with the server's own complaint, and still serves", async () => {
     program({ extraArgs: { apiServer: { "max-request-inflight": 9 } } });
-    const preview = await stack.pulumi("preview", "--diff");
+    const { output: preview } = await stack.start("preview", "--diff").finished;
     expect(preview)
       .to.include("These will restart, one at a time: kube-apiserver.")
       .and.match(/\+ max-request-inflight *: "9"/);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { writeFiles } from "../../provider/engine/hosts/host.js";
 import { endpoint, internalEndpoint } from "../../provider/engine/identity.js";
-import { issue } from "../../provider/engine/kubeadm/certificates.js";
+import { issueClient } from "../../provider/engine/kubeadm/certificates.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { readAuthority } from "../../provider/engine/user-files.js";
 import { typeScript } from "../../scripts/run.js";
@@ -274,14 +274,11 @@ describe("a control plane's settings, as plain processes", function () {
       const { cluster, rig } = driven;
       const read = (file: string) => driven.run("a", "cat", `${PKI}/${file}`);
       const etcdCa = { cert: await read("etcd/ca.crt"), key: await read("etcd/ca.key") };
-      const { cert, key } = await issue(etcdCa, {
-        subject: "CN=kube-apiserver-etcd-client",
-        extensions: [],
-        notAfter: new Date(Date.now() - 1000),
-      });
+      const { cert, key } = await issueClient(etcdCa, "kube-apiserver-etcd-client", "any", new Date(Date.now() - 1000));
       const files = Object.entries({ crt: cert, key }).map(([ending, content]) => ({
         path: `${PKI}/apiserver-etcd-client.${ending}`,
         content,
+        mode: 0o600,
       }));
       await writeFiles(cluster.driver.host(driven.full("a")), files, briefly());
       await rig.kill(driven.full("a"));

@@ -59,7 +59,7 @@ function refusals(news: Props, { projectDirectory }: Operation): string[] {
 }
 
 /** Only the outputs tell what runs: after a failed upgrade, the old inputs hold the version that was asked for. */
-function refuseDowngrade({ __exactVersion: running }: Props, { __askedVersion: asked = UNKNOWN }: Props): void {
+function refuseDowngrade({ __exactVersion: running }: Props, { __exactVersion: asked }: Props): void {
   const objection = asked !== UNKNOWN && objectionToMove(String(running), String(asked));
   if (objection) throw new InputError([`kubernetesVersion: ${objection} ${wayOut("kubernetesVersion")}`]);
 }
@@ -126,7 +126,7 @@ export const provider: Provider = {
     if (spec) warnOfEvenCount(olds, spec, operation);
     const nodes = partOf(news, "nodeDefaults", "controlPlanes", "workers");
     const findings = {
-      __askedVersion: version,
+      __exactVersion: version,
       ...(await componentInputs(before, news, version, operation)),
       addonObjects: await addonObjects(news, version),
       imageContents: await imageContents(news.images, olds.imageContents, news, operation),

@@ -52,6 +52,23 @@ describe("the command line, with no engine running", () => {
     });
   }
 
+  it("`snapshot` lists files with no engine, and exits with 1 or 2 when it cannot go on", async () => {
+    writeFileSync(join(cwd, "broken.snapshot"), "text");
+    const results = await Promise.all([
+      run("snapshot", "list", "--json"),
+      run("snapshot", "restore", "broken.snapshot"),
+      run("snapshot", "save", "broken.snapshot"),
+      run("snapshot", "save"),
+      run("snapshot", "restore"),
+      run("snapshot"),
+    ]);
+    expect(results.map(({ code }) => code)).to.deep.equal([0, 1, 1, 1, 2, 2]);
+    expect(JSON.parse(results[0].stdout)).to.deep.equal([]);
+    expect(results.slice(0, 4).map(({ stderr }) => /is damaged|exists|is not running/.exec(stderr)?.[0])).to.deep.equal(
+      ["is damaged", "is damaged", "exists", "is not running"],
+    );
+  });
+
   it("exits with 2 for no command, a misspelt one, and a wrong image", async () => {
     const results = await Promise.all([run(), run("lsit"), run("load"), run("load", "App!")]);
     expect(results.map(({ code }) => code)).to.deep.equal([2, 2, 2, 2]);

@@ -1,6 +1,7 @@
 // Every command of `localcluster`, on a cluster of one node that another suite has made.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { isInLab } from "../lab/layout.js";
@@ -69,6 +70,28 @@ export function commandLineScenarios(name: string, stack: () => Stack, servesAga
     await fails(["load", "-c", name, "e2e-loaded:dev"], 1, "the engine has no image e2e-loaded:dev");
     expect(await done("load", "-c", name, "--node", "control-plane-1", "my image.tar")).to.include("loaded on");
     expect(await cluster.wordIn("e2e-loaded:dev", "Never")).to.equal("second");
+  });
+
+  it("`load` takes a multi-platform image of which one platform is present", async () => {
+    const folder = join(stack().directory, "platforms");
+    await buildImage("e2e-platforms:dev", "ours");
+    await dockerCli(["save", "e2e-platforms:dev", "--output", `${folder}.tar`]);
+    mkdirSync(folder);
+    execFileSync("tar", ["-xf", `${folder}.tar`, "-C", folder]);
+    const [{ annotations, ...own }] = JSON.parse(readFileSync(join(folder, "index.json"), "utf8")).manifests;
+    const architecture = await dockerCli(["inspect", "--format={{.Architecture}}", "e2e-platforms:dev"]);
+    const absent = { ...own, digest: `sha256:${"0".repeat(64)}`, platform: { os: "linux", architecture: "s390x" } };
+    const kind = { schemaVersion: 2, mediaType: "application/vnd.oci.image.index.v1+json" };
+    const list = JSON.stringify({ ...kind, manifests: [absent, { ...own, platform: { os: "linux", architecture } }] });
+    const digest = createHash("sha256").update(list).digest("hex");
+    const manifests = [{ mediaType: kind.mediaType, digest: `sha256:${digest}`, size: list.length, annotations }];
+    stack().write(`platforms/blobs/sha256/${digest}`, list);
+    stack().write("platforms/index.json", JSON.stringify({ ...kind, manifests }));
+    execFileSync("tar", ["-czf", `${folder}.tgz`, "-C", folder, "blobs", "index.json", "oci-layout"]);
+    await dockerCli(["rmi", "e2e-platforms:dev"]);
+
+    await done("load", "-c", name, "platforms.tgz");
+    expect(await (await LiveCluster.of(stack())).wordIn("e2e-platforms:dev", "Never")).to.equal("ours");
   });
 
   it("`logs` writes a bundle without secrets, and points at a pod that cannot start", async () => {

@@ -81,7 +81,7 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
     await onVolume("echo kept >/data/file", { nodeSelector: { "kubernetes.io/hostname": EXTRA } });
     uids = { ofUser: await ofUser(), ofMachines: await ofMachines() };
   });
-  after(() => process.env.KEEP || stack.dispose());
+  after(() => stack.dispose());
 
   it("previews the hops, the components that restart and their images", async () => {
     program({ kubernetesVersion: "1.34" });

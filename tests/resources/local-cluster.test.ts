@@ -43,7 +43,26 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
     for (const text of [...expected, "2 tolerate no more failures than 1"]) expect(preview).to.include(text);
   });
 
+  it("masks credentials that the program has not marked, and flags that it has", async () => {
+    stack.program(`
+      const cluster = new LocalCluster("dev", {
+        registries: { auth: { "docker.io": { username: "me", password: "hunter" } } },
+        security: pulumi.output({ staticTokens: [{ token: "hunter", user: "me" }] }),
+        extraArgs: { apiServer: { "api-audiences": pulumi.secret("hunter") }, kubelet: { "provider-id": pulumi.secret("hunter") } },
+      });
+      new ClusterNode("batch", { cluster });
+    `);
+    const { code, output } = await stack.start("preview", "--diff").finished;
+    expect(code, output).to.equal(0);
+    expect(output).to.include("kube-apiserver:v1.34.3").and.not.include("hunter");
+    expect(await stack.pulumi("preview", "--json")).not.to.include("hunter");
+  });
+
   const mistakes = {
+    'new LocalCluster("a", { restoreFrom: "index.js" })': [
+      "restoreFrom: ",
+      "index.js is damaged, or is not a snapshot",
+    ],
     'new LocalCluster("a", { worker: 1, ports: ["80-90"], addons: ["ingres"] })': [
       'worker: unknown property. Did you mean "workers"?',
       'ports[0]: must be like "8080:80"',

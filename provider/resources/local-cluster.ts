@@ -132,7 +132,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       __exactVersion: version,
       __secrets: secretPaths(args),
     };
-    const own = { additionalSecretOutputs: ["__args", "__identity"], deleteBeforeReplace: true };
+    const own = { additionalSecretOutputs: ["__args", "__findings", "__identity"], deleteBeforeReplace: true };
     super("LocalCluster", name, inputs, mergeOptions(options, own));
 
     const onceUp = <T>(value: Output<T>): Output<T> => all([this.id, value]).apply(([, known]) => known as T);

@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { createAuthority, issueClient } from "../../provider/engine/kubeadm/certificates.js";
 import { localcluster } from "../support/command-line.js";
+import { companyAuthority } from "../support/openssl.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { busybox, LiveCluster, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 
 const NAME = "e2e-upgrade";
-const EXTRA = `${NAME}-extra`;
+const [FIRST, EXTRA] = [`${NAME}-control-plane-1`, `${NAME}-extra`];
 const SHOP = "/api/v1/namespaces/shop";
 const SYSTEM = "/api/v1/namespaces/kube-system";
 const briefly = () => AbortSignal.timeout(30_000);
@@ -21,7 +22,9 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
     name: NAME,
     kubernetesVersion: "1.32",
     scheduleOnControlPlanes: true,
-    security: { encryptSecrets: true },
+    security: { encryptSecrets: true, certificateAuthority: { cert: "ca.pem", key: "ca.pem" } },
+    // 1.33 no longer knows this gate.
+    featureGates: { AppArmor: true },
   };
 
   function program(more = {}, node = 'new ClusterNode("extra", { cluster });') {
@@ -69,6 +72,8 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
 
   before(async () => {
     stack = await Stack.create("upgrade");
+    const { cert, key } = companyAuthority().chain;
+    stack.write("ca.pem", cert + key);
     await up();
     cluster = await LiveCluster.of(stack);
     await cluster.post("/api/v1/namespaces", { metadata: { name: "shop" } });
@@ -98,15 +103,15 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
   });
 
   it("upgrades nothing when a version on the way does not know a feature gate", async () => {
-    program({ kubernetesVersion: "1.34", featureGates: { NoSuchGate: true } });
+    program({ kubernetesVersion: "1.34" });
     expect(await stack.failing("up", "--yes", "--skip-preview")).to.match(
-      /featureGates: Kubernetes 1\.33.*NoSuchGate.*Nothing was upgraded/,
+      /featureGates: Kubernetes 1\.33.*AppArmor.*Nothing was upgraded/,
     );
     expect((await cluster.get("/version")).minor).to.equal("32");
   });
 
   it("goes from 1.32 to 1.34, though the CLI is killed midway, with every UID and the volume's data", async () => {
-    program(Object.assign(args, { kubernetesVersion: "1.34" }));
+    program(Object.assign(args, { kubernetesVersion: "1.34", featureGates: {} }));
     const { child, seen, finished } = stack.start("up", "--yes", "--skip-preview");
     const isRolling = async () => seen.output.includes("configuring the control plane") || child.exitCode !== null;
     await eventually(true, isRolling, () => seen.output, 900);
@@ -173,13 +178,18 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
     expect((await cluster.get(`${SYSTEM}/configmaps/kube-proxy`)).data["config.conf"]).not.to.include("NoSuchGate");
   });
 
-  it("changes a feature gate, the kubelets' flags and fields, and kube-proxy's mode", async () => {
+  it("changes a feature gate, the kubelets' flags and fields, etcd's image and kube-proxy's mode", async () => {
+    const etcdImage = async () => (await cluster.get(`${SYSTEM}/pods/etcd-${FIRST}`)).spec.containers[0].image;
+    const image = (await etcdImage()).replace(/.*:/, "example.test/mine:");
+    await dockerCli(["exec", FIRST, "ctr", "--namespace=k8s.io", "images", "tag", await etcdImage(), image]);
     await up({
       featureGates: { MutatingAdmissionPolicy: false },
+      etcd: { image, quota: "1Gi" },
       networking: { kubeProxyMode: "nftables" },
       extraArgs: { kubelet: { "max-pods": 55 }, kubeProxy: { v: 2 } },
       kubeadmConfigPatches: ["kind: KubeletConfiguration\nevictionHard: {memory.available: 77Mi}"],
     });
+    expect(await etcdImage()).to.equal(image);
     const { kubeletconfig } = await cluster.get(`/api/v1/nodes/${EXTRA}/proxy/configz`);
     expect([
       kubeletconfig.maxPods,
@@ -223,7 +233,7 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
 
   it("starts a new cluster from the same file, under another name and with one node", async () => {
     await stack.destroy();
-    program({ name: "e2e-restored", restoreFrom: "a.snapshot" }, "");
+    program({ name: "e2e-restored", restoreFrom: "a.snapshot", security: {}, etcd: {} }, "");
     await stack.up();
     cluster = await LiveCluster.of(stack);
     expect(await cluster.nodeNames()).to.deep.equal(["e2e-restored-control-plane-1"]);

@@ -252,9 +252,7 @@ describe("a control plane's settings, as plain processes", function () {
       it("leaves no key, token or log readable by others", async () => {
         const places = ["/etc/kubernetes/", "/var/lib/localcluster", "/var/log/kubernetes"];
         const open = (await driven.run("a", "find", ...places, "-type", "f", "-perm", "/077")).trim().split("\n");
-        expect(
-          open.filter((file) => !/\.crt$|\/record\/|sysctls|kubelet-trial|discovery.conf|\+merge.json/.test(file)),
-        ).to.deep.equal([]);
+        expect(open.filter((file) => !/\.crt$|\/record\/|sysctls|discovery.conf/.test(file))).to.deep.equal([]);
       });
 
       it("revokes a token that is removed, and decrypts the Secrets when encryption is turned off", async () => {

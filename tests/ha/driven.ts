@@ -52,7 +52,7 @@ export class Driven {
   }
 
   async up(args: object, operation = {}) {
-    await converge(this.cluster, this.#wanted(args), { ...this.rig.operation, ...operation });
+    await converge(this.cluster, this.#wanted(args), { ...this.rig.operation, ...operation }, args.deleteOnFailure);
     this.established = true;
   }
 

@@ -57,6 +57,15 @@ export function haScenarios(makeRig: RigMaker) {
     await expectControlPlanes("c");
   });
 
+  it("takes a control plane that failed out of etcd again, with `deleteOnFailure`", async () => {
+    const staticPods = [{ metadata: { name: "broken" }, spec: {} }];
+    const failure = await driven
+      .up({ controlPlanes: [{ name: "c" }, { name: "d", staticPods }], deleteOnFailure: true })
+      .catch(String);
+    expect(failure).to.include('staticPods: "broken" is not a valid Pod');
+    await expectControlPlanes("c");
+  });
+
   it("joins two control planes that are asked for at once, one after the other", async () => {
     const events: string[] = [];
     const join = async (name: string) => {

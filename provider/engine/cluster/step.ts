@@ -1,6 +1,7 @@
 // A plan is data, so that tests reach every rule with no cluster.
 
 import type { LocalImage } from "../images/identify.js";
+import type { KubeletSettings } from "../kubeadm/components.js";
 import type { ControlPlaneSettings } from "../kubeadm/configuration.js";
 import type { Member } from "../kubeadm/etcd.js";
 import type { DnsSettings } from "../kubernetes/coredns.js";
@@ -52,7 +53,7 @@ export interface Actions {
   "keep-snapshot": AtVersion;
   note: OnHost & { readonly record: NodeRecord };
   "aim-control-plane": AtVersion & { readonly holdsEtcd: boolean };
-  "upgrade-kubelet": AtVersion & { readonly from: string; readonly drain: boolean };
+  "upgrade-kubelet": AtVersion & { readonly from: string; readonly drain: boolean; readonly kubelet: KubeletSettings };
   "configure-node": OnNode;
   "mark-node": OnNode;
   cordon: OnHost;

@@ -5,18 +5,17 @@ import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from
 import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../kubeadm/components.js";
 import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
 import type { ClusterSpec } from "../spec/cluster.js";
-import { type Fields, mergeFields } from "../spec/documents.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
 import { distinctTaints } from "../spec/node-values.js";
 import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
 import type { Pulls } from "./pulls.js";
 import { type Sidecar, wantedSidecars } from "./sidecars.js";
 
-export interface WantedNode extends NodeSettings, KubeletSettings {
+export interface WantedNode extends NodeSettings {
   /** Of the host and of the Node. */
   readonly name: string;
   readonly role: Role;
-  readonly kubelet: Fields;
+  readonly ofCluster: KubeletSettings;
 }
 
 /** Kept in the cluster, where node agents and `ClusterNode`s read it. Add to it, never rename. */
@@ -36,6 +35,8 @@ export interface Wanted {
   readonly settings?: ClusterSettings;
   readonly components?: Components;
   readonly upgrade?: ClusterSpec["upgrade"] & Pick<ClusterSpec, "featureGates">;
+  /** For an upgrade, which reaches the nodes of other resources too. */
+  readonly kubelets?: Readonly<Record<Role, KubeletSettings>>;
   readonly sidecars?: readonly Sidecar[];
   readonly pulls: Pulls;
   readonly images: readonly string[];
@@ -50,8 +51,7 @@ const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlan
 
 /** A node's own settings over its cluster's defaults, with what its role adds. */
 export function wantedNode(name: string, role: Role, own: NodeSettings, cluster: ClusterSpec): WantedNode {
-  const [given, shared] = [withDefaults(cluster.nodeDefaults, own), kubeletSettingsOf(cluster, role)];
-  const settings = { ...given, ...shared, kubelet: mergeFields(shared.kubelet, given.kubelet) };
+  const settings = { ...withDefaults(cluster.nodeDefaults, own), ofCluster: kubeletSettingsOf(cluster, role) };
   if (role === "worker") return { ...settings, name, role };
   const reserved = schedulesOnControlPlanes(cluster) ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
   const marks: Marks = {
@@ -105,13 +105,12 @@ export function wantedCluster(
     sidecars: wantedSidecars(identity, spec.ports, supplies.pulls),
     ...supplies,
     components: componentsOf(spec, projectDirectory, identity.secretsKey),
+    kubelets: { "control-plane": kubeletSettingsOf(spec, "control-plane"), worker: kubeletSettingsOf(spec, "worker") },
     upgrade: { ...upgrade, featureGates },
     established,
   };
 }
 
 /** Stands, in a node's record, for the settings that are applied on its host. */
-export function hostFingerprint(node: WantedNode): string {
-  const { cpus, memory, kubelet, kubeletFlags, kubeletPatches, sysctls, staticPods } = node;
-  return fingerprint({ cpus, memory, kubelet, kubeletFlags, kubeletPatches, sysctls, staticPods });
-}
+export const hostFingerprint = ({ cpus, memory, kubelet, ofCluster, sysctls, staticPods }: WantedNode): string =>
+  fingerprint({ cpus, memory, kubelet, ofCluster: { ...ofCluster, join: undefined }, sysctls, staticPods });

@@ -38,10 +38,12 @@ export interface Components {
   readonly encryptSecrets: boolean;
 }
 
+/** What the cluster gives every kubelet of one role. */
 export interface KubeletSettings {
-  readonly kubelet: Fields;
-  readonly kubeletFlags: Flags;
-  readonly kubeletPatches: readonly ComponentPatch[];
+  /** They lie under a node's own `kubelet`. */
+  readonly fields: Fields;
+  readonly flags: Flags;
+  readonly patches: readonly ComponentPatch[];
   /** More fields of the JoinConfiguration. */
   readonly join: Fields;
 }
@@ -152,21 +154,21 @@ export function componentsOf(spec: ClusterSpec, projectDirectory: string, secret
   };
 }
 
-/** What lies under each node's own `kubelet`. The flags in an `InitConfiguration` are for all control planes. */
+/** The flags in an `InitConfiguration` are for all control planes. */
 export function kubeletSettingsOf(spec: Pick<ClusterSpec, (typeof KUBELET_KEYS)[number]>, role: Role): KubeletSettings {
   const ofRole = patchesOf(spec, role === "worker" ? "JoinConfiguration" : "InitConfiguration");
   return {
-    kubelet: patched(spec, "KubeletConfiguration", gateFields(spec)),
-    kubeletFlags: combine("kubelet", {}, [spec.extraArgs.kubelet, ...ofRole.map(({ flags }) => flags.kubelet)]),
-    kubeletPatches: spec.componentPatches.filter(({ target }) => target === "kubeletconfiguration"),
+    fields: patched(spec, "KubeletConfiguration", gateFields(spec)),
+    flags: combine("kubelet", {}, [spec.extraArgs.kubelet, ...ofRole.map(({ flags }) => flags.kubelet)]),
+    patches: spec.componentPatches.filter(({ target }) => target === "kubeletconfiguration"),
     join: patched(spec, "JoinConfiguration"),
   };
 }
 
-/** kubeadm applies them in the order of their names. */
+/** kubeadm applies patches in the order of their names, and these come last. */
 export const patchFiles = (patches: readonly ComponentPatch[]): ArchiveEntry[] =>
   patches.map(({ target, type, patch }, index) => ({
-    path: `${PATHS.patches}/${target}${`${index}`.padStart(4, "0")}+${type}.json`,
+    path: `${PATHS.patches}/${target}9${`${index}`.padStart(4, "0")}+${type}.json`,
     content: JSON.stringify(patch),
     mode: 0o600,
   }));

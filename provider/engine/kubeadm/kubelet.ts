@@ -3,7 +3,6 @@ import { messageOf, PermanentError } from "../errors.js";
 import type { Limits } from "../hosts/driver.js";
 import { execute, type Host } from "../hosts/host.js";
 import type { HostFacts } from "../preparation/facts.js";
-import { mergeFields } from "../spec/documents.js";
 import { minorOf } from "../spec/version.js";
 import { type Patience, waitFor } from "../waiting.js";
 
@@ -12,14 +11,14 @@ const RESTART_PATIENCE_SECONDS = 60;
 const PROBATION_MS = 10_000;
 const LINES_SHOWN = 8;
 
-/** How one host's kubelet differs from the cluster's: by what the host is, its limits, and the user's fields. */
-export function kubeletPatch(version: string, facts: HostFacts, limits: Limits, own: Record<string, unknown>): object {
+/** How one host's kubelet differs from the cluster's: by what the host is, and by its limits. */
+export function kubeletPatch(version: string, facts: HostFacts, limits: Limits): object {
   // A kubelet in a container counts the whole machine. Reserving the rest makes the scheduler see the limit.
   const systemReserved = {
     ...(limits.cpus && { cpu: `${Math.max(0, Math.round((facts.cpus - limits.cpus) * 1000))}m` }),
     ...(limits.memory && { memory: `${Math.max(0, facts.memory - limits.memory)}` }),
   };
-  const fields = {
+  return {
     cgroupDriver: facts.cgroupDriver,
     resolvConf: facts.resolvConf,
     systemReserved,
@@ -29,7 +28,6 @@ export function kubeletPatch(version: string, facts: HostFacts, limits: Limits, 
     // From 1.35 this is needed. It is set from the first version that knows it, for the sake of upgrades.
     ...(facts.cgroupVersion === 1 && minorOf(version) >= 31 && { failCgroupV1: false }),
   };
-  return mergeFields(fields, own);
 }
 
 // Every kubelet says these while the API server or the network is still on its way.

@@ -62,10 +62,10 @@ export function summaryOf(
     },
     kubelet: {
       version,
-      settings: mergeFields(ofWorkers.kubelet, spec.nodeDefaults.kubelet),
-      controlPlaneFlags: plain(ofControlPlanes.kubeletFlags),
-      workerFlags: plain(ofWorkers.kubeletFlags),
-      patches: ofWorkers.kubeletPatches.map(({ patch }) => patch),
+      settings: mergeFields(ofWorkers.fields, spec.nodeDefaults.kubelet),
+      controlPlaneFlags: plain(ofControlPlanes.flags),
+      workerFlags: plain(ofWorkers.flags),
+      patches: ofWorkers.patches.map(({ patch }) => patch),
     },
   };
   return Object.fromEntries(Object.entries(entries).flatMap(([name, entry]) => (entry ? [[name, tidy(entry)]] : [])));

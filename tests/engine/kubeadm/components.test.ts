@@ -50,7 +50,7 @@ describe("the components' settings", () => {
       "enable-admission-plugins": ["NodeRestriction,AlwaysPullImages"],
     });
     expect(
-      ["control-plane", "worker"].map((role) => kubeletSettingsOf(read(args), role).kubeletFlags["node-labels"]),
+      ["control-plane", "worker"].map((role) => kubeletSettingsOf(read(args), role).flags["node-labels"]),
     ).to.deep.equal([["a=1,b=2"], ["a=1"]]);
   });
 

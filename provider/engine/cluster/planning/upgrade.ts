@@ -57,7 +57,8 @@ export function upgrade(situation: Situation): Step[] {
 
   const due = behind.filter(isBefore(version));
   const next = due.find(({ role }) => role === "control-plane") ?? due[0];
-  if (!next) return [];
+  if (!next || !wanted.kubelets) return [];
+  const kubelet = wanted.kubelets[next.role];
   const drain = canMovePods(situation, next, [next]);
-  return [{ kind: "upgrade-kubelet", host: next.name, version, from: versionOf(next), drain, why }];
+  return [{ kind: "upgrade-kubelet", host: next.name, version, from: versionOf(next), drain, kubelet, why }];
 }

@@ -146,9 +146,10 @@ function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[],
       verb: "join",
       files: [...files, { path: PATHS.discovery, content: discovery }],
       record,
-      configuration: (registration) => joinConfiguration(cluster, registration, token, step.node.join),
+      configuration: (registration) => joinConfiguration(cluster, registration, token, step.node.ofCluster.join),
       async before(host) {
-        if (Object.keys(step.node.join).length > 0) await validateConfiguration(host, cluster.version, context.signal);
+        if (Object.keys(step.node.ofCluster.join).length > 0)
+          await validateConfiguration(host, cluster.version, context.signal);
       },
     }),
   );

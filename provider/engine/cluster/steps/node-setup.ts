@@ -3,7 +3,7 @@ import type { ArchiveEntry } from "../../archive.js";
 import { messageOf, PermanentError } from "../../errors.js";
 import type { Fittings, Limits } from "../../hosts/driver.js";
 import { CommandError, execute, type Host, writeFiles } from "../../hosts/host.js";
-import { asArguments, patchFiles } from "../../kubeadm/components.js";
+import { asArguments, type KubeletSettings, patchFiles } from "../../kubeadm/components.js";
 import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
 import { kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
 import { hasStatus } from "../../kubernetes/client.js";
@@ -11,6 +11,7 @@ import { gatherFacts } from "../../preparation/facts.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { recording } from "../../preparation/record.js";
 import { containerd } from "../../runtimes/containerd.js";
+import { mergeFields } from "../../spec/documents.js";
 import type { StaticPod } from "../../spec/node-values.js";
 import type { StepOf } from "../step.js";
 import { hostFingerprint, type WantedNode } from "../wanted.js";
@@ -28,6 +29,27 @@ export function judge(host: Host, argv: string[], property: string, signal: Abor
   });
 }
 
+const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
+  path: `${PATHS.patches}/kubeletconfiguration${rank}+merge.json`,
+  content: JSON.stringify(kubeletConfiguration(fields)),
+  mode: 0o600,
+});
+
+export function sharedKubeletFiles({ fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
+  const content = asArguments(flags)
+    .map((flag) => `${flag}\n`)
+    .join("");
+  return [
+    kubeletPatchFile("1-cluster", fields),
+    ...patchFiles(patches),
+    { path: PATHS.kubeletFlags, content, mode: 0o600 },
+  ];
+}
+
+/** The other files have fixed names, and are overwritten. */
+export const dropKubeletPatches = (host: Host, signal: AbortSignal): Promise<string> =>
+  execute(host, ["find", PATHS.patches, "-name", "kubeletconfiguration9*", "-delete"], { signal });
+
 /** Writes and checks all that comes before the kubelet starts, with `others` in the same trip. */
 export async function stageSettings(
   { cluster, signal }: Context,
@@ -37,23 +59,17 @@ export async function stageSettings(
   const { driver, version } = cluster;
   const host = driver.host(node.name);
   const [facts] = await Promise.all([gatherFacts(host, signal), driver.limit(node.name, limitsOf(node))]);
-  const patch = kubeletConfiguration(kubeletPatch(version, facts, limitsOf(node), node.kubelet));
   const sysctls = Object.entries(node.sysctls).map(([key, value]) => `${key}=${value}\n`);
+  const fields = mergeFields(node.ofCluster.fields, node.kubelet);
   const files = [
-    { path: `${PATHS.patches}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },
-    ...patchFiles(node.kubeletPatches),
-    {
-      path: PATHS.kubeletFlags,
-      content: asArguments(node.kubeletFlags)
-        .map((flag) => `${flag}\n`)
-        .join(""),
-      mode: 0o600,
-    },
-    { path: PATHS.kubeletTrial, content: kubeletTrial(version, node.kubelet) },
+    kubeletPatchFile("0-host", kubeletPatch(version, facts, limitsOf(node))),
+    ...sharedKubeletFiles(node.ofCluster),
+    kubeletPatchFile("2-node", node.kubelet),
+    { path: PATHS.kubeletTrial, content: kubeletTrial(version, fields), mode: 0o600 },
     { path: PATHS.sysctls, content: sysctls.join("") },
   ];
   await writeFiles(host, [...files, ...(others ?? [])], signal);
-  if (Object.keys(node.kubelet).length > 0) {
+  if (Object.keys(fields).length > 0) {
     await judge(host, ["kubeadm", "config", "validate", `--config=${PATHS.kubeletTrial}`], "kubelet", signal);
   }
   await judge(host, [program("apply-sysctls")], "sysctls", signal);
@@ -108,7 +124,7 @@ export function configureNode(context: Context, { node }: StepOf<"configure-node
   const host = cluster.driver.host(node.name);
   return recording(host, ["settings", hostFingerprint(node)], signal, () =>
     changingKubelet(context, host, "kubelet", async () => {
-      await execute(host, ["find", PATHS.patches, "-name", "kubeletconfiguration*", "-delete"], { signal });
+      await dropKubeletPatches(host, signal);
       await stageSettings(context, node);
       await placeStaticPods(context, node);
       const phase = ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`];

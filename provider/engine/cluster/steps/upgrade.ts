@@ -1,5 +1,5 @@
 import { messageOf, PermanentError } from "../../errors.js";
-import { execute, readFile } from "../../hosts/host.js";
+import { execute, readFile, writeFiles } from "../../hosts/host.js";
 import { gateList } from "../../kubeadm/components.js";
 import { imageIn } from "../../kubeadm/manifests.js";
 import { drain } from "../../kubernetes/drain.js";
@@ -14,7 +14,7 @@ import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitEtcd } from "./members.js";
 import { cordon } from "./node-objects.js";
-import { changingKubelet } from "./node-setup.js";
+import { changingKubelet, dropKubeletPatches, sharedKubeletFiles } from "./node-setup.js";
 
 /** Enough for nodes that have just been started. */
 const HEALTH_SECONDS = 180;
@@ -70,6 +70,9 @@ export async function upgradeKubelet(context: Context, step: Actions["upgrade-ku
   try {
     if (step.drain) await cordon(context, step).then(() => drain(api, step.host, context, "for a while"));
     await changingKubelet(context, host, "kubernetesVersion", async () => {
+      // The same edit may have removed a gate or a flag that this version would refuse.
+      await dropKubeletPatches(host, signal);
+      await writeFiles(host, sharedKubeletFiles(step.kubelet), signal);
       const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
       await execute(host, withRelease(version, "kubeadm", "upgrade", "node", skipped, `--patches=${PATHS.patches}`), {
         signal,

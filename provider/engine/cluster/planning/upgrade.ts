@@ -2,7 +2,7 @@
 import semver from "semver";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
-import { configureControlPlanes, publish } from "./configure.js";
+import { configureControlPlanes, publish, tuneDns } from "./configure.js";
 import { canMovePods } from "./shrink.js";
 import { hasJoined, planeOf, type Situation, versionOf } from "./situation.js";
 
@@ -52,7 +52,9 @@ export function upgrade(situation: Situation): Step[] {
   const aims = serving
     .filter((host) => semver.lt(planeOf(host), version))
     .map(({ name }): Step => ({ kind: "aim-control-plane", host: name, version, holdsEtcd, why }));
-  const earlier = [aims, configureControlPlanes(situation), publish(situation)].find((steps) => steps.length > 0);
+  const earlier = [aims, configureControlPlanes(situation), publish(situation), tuneDns(situation)].find(
+    (steps) => steps.length > 0,
+  );
   if (earlier) return earlier;
 
   const due = behind.filter(isBefore(version));

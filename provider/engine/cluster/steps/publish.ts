@@ -93,10 +93,7 @@ async function replaceProxy(context: Context, step: Publication, mark: string): 
 
 async function replaceDns(context: Context, step: Publication): Promise<void> {
   const { api, signal } = context;
-  if (!(await api.find(COREDNS, signal))) return;
-  // kubeadm rewrites the Corefile with no comments, and we would not know our lines again.
-  await stripCorefile(api, signal);
-  await phase(context, step, "addon", "coredns");
+  if (await api.find(COREDNS, signal)) await phase(context, step, "addon", "coredns");
 }
 
 /** An API server stores an unchanged object again when the stored form is not the one that it now writes. */
@@ -137,8 +134,10 @@ export async function publish(context: Context, step: Publication): Promise<void
   }
   await writeConfiguration(context, step.host, step.controlPlane);
   await when("config", () => phase(context, step, "upload-config", "all"));
-  await when("version", () => upgradeApply(context, step));
   await when("secrets", () => rewriteSecrets(context));
+  // kubeadm may rewrite the Corefile with no comments, and we would not know our lines again.
+  if (done.dns !== wanted.dns) await stripCorefile(api, signal);
+  await when("version", () => upgradeApply(context, step));
   await when("dns", () => replaceDns(context, step));
   await when("proxy", () => replaceProxy(context, step, wanted.proxy));
 }

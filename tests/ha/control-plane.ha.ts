@@ -268,34 +268,41 @@ describe("a control plane's settings, as plain processes", function () {
       });
     });
 
-    it("reports certificates that have expired, and renews them though the API is down", async () => {
-      const { cluster, rig } = driven;
-      const read = (file: string) => driven.run("a", "cat", `${PKI}/${file}`);
-      const etcdCa = { cert: await read("etcd/ca.crt"), key: await read("etcd/ca.key") };
-      const { cert, key } = await issueClient(etcdCa, "kube-apiserver-etcd-client", "any", new Date(Date.now() - 1000));
-      const files = Object.entries({ crt: cert, key }).map(([ending, content]) => ({
-        path: `${PKI}/apiserver-etcd-client.${ending}`,
-        content,
-        mode: 0o600,
-      }));
-      await writeFiles(cluster.driver.host(driven.full("a")), files, briefly());
-      await rig.kill(driven.full("a"));
-      await cluster.driver.start(driven.full("a"));
-      expect((await driven.problems(args)).join()).to.match(
-        /certificates of ha-a are valid only until .*: apiserver-etcd-client/,
-      );
-      await up({});
-      await driven.write();
-      expect(await driven.problems(args)).to.deep.equal([]);
-    });
+    describe("in later life", () => {
+      it("reports certificates that have expired, and renews them though the API is down", async () => {
+        const { cluster, rig } = driven;
+        const read = (file: string) => driven.run("a", "cat", `${PKI}/${file}`);
+        const etcdCa = { cert: await read("etcd/ca.crt"), key: await read("etcd/ca.key") };
+        const { cert, key } = await issueClient(
+          etcdCa,
+          "kube-apiserver-etcd-client",
+          "any",
+          new Date(Date.now() - 1000),
+        );
+        const files = Object.entries({ crt: cert, key }).map(([ending, content]) => ({
+          path: `${PKI}/apiserver-etcd-client.${ending}`,
+          content,
+          mode: 0o600,
+        }));
+        await writeFiles(cluster.driver.host(driven.full("a")), files, briefly());
+        await rig.kill(driven.full("a"));
+        await cluster.driver.start(driven.full("a"));
+        expect((await driven.problems(args)).join()).to.match(
+          /certificates of ha-a are valid only until .*: apiserver-etcd-client/,
+        );
+        await up({});
+        await driven.write();
+        expect(await driven.problems(args)).to.deep.equal([]);
+      });
 
-    it("gives a control plane that joins later the same settings", async () => {
-      await up({ etcd: {}, controlPlanes: [{ name: "a" }, { name: "b" }] });
-      expect(await driven.run("b", "pgrep", "-af", "^kube-"))
-        .to.include("--token-auth-file")
-        .and.include("--node-monitor-period=7s")
-        .and.include("--profiling=false");
-      expect(await driven.run("a", "pgrep", "-f", "etcd-events").catch(({ result }) => result.code)).to.equal(1);
+      it("gives a control plane that joins later the same settings", async () => {
+        await up({ etcd: {}, controlPlanes: [{ name: "a" }, { name: "b" }] });
+        expect(await driven.run("b", "pgrep", "-af", "^kube-"))
+          .to.include("--token-auth-file")
+          .and.include("--node-monitor-period=7s")
+          .and.include("--profiling=false");
+        expect(await driven.run("a", "pgrep", "-f", "etcd-events").catch(({ result }) => result.code)).to.equal(1);
+      });
     });
   });
 

@@ -51,8 +51,8 @@ export class Driven {
     return wantedCluster(parse(clusterSchema, args), this.cluster.identity, this.established, ".");
   }
 
-  async up(args: object, operation = {}) {
-    await converge(this.cluster, this.#wanted(args), { ...this.rig.operation, ...operation }, args.deleteOnFailure);
+  async up(args: object) {
+    await converge(this.cluster, this.#wanted(args), this.rig.operation, args.deleteOnFailure);
     this.established = true;
   }
 

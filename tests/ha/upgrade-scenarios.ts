@@ -25,21 +25,23 @@ export function upgradeScenarios(makeRig: RigMaker) {
   it("go from 1.33 to 1.34 one at a time, and lose no acknowledged write", async () => {
     await driven.up(ARGS);
     const before = await etcdImage();
-    const seen = [];
-    driven.cluster = { ...driven.cluster, version: KUBERNETES_VERSION };
-    const status = (text: string) => {
-      if (!text.startsWith("configuring the control plane")) return;
-      const writes = driven.acknowledged.length;
-      seen.push(
-        Promise.all(NAMES.map(servedVersion)).then((versions) => ({
-          writes,
-          minors: versions.map((each) => each.slice(3, 5)).join(),
-        })),
-      );
-    };
-    await driven.whileWriting(() => driven.up(ARGS, { status }));
+    const { driver } = driven.cluster;
+    const moments = [];
+    /** Looks at all three just before each is rolled. */
+    const host = (name: string) => ({
+      name,
+      async run(argv, options) {
+        if (argv.at(-1).endsWith("roll.js")) {
+          const minors = (await Promise.all(NAMES.map(servedVersion))).map((each) => each.slice(3, 5)).join();
+          moments.push({ minors, writes: driven.acknowledged.length });
+        }
+        return driver.host(name).run(argv, options);
+      },
+    });
+    const watched = new Proxy(driver, { get: (_, key) => (key === "host" ? host : driver[key].bind(driver)) });
+    driven.cluster = { ...driven.cluster, driver: watched, version: KUBERNETES_VERSION };
+    await driven.whileWriting(() => driven.up(ARGS));
 
-    const moments = await Promise.all(seen);
     expect(moments.map(({ minors }) => minors)).to.deep.equal(["33,33,33", "34,33,33", "34,34,33"]);
     expect(new Set(moments.map(({ writes }) => writes)).size, "writes went on").to.equal(3);
     for (const name of NAMES) expect(await servedVersion(name)).to.include(KUBERNETES_VERSION);

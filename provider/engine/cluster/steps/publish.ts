@@ -36,10 +36,7 @@ const phase = (context: Context, step: Publication, ...words: string[]): Promise
 /** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
 function upgradeApply(context: Context, step: Publication): Promise<string> {
   const { version } = step.controlPlane;
-  const only =
-    minorOf(version) >= 32
-      ? "--skip-phases=preflight,control-plane,kubelet-config,addon"
-      : "--ignore-preflight-errors=all";
+  const only = minorOf(version) >= 32 ? "--skip-phases=preflight,control-plane,addon" : "--ignore-preflight-errors=all";
   const flags = [
     "--yes",
     "--force",

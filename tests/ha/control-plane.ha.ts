@@ -346,7 +346,8 @@ describe("a control plane's settings, as plain processes", function () {
       await driven.up(moved);
       expect((await driven.send("GET", "/version")).minor).to.equal("34");
       expect(await driven.namesAt(CONFIG_MAPS)).to.include.members(driven.acknowledged);
-      expect(await driven.run("b", "ls", "/etc/kubernetes/manifests")).not.to.include("etcd");
+      const pods = (await driven.namesAt("/api/v1/namespaces/kube-system/pods")).join();
+      expect(pods).to.include("kube-apiserver-ha-b").and.not.include("etcd");
     });
   });
 });

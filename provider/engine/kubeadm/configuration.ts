@@ -96,7 +96,9 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
     ...theirs("certSANs"),
   ];
   const volumes = [
-    volume("localcluster", PATHS.componentFiles, true),
+    // kubeadm itself mounts the folder that holds an external etcd's certificates.
+    ...(externalEtcd ? [] : [volume("localcluster", PATHS.componentFiles, true)]),
+
     volume("localcluster-logs", PATHS.auditLogs, false),
   ];
   // kubeadm chooses etcd's flags by the tag. The rest of the image's name comes with a patch.

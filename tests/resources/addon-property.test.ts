@@ -51,7 +51,9 @@ describe("any sequence of an addon's sets", () => {
         const before = await inCluster();
         if (!state) state = wire((await provider.create(operation, inputs)).outs);
         else {
-          expect((await provider.diff(operation, "id", state, inputs)).changes).to.equal(previewed.length > 0);
+          // With no verdict, Pulumi compares the inputs itself.
+          const { changes = !isDeepStrictEqual(olds, inputs) } = await provider.diff(operation, "id", state, inputs);
+          expect(changes).to.equal(previewed.length > 0);
           state = wire((await provider.update(operation, "id", state, inputs)).outs);
         }
         const after = await inCluster();

@@ -2,8 +2,8 @@ import { API_PORT, type Identity, internalAuthority, reachableAddress } from "..
 import { CLUSTER_LABEL } from "../kubernetes/nodes.js";
 import { PATHS } from "../preparation/paths.js";
 import { containerd } from "../runtimes/containerd.js";
-import type { Flags } from "../spec/components.js";
 import { type Fields, mergeFields } from "../spec/documents.js";
+import type { Flags } from "../spec/flags.js";
 import type { Role } from "../spec/node.js";
 import type { Taint } from "../spec/node-values.js";
 import { valueAt } from "../spec/unknown.js";

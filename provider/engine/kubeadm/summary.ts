@@ -2,8 +2,8 @@
 import { basename } from "node:path";
 import { fingerprint } from "../fingerprint.js";
 import type { ClusterSpec } from "../spec/cluster.js";
-import type { Flags } from "../spec/components.js";
 import { type Fields, mergeFields } from "../spec/documents.js";
+import type { Flags } from "../spec/flags.js";
 import { isRecord, valueAt } from "../spec/unknown.js";
 import { componentsOf, EVENTS_ETCD, kubeletSettingsOf, PROGRAMS, type Program } from "./components.js";
 

@@ -1,27 +1,22 @@
 import semver from "semver";
 import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
-import {
-  componentPatches,
-  etcdSchema,
-  extraArgsSchema,
-  featureGates,
-  kubeadmConfigPatches,
-  upgradeSchema,
-} from "./components.js";
+import { etcdSchema } from "./etcd.js";
+import { extraArgsSchema, featureGates } from "./flags.js";
 import { images } from "./images.js";
 import { kubeconfigFile } from "./kubeconfig-file.js";
 import type { Mount } from "./mounts.js";
 import { apiServerSchema, networkingProblems, networkingSchema } from "./networking.js";
 import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeProblems, nodeSettingsSchema, withDefaults } from "./node.js";
 import { registryPortIn } from "./own-addons.js";
+import { componentPatches, kubeadmConfigPatches } from "./patches.js";
 import { type Binding, collide, describeBinding, LOOPBACK, ports } from "./ports.js";
 import { property, section } from "./properties.js";
 import { registriesSchema } from "./registries.js";
 import { dnsLabel, flag, oneOf, text, timeoutSeconds } from "./scalars.js";
 import { securitySchema } from "./security.js";
 import { sourcesSchema } from "./sources.js";
-import { DEFAULT_VERSION, kubernetesVersion, minorOf } from "./version.js";
+import { DEFAULT_VERSION, kubernetesVersion, minorOf, upgradeSchema } from "./version.js";
 
 /** Leaves room for `-control-plane-1` in a host name of 63 characters. */
 export const MAX_CLUSTER_NAME = 47;

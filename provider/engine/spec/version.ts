@@ -1,5 +1,7 @@
 import semver from "semver";
 import { z } from "zod";
+import { property, section } from "./properties.js";
+import { flag } from "./scalars.js";
 import { InputError } from "./validate.js";
 
 /** The release that the tests run. */
@@ -46,3 +48,15 @@ export function checkSupported(answer: string, wanted: string): string {
   if (objection) throw new InputError([`kubernetesVersion: for "${wanted}", ${objection}`]);
   return version;
 }
+
+export const upgradeSchema = section({
+  force: property(flag.default(false), {
+    about: "Upgrades without checking health and feature gates first.",
+    change: "no effect alone",
+  }),
+  allowPrerelease: property(flag.default(false), {
+    about: "Allows a version such as `1.35.0-rc.1`.",
+    change: "no effect alone",
+  }),
+  etcd: property(flag.default(true), { about: "Upgrades etcd with Kubernetes.", change: "no effect alone" }),
+});

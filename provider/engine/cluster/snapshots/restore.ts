@@ -15,7 +15,7 @@ import { hostAndPort } from "../../subnets.js";
 import type { Cluster } from "../cluster.js";
 import { readComponents } from "../observe.js";
 import { type Context, withContext } from "../steps/context.js";
-import { awaitApi } from "../steps/control-plane.js";
+import { awaitApi } from "../steps/endpoint.js";
 import { publish } from "../steps/publish.js";
 import { adopt } from "./adopt.js";
 import { type Description, PARTS, readSnapshot, volumesPart, withScratch } from "./file.js";

@@ -1,3 +1,4 @@
+// Writes a control plane's settings to its node, and puts them in force.
 import { Readable } from "node:stream";
 import type { Roll, StaticPod } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../archive.js";
@@ -6,38 +7,14 @@ import { fingerprint } from "../../fingerprint.js";
 import { execute, type Host, writeFiles } from "../../hosts/host.js";
 import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../kubeadm/components.js";
 import { type ControlPlaneSettings, initConfiguration } from "../../kubeadm/configuration.js";
-import { withKubeletLog } from "../../kubeadm/kubelet.js";
 import { eventsEtcd, staticPod } from "../../kubeadm/manifests.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { readRecord, recording, writeRecord } from "../../preparation/record.js";
-import type { ComponentPatch } from "../../spec/components.js";
-import { waitFor, withDeadline } from "../../waiting.js";
+import type { ComponentPatch } from "../../spec/patches.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
+import { awaitApi } from "./endpoint.js";
 import { judge } from "./node-setup.js";
-
-const ANSWER_SECONDS = 10;
-
-export async function route({ cluster: { driver }, operation }: Context, { backends }: StepOf<"route">): Promise<void> {
-  const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
-  await driver.configureGateway(
-    hosts.map(({ name, addresses }) => ({ name, address: addresses[0] })),
-    operation,
-  );
-}
-
-export async function awaitApi(context: Context): Promise<void> {
-  const { cluster, api, signal } = context;
-  await waitFor("the API", context, async (outer) => {
-    await withDeadline(outer, ANSWER_SECONDS, "no answer", (limited) =>
-      api.send("GET", "/readyz", { signal: limited }),
-    );
-    return undefined;
-  }).catch(async (error: unknown) => {
-    const host = (await cluster.driver.hosts()).find(({ role }) => role === "control-plane");
-    throw host ? new PermanentError(await withKubeletLog(error, cluster.driver.host(host.name), signal)) : error;
-  });
-}
 
 /** All that kubeadm and the API server read on a control plane, but for kubeadm's own configuration. */
 export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[] {

@@ -1,0 +1,29 @@
+// The way to the API.
+import { PermanentError } from "../../errors.js";
+import { withKubeletLog } from "../../kubeadm/kubelet.js";
+import { waitFor, withDeadline } from "../../waiting.js";
+import type { StepOf } from "../step.js";
+import type { Context } from "./context.js";
+
+const ANSWER_SECONDS = 10;
+
+export async function route({ cluster: { driver }, operation }: Context, { backends }: StepOf<"route">): Promise<void> {
+  const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
+  await driver.configureGateway(
+    hosts.map(({ name, addresses }) => ({ name, address: addresses[0] })),
+    operation,
+  );
+}
+
+export async function awaitApi(context: Context): Promise<void> {
+  const { cluster, api, signal } = context;
+  await waitFor("the API", context, async (outer) => {
+    await withDeadline(outer, ANSWER_SECONDS, "no answer", (limited) =>
+      api.send("GET", "/readyz", { signal: limited }),
+    );
+    return undefined;
+  }).catch(async (error: unknown) => {
+    const host = (await cluster.driver.hosts()).find(({ role }) => role === "control-plane");
+    throw host ? new PermanentError(await withKubeletLog(error, cluster.driver.host(host.name), signal)) : error;
+  });
+}

@@ -1,0 +1,37 @@
+import { imageReference } from "./images.js";
+import { size } from "./node-values.js";
+import { property, section, switchable } from "./properties.js";
+import { flag, setOf, text, textOrPath } from "./scalars.js";
+
+const change = "rolling";
+
+const externalEtcd = section({
+  endpoints: setOf(text.regex(/^https:\/\/[^\s/@,]+\/?$/, 'must be like "https://etcd.example.com:2379".')).refine(
+    (all) => all.length > 0,
+    "must name at least one.",
+  ),
+  ca: textOrPath,
+  cert: textOrPath,
+  key: textOrPath,
+});
+
+export const etcdSchema = section({
+  quota: property(size(16).optional(), {
+    about: 'The most that the database may hold, such as `"8Gi"`.',
+    default: "2 GiB",
+    change,
+  }),
+  image: property(imageReference.regex(/:[\w.-]+(@.*)?$/, "must have a tag.").optional(), {
+    about: "Another etcd image. Upgrades leave it alone.",
+    default: "kubeadm's",
+    change,
+  }),
+  separateEvents: property(flag.default(false), {
+    about: "Keeps Events in an etcd of their own. For one control plane only.",
+    change,
+  }),
+  external: property(switchable(externalEtcd), {
+    about: "`{ endpoints, ca, cert, key }` of an etcd that you run. New credentials do not replace the cluster.",
+    change: "replaces",
+  }),
+});

@@ -1,0 +1,65 @@
+// The flags and feature gates of Kubernetes' own programs.
+import { z } from "zod";
+import { scalarText } from "./node-values.js";
+import { property, section } from "./properties.js";
+import { flag } from "./scalars.js";
+import { isRecord } from "./unknown.js";
+
+/** Without their dashes. A flag that is repeated has several values. */
+export type Flags = Readonly<Record<string, readonly string[]>>;
+
+const change = "rolling";
+
+/** The cluster's own workings depend on these. */
+const SET_FOR_YOU: Record<string, RegExp> = {
+  apiServer:
+    /^(advertise-address|secure-port|etcd-(servers|cafile|certfile|keyfile)|client-ca-file|service-cluster-ip-range|encryption-provider-config)$/,
+  controllerManager: /^(leader-elect|secure-port|cluster-cidr|service-cluster-ip-range|kubeconfig)$/,
+  scheduler: /^(leader-elect|secure-port|kubeconfig)$/,
+  etcd: /^(name|data-dir|(initial-|listen-(client|peer)-|advertise-).*|(peer-)?(cert-file|key-file|trusted-ca-file))$/,
+  kubelet: /^(config|(bootstrap-)?kubeconfig|node-ip|hostname-override|root-dir)$/,
+  kubeProxy: /^(config|kubeconfig|hostname-override|cluster-cidr|proxy-mode)$/,
+};
+
+/** kubeadm has had two forms: a map, and a list of `{ name, value }`. Lines such as `--v=2` are read too. */
+function asMap(value: unknown): unknown {
+  if (!Array.isArray(value)) return value;
+  const map: Record<string, unknown[]> = Object.create(null);
+  for (const item of value) {
+    const [name = "", ...rest] = isRecord(item) ? [String(item.name), item.value] : String(item).split(/=(.*)/s, 2);
+    map[String(name)] = [...(map[String(name)] ?? []), rest[0] ?? "true"];
+  }
+  return { ...map };
+}
+
+export function flagsOf(component: keyof typeof SET_FOR_YOU): z.ZodType<Flags> {
+  const name = z
+    .string()
+    .transform((key) => key.trim().replace(/^--?/, ""))
+    .pipe(z.string().regex(/^[a-z][-a-z0-9_]*$/, 'must be the name of a flag, such as "v" or "max-requests-inflight".'))
+    .refine((key) => !SET_FOR_YOU[component]?.test(key), "is set for you. Remove it.");
+  const line = scalarText.refine((value) => !/[\n\r\0]/.test(value), "must be one line of text.");
+  const values = z.union(
+    [line.transform((one) => [one]), z.array(line).min(1)],
+    "must be one line of text, or a list of them.",
+  );
+  return z.preprocess(asMap, z.record(name, values, "must map flags to values."));
+}
+
+const flagsFor = (component: string, program: string): z.ZodType<Flags> =>
+  property(flagsOf(component).default({}), { about: `Flags of ${program}, such as \`{ v: 2 }\`.`, change });
+
+export const extraArgsSchema = section({
+  apiServer: flagsFor("apiServer", "kube-apiserver"),
+  controllerManager: flagsFor("controllerManager", "kube-controller-manager"),
+  scheduler: flagsFor("scheduler", "kube-scheduler"),
+  etcd: flagsFor("etcd", "etcd"),
+  kubelet: flagsFor("kubelet", "every kubelet"),
+  kubeProxy: flagsFor("kubeProxy", "kube-proxy"),
+});
+
+export const featureGates: z.ZodType<Record<string, boolean>> = z.record(
+  z.string().regex(/^[A-Z][A-Za-z0-9]*$/, 'must be the name of a gate, such as "InPlacePodVerticalScaling".'),
+  flag,
+  "must map feature gates to true or false.",
+);

@@ -27,7 +27,9 @@ describe("a creation that fails", () => {
   });
 
   it("names a port that is in use", async () => {
-    expect(await failingUp({ apiServer: { port } })).to.include(`apiServer.port: port ${port} is in use by another`);
+    expect(await failingUp({ apiServer: { port } })).to.include(
+      `apiServer.port: 127.0.0.1:${port} is in use by another`,
+    );
     expect(await onEngine(NAME)).to.deep.equal(NOTHING);
   });
 

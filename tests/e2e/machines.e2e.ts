@@ -113,6 +113,17 @@ describe("a cluster of SSH machines", () => {
       .and.not.include(line);
   });
 
+  it("leaves a socket to the machine's own program, and keeps its runtime", async () => {
+    const socket = "/var/run/systemd/journal/stdout";
+    const marks = () => guests[0].ssh(`stat --format=%i ${socket}; cat /var/lib/localcluster/record/equipment`);
+    const before = await marks();
+    program({ runtimeOptions: { socket } });
+    expect(await stack.failing("up", "--yes", "--skip-preview")).to.include(
+      `runtimeOptions.socket: a program of m-a listens at ${socket}`,
+    );
+    expect(await marks()).to.equal(before);
+  });
+
   describe("through sudo", () => {
     let host;
     hostContract(() => (host ??= hostOf(guests[0])), { endsCancelled: true });

@@ -1,4 +1,5 @@
 // Gives a host its runtime, proxy and authorities, and a machine all that a container has from its image.
+import { PermanentError } from "../../errors.js";
 import { execute, type Host, writeFiles } from "../../hosts/host.js";
 import { MACHINE_NAME } from "../../identity.js";
 import { restartKubelet } from "../../kubeadm/kubelet.js";
@@ -22,9 +23,11 @@ import {
 } from "../../preparation/prepare-host.js";
 import { readRecord, recording, writeRecord } from "../../preparation/record.js";
 import { imagesForRole, importImages } from "../../preparation/stage-release.js";
+import { RUNTIMES } from "../../runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
+import type { RuntimeChoice } from "../../spec/runtime.js";
 import { withDeadline } from "../../waiting.js";
 import { cacheName } from "../pulls.js";
 import type { Actions } from "../step.js";
@@ -65,7 +68,6 @@ async function installAll(
     equipment.proxy && (await usersMachine(context, host.name)),
   );
   await setEnvironment(host, environment, signal);
-  if (machine) await writeFiles(host, machineFiles(), signal);
   const lists = [
     ...(machine ? [NODE_PACKAGES, MACHINE_PACKAGES] : []),
     ...(identity.machines?.virtualIp && role === "control-plane" ? [VIRTUAL_IP_PACKAGES] : []),
@@ -74,6 +76,13 @@ async function installAll(
   await installPackages(host, system, lists, sources, operation);
   if (equipment.hasGpus) await installToolkit(host, system, sources, operation);
   if (machine) await setUpMachine(host, identity, role, machine, signal);
+}
+
+/** A machine may run a runtime of its own, such as a CRI-O at the usual socket. */
+async function requireFreeSocket(host: Host, { name, socket }: RuntimeChoice, signal: AbortSignal): Promise<void> {
+  const path = socket ?? RUNTIMES[name].layout(true).socket;
+  if ((await host.run([program("socket-is-free"), path], { signal })).code === 0) return;
+  throw new PermanentError(`runtimeOptions.socket: a program of ${host.name} listens at ${path}. Set another path.`);
 }
 
 /** A machine's programs are where an upgrade puts those of a container. */
@@ -108,6 +117,10 @@ export async function equipHost(context: Context, step: Equipping): Promise<void
   const isSwitch = (record.runtime ?? "") !== runtimeMark(equipment);
   const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
 
+  if (machine) {
+    await writeFiles(host, machineFiles(), signal);
+    await requireFreeSocket(host, choice, signal);
+  }
   await recording(host, ["equipment", step.mark], signal, async () => {
     await installAll(context, host, system, step);
     if (isNewMachine) await giveRelease(context, host, release);

@@ -10,6 +10,7 @@ import { Stack } from "../../tests/support/stack.js";
 import { secondsFor } from "./commands.js";
 import { type Contender, NAME } from "./contender.js";
 import { kind } from "./kind.js";
+import { writeLargeImage } from "./large-image.js";
 import { Ours } from "./ours.js";
 import { planningMilliseconds } from "./planning.js";
 import { probe } from "./probe.js";
@@ -64,7 +65,7 @@ async function ourOneNode(): Promise<void> {
     results.add("preview, s", await secondsFor(() => stack.pulumi("preview", "--expect-no-changes")));
     results.add("empty stack: preview, s", await secondsFor(() => empty.pulumi("preview", "--expect-no-changes")));
   }
-  await ours.create(0, "stopped");
+  await ours.create(0, { state: "stopped" });
   results.add("from stopped, s", (await timeToUsable(ours, () => ours.create(0))).seconds);
   const [own, ofEmpty] = [await secondsFor(() => ours.remove()), await secondsFor(() => empty.destroy())];
   results.add("destroy less an empty stack's, s", own - ofEmpty);
@@ -95,6 +96,12 @@ async function theirThreeNodes(rival: Contender, deletion: number): Promise<void
   await rival.remove();
 }
 
+async function loadLargeImage(): Promise<void> {
+  const archive = await writeLargeImage(stack.directory);
+  await ours.create(0, { images: [archive], timeoutSeconds: 900 });
+  results.add("the provider with a 2 GB image, MB", Math.max(...ours.spans().map(({ peakBytes }) => peakBytes)) / 1e6);
+}
+
 let rival: Awaited<ReturnType<typeof kind>> | undefined;
 try {
   results.add("the first cluster, s", (await timeToUsable(ours, () => ours.create(0))).seconds);
@@ -108,6 +115,7 @@ try {
     results.add("planning 1,000 nodes, ms", planningMilliseconds(1000));
     results.add("planning 100 nodes, ms", planningMilliseconds(100));
   }
+  await loadLargeImage();
 } finally {
   await rival?.remove();
   await Promise.all([stack.dispose(), empty.dispose()]);

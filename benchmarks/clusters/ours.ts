@@ -16,8 +16,14 @@ export class Ours implements Contender {
   }
 
   /** Also changes the cluster that is there. */
-  create(workers: number, state = "running"): Promise<string> {
-    const args = { name: NAME, kubernetesVersion: KUBERNETES_VERSION, workers, state, kubeconfigFile: this.kubeconfig };
+  create(workers: number, more: object = {}): Promise<string> {
+    const args = {
+      name: NAME,
+      kubernetesVersion: KUBERNETES_VERSION,
+      workers,
+      kubeconfigFile: this.kubeconfig,
+      ...more,
+    };
     this.stack.program(`new LocalCluster("c", ${JSON.stringify(args)});`);
     this.stack.write("trace", "");
     return this.stack.up();

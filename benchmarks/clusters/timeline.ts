@@ -3,7 +3,7 @@ import type { Span } from "../../provider/engine/trace.js";
 const [LEFT, BARS, RIGHT, ROW] = [250, 560, 60, 20];
 
 /** An SVG with a bar for each span, in the order in which they began. */
-export function timeline(given: readonly Span[]): string {
+export function timeline(given: readonly Omit<Span, "peakBytes">[]): string {
   const spans = given.toSorted((a, b) => a.start - b.start);
   const [zero, last] = [Math.min(...spans.map(({ start }) => start)), Math.max(...spans.map(({ end }) => end))];
   const x = (time: number): number => Math.round(LEFT + ((time - zero) / (last - zero)) * BARS);

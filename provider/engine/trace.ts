@@ -7,6 +7,8 @@ export interface Span {
   readonly name: string;
   readonly start: number;
   readonly end: number;
+  /** The most memory that the provider's process has held so far. */
+  readonly peakBytes: number;
 }
 
 export async function traced<T>({ env, warn }: Operation, name: string, task: () => Promise<T>): Promise<T> {
@@ -14,7 +16,7 @@ export async function traced<T>({ env, warn }: Operation, name: string, task: ()
   try {
     return await task();
   } finally {
-    const span: Span = { name, start, end: Date.now() };
+    const span: Span = { name, start, end: Date.now(), peakBytes: process.resourceUsage().maxRSS * 1024 };
     try {
       if (env.LOCALCLUSTER_TRACE) appendFileSync(env.LOCALCLUSTER_TRACE, `${JSON.stringify(span)}\n`);
     } catch (error) {

@@ -22,7 +22,7 @@ describe("LOCALCLUSTER_TRACE", () => {
       .split("\n")
       .map((line) => JSON.parse(line));
     expect(spans.map(({ name }) => name)).to.deep.equal(["good", "bad"]);
-    for (const span of spans) expect(span).to.have.all.keys("name", "start", "end");
+    for (const span of spans) expect(span).to.have.all.keys("name", "start", "end", "peakBytes");
   });
 
   it("costs the task nothing but a warning when it cannot be written", async () => {

@@ -37,6 +37,12 @@ describe("the examples", () => {
       expect(await cluster.nodeNames()).to.deep.equal([NODE]);
     });
 
+    it("refuses traffic for a Service that does not exist, rather than let it hang", async () => {
+      const { spec } = await cluster.get("/api/v1/namespaces/default/services/kubernetes");
+      const said = await cluster.inPod(`wget -T 20 -O- http://${spec.clusterIP.replace(/1$/, "9")} 2>&1 || true`);
+      expect(said).to.include("Connection refused");
+    });
+
     it("gives the pod, the exit code and the last lines of an addon that crashes", async () => {
       const other = await Stack.create("crash");
       stacks.push(other);

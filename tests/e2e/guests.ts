@@ -9,7 +9,11 @@ import { quietOperation } from "../support/operation.js";
 import { skip } from "../support/programs.js";
 
 export function needLab(context: Mocha.Context) {
-  if (!isInLab()) skip(context, "it needs machines to change, which only the lab has: npm run lab -- npm run test:e2e");
+  if (!isInLab())
+    skip(
+      context,
+      "it needs machines to change, which only the lab has: npm run lab -- --with=baredisk,podmandisk,cloud-image npm run test:e2e",
+    );
 }
 
 /** The list is filled before the suite's tests run. */

@@ -57,7 +57,7 @@ async function part(name: string, args: string[] = [], otherFiles: string[] = []
   const directory = join(labCache, `${name}-${fingerprint([texts, args, KUBERNETES_VERSION])}`);
   if (existsSync(directory)) return directory;
 
-  if (isInLab()) throw new Error(`The lab has no ${name}, and cannot fetch it. Start it again with --throwaway.`);
+  if (isInLab()) throw new Error(`The lab has no ${name}, and cannot fetch it. Start it again with --with=${name}.`);
   console.error(`Building the lab's ${name}`);
   mkdirSync(labCache, { recursive: true });
   for (const older of readdirSync(labCache).filter((each) => each.startsWith(`${name}-`))) {
@@ -110,14 +110,6 @@ const MIRRORED = [
   // A bundle also takes the alternatives that apt might choose.
   ...["cdebconf", "netavark", "gpg-from-sq"],
 ];
-
-/** What only some suites need. It too has to be there before the lab starts. */
-export async function buildForSuites() {
-  await buildDisk("bare");
-  await buildDisk("podman");
-  await buildCloudImage();
-  await buildKind();
-}
 
 export async function buildLab() {
   if (!existsSync(labCache) || !builtPart("kernel")) {

@@ -4,8 +4,9 @@ import { lock } from "proper-lockfile";
 import { exitCodeOf, typeScript } from "../../scripts/run.js";
 import { programDirectory } from "../support/programs.js";
 import { pathWithPulumi } from "../support/pulumi-cli.js";
-import { buildForSuites, buildLab, labObstacle } from "./build.js";
+import { buildLab, labObstacle } from "./build.js";
 import { askLab } from "./control.js";
+import { EXTRAS, type Extra } from "./extras.js";
 import { dockerSocket } from "./guest.js";
 import { labCache, runFile } from "./layout.js";
 import { sourcesFile } from "./mirror.js";
@@ -26,7 +27,7 @@ async function labEnvironment() {
  * The `kept` disk has the clusters and images of earlier runs. A `throwaway` one starts empty, downloads included,
  * and serves the tests.
  */
-export async function runInLab(command: string[], disk: "kept" | "throwaway", cwd: string) {
+export async function runInLab(command: string[], disk: "kept" | "throwaway", cwd: string, extras: Extra[]) {
   const obstacle = labObstacle();
   if (obstacle) throw new Error(`The lab cannot run on this machine: ${obstacle}.`);
   const env = await labEnvironment();
@@ -34,7 +35,7 @@ export async function runInLab(command: string[], disk: "kept" | "throwaway", cw
   if (running) return exitCodeOf(["nsenter", `--net=/proc/${running}/ns/net`, "--", ...command], { env, cwd });
 
   const parts = await buildLab();
-  if (disk === "throwaway") await buildForSuites();
+  for (const extra of extras) await EXTRAS[extra]();
   const release = await lock(join(labCache, "guest"), { realpath: false }).catch(() => {
     throw new Error("Another lab is starting or stopping. Try again in a moment.");
   });

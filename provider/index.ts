@@ -1,3 +1,4 @@
+export type { ObjectReference } from "./engine/addons/manifest.js";
 export type { CatalogName, ClusterAddonName } from "./engine/spec/addon-set.js";
 export type { RegistryHosts } from "./engine/spec/own-addons.js";
 export { Addon } from "./resources/addon.js";

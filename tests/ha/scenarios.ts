@@ -40,7 +40,9 @@ export function haScenarios(makeRig: RigMaker) {
     const { path, port } = readinessProbe.httpGet;
     const number = ports.find(({ name }) => name === port)?.containerPort ?? port;
     expect(startupProbe.httpGet).to.include({ path, port: number });
-    expect(await namesAt(CONFIG_MAPS)).to.include.members(acknowledged);
+    // A writer may be running, and a list cannot hold what is written after it.
+    const earlier = [...acknowledged];
+    expect(await namesAt(CONFIG_MAPS)).to.include.members(earlier);
   }
 
   before(async () => {

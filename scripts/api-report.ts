@@ -5,6 +5,7 @@ import type { Command } from "commander";
 import ts from "typescript";
 import { commandLine } from "../provider/cli/program.js";
 import { quietOperation } from "../tests/support/operation.js";
+import { exportsOf, PUBLIC_TYPES } from "./module-exports.js";
 import { root } from "./run.js";
 
 export const API_REPORT = join(root, "tests/api-report.txt");
@@ -13,12 +14,7 @@ export const recordedApi = (): string[] => readFileSync(API_REPORT, "utf8").spli
 
 /** For a module's exports. An interface is a set of arguments if its name ends in `Args`, and is otherwise read. */
 export function typeLines(entry: string): string[] {
-  const program = ts.createProgram([entry], { module: ts.ModuleKind.NodeNext, strict: true, types: [] });
-  const checker = program.getTypeChecker();
-  const module = checker.getSymbolAtLocation(program.getSourceFile(entry) as ts.SourceFile) as ts.Symbol;
-  const exported = checker
-    .getExportsOfModule(module)
-    .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol));
+  const { program, checker, exported } = exportsOf(entry);
   const text = (type: ts.Type): string => checker.typeToString(type, undefined, ts.TypeFormatFlags.NoTruncation);
   const choices = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? type.types : [type]);
   const isOwn = ({ name, valueDeclaration: declaration }: ts.Symbol): boolean =>
@@ -90,5 +86,5 @@ function commandLines(command: Command, before = ""): string[] {
 }
 
 export const currentApi = (): string[] => [
-  ...new Set([...typeLines(join(root, "dist/index.d.ts")), ...commandLines(commandLine(quietOperation()))]),
+  ...new Set([...typeLines(PUBLIC_TYPES), ...commandLines(commandLine(quietOperation()))]),
 ];

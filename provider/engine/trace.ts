@@ -12,13 +12,15 @@ export interface Span {
 }
 
 export async function traced<T>({ env, warn }: Operation, name: string, task: () => Promise<T>): Promise<T> {
+  const file = env.LOCALCLUSTER_TRACE;
+  if (!file) return task();
   const start = Date.now();
   try {
     return await task();
   } finally {
     const span: Span = { name, start, end: Date.now(), peakBytes: process.resourceUsage().maxRSS * 1024 };
     try {
-      if (env.LOCALCLUSTER_TRACE) appendFileSync(env.LOCALCLUSTER_TRACE, `${JSON.stringify(span)}\n`);
+      appendFileSync(file, `${JSON.stringify(span)}\n`);
     } catch (error) {
       warn(`LOCALCLUSTER_TRACE: ${messageOf(error)}. Name a file that can be written.`);
     }

@@ -23,7 +23,7 @@ function programOf(code: string) {
   return `${IMPORTS} ${GIVEN} {\n${body}\n}`;
 }
 
-const settingsForMovers = () => captured(read("sdk-docs/moving.md"), /`(\w+: [^`]+)`/g);
+const SETTINGS_FOR_MOVERS = captured(read("sdk-docs/moving.md"), /`(\w+: [^`]+)`/g);
 
 describe("the manual", () => {
   it("has code that compiles against the package's types", () => {
@@ -33,7 +33,7 @@ describe("the manual", () => {
         programOf(code),
       ]),
     );
-    const settings = settingsForMovers().map((code, index) => [`sdk-docs/moving.${index + 1}.ts`, programOf(code)]);
+    const settings = SETTINGS_FOR_MOVERS.map((code, index) => [`sdk-docs/moving.${index + 1}.ts`, programOf(code)]);
     const errors = typeErrors({ ...Object.fromEntries([...blocks, ...settings]), "wrong.ts": programOf("wrokers: 1") });
     expect(blocks).to.have.length.above(10);
     expect(errors, errors.join("\n")).to.have.length(1);
@@ -41,8 +41,8 @@ describe("the manual", () => {
   });
 
   it("maps the settings of kind and minikube to arguments that are accepted", () => {
-    expect(settingsForMovers()).to.have.length.above(30);
-    for (const code of settingsForMovers()) {
+    expect(SETTINGS_FOR_MOVERS).to.have.length.above(30);
+    for (const code of SETTINGS_FOR_MOVERS) {
       const spec = parse(clusterSchema, new Function(`return { ${code} }`)());
       expect(clusterProblems(spec, "dev", "1.34.3"), code).to.deep.equal([]);
     }

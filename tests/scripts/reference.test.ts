@@ -1,13 +1,11 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "chai";
-import ts from "typescript";
 import { addonSchema } from "../../provider/engine/addons/spec.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { clusterNodeSchema } from "../../provider/engine/spec/node.js";
 import { propertiesOf } from "../../provider/engine/spec/properties.js";
+import { exportsOf, PUBLIC_TYPES } from "../../scripts/module-exports.js";
 import { currentReference, REFERENCE } from "../../scripts/reference.js";
-import { root } from "../../scripts/run.js";
 
 describe("the table of properties", () => {
   it("is what the reference shows (`npm run docs` writes it)", () => {
@@ -16,15 +14,10 @@ describe("the table of properties", () => {
   });
 
   it("is what the argument types offer, each with a comment", () => {
-    const entry = join(root, "dist/index.d.ts");
-    const program = ts.createProgram([entry], { module: ts.ModuleKind.NodeNext, types: [] });
-    const checker = program.getTypeChecker();
-    const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
+    const { checker, exported } = exportsOf(PUBLIC_TYPES);
     const schemas = { LocalClusterArgs: clusterSchema, ClusterNodeArgs: clusterNodeSchema, AddonArgs: addonSchema };
     for (const [name, schema] of Object.entries(schemas)) {
-      const type = checker.getDeclaredTypeOfSymbol(
-        checker.getAliasedSymbol(exported.find((each) => each.name === name)),
-      );
+      const type = checker.getDeclaredTypeOfSymbol(exported.find((each) => each.name === name));
       const documented = type.getProperties().filter((each) => each.getDocumentationComment(checker).length > 0);
       const accepted = new Set(propertiesOf(schema).map(({ path }) => path[0]));
       expect(documented.map((each) => each.name).filter((key) => key !== "cluster")).to.have.members([...accepted]);

@@ -25,6 +25,9 @@ export class Run {
   onMachines;
   /** Runs after every effect. */
   watch = () => undefined;
+  /** A kill ends every step at once. A failure ends one, and the others that have begun go on to their end. */
+  fault: "kill" | "failure" = "kill";
+  wasCut = false;
 
   wanted(args: object) {
     return wantedCluster(
@@ -57,6 +60,7 @@ export class Run {
     const { model } = this;
     const [touched, taken] = [new Set<string>(), []];
     let effects = 0;
+    this.wasCut = false;
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const steps = this.next(wanted, touched);
       if (steps.length === 0) {
@@ -65,10 +69,17 @@ export class Run {
       }
       taken.push(...steps.map(nameOf));
       const open = new Map(steps.map((step) => [step, model.perform(step)]));
+      const begun = new Set();
       while (open.size > 0) {
-        if (effects++ >= budget) return taken;
         const ready = [...open].filter(([step]) => !step.after?.some((other) => open.has(other)));
-        const [step, progress] = ready[order[effects % order.length] % ready.length];
+        const [step, progress] = ready[order[++effects % order.length] % ready.length];
+        if (effects > budget && !this.wasCut) {
+          this.wasCut = true;
+          for (const each of open.keys())
+            if (each === step || this.fault === "kill" || !begun.has(each)) open.delete(each);
+          continue;
+        }
+        begun.add(step);
         const hadQuorum =
           model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
         if (progress.next().done) open.delete(step);
@@ -76,6 +87,7 @@ export class Run {
         this.watch();
         if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
       }
+      if (this.wasCut) return taken;
     }
     throw new Error(`no end after ${MOST_ROUNDS} rounds: ${taken.slice(-8)}`);
   }

@@ -54,7 +54,7 @@ export const tracesOn = async (guest: Guest) =>
     dpkg-query --show --showformat='\${Package}\\n'; ip -brief address | awk '{ print $1, $3 }'; cat /proc/swaps | cut -d' ' -f1
     find /etc/systemd/system /etc/cni /opt /usr/local /mnt 2>/dev/null | sort; findmnt --list --output TARGET | grep -v /run/user | sort
     ls -d /etc/kube* /etc/local[c]* /var/lib/{kube,etcd,localc,cni,contain}* /var/log/{pods,containers} /run/localc* 2>/dev/null
-    pgrep -l 'kube|etcd|containerd|pause|node|crio|conmon|keepalived|docker' | cut -d' ' -f2 | sort
+    pgrep -l 'kube|etcd|containerd|pause|node|crio|conmon|keepalived|docker' | cut -d' ' -f2 | grep -v ^kworker | sort
     ! command -v iptables-save || iptables-save | grep '^-A'; true`)
   ).split("\n");
 

@@ -1,13 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import type { Resource } from "@pulumi/pulumi";
+import { codeOf } from "../engine/errors.js";
 import type { Operation } from "../engine/operation.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
 type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");
 
+const KNOCK_MS = 500;
 const ORPHAN_GRACE_MS = 5000;
 
 function findProjectDirectory(start: string): string {
@@ -17,31 +20,37 @@ function findProjectDirectory(start: string): string {
   return start;
 }
 
-/** A provider outlives a killed CLI, and would go on working against the next `up`. */
-function abortWhenOrphaned(): AbortSignal {
+/**
+ * A provider outlives a killed CLI, and would go on working against the next `up`.
+ * Its parent tells nothing: that is a shell, which outlives the CLI too.
+ */
+function abortWhenOrphaned(engineAddress: string): AbortSignal {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const parent = process.ppid;
-  const timer = setInterval(() => {
-    if (process.ppid === parent) return;
-    clearInterval(timer);
-    controller.abort(new Error("The Pulumi CLI has ended."));
-    setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
-  }, 200).unref();
+  const [host, port] = engineAddress.split(":");
+  function knock(): void {
+    const socket = connect(Number(port), host, () => socket.destroy()).unref();
+    socket.on("error", (error) => {
+      if (codeOf(error) !== "ECONNREFUSED") return;
+      controller.abort(new Error("The Pulumi CLI has ended."));
+      setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
+    });
+  }
+  if (port) setInterval(knock, KNOCK_MS).unref();
   return controller.signal;
 }
 
 /** Uses the copy of the SDK that serves this provider, which is loaded already. */
-function connectLog(): Log {
+function connectLog(engineAddress: string): Log {
   const require = createRequire(process.argv[1] ?? import.meta.url);
-  const engineAddress = process.argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument)) ?? "";
   const settings: Settings = require("@pulumi/pulumi/runtime/settings.js");
   settings.resetOptions("", "", -1, engineAddress, "", false, "");
   return require("@pulumi/pulumi/log/index.js");
 }
 
-const signal = abortWhenOrphaned();
-const log = connectLog();
+const engineAddress = process.argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument)) ?? "";
+const signal = abortWhenOrphaned(engineAddress);
+const log = connectLog(engineAddress);
 const projectDirectory = findProjectDirectory(process.cwd());
 
 /** Runs one of Pulumi's calls, with its messages on the row of `urn`, and lets them arrive before its answer. */

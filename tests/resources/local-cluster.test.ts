@@ -1,4 +1,5 @@
 // All that needs no engine: previews, and bad input.
+import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { output } from "@pulumi/pulumi";
 import { expect } from "chai";
@@ -89,6 +90,22 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       for (const message of messages) expect(output).to.include(message);
     });
   }
+
+  it("stops its work when the CLI is killed", async () => {
+    const asked = new EventEmitter();
+    const silent = await serveRoutes({ "/stable.txt": (_, response) => asked.emit("request", response) });
+    stack.program(`new LocalCluster("a", { kubernetesVersion: "stable", sources: { releases: "${silent.url}" } });`);
+    const { child } = stack.start("preview");
+    const [response] = await once(asked, "request");
+    const hungUp = once(response, "close");
+    // A provider that went on would never find this download stalled, and never hang up.
+    const trickle = setInterval(() => response.write(" "), 500);
+    child.kill("SIGKILL");
+    await hungUp;
+    clearInterval(trickle);
+    silent.close();
+    expect(silent.asked).to.have.length(1);
+  });
 
   it("refuses anything else in place of a node's cluster", () => {
     for (const cluster of [undefined, "dev", {}, output({})]) {

@@ -91,7 +91,7 @@ export interface Driver {
   /** Starts it anew, in place of any of that name. */
   runSidecar(request: SidecarRequest): Promise<void>;
 
-  /** The id of an image that the engine has. Throws for one that nodes could not run. */
+  /** A mark of the content of an image that the engine has. Throws for one that nodes could not run. */
   imageId(name: string): Promise<string | undefined>;
   exportImage(name: string, signal: AbortSignal): Promise<Readable>;
 

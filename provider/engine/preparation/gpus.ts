@@ -22,7 +22,9 @@ export async function installToolkit(
   const succeeds = async (...argv: string[]): Promise<boolean> => (await host.run(argv, { signal })).code === 0;
   if (!(await succeeds("test", "-e", "/dev/nvidiactl"))) {
     throw new PermanentError(
-      `gpus: ${host.name} has no NVIDIA device. Install the driver on its machine, or remove gpus.`,
+      (await succeeds("test", "-e", "/dev/dxg"))
+        ? `gpus: ${host.name} is under WSL 2, whose GPUs nodes cannot use. Remove gpus.`
+        : `gpus: ${host.name} has no NVIDIA device. Install the driver on its machine, or remove gpus.`,
     );
   }
   if (await succeeds("test", "-x", NVIDIA_RUNTIME)) return;

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { engineAddresses } from "../../../provider/engine/hosts/docker/discovery.js";
+import { imageId } from "../../../provider/engine/hosts/docker/local-images.js";
 
 describe("finding the engine", () => {
   const home = mkdtempSync(join(tmpdir(), "localcluster-home-"));
@@ -28,5 +29,21 @@ describe("finding the engine", () => {
     expect(hostsWith({ DOCKER_CONFIG: config }, ["/var/run/docker.sock"])).to.deep.equal(["unix:///work.sock"]);
     expect(hostsWith({ DOCKER_CONFIG: config, DOCKER_HOST: "unix:///own.sock" })).to.deep.equal(["unix:///own.sock"]);
     expect(() => hostsWith({ DOCKER_CONFIG: config, DOCKER_CONTEXT: "typo" })).to.throw('"typo" does not exist');
+  });
+});
+
+describe("the mark of an engine's image", () => {
+  const built = { Id: "a", RootFS: { Layers: ["sha256:1"] }, Config: { Cmd: ["app"], User: "me" } };
+  const markOf = (fields: object) =>
+    imageId({ api: { getImage: () => ({ inspect: async () => ({ ...built, ...fields }) }) } }, "app");
+
+  it("stays through a rebuild that gives only a new id, and through an upgrade of the engine", async () => {
+    const again = { Id: "b", Config: { Hostname: "", User: "me", Tty: false, Cmd: ["app"], Volumes: null } };
+    expect(await markOf(again)).to.equal(await markOf({}));
+  });
+
+  it("changes with the image's files, and with its settings", async () => {
+    const others = [{}, { RootFS: { Layers: ["sha256:2"] } }, { Config: { Cmd: ["other"], User: "me" } }];
+    expect(new Set(await Promise.all(others.map(markOf))).size).to.equal(3);
   });
 });

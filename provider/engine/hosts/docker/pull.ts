@@ -15,8 +15,8 @@ export const inspectImage = (engine: Engine, image: string): Promise<Docker.Imag
 /** A call that has begun reports its failure inside a successful response. */
 async function follow(progress: NodeJS.ReadableStream): Promise<void> {
   for await (const line of createInterface({ input: progress })) {
-    const { error } = JSON.parse(line || "{}") as { error?: string };
-    if (error) throw new Error(error);
+    const { error, errorDetail } = JSON.parse(line || "{}") as { error?: string; errorDetail?: { message?: string } };
+    if (errorDetail || error) throw new Error(errorDetail?.message ?? error);
   }
 }
 

@@ -104,7 +104,7 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
 
     volume("localcluster-logs", PATHS.auditLogs, false),
   ];
-  // kubeadm chooses etcd's flags by the tag. The rest of the image's name comes with a patch.
+  // Before 1.36, kubeadm chooses etcd's flags by the tag. The rest of the image's name comes with a patch.
   const local = {
     extraArgs: extraArgs(version, flags.etcd),
     ...(etcdImage && { imageTag: etcdImage.replace(/@.*/, "").split(":").at(-1) }),

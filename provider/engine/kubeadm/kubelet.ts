@@ -12,7 +12,7 @@ const PROBATION_MS = 10_000;
 const LINES_SHOWN = 8;
 
 /** How one host's kubelet differs from the cluster's: by what the host is, and by its limits. */
-export function kubeletPatch(version: string, facts: HostFacts, limits: Limits): object {
+export function kubeletPatch(facts: HostFacts, limits: Limits): object {
   // A kubelet in a container counts the whole machine. Reserving the rest makes the scheduler see the limit.
   const systemReserved = {
     ...(limits.cpus && { cpu: `${Math.max(0, Math.round((facts.cpus - limits.cpus) * 1000))}m` }),
@@ -28,10 +28,11 @@ export function kubeletPatch(version: string, facts: HostFacts, limits: Limits):
       imageGCHighThresholdPercent: 100,
     }),
     ...(facts.isRootless && { featureGates: { KubeletInUserNamespace: true } }),
-    // From 1.35 this is needed. It is set from the first version that knows it, for the sake of upgrades.
-    ...(facts.cgroupVersion === 1 && minorOf(version) >= 31 && { failCgroupV1: false }),
   };
 }
+
+/** From 1.35, a kubelet would refuse cgroup v1. Before 1.31, it does not know the field. */
+export const kubeletFieldsOf = (version: string): object => (minorOf(version) >= 31 ? { failCgroupV1: false } : {});
 
 // Every kubelet says these while the API server or the network is still on its way.
 const ROUTINE = /connection refused|\bEOF\b|network not ready|not found|forbidden|eviction manager|crictl/i;

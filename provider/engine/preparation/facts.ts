@@ -2,7 +2,6 @@ import { execute, type Host } from "../hosts/host.js";
 import { program } from "./paths.js";
 
 export interface HostFacts {
-  readonly cgroupVersion: 1 | 2;
   /** The runtime's, which the kubelet has to match. */
   readonly cgroupDriver: "systemd" | "cgroupfs";
   readonly cpus: number;

@@ -2,7 +2,7 @@ import semver from "semver";
 import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
 import { askedDriver, DRIVER_NAMES, driverProblems } from "./drivers.js";
-import { etcdSchema } from "./etcd.js";
+import { etcdSchema, objectionToEtcd } from "./etcd.js";
 import { extraArgsSchema, featureGates } from "./flags.js";
 import { imageReference, images } from "./images.js";
 import { kubeconfigFile } from "./kubeconfig-file.js";
@@ -244,6 +244,10 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
   if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
     problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
   }
+  if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && minorOf(version) < 31)
+    problems.push('componentPatches: "corednsdeployment" needs Kubernetes 1.31. Remove it, or use a newer version.');
+  const ofEtcd = objectionToEtcd(spec.etcd.image, version);
+  if (ofEtcd) problems.push(`etcd.image: ${ofEtcd} Name a later one, or remove it.`);
   if (semver.prerelease(version) && !spec.upgrade.allowPrerelease) {
     problems.push(`kubernetesVersion: ${version} is a pre-release. Choose a release, or set upgrade.allowPrerelease.`);
   }

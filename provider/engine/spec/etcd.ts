@@ -2,8 +2,15 @@ import { imageReference } from "./images.js";
 import { size } from "./node-values.js";
 import { property, section, switchable } from "./properties.js";
 import { flag, setOf, text, textOrPath } from "./scalars.js";
+import { minorOf } from "./version.js";
 
 const change = "rolling";
+
+/** From 1.36, kubeadm gives every etcd the flags of 3.6. */
+export const objectionToEtcd = (image: string | undefined, kubernetes: string): string | undefined =>
+  minorOf(kubernetes) >= 36 && /:v?3\.[0-5]\.[^/]*$/.test(image ?? "")
+    ? `Kubernetes ${kubernetes} needs etcd 3.6 or later, not ${image}.`
+    : undefined;
 
 const externalEtcd = section({
   endpoints: setOf(text.regex(/^https:\/\/[^\s/@,]+\/?$/, 'must be like "https://etcd.example.com:2379".')).refine(

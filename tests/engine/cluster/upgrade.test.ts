@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import semver from "semver";
+import { aimControlPlane } from "../../../provider/engine/cluster/steps/upgrade.js";
 import { clusterProblems, clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { minorOf, minorsBetween, objectionToMove } from "../../../provider/engine/spec/version.js";
@@ -82,6 +83,24 @@ describe("the version policy", () => {
       expect(model.births).to.equal(1);
     });
     fc.assert(property, { seed: 20_261_225, numRuns: 150 });
+  });
+
+  it("holds etcd 3.5 up to Kubernetes 1.35, and refuses to begin an upgrade that would take it further", async () => {
+    const manifest = "spec: { containers: [{ image: 'registry.k8s.io/etcd:3.5.21-0' }] }";
+    async function aim(last: string) {
+      const notes = [];
+      async function run([command, ...args]) {
+        if (command !== "cat") notes.push(...args);
+        return { code: 0, stdout: args.at(-1).endsWith("etcd.yaml") ? manifest : "{}" };
+      }
+      const cluster = { version: last, driver: { host: () => ({ run }) } };
+      const failure = await aimControlPlane({ cluster }, { host: "a", version: "1.34.3", holdsEtcd: true }).catch(
+        String,
+      );
+      return `${failure ?? ""}${notes.join(" ")}`;
+    }
+    expect(await aim("1.35.0")).to.equal("heldEtcd registry.k8s.io/etcd:3.5.21-0 plane 1.34.3");
+    expect(await aim("1.36.0")).to.match(/upgrade\.etcd: Kubernetes 1.36.0 needs etcd 3.6.*Set it to true\.$/);
   });
 
   it("checks, downloads and takes a snapshot before it changes anything, and only `force` skips the checks", () => {

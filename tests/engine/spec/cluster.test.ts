@@ -48,6 +48,16 @@ describe("a cluster's arguments", () => {
     });
   }
 
+  for (const [inputs, last, first, message] of [
+    [{ etcd: { image: "registry.k8s.io/etcd:3.5.21-0" } }, "1.35.0", "1.36.0", /^etcd\.image: .*needs etcd 3\.6/],
+    [{ componentPatches: [{ target: "corednsdeployment", patch: {} }] }, "1.31.0", "1.30.9", /needs Kubernetes 1\.31/],
+  ] as const) {
+    it(`take ${JSON.stringify(inputs)} with ${last}, but not with ${first}`, () => {
+      expect(clusterProblems(read(inputs), "dev", last)).to.deep.equal([]);
+      expect(clusterProblems(read(inputs), "dev", first).join()).to.match(message);
+    });
+  }
+
   for (const [inputs, message] of [
     [{ workers: [{ name: "a" }, { name: "a" }] }, /two nodes are called "a"/],
     [{ networking: { podSubnet: "10.0.0.0/8", serviceSubnet: "10.96.0.0/16" } }, /overlaps networking\.podSubnet/],

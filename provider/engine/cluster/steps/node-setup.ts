@@ -5,7 +5,7 @@ import type { Fittings, Limits } from "../../hosts/driver.js";
 import { CommandError, execute, type Host, writeFiles } from "../../hosts/host.js";
 import { asArguments, type KubeletSettings, patchFiles } from "../../kubeadm/components.js";
 import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
-import { kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
+import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { gatherFacts } from "../../preparation/facts.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
@@ -39,12 +39,12 @@ const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
   mode: 0o600,
 });
 
-export function sharedKubeletFiles({ fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
+export function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
   const content = asArguments(flags)
     .map((flag) => `${flag}\n`)
     .join("");
   return [
-    kubeletPatchFile("1-cluster", fields),
+    kubeletPatchFile("1-cluster", { ...kubeletFieldsOf(version), ...fields }),
     ...patchFiles(patches),
     { path: PATHS.kubeletFlags, content, mode: 0o600 },
   ];
@@ -66,8 +66,8 @@ export async function stageSettings(
   const sysctls = Object.entries(node.sysctls).map(([key, value]) => `${key}=${value}\n`);
   const fields = mergeFields(node.ofCluster.fields, node.kubelet);
   const files = [
-    kubeletPatchFile("0-host", kubeletPatch(version, facts, limitsOf(node))),
-    ...sharedKubeletFiles(node.ofCluster),
+    kubeletPatchFile("0-host", kubeletPatch(facts, limitsOf(node))),
+    ...sharedKubeletFiles(version, node.ofCluster),
     kubeletPatchFile("2-node", node.kubelet),
     { path: PATHS.kubeletTrial, content: kubeletTrial(version, fields), mode: 0o600 },
     { path: PATHS.sysctls, content: sysctls.join("") },

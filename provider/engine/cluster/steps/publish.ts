@@ -34,8 +34,10 @@ const phase = (context: Context, step: Publication, ...words: string[]): Promise
   kubeadm(context, step, "init", "phase", ...words, `--config=${PATHS.kubeadm}`);
 
 /** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
-function upgradeApply(context: Context, step: Publication): Promise<string> {
+async function upgradeApply(context: Context, step: Publication): Promise<void> {
   const { version } = step.controlPlane;
+  // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `publish` does not.
+  if (minorOf(version) < 31) return;
   const only = minorOf(version) >= 32 ? "--skip-phases=preflight,control-plane,addon" : "--ignore-preflight-errors=all";
   const flags = [
     "--yes",
@@ -44,7 +46,7 @@ function upgradeApply(context: Context, step: Publication): Promise<string> {
     "--certificate-renewal=false",
     `--patches=${PATHS.patches}`,
   ];
-  return kubeadm(context, step, "upgrade", "apply", `v${version}`, ...flags, only);
+  await kubeadm(context, step, "upgrade", "apply", `v${version}`, ...flags, only);
 }
 
 function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {

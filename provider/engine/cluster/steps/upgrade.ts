@@ -6,6 +6,7 @@ import { drain } from "../../kubernetes/drain.js";
 import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { readRecord, writeRecord } from "../../preparation/record.js";
+import { objectionToEtcd } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
 import { waitFor } from "../../waiting.js";
 import { readComponents } from "../observe.js";
@@ -60,7 +61,10 @@ export async function aimControlPlane({ cluster, signal }: Context, step: Action
     if (etcdImage || externalEtcd) return (await readRecord(host, signal)).heldEtcd;
     return imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
   }
-  await writeRecord(host, { heldEtcd: step.holdsEtcd ? await ownEtcdImage() : "", plane: step.version }, signal);
+  const heldEtcd = step.holdsEtcd ? await ownEtcdImage() : "";
+  const objection = objectionToEtcd(heldEtcd, cluster.version);
+  if (objection) throw new PermanentError(`upgrade.etcd: ${objection} Nothing was upgraded. Set it to true.`);
+  await writeRecord(host, { heldEtcd, plane: step.version }, signal);
 }
 
 export async function upgradeKubelet(context: Context, step: Actions["upgrade-kubelet"]): Promise<void> {
@@ -72,7 +76,7 @@ export async function upgradeKubelet(context: Context, step: Actions["upgrade-ku
     await changingKubelet(context, host, "kubernetesVersion", async () => {
       // The same edit may have removed a gate or a flag that this version would refuse.
       await dropKubeletPatches(host, signal);
-      await writeFiles(host, sharedKubeletFiles(step.kubelet), signal);
+      await writeFiles(host, sharedKubeletFiles(version, step.kubelet), signal);
       const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
       await execute(host, withRelease(version, "kubeadm", "upgrade", "node", skipped, `--patches=${PATHS.patches}`), {
         signal,

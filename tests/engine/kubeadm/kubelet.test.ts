@@ -1,0 +1,35 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import { expect } from "chai";
+import { sharedKubeletFiles } from "../../../provider/engine/cluster/steps/node-setup.js";
+import { nodeFiles } from "../../../provider/engine/preparation/node-files.js";
+
+describe("a kubelet of each version", () => {
+  const folder = mkdtempSync(join(tmpdir(), "localcluster-kubelet-"));
+  after(() => rmSync(folder, { recursive: true }));
+
+  function flagsOnMachine(version: string) {
+    const scripts = {
+      "run-kubelet": nodeFiles("kubernetes").find(({ path }) => basename(path) === "run-kubelet").content,
+      runtime: "#!/bin/sh\necho /run/localcluster/containerd/containerd.sock",
+      "with-environment": '#!/bin/sh\necho "$@"',
+      kubelet: `#!/bin/sh\necho Kubernetes v${version}`,
+    };
+    for (const [name, content] of Object.entries(scripts)) writeFileSync(join(folder, name), content, { mode: 0o755 });
+    return `${execFileSync(join(folder, "run-kubelet"), { env: { PATH: folder + delimiter + process.env.PATH } })}`;
+  }
+
+  it("is told of a machine's containerd only while it knows the flag", () => {
+    const isTold = (version: string) => flagsOnMachine(version).includes("--containerd=");
+    expect(["1.29.0", "1.36.4", "1.37.0-rc.1", "1.37.3"].map(isTold)).to.deep.equal([true, true, false, false]);
+  });
+
+  it("accepts cgroup v1 from the first version that has the field, in the files that an upgrade writes too", () => {
+    const field = (version: string, fields = {}) =>
+      JSON.parse(sharedKubeletFiles(version, { fields, flags: {}, patches: [] })[0].content).failCgroupV1;
+    expect([field("1.30.9"), field("1.31.0"), field("1.35.0")]).to.deep.equal([undefined, false, false]);
+    expect(field("1.35.0", { failCgroupV1: true })).to.equal(true);
+  });
+});

@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { type ArchiveEntry, archiveOf } from "../archive.js";
+import { quoted } from "../shell-quoting.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -47,6 +48,11 @@ export async function execute(host: Host, argv: readonly string[], options: RunO
   const result = await host.run(argv, options);
   if (result.code !== 0) throw new CommandError(host, argv, result);
   return result.stdout;
+}
+
+/** Runs the commands in one round trip, each only if those before it have succeeded. */
+export function executeAll(host: Host, commands: readonly (readonly string[])[], signal: AbortSignal): Promise<string> {
+  return execute(host, ["sh", "-c", commands.map((argv) => argv.map(quoted).join(" ")).join(" && ")], { signal });
 }
 
 export function readFile(host: Host, path: string, signal: AbortSignal): Promise<string> {

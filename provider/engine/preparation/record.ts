@@ -37,9 +37,13 @@ export async function readRecord(host: Host, signal: AbortSignal): Promise<NodeR
 }
 
 /** Entries are written in the order given. */
-export async function writeRecord(host: Host, record: NodeRecord, signal: AbortSignal): Promise<void> {
+export function recordCommand(record: NodeRecord): string[] {
   const entries = Object.entries(record).filter(([, value]) => value !== undefined);
-  await execute(host, [program("record"), ...entries.flat()], { signal });
+  return [program("record"), ...entries.flat()];
+}
+
+export async function writeRecord(host: Host, record: NodeRecord, signal: AbortSignal): Promise<void> {
+  await execute(host, recordCommand(record), { signal });
 }
 
 /** Runs a change so that, if it is cut short, the record matches neither the old settings nor the new. */

@@ -4,7 +4,7 @@ import { AGENT_GROUP } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../archive.js";
 import { PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
-import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
+import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { internalAuthority, resolverAddress } from "../../identity.js";
 import { issueClient } from "../../kubeadm/certificates.js";
 import { PROGRAMS } from "../../kubeadm/components.js";
@@ -19,7 +19,7 @@ import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
 import { withJoinToken } from "../../kubeadm/token.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
-import { type NodeRecord, readRecord, UNFINISHED, writeRecord } from "../../preparation/record.js";
+import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../preparation/record.js";
 import { ownCertificate } from "../../user-files.js";
 import { hasPodNetwork } from "../cluster.js";
 import { stagedPullFiles } from "../pulls.js";
@@ -27,7 +27,7 @@ import type { OnNewNode, StepOf } from "../step.js";
 import { hostFingerprint } from "../wanted.js";
 import type { Context } from "./context.js";
 import { componentsFile, controlPlaneFiles, renderPods, validateConfiguration } from "./control-plane.js";
-import { placeStaticPods, stageSettings } from "./node-setup.js";
+import { applySysctls, placeStaticPods, stageSettings } from "./node-setup.js";
 
 const PRIVATE = 0o600;
 /** All that control planes share, besides the cluster's CA. Each makes its other certificates itself. */
@@ -109,17 +109,21 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
     await agentFile(context, node.name),
     { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
+  if (Object.keys(node.sysctls).length > 0) await applySysctls(host, signal);
   await enrolment.before(host);
-  await execute(host, [program("place-registries")], { signal });
-  await writeRecord(host, { registries: fingerprint(pulls), version: UNFINISHED }, signal);
-  await execute(host, ["systemctl", "--no-block", "restart", "localcluster-agent"], { signal });
+  const beginning = [
+    [program("place-registries")],
+    recordCommand({ registries: fingerprint(pulls), version: UNFINISHED }),
+    ["systemctl", "--no-block", "restart", "localcluster-agent"],
+  ];
+  await executeAll(host, beginning, signal);
   await runKubeadm(host, enrolment.verb, cluster.version, signal);
-  if (passing.length > 0) await execute(host, ["rm", ...passing.map(({ path }) => path)], { signal });
 
   // A static pod that is refused must not cost the node its place.
   const settings = hostFingerprint(node);
   const hasPods = node.staticPods.length > 0;
-  await writeRecord(host, { ...enrolment.record, ...(!hasPods && { settings }), version: cluster.version }, signal);
+  const joined = recordCommand({ ...enrolment.record, ...(!hasPods && { settings }), version: cluster.version });
+  await executeAll(host, [...passing.map(({ path }) => ["rm", path]), joined], signal);
   if (!hasPods) return;
   await placeStaticPods(context, node);
   await writeRecord(host, { settings }, signal);

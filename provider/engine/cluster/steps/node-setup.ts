@@ -81,8 +81,10 @@ export async function stageSettings(
       signal,
     );
   }
-  await judge(host, [program("apply-sysctls")], "sysctls", signal);
 }
+
+export const applySysctls = (host: Host, signal: AbortSignal): Promise<string> =>
+  judge(host, [program("apply-sysctls")], "sysctls", signal);
 
 /** A kubelet only logs a broken manifest. The API server says what is wrong with it. */
 async function checkStaticPod({ api, signal }: Context, { metadata, spec }: StaticPod): Promise<void> {
@@ -135,6 +137,7 @@ export function configureNode(context: Context, { node }: StepOf<"configure-node
     changingKubelet(context, host, "kubelet", async () => {
       await dropKubeletPatches(host, signal);
       await stageSettings(context, node);
+      await applySysctls(host, signal);
       await placeStaticPods(context, node);
       const phase = ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`];
       await execute(host, withRelease(cluster.version, ...phase), { signal });

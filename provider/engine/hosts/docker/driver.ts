@@ -5,6 +5,7 @@ import type { Backend } from "../../gateway/haproxy.js";
 import { addressesOf, FIRST_NODE_SLOT } from "../../identity.js";
 import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
+import { program } from "../../preparation/paths.js";
 import { stageRelease } from "../../preparation/stage-release.js";
 import { UNIT } from "../../runtimes/runtime.js";
 import type { Mount } from "../../spec/mounts.js";
@@ -124,9 +125,7 @@ export class DockerDriver implements Driver {
         log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
         return undefined;
       }
-      const { code, stdout } = await this.host(name).run(["systemctl", "is-active", UNIT], {
-        signal: limited,
-      });
+      const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
       return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
     });
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);

@@ -51,8 +51,12 @@ export class Driven {
     return wantedCluster(parse(clusterSchema, args), this.cluster.identity, this.established, ".");
   }
 
-  async up(args: object) {
-    await converge(this.cluster, this.#wanted(args), this.rig.operation, args.deleteOnFailure);
+  async up(args: object, { driver = this.cluster.driver, signal = this.rig.operation.signal } = {}) {
+    const [cluster, operation] = [
+      { ...this.cluster, driver },
+      { ...this.rig.operation, signal },
+    ];
+    await converge(cluster, this.#wanted(args), operation, args.deleteOnFailure);
     this.established = true;
   }
 

@@ -1,3 +1,4 @@
+import { interruptionScenarios } from "./interruption-scenarios.js";
 import { processRig } from "./rig/rig.js";
 import { haScenarios } from "./scenarios.js";
 import { upgradeScenarios } from "./upgrade-scenarios.js";
@@ -6,4 +7,5 @@ describe("several control planes, as plain processes", function () {
   this.timeout(900_000);
   describe("that come and go", () => haScenarios(processRig));
   describe("that are upgraded and restored", () => upgradeScenarios(processRig));
+  describe("that are cut short", () => interruptionScenarios(processRig, "controlPlanes"));
 });

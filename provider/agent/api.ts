@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
+import { createSecureContext, type SecureContext } from "node:tls";
 import type { Credentials } from "./contract.js";
 
 export const WATCH_SECONDS = 120;
@@ -14,16 +15,25 @@ export interface Call {
   readonly tolerated?: readonly number[];
 }
 
+const contexts = new WeakMap<Credentials, SecureContext>();
+
+/** Making one for each request is most of what the agent would spend while the API starts. */
+function contextOf(credentials: Credentials): SecureContext {
+  const { ca, cert, key } = credentials;
+  const context = contexts.get(credentials) ?? createSecureContext({ ca, cert, key });
+  contexts.set(credentials, context);
+  return context;
+}
+
 export async function open(credentials: Credentials, call: Call, signal: AbortSignal): Promise<IncomingMessage> {
-  const { server, ca, cert, key } = credentials;
   const { method, path, body, contentType = "application/json", tolerated = [] } = call;
   const payload = body ? JSON.stringify(body) : "";
   const headers = { "content-type": contentType, "content-length": Buffer.byteLength(payload) };
   // Every API server has this name. Debian's Node.js does not match an IPv6 address against a certificate.
-  const tls = { ca, cert, key, servername: "kubernetes" };
+  const tls = { secureContext: contextOf(credentials), servername: "kubernetes" };
   const options = { ...tls, method, headers, signal, agent: false, timeout: (WATCH_SECONDS + 10) * 1000 };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const sent = request(server + path, options, resolve).on("error", reject);
+    const sent = request(credentials.server + path, options, resolve).on("error", reject);
     sent.on("timeout", () => sent.destroy(new Error("the API server fell silent"))).end(payload);
   });
   const status = response.statusCode ?? 0;

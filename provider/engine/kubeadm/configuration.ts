@@ -163,7 +163,8 @@ export function initConfiguration(
     // kubeadm insists on making a token. Joins make their own, so this one expires at once.
     bootstrapTokens: [{ ttl: "1s" }],
     // In a container, the preflight checks judge the engine's machine. A machine has had checks of ours.
-    skipPhases: ["preflight", "show-join-command", ...(settings.proxy ? [] : ["addon/kube-proxy"])],
+    // `follow-rotation` stands in for kubelet-finalize.
+    skipPhases: ["preflight", "kubelet-finalize", "show-join-command", ...(settings.proxy ? [] : ["addon/kube-proxy"])],
   };
   return toYaml(
     mergeFields(init, settings.init),

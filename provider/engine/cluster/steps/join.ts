@@ -73,8 +73,8 @@ interface Enrolment {
   configuration(registration: Registration): string;
   /** Runs once the files are there, before kubeadm does. */
   before(host: Host): Promise<void>;
-  /** Files that only this run of kubeadm may see. */
-  readonly passing?: readonly ArchiveEntry[];
+  /** Commands that follow kubeadm. */
+  readonly after?: readonly string[][];
 }
 
 /** A component that refuses its flags says so only in its own log. */
@@ -100,11 +100,9 @@ async function runKubeadm(host: Host, verb: Enrolment["verb"], version: string, 
 async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: Enrolment): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(node.name);
-  const { passing = [] } = enrolment;
   const { addresses } = await context.hostState(node.name);
   await stageSettings(context, node, [
     ...enrolment.files,
-    ...passing,
     ...stagedPullFiles(cluster.identity.name, pulls, cluster.sources),
     await agentFile(context, node.name),
     { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
@@ -123,7 +121,7 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
   const settings = hostFingerprint(node);
   const hasPods = node.staticPods.length > 0;
   const joined = recordCommand({ ...enrolment.record, ...(!hasPods && { settings }), version: cluster.version });
-  await executeAll(host, [...passing.map(({ path }) => ["rm", path]), joined], signal);
+  await executeAll(host, [...(enrolment.after ?? []), joined], signal);
   if (!hasPods) return;
   await placeStaticPods(context, node);
   await writeRecord(host, { settings }, signal);
@@ -134,10 +132,11 @@ const isPatched = ({ cluster, init, proxy }: ControlPlaneSettings): boolean =>
 
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
+  const passing = dnsHeldBack(controlPlane.version);
   return enrol(context, step, {
     verb: "init",
-    files: filesOfControlPlane(context, controlPlane),
-    passing: dnsHeldBack(controlPlane.version),
+    files: [...filesOfControlPlane(context, controlPlane), ...passing],
+    after: [...passing.map(({ path }) => ["rm", path]), [program("follow-rotation")]],
     record: { controlPlane: fingerprint(controlPlane) },
     configuration: (registration) => initConfiguration(context.cluster, registration, controlPlane),
     async before(host) {

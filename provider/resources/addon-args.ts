@@ -45,24 +45,24 @@ export interface AddonArgs {
   /** Where the chart is, and how to log in there. */
   repositoryOpts?: Input<RepositoryArgs>;
   /** Reaches an OCI registry without TLS. */
-  plainHttp?: Input<boolean>;
+  plainHttp?: Input<boolean | string>;
   /** The values of the chart or the catalog addon. They lie over `valueYamlFiles`. */
   values?: Dictionary<unknown>;
   /** Files or URLs with the chart's values. A later one wins. */
   valueYamlFiles?: List<string>;
   /** Leaves out the chart's `crds` folder. */
-  skipCrds?: Input<boolean>;
+  skipCrds?: Input<boolean | string>;
   /** Leaves out the chart's hooks. */
-  skipHooks?: Input<boolean>;
+  skipHooks?: Input<boolean | string>;
   /** More API versions for the chart to see, such as `monitoring.coreos.com/v1`. */
   apiVersions?: List<string>;
 
   /** The namespace of objects that name none. Default: the context's. */
   namespace?: Input<string>;
   /** Makes `namespace` if it is missing. */
-  createNamespace?: Input<boolean>;
+  createNamespace?: Input<boolean | string>;
   /** Returns without waiting for the objects to be ready. */
-  skipAwait?: Input<boolean>;
+  skipAwait?: Input<boolean | string>;
   /** The limit on each wait. Default: the cluster's, or 600. */
   timeoutSeconds?: Input<number | string>;
 }

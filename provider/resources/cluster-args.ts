@@ -25,7 +25,7 @@ export interface NetworkingArgs {
   /** How many CoreDNS pods run. Default: 1, or 2 with several control planes. */
   dnsReplicas?: Input<number | string>;
   /** Makes CoreDNS log every query. */
-  logDnsQueries?: Input<boolean>;
+  logDnsQueries?: Input<boolean | string>;
 }
 
 export interface ApiServerArgs {
@@ -91,11 +91,11 @@ export interface KubeconfigFileArgs {
   /** Default: the file that kubectl would write. */
   path?: Input<string>;
   /** Makes the context the current one when it is added. Default: true. */
-  switchContext?: Input<boolean>;
+  switchContext?: Input<boolean | string>;
   /** The context's namespace. */
   namespace?: Input<string>;
   /** `false` keeps the certificates and the key in a folder beside the file. Default: true. */
-  embedCerts?: Input<boolean>;
+  embedCerts?: Input<boolean | string>;
 }
 
 /** Mirrors. They lie over those in the YAML file that `LOCALCLUSTER_SOURCES` names. */
@@ -139,9 +139,9 @@ export interface LocalClusterArgs {
   /** Node settings that lie under every node's own, a `ClusterNode`'s too. */
   nodeDefaults?: Input<NodeDefaultsArgs>;
   /** Lets ordinary pods run on control planes. Default: true while `workers` is empty. */
-  scheduleOnControlPlanes?: Input<boolean>;
+  scheduleOnControlPlanes?: Input<boolean | string>;
   /** `false` gives hosts with a runtime only. On a living cluster, it stops Kubernetes and keeps its data. */
-  kubernetes?: Input<boolean>;
+  kubernetes?: Input<boolean | string>;
   /** Default: `containerd`. A change restarts the pods, one node at a time. */
   containerRuntime?: Input<"containerd" | "cri-o" | "docker">;
   /** The runtime's version, cgroup driver, socket and configuration. */
@@ -169,7 +169,7 @@ export interface LocalClusterArgs {
   /** Where the API is published. */
   apiServer?: Input<ApiServerArgs>;
   /** Kubernetes' feature gates, for all its components. */
-  featureGates?: Dictionary<boolean>;
+  featureGates?: Dictionary<boolean | string>;
   /** More flags for each component. */
   extraArgs?: Input<ExtraArgs>;
   /** Merge patches of kubeadm's configuration, as in kind: YAML or objects, each with its `kind`. */
@@ -189,7 +189,7 @@ export interface LocalClusterArgs {
   /** The limit on each wait. A download fails only when it stalls. Default: 600. */
   timeoutSeconds?: Input<number | string>;
   /** Removes the hosts that a failed `up` made, and never older ones. */
-  deleteOnFailure?: Input<boolean>;
+  deleteOnFailure?: Input<boolean | string>;
   /** Allows removing a node that holds a bound local volume. */
-  allowDataLoss?: Input<boolean>;
+  allowDataLoss?: Input<boolean | string>;
 }

@@ -81,11 +81,11 @@ export interface SecurityArgs {
   /** Asked about what RBAC does not allow. */
   authorizationWebhook?: Input<WebhookArgs>;
   /** Asked about every new pod's images. `defaultAllow` admits pods while it does not answer. */
-  imagePolicyWebhook?: Input<{ kubeconfig: Input<string>; defaultAllow?: Input<boolean> }>;
+  imagePolicyWebhook?: Input<{ kubeconfig: Input<string>; defaultAllow?: Input<boolean | string> }>;
   /** Writes /var/log/kubernetes/audit.log on each control plane. */
   auditLog?: Input<boolean | AuditLogArgs>;
   /** Encrypts Secrets in etcd, those that exist too. */
-  encryptSecrets?: Input<boolean>;
+  encryptSecrets?: Input<boolean | string>;
 }
 
 export interface EtcdArgs {
@@ -94,16 +94,16 @@ export interface EtcdArgs {
   /** Another etcd image. Upgrades leave it alone. */
   image?: Input<string>;
   /** Keeps Events in an etcd of their own. For one control plane only. */
-  separateEvents?: Input<boolean>;
+  separateEvents?: Input<boolean | string>;
   /** An etcd that you run, reached over TLS. Other endpoints replace the cluster. */
   external?: Input<{ endpoints: List<string>; ca: Input<string>; cert: Input<string>; key: Input<string> }>;
 }
 
 export interface UpgradeArgs {
   /** Upgrades without checking health and feature gates first. It allows no downgrade. */
-  force?: Input<boolean>;
+  force?: Input<boolean | string>;
   /** Allows a version such as `1.35.0-rc.1`. */
-  allowPrerelease?: Input<boolean>;
+  allowPrerelease?: Input<boolean | string>;
   /** `false` leaves etcd at its version. */
-  etcd?: Input<boolean>;
+  etcd?: Input<boolean | string>;
 }

@@ -13,7 +13,7 @@ export interface MountArgs {
   /** Relative to the Pulumi project. For a remote engine, an absolute path on its machine. */
   hostPath: Input<string>;
   nodePath: Input<string>;
-  readOnly?: Input<boolean>;
+  readOnly?: Input<boolean | string>;
   /** Default: `None`. */
   propagation?: Input<"None" | "HostToContainer" | "Bidirectional">;
 }
@@ -71,7 +71,7 @@ export interface NodeSettingsArgs {
   /** Disks of a machine to mount. */
   disks?: List<DiskArgs>;
   /** Opens a machine's firewall for Kubernetes, and keeps pods from the cloud's metadata address. Default: true. */
-  firewall?: Input<boolean>;
+  firewall?: Input<boolean | string>;
 }
 
 export interface NodeDefaultsArgs extends NodeSettingsArgs {

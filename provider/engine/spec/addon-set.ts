@@ -20,10 +20,11 @@ const ON_BY_DEFAULT = { "load-balancer": true, storage: true };
 export type ClusterAddonName = CatalogName | (typeof OWN_NAMES)[number];
 
 function objectionTo(name: unknown, known: readonly string[]): string | undefined {
-  if (known.includes(String(name))) return undefined;
+  if (typeof name !== "string") return 'an addon is given by its name, such as "ingress".';
+  if (known.includes(name)) return undefined;
   if (OWN_NAMES.some((own) => own === name))
     return `"${name}" is served by the cluster. Put it in the cluster's addons.`;
-  const hint = suggest(String(name), known);
+  const hint = suggest(name, known);
   return `"${name}" is not in the catalog. ${hint}${hint.endsWith("?") ? ` It has: ${known.join(", ")}.` : ""}`;
 }
 

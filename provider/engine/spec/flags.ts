@@ -40,7 +40,7 @@ export function flagsOf(component: keyof typeof SET_FOR_YOU): z.ZodType<Flags> {
     .refine((key) => !SET_FOR_YOU[component]?.test(key), "is set for you. Remove it.");
   const line = scalarText.refine((value) => !/[\n\r\0]/.test(value), "must be one line of text.");
   const values = z.union(
-    [line.transform((one) => [one]), z.array(line).min(1)],
+    [line.transform((one) => [one]), z.array(line).min(1, "must have a value.")],
     "must be one line of text, or a list of them.",
   );
   return z.preprocess(asMap, z.record(name, values, "must map flags to values."));

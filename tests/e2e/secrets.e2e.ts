@@ -34,7 +34,7 @@ const program = (closed: number) => `
       certificateAuthority: chain,
       staticTokens: [{ token: mark, user: "me" }],
       authenticationWebhook: { kubeconfig },
-      authorizationWebhook: { kubeconfig },
+      authorizationWebhook: process.env.AUTHORIZE ? { kubeconfig } : undefined,
       imagePolicyWebhook: { kubeconfig, defaultAllow: true },
       auditLog: true,
     },
@@ -67,6 +67,7 @@ describe("a secret in every input that can hold one", () => {
   const seen = { logs: "", events: "", processes: "" };
   let stack: Stack;
   let stopWatching;
+  let refusal: string;
 
   function expectNoneIn(text: string, proof: string) {
     expect(text.includes(proof), `the text has "${proof}"`).to.equal(true);
@@ -84,15 +85,19 @@ describe("a secret in every input that can hold one", () => {
     const timer = setInterval(() => (seen.processes += execFileSync("ps", ["-eww", "-o", "args="], LARGE)), 250);
     stopWatching = () => [events.destroy(), clearInterval(timer)];
 
-    for (const args of [
-      ["preview", "--json"],
-      ["up", "--yes", "--diff"],
-      ["refresh", "--yes", "--diff"],
-    ]) {
+    async function log(...args: string[]) {
       const { code, output } = await stack.start(...args).finished;
-      expect(code, output).to.equal(0);
+      expect(code, output.slice(-3000)).to.equal(0);
       seen.logs += output;
     }
+    stack.env.AUTHORIZE = "1";
+    await log("preview", "--json");
+    refusal = await stack.failing("up", "--yes", "--skip-preview");
+    for (const value of ["", "1"]) {
+      stack.env.AUTHORIZE = value;
+      await log("up", "--yes", "--diff");
+    }
+    await log("refresh", "--yes", "--diff");
   });
   after(async () => {
     stopWatching?.();
@@ -105,6 +110,9 @@ describe("a secret in every input that can hold one", () => {
     expect(review.status.user.username).to.equal("me");
     expect((await cluster.get("/api/v1/namespaces/default/secrets/b")).data.mark).to.equal(btoa(MARK));
   });
+
+  it("is not in the error of a kubeadm that waits for the webhook in vain", () =>
+    expectNoneIn(refusal, "security.authorizationWebhook: it has to answer"));
 
   it("is in no log", () => expectNoneIn(seen.logs, "Secret default/a"));
 

@@ -2,7 +2,7 @@
 import type { AgentConfig } from "../../../agent/contract.js";
 import { AGENT_GROUP } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../archive.js";
-import { PermanentError } from "../../errors.js";
+import { messageOf, PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
 import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { internalAuthority, resolverAddress } from "../../identity.js";
@@ -130,6 +130,14 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
 const isPatched = ({ cluster, init, proxy }: ControlPlaneSettings): boolean =>
   Object.keys({ ...cluster, ...init, ...proxy?.config }).some((key) => key !== "mode");
 
+/** kubeadm waits to be refused once, and a webhook that does not answer turns each refusal into an error. */
+function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "flags">): unknown {
+  const isLikely =
+    "authorization-webhook-config-file" in flags.apiServer && messageOf(error).includes("bootstrap the admin user");
+  const advice = "it has to answer the nodes while the cluster is made. Start it first, or add it in a later `up`.";
+  return isLikely ? new PermanentError(`security.authorizationWebhook: ${advice}\n${messageOf(error)}`) : error;
+}
+
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
   const passing = dnsHeldBack(controlPlane.version);
@@ -149,7 +157,7 @@ export function init(context: Context, step: StepOf<"init">): Promise<void> {
           context.signal,
         );
     },
-  });
+  }).catch((error: unknown) => Promise.reject(blamingWebhook(error, controlPlane)));
 }
 
 function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[], record?: NodeRecord): Promise<void> {

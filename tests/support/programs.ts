@@ -24,6 +24,8 @@ const SETS = {
     "shellcheck=0.11.0",
   ],
   oldest: ["kubernetes-node=1.29"],
+  "node-20": ["nodejs=20"],
+  "node-24": ["nodejs=24"],
   images: ["coredns=1.8.4", "traefik=3.7.1"],
 };
 type SetName = keyof typeof SETS;

@@ -28,18 +28,31 @@ export class Stack {
     return Stack.#make(env, ({ directory }) => cpSync(join(root, "examples", folder), directory, { recursive: true }));
   }
 
-  static async #make(env: NodeJS.ProcessEnv, fill: (stack: Stack) => void) {
+  /** A project that has these files, and nothing installed. */
+  static ofFiles(files: Record<string, string>) {
+    return Stack.#bare({}, (stack) => {
+      for (const [name, content] of Object.entries(files)) stack.write(name, content);
+    });
+  }
+
+  static async #bare(env: NodeJS.ProcessEnv, fill: (stack: Stack) => void) {
     const directory = mkdtempSync(join(tmpdir(), "localcluster stack-"));
     const base = await pulumiEnvironment(join(directory, ".state"));
     const stack = new Stack(directory, { ...base, PULUMI_HOME: join(directory, ".pulumi"), ...env });
     fill(stack);
+    await stack.pulumi("stack", "init", "test");
+    return stack;
+  }
+
+  static async #make(env: NodeJS.ProcessEnv, fill: (stack: Stack) => void) {
+    const stack = await Stack.#bare(env, fill);
+    const { directory } = stack;
     stack.write("package.json", '{"type": "module", "main": "index.js"}');
     mkdirSync(join(directory, "node_modules"));
     symlinkSync(root, join(directory, "node_modules/pulumi-localcluster"), "junction");
     for (const name of ["@pulumi", "tsx"]) {
       symlinkSync(join(root, "node_modules", name), join(directory, "node_modules", name), "junction");
     }
-    await stack.pulumi("stack", "init", "test");
     return stack;
   }
 

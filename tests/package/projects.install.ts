@@ -1,0 +1,125 @@
+// The package as users get it, in projects as they make them. The installs use the package registry.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { expect } from "chai";
+import { root } from "../../scripts/run.js";
+import { sharedApiServer } from "../support/api-server.js";
+import { installPrograms, needProgram } from "../support/programs.js";
+import { Stack } from "../support/stack.js";
+
+const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const run = async ([command, ...args]: string[], options: object) =>
+  (await promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options })).stdout;
+
+const MANAGERS = {
+  npm: ["npm", "install", "--no-audit", "--no-fund"],
+  pnpm: ["npx", "--yes", "pnpm@10", "install"],
+};
+
+const TSCONFIG = {
+  compilerOptions: {
+    strict: true,
+    target: "es2022",
+    module: "nodenext",
+    moduleResolution: "nodenext",
+    skipLibCheck: true,
+  },
+  files: ["index.ts"],
+};
+
+/** A CommonJS project is run by the SDK's own ts-node, as one from `pulumi new typescript` is. */
+const KINDS = {
+  CommonJS: { fields: {}, options: {} },
+  ESM: { fields: { type: "module" }, options: { typescript: false, nodeargs: "--import tsx" }, tools: ["tsx"] },
+};
+
+const PROGRAM = `
+import { Addon, ClusterNode, LocalCluster, type LocalClusterArgs } from "pulumi-localcluster";
+
+const objs = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "installed" }, data: { node: process.version } }];
+const args: LocalClusterArgs = { addons: ["ingress"] };
+const cluster = process.env.WITH_CLUSTER ? new LocalCluster("dev", args) : undefined;
+if (cluster) new ClusterNode("batch", { cluster });
+new Addon("app", { objs, ...(cluster ? { cluster } : { kubeconfig: "kubeconfig" }) });
+`;
+
+/** Any two choices meet in some row. */
+const PROJECTS = [
+  ["tarball", "CommonJS", "npm", "20"],
+  ["tarball", "ESM", "pnpm", "24"],
+  ["git URL", "CommonJS", "pnpm", "24"],
+  ["git URL", "ESM", "npm", "24"],
+  ["git URL", "ESM", "pnpm", "20"],
+] as const;
+
+describe("the package", function () {
+  this.timeout(600_000);
+  const folder = mkdtempSync(join(tmpdir(), "localcluster-package-"));
+  const origins = { "git URL": `git+${pathToFileURL(root).href.replace(/\/$/, "")}` };
+  let files: string[];
+
+  before(async () => {
+    await installPrograms(["node-20", "node-24"]);
+    const [packed] = JSON.parse(await run(["npm", "pack", "--json", `--pack-destination=${folder}`], { cwd: root }));
+    origins.tarball = `file:${join(folder, packed.filename)}`;
+    files = packed.files.map(({ path }) => path);
+  });
+  after(() => rmSync(folder, { recursive: true }));
+
+  it("holds what runs, and nothing else", () => {
+    const isBuilt = (file: string) => /^dist\/.*\.(js|d\.ts)$/.test(file);
+    const sources = readdirSync(join(root, "provider"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+    const expected = sources.flatMap((file) =>
+      [".js", ".d.ts"].map((ending) => `dist/${file.replace(/\.ts$/, ending)}`),
+    );
+    expect(files.filter(isBuilt)).to.have.members(expected);
+    expect(files.filter((file) => !isBuilt(file) && !file.startsWith("provider/node-files/"))).to.have.members([
+      ...["LICENSE", "README.md", "package.json"],
+      "provider/cli/localcluster.js",
+    ]);
+  });
+
+  for (const [origin, kind, manager, major] of PROJECTS) {
+    it(`works from a ${origin} in a ${kind} project, with ${manager} on Node.js ${major}`, async function () {
+      const node = needProgram(this, "node", `node-${major}`);
+      const server = await sharedApiServer(this);
+      const { fields, options, tools = [] } = KINDS[kind];
+      const wanted = ["@pulumi/pulumi", "@types/node", "typescript", ...tools].map((name) => [
+        name,
+        devDependencies[name],
+      ]);
+      const stack = await Stack.ofFiles({
+        "Pulumi.yaml": JSON.stringify({ name: "installed", runtime: { name: "nodejs", options } }),
+        "package.json": JSON.stringify({
+          ...{ name: "installed", main: "index.ts", ...fields },
+          dependencies: { ...Object.fromEntries(wanted), "pulumi-localcluster": origins[origin] },
+          pnpm: { onlyBuiltDependencies: ["pulumi-localcluster", "esbuild"] },
+        }),
+        "tsconfig.json": JSON.stringify(TSCONFIG),
+        "index.ts": PROGRAM,
+        kubeconfig: server.kubeconfig,
+      });
+      try {
+        const { directory: cwd, env } = stack;
+        env.PATH = dirname(node) + delimiter + env.PATH;
+        await run(MANAGERS[manager], { cwd, env });
+        expect(await run([join(cwd, "node_modules/.bin/localcluster"), "--help"], { cwd, env })).to.include("doctor");
+
+        await stack.up();
+        expect(await server.kubectl(["get", "configmap/installed", "--output=jsonpath={.data.node}"])).to.include(
+          `v${major}.`,
+        );
+        await stack.destroy();
+
+        Object.assign(env, { WITH_CLUSTER: "1", DOCKER_HOST: `unix://${join(cwd, "docker.sock")}` });
+        expect(await stack.pulumi("preview", "--diff")).to.include("DaemonSet.apps traefik/traefik");
+      } finally {
+        stack.remove();
+      }
+    });
+  }
+});

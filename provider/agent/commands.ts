@@ -1,16 +1,19 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, type SpawnSyncReturns, spawnSync } from "node:child_process";
+
+const OPTIONS = { encoding: "utf8", timeout: 30_000 } as const;
+
+/** For a command that may fail. */
+export const attempt = (command: string, args: string[], input?: string): SpawnSyncReturns<string> =>
+  spawnSync(command, args, { input, ...OPTIONS });
 
 export const run = (command: string, args: string[], input?: string): string =>
-  execFileSync(command, args, { input, encoding: "utf8", timeout: 30_000 });
+  execFileSync(command, args, { input, ...OPTIONS });
 
 export const ip = <T>(...args: string[]): T[] => JSON.parse(run("ip", ["-json", ...args]) || "[]") as T[];
 
 /** One line that fails, for a Node that we have no way to, must not cost the others theirs. */
 export function batch(command: "ip" | "bridge", lines: readonly string[], ...flags: string[]): void {
-  const { stderr } = spawnSync(command, [...flags, "-force", "-batch", "-"], {
-    input: `${lines.join("\n")}\n`,
-    encoding: "utf8",
-  });
+  const { stderr } = attempt(command, [...flags, "-force", "-batch", "-"], `${lines.join("\n")}\n`);
   if (stderr) console.error(stderr.trim());
 }
 
@@ -24,5 +27,5 @@ export function loadChain(
   const iptables = isIpv6 ? "ip6tables" : "iptables";
   run(`${iptables}-restore`, ["--wait", "--noflush"], rules);
   const jump = (verb: string): string[] => ["--wait", "-t", table, verb, hook, "-j", chain];
-  if (spawnSync(iptables, jump("--check")).status !== 0) run(iptables, jump(place));
+  if (attempt(iptables, jump("--check")).status !== 0) run(iptables, jump(place));
 }

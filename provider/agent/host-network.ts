@@ -1,8 +1,8 @@
 // Changes the node's routes, rules, addresses and CNI configuration.
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { batch, ip, loadChain, run } from "./commands.js";
+import { attempt, batch, ip, loadChain, run } from "./commands.js";
 import type { AgentSettings } from "./contract.js";
 import { isIpv6 } from "./objects.js";
 import {
@@ -77,7 +77,7 @@ export function holdAddresses(own: string, wanted: readonly string[]): void {
   const link = held.length + wanted.length > 0 ? linkOf(own)?.ifname : undefined;
   if (!link) return;
   const alone = (address: string): string[] => [`${address}/${isIpv6(address) ? 128 : 32}`, "dev", link];
-  for (const address of held) if (!wanted.includes(address)) spawnSync("ip", ["address", "delete", ...alone(address)]);
+  for (const address of held) if (!wanted.includes(address)) attempt("ip", ["address", "delete", ...alone(address)]);
   mkdirSync(dirname(HELD_FILE), { recursive: true });
   writeFileSync(HELD_FILE, wanted.join("\n"));
   for (const address of wanted) {

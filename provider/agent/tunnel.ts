@@ -1,8 +1,7 @@
 // Carries pods' packets in VXLAN to the nodes that share no link with this one.
 
-import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { batch, ip, loadChain, run } from "./commands.js";
+import { attempt, batch, ip, loadChain, run } from "./commands.js";
 import { VXLAN_PORT } from "./contract.js";
 import { isIpv6 } from "./objects.js";
 import type { Route } from "./pod-network.js";
@@ -20,7 +19,7 @@ const macOf = (address: string): string =>
 export const endOf = (range: string): string => range.replace(/\/.*/, "");
 
 export function isOffLink({ node }: Route): boolean {
-  const { stdout } = spawnSync("ip", ["route", "get", node], { encoding: "utf8" });
+  const { stdout } = attempt("ip", ["route", "get", node]);
   return stdout.includes(" via ");
 }
 

@@ -30,6 +30,30 @@ export async function withDeadline<T>(
   }
 }
 
+/** Stops waiting when `signal` fires. The work goes on, for others may be waiting for it too. */
+export function cancellable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = (): void => reject(signal.reason);
+    signal.addEventListener("abort", cancel);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", cancel));
+    if (signal.aborted) cancel();
+  });
+}
+
+const LAST_RESORT_SECONDS = 3600;
+
+/** For work that may be slow and silent, and has no limit of its own. Even that must not hang for ever. */
+export function withLastResort<T>(
+  what: string,
+  { signal, timeoutSeconds }: Patience,
+  task: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  // The limits of steps and waits have to run out first.
+  const seconds = Math.max(LAST_RESORT_SECONDS, 3 * timeoutSeconds);
+  const reason = `${what} did not finish in ${seconds} s. If the machine is only slow, raise timeoutSeconds.`;
+  return withDeadline(signal, seconds, reason, (limited) => cancellable(task(limited), limited));
+}
+
 /**
  * Asks `obstacle` until it names none. An error counts as an obstacle, unless it is permanent.
  * A timeout says what was awaited, and what last stood in the way.

@@ -27,7 +27,7 @@ const failure = (check: string, error: unknown, fix: string): Finding[] => [
 async function measureMachine(engine: Engine, sources: Sources, operation: Operation): Promise<Finding[]> {
   const [{ signal }, { baseImage }] = [operation, sources];
   const owned = new Owned(engine, `doctor-${randomBytes(8).toString("hex")}`);
-  await pullImage(engine, baseImage, "sources.baseImage", sources, operation);
+  await pullImage(engine, baseImage, "sources.baseImage", { sources, timeoutSeconds: 600 }, operation);
   try {
     const HostConfig = { NetworkMode: "none", AutoRemove: true };
     const container = await owned.createContainer({ Image: baseImage, Entrypoint: ["sleep", "60"], HostConfig });

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { type ArchiveEntry, archiveOf } from "../archive.js";
 import { quoted } from "../shell-quoting.js";
+import { withLastResort } from "../waiting.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -21,6 +22,15 @@ export interface Host {
   /** Runs `argv` with no shell. Rejects only when it could not be run to its end. */
   run(argv: readonly string[], options: RunOptions): Promise<RunResult>;
 }
+
+/** The same host, on which no command runs for ever. */
+export const bounded = (host: Host, timeoutSeconds: number): Host => ({
+  name: host.name,
+  run: (argv, options) =>
+    withLastResort(`\`${argv[0]}\` on ${host.name}`, { signal: options.signal, timeoutSeconds }, (signal) =>
+      host.run(argv, { ...options, signal }),
+    ),
+});
 
 const LINES_KEPT = 15;
 const BOOTSTRAP_TOKEN = /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g;

@@ -11,7 +11,11 @@ import { suggest } from "../spec/properties.js";
 import { InputError } from "../spec/validate.js";
 import { decodeText } from "../text.js";
 import { userPath } from "../user-path.js";
+import { cancellable } from "../waiting.js";
 import type { Access } from "./client.js";
+
+/** A credential plugin may wait for a person at a browser. */
+const LOGIN_MS = 600_000;
 
 const settings = z.record(z.string(), z.unknown()).nullish();
 const entries = z.array(z.object({ name: z.string(), cluster: settings, user: settings, context: settings })).nullish();
@@ -103,7 +107,7 @@ async function throughOfficialClient({ server, cluster, user, directory }: KubeC
   config.makePathsAbsolute(directory);
   async function authenticate(): Promise<RequestOptions> {
     const options: RequestOptions = {};
-    await config.applyToHTTPSOptions(options).catch((cause: unknown) => {
+    await cancellable(config.applyToHTTPSOptions(options), AbortSignal.timeout(LOGIN_MS)).catch((cause: unknown) => {
       throw new PermanentError("kubeconfig: its credential plugin failed", { cause });
     });
     return options;

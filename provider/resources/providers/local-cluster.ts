@@ -225,8 +225,8 @@ export const provider: Provider = {
 
   async delete(operation, _id, state): Promise<void> {
     const { removeHosts } = await import("../../engine/cluster/life.js");
-    const { identity, reach } = describe(state.__args as Props, state, {}, state);
-    await removeHosts(identity, { ...reach, wanted: [] }, operation);
+    const { identity, reach, spec } = describe(state.__args as Props, state, {}, state);
+    await removeHosts(identity, { ...reach, wanted: [], timeoutSeconds: spec.timeoutSeconds }, operation);
     if (state.kubeconfigPath) await (await file()).withdraw(state, operation);
   },
 };

@@ -1,6 +1,7 @@
 import type { Duplex, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
+import { cancellable } from "../../waiting.js";
 import type { Host, RunOptions, RunResult } from "../host.js";
 import type { Engine } from "./engine.js";
 
@@ -32,8 +33,12 @@ export class ContainerHost implements Host {
     signal.throwIfAborted();
     const attach = { AttachStdin: stdin !== undefined, AttachStdout: true, AttachStderr: true };
     const exec = await this.engine.api.getContainer(this.id).exec({ Cmd: [...argv], ...attach });
-    const socket = await this.engine.streams.getExec(exec.id).start({ hijack: true, stdin: true });
-    const output = await this.#exchange(socket, options);
+    const starting = this.engine.streams.getExec(exec.id).start({ hijack: true, stdin: true });
+    // An engine that hangs gives no socket to close.
+    const output = await cancellable(
+      starting.then((socket) => this.#exchange(socket, options)),
+      signal,
+    );
     return { code: await exitCodeOf(exec, signal), ...output };
   }
 

@@ -21,7 +21,7 @@ import type {
   SidecarRequest,
   SidecarState,
 } from "../driver.js";
-import type { Host } from "../host.js";
+import { bounded, type Host } from "../host.js";
 import type { SiteCluster } from "../site.js";
 import { ContainerHost } from "./container-host.js";
 import { type Engine, tolerating } from "./engine.js";
@@ -87,7 +87,7 @@ export class DockerDriver implements Driver {
   }
 
   host(name: string): Host {
-    return new ContainerHost(this.engine, name);
+    return bounded(new ContainerHost(this.engine, name), this.cluster.timeoutSeconds);
   }
 
   prepare(forHosts: boolean, operation: Operation): Promise<void> {

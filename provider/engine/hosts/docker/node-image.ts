@@ -21,13 +21,15 @@ import { containerd } from "../../runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
-import { execute, type Host, writeFiles } from "../host.js";
+import { withLastResort } from "../../waiting.js";
+import { bounded, execute, type Host, writeFiles } from "../host.js";
 import { ContainerHost } from "./container-host.js";
 import { LABELS, type Owned } from "./owned.js";
 import { inspectImage as inspect, pullImage } from "./pull.js";
 
 export interface Baking extends Release {
   readonly company: CompanyNetwork;
+  readonly timeoutSeconds: number;
   /** An image that has Kubernetes and containerd already. */
   readonly nodeImage?: string;
 }
@@ -63,7 +65,12 @@ interface Recipe {
   work(host: Host, operation: Operation): Promise<void>;
 }
 
-function bake(owned: Owned, { from, tag, unpacks, work }: Recipe, outer: Operation): Promise<void> {
+function bake(
+  owned: Owned,
+  { from, tag, unpacks, work }: Recipe,
+  { timeoutSeconds }: Baking,
+  outer: Operation,
+): Promise<void> {
   const { engine } = owned;
   const builder = { [LABELS.role]: "builder" };
   return withLock(tag.replace(/\W/g, "-"), outer, async (operation) => {
@@ -80,14 +87,14 @@ function bake(owned: Owned, { from, tag, unpacks, work }: Recipe, outer: Operati
           : { ExtraHosts: [`${MACHINE_NAME}:host-gateway`] },
       });
       await container.start();
-      await work(new ContainerHost(engine, "the image builder", container.id), operation);
+      await work(bounded(new ContainerHost(engine, "the image builder", container.id), timeoutSeconds), operation);
       operation.status(`saving ${tag}`);
       const [repo, version] = tag.split(":");
       // The image outlives this cluster, and must not pass its label on.
       const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}="" ${LABELS.baked}=true`;
-      await engine.streams
-        .getContainer(container.id)
-        .commit({ repo, tag: version, changes, abortSignal: operation.signal });
+      await withLastResort(`Saving ${tag}`, { ...operation, timeoutSeconds }, (abortSignal) =>
+        engine.streams.getContainer(container.id).commit({ repo, tag: version, changes, abortSignal }),
+      );
     } finally {
       await owned.removeContainers(builder);
     }
@@ -126,17 +133,18 @@ async function fitOut(host: Host, release: Baking, pauseImage: string, operation
 export async function bakeBase(owned: Owned, release: Baking, operation: Operation): Promise<void> {
   const [from, tag] = [release.sources.baseImage, imagesFor(release).base];
   if (await inspect(owned.engine, tag)) return;
-  await pullImage(owned.engine, from, "sources.baseImage", release.sources, operation);
+  await pullImage(owned.engine, from, "sources.baseImage", release, operation);
   await bake(
     owned,
     { from, tag, unpacks: false, work: (host, own) => addPackages(host, BAKED_PACKAGES, release, own) },
+    release,
     operation,
   );
 }
 
 /** A ready image keeps its own Kubernetes, containerd and images, and gains the agent. */
 async function adaptReadyImage(owned: Owned, release: Baking, from: string, operation: Operation): Promise<void> {
-  await pullImage(owned.engine, from, "nodeImage", release.sources, operation);
+  await pullImage(owned.engine, from, "nodeImage", release, operation);
   const work = async (host: Host, own: Operation): Promise<void> => {
     const { signal } = own;
     const found = (await host.run(["sh", "-c", "kubeadm version --output=short"], { signal })).stdout.trim();
@@ -153,7 +161,7 @@ async function adaptReadyImage(owned: Owned, release: Baking, from: string, oper
     const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
     await fitOut(host, release, pause ?? pauseAmong(await imagesOf(host, release.version, signal)), own);
   };
-  await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, operation);
+  await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
 }
 
 /** Makes sure that the engine has both images. */
@@ -189,5 +197,5 @@ export async function bakeImages(owned: Owned, release: Baking, outer: Operation
     await fitOut(host, release, pauseAmong(names), own);
     await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
   };
-  await bake(owned, { from: base, tag: node, unpacks: true, work }, operation);
+  await bake(owned, { from: base, tag: node, unpacks: true, work }, release, operation);
 }

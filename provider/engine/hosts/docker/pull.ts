@@ -7,6 +7,7 @@ import { messageOf, PermanentError } from "../../errors.js";
 import type { Operation } from "../../operation.js";
 import { downloadImage } from "../../sources/images.js";
 import type { Sources } from "../../spec/sources.js";
+import { TimeoutError, withLastResort } from "../../waiting.js";
 import { type Engine, engineStatus, tolerating } from "./engine.js";
 
 export const inspectImage = (engine: Engine, image: string): Promise<Docker.ImageInspectInfo | undefined> =>
@@ -24,22 +25,24 @@ export async function pullImage(
   engine: Engine,
   image: string,
   property: string,
-  sources: Sources,
+  { sources, timeoutSeconds }: { sources: Sources; timeoutSeconds: number },
   operation: Operation,
 ): Promise<void> {
   const { architecture, streams } = engine;
   const { signal, outbound } = operation;
   if ((await inspectImage(engine, image))?.Architecture === architecture) return;
   operation.status(`pulling ${image}`);
+  const following = (call: (abortSignal: AbortSignal) => Promise<NodeJS.ReadableStream>): Promise<void> =>
+    withLastResort(`Pulling ${image}`, { signal, timeoutSeconds }, async (limited) => follow(await call(limited)));
   const byEngine = (): Promise<void> =>
-    pRetry(async () => follow(await streams.pull(image, { platform: `linux/${architecture}`, abortSignal: signal })), {
+    pRetry(() => following((abortSignal) => streams.pull(image, { platform: `linux/${architecture}`, abortSignal })), {
       signal,
       retries: 2,
-      shouldRetry: ({ error }) => engineStatus(error) !== 404,
+      shouldRetry: ({ error }) => engineStatus(error) !== 404 && !(error instanceof TimeoutError),
     });
   async function byUs(): Promise<void> {
     const archive = archiveOf(await downloadImage(image, { architecture, sources }, operation));
-    await follow(await streams.loadImage(archive, { quiet: true, abortSignal: signal }));
+    await following((abortSignal) => streams.loadImage(archive, { quiet: true, abortSignal }));
   }
 
   // The engine knows nothing of the cluster's proxy, authorities or bundle, but may have logins that we lack.

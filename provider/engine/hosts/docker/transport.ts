@@ -39,8 +39,15 @@ class SshAgent extends Agent {
     });
     ssh.on("error", (error) => socket.destroy(error));
     ssh.on("close", (code) => (code ? socket.destroy(new Error(complaint.trim())) : socket.push(null)));
-    // ssh's own keepalives stand in for a socket's time limit.
-    return Object.assign(socket, { setTimeout: () => socket });
+    let idle: NodeJS.Timeout | undefined;
+    ssh.stdout.on("data", () => idle?.refresh());
+    socket.on("close", () => clearTimeout(idle));
+    function limitIdleness(milliseconds: number): Duplex {
+      clearTimeout(idle);
+      idle = milliseconds > 0 ? setTimeout(() => socket.emit("timeout"), milliseconds).unref() : undefined;
+      return socket;
+    }
+    return Object.assign(socket, { setTimeout: limitIdleness });
   }
 }
 

@@ -7,7 +7,7 @@ import { machineFiles } from "../../preparation/node-files.js";
 import { PATHS, program } from "../../preparation/paths.js";
 import { withDeadline } from "../../waiting.js";
 import type { Driver, GatewayState, HostRequest, HostState, Power } from "../driver.js";
-import { execute, type Host, writeFiles } from "../host.js";
+import { bounded, execute, type Host, writeFiles } from "../host.js";
 import { type Admitted, admit } from "./admission.js";
 import { Fleet, type Member } from "./fleet.js";
 import { keyOf, type Machine, type Reach } from "./machine.js";
@@ -55,7 +55,8 @@ export class MachineDriver extends WholeMachines implements Driver {
   }
 
   host(name: string): Host {
-    return { name, run: async (argv, options) => (await this.#require(name)).host.run(argv, options) };
+    const run: Host["run"] = async (argv, options) => (await this.#require(name)).host.run(argv, options);
+    return bounded({ name, run }, this.cluster.timeoutSeconds);
   }
 
   async #find(name: string): Promise<Member | undefined> {

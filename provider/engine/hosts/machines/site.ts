@@ -22,7 +22,7 @@ function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?:
 /** Control planes go last: they have the roster, which a second try needs. */
 async function resetAll(identity: Identity, reach: Reach, operation: Operation): Promise<void> {
   const driver = new MachineDriver(
-    { identity, sources: UPSTREAM, timeoutSeconds: timeoutSeconds.parse(undefined) },
+    { identity, sources: UPSTREAM, timeoutSeconds: timeoutSeconds.parse(reach.timeoutSeconds) },
     reach,
     operation,
   );

@@ -4,7 +4,7 @@ import type { Operation } from "../../operation.js";
 import { machineFiles } from "../../preparation/node-files.js";
 import { waitFor, withDeadline } from "../../waiting.js";
 import type { Driver, Fittings, GatewayState, HostRequest, HostState } from "../driver.js";
-import { execute, type Host, writeFiles } from "../host.js";
+import { bounded, execute, type Host, writeFiles } from "../host.js";
 import { type MachineCluster, WholeMachines } from "../machines/whole-machines.js";
 import { SshHost } from "../ssh/ssh-host.js";
 import { downloadVmImage } from "./image.js";
@@ -58,16 +58,14 @@ export class QemuDriver extends WholeMachines implements Driver {
   async configureGateway(): Promise<void> {}
 
   host(name: string): Host {
-    return {
-      name,
-      run: async (argv, options) => {
-        const access = await this.#vms.access(name);
-        const key = `${name} ${access.port} ${access.hostKey}`;
-        const login = this.#logins.get(key) ?? new SshHost(name, access, {}, this.operation);
-        this.#logins.set(key, login);
-        return login.run(argv, options);
-      },
+    const run: Host["run"] = async (argv, options) => {
+      const access = await this.#vms.access(name);
+      const key = `${name} ${access.port} ${access.hostKey}`;
+      const login = this.#logins.get(key) ?? new SshHost(name, access, {}, this.operation);
+      this.#logins.set(key, login);
+      return login.run(argv, options);
     };
+    return bounded({ name, run }, this.cluster.timeoutSeconds);
   }
 
   #cloudImage(operation: Operation): Promise<string> {

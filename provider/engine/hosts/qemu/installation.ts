@@ -25,7 +25,7 @@ const PACKAGED_FIRMWARE = ["/usr/share/qemu-efi-aarch64/QEMU_EFI.fd", "/usr/shar
 const ACCELERATOR_VARIABLE = "LOCALCLUSTER_QEMU_ACCELERATOR";
 
 export async function outputOf(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {
-  return (await promisify(execFile)(program, args, { env })).stdout;
+  return (await promisify(execFile)(program, args, { env, timeout: 600_000 })).stdout;
 }
 
 function lacking(what: string, architecture: Architecture): PermanentError {

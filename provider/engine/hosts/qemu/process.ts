@@ -12,6 +12,7 @@ import { FILES } from "./records.js";
 
 export type VmPower = "running" | "paused" | "stopped";
 
+const LAUNCH_SECONDS = 120;
 const QUIT_SECONDS = 60;
 const BUTTON_PRESSES = 12;
 const SECONDS_PER_PRESS = 5;
@@ -42,8 +43,9 @@ export async function launch(folder: string, program: string, args: string[], op
   closeSync(log);
   await once(child, "spawn");
   try {
+    const giveUpAt = Date.now() + LAUNCH_SECONDS * 1000;
     while ((await powerOf(folder)) === "stopped") {
-      if (child.exitCode !== null || child.signalCode !== null) {
+      if (child.exitCode !== null || child.signalCode !== null || Date.now() > giveUpAt) {
         throw new PermanentError(`QEMU did not start in ${folder}:\n${(await readFile(logFile, "utf8")).trim()}`);
       }
       operation.signal.throwIfAborted();

@@ -1,7 +1,7 @@
 import { Writable } from "node:stream";
 import type { Client, ClientChannel } from "ssh2";
+import { cancellable } from "../../waiting.js";
 import { codeOfSignal, type Shell } from "../root-command.js";
-import { cancellable } from "./cancellable.js";
 
 function shellOn(channel: ClientChannel, lost: AbortSignal): Shell {
   let hasExited = false;

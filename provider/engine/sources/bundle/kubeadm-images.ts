@@ -30,7 +30,8 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
     const program = join(folder, "kubeadm");
     await copyFile(file, program);
     await chmod(program, 0o700);
-    return (await promisify(execFile)(program, argumentsFor(version), { signal: operation.signal })).stdout;
+    return (await promisify(execFile)(program, argumentsFor(version), { signal: operation.signal, timeout: 60_000 }))
+      .stdout;
   } catch (error) {
     operation.signal.throwIfAborted();
     throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${byHand(version)}`);

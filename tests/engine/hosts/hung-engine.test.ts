@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { mock } from "node:test";
+import { expect } from "chai";
+import Docker from "dockerode";
+import { ContainerHost } from "../../../provider/engine/hosts/docker/container-host.js";
+import { transportOptions } from "../../../provider/engine/hosts/docker/transport.js";
+import { bounded } from "../../../provider/engine/hosts/host.js";
+import { serveRoutes } from "../../support/file-server.js";
+import { patience } from "../../support/patience.js";
+
+describe("an engine that hangs", () => {
+  it("keeps no cancelled command waiting for its start", async () => {
+    const cancelled = new AbortController();
+    const server = await serveRoutes({
+      "/containers/a/exec": (_, response) => response.writeHead(201).end('{"Id": "1"}'),
+      "/exec/1/start": () => cancelled.abort(new Error("enough")),
+    });
+    const api = new Docker(transportOptions({ host: server.url.replace("http", "tcp") }));
+    const running = new ContainerHost({ api, streams: api }, "a").run(["true"], cancelled);
+    expect(await running.catch(String).finally(server.close)).to.equal("Error: enough");
+  });
+
+  it("is given up on over ssh too", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "localcluster-ssh-"));
+    writeFileSync(join(folder, "ssh"), "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+    const { PATH } = process.env;
+    process.env.PATH = folder + delimiter + PATH;
+    try {
+      const api = new Docker({ ...transportOptions({ host: "ssh://127.0.0.1" }), timeout: 200 });
+      expect(await api.info().catch(({ code }) => code)).to.equal("ECONNRESET");
+    } finally {
+      process.env.PATH = PATH;
+      rmSync(folder, { recursive: true });
+    }
+  });
+
+  it("holds up no command for more than an hour", async () => {
+    mock.timers.enable({ apis: ["setTimeout"] });
+    const running = bounded({ name: "a", run: () => new Promise(() => undefined) }, 600).run(["tar"], patience());
+    mock.timers.tick(3_600_000);
+    mock.timers.reset();
+    expect(await running.catch(String)).to.include("`tar` on a did not finish in 3600 s");
+  });
+});

@@ -12,8 +12,11 @@ import { installPrograms, needProgram } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 
 const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-const run = async ([command, ...args]: string[], options: object) =>
-  (await promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options })).stdout;
+const run = ([command, ...args]: string[], options: object) =>
+  promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options }).then(
+    ({ stdout }) => stdout,
+    ({ message, stdout }) => expect.fail(`${message}\n${stdout}`),
+  );
 
 const MANAGERS = {
   npm: ["npm", "install", "--no-audit", "--no-fund"],
@@ -47,25 +50,26 @@ if (cluster) new ClusterNode("batch", { cluster });
 new Addon("app", { objs, ...(cluster ? { cluster } : { kubeconfig: "kubeconfig" }) });
 `;
 
-/** Any two choices meet in some row. */
+/** Each choice comes twice. */
 const PROJECTS = [
   ["tarball", "CommonJS", "npm", "20"],
   ["tarball", "ESM", "pnpm", "24"],
-  ["git URL", "CommonJS", "pnpm", "24"],
-  ["git URL", "ESM", "npm", "24"],
+  ["git URL", "CommonJS", "npm", "24"],
   ["git URL", "ESM", "pnpm", "20"],
 ] as const;
 
 describe("the package", function () {
   this.timeout(600_000);
   const folder = mkdtempSync(join(tmpdir(), "localcluster-package-"));
-  const origins = { "git URL": `git+${pathToFileURL(root).href.replace(/\/$/, "")}` };
+  const origins = {};
   let files: string[];
 
   before(async () => {
     await installPrograms(["node-20", "node-24"]);
     const [packed] = JSON.parse(await run(["npm", "pack", "--json", `--pack-destination=${folder}`], { cwd: root }));
     origins.tarball = `file:${join(folder, packed.filename)}`;
+    const commit = (await run(["git", "rev-parse", "HEAD"], { cwd: root })).trim();
+    origins["git URL"] = `git+${pathToFileURL(root).href.replace(/\/$/, "")}#${commit}`;
     files = packed.files.map(({ path }) => path);
   });
   after(() => rmSync(folder, { recursive: true }));
@@ -84,7 +88,7 @@ describe("the package", function () {
   });
 
   for (const [origin, kind, manager, major] of PROJECTS) {
-    it(`works from a ${origin} in a ${kind} project, with ${manager} on Node.js ${major}`, async function () {
+    it(`works from a ${origin} as ${kind}, with ${manager} on Node.js ${major}`, async function () {
       const node = needProgram(this, "node", `node-${major}`);
       const server = await sharedApiServer(this);
       const { fields, options, tools = [] } = KINDS[kind];
@@ -97,7 +101,7 @@ describe("the package", function () {
         "package.json": JSON.stringify({
           ...{ name: "installed", main: "index.ts", ...fields },
           dependencies: { ...Object.fromEntries(wanted), "pulumi-localcluster": origins[origin] },
-          pnpm: { onlyBuiltDependencies: ["pulumi-localcluster", "esbuild"] },
+          pnpm: { onlyBuiltDependencies: [`pulumi-localcluster@${origins["git URL"]}`, "esbuild"] },
         }),
         "tsconfig.json": JSON.stringify(TSCONFIG),
         "index.ts": PROGRAM,

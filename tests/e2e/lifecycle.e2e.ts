@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
+import { load } from "js-yaml";
 import { root } from "../../scripts/run.js";
 import { askLab } from "../lab/control.js";
 import { isInLab } from "../lab/layout.js";
@@ -6,21 +9,29 @@ import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
+import { dockerCli } from "./machine.js";
 
 const NAME = "e2e-life";
 const FIRST = `${NAME}-control-plane-1`;
 const SETTINGS = "kernel.panic kernel.panic_on_oops vm.overcommit_memory kernel.keys.root_maxkeys kernel.pid_max";
 
 const program = (clusterArgs = {}, withNode = true) => `
-  const cluster = new LocalCluster("dev", ${JSON.stringify({ name: NAME, ...clusterArgs })});
-  ${withNode ? 'new ClusterNode("extra", { cluster });' : ""}
+  const cluster = new LocalCluster("dev", ${JSON.stringify({ name: NAME, nodeDefaults: { labels: { for: "all" } }, ...clusterArgs })});
+  ${withNode ? 'export const { nodeName, address, role } = new ClusterNode("extra", { cluster });' : ""}
   new Addon("web", { cluster, objs: ${JSON.stringify(webServer({ nodeName: FIRST }))} });
   new Addon("by-kubeconfig", {
     kubeconfig: cluster.kubeconfig,
     yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: by-kubeconfig}}",
   });
-  export const { kubeconfig, clusterId, podSubnet, nodes, kubernetesVersion } = cluster;
+  export const { kubeconfig, clusterId, podSubnet, serviceSubnet, nodes, kubernetesVersion } = cluster;
+  export const { clusterName, contextName, endpoint, certificateAuthority } = cluster;
 `;
+
+const SUBNETS = { nodeSubnet: "10.230.7.0/24", podSubnet: "10.231.0.0/16", serviceSubnet: "10.232.0.0/16" };
+const OTHER = {
+  networking: { ...SUBNETS, dnsDomain: "life.test" },
+  apiServer: { listenAddress: "0.0.0.0", port: 19_443 },
+};
 
 describe("the life of a cluster", () => {
   let stack: Stack;
@@ -31,6 +42,7 @@ describe("the life of a cluster", () => {
   before(async () => {
     if (isInLab()) kernelSettings = await readKernelSettings();
     stack = await Stack.create("life");
+    stack.env.KUBECONFIG = join(stack.directory, "kubeconfig");
     stack.program(program());
   });
   after(() => stack.dispose());
@@ -58,6 +70,27 @@ describe("the life of a cluster", () => {
     const { nodes, kubernetesVersion } = await stack.outputs();
     expect(nodes.map(({ name, role }) => [name, role])).to.deep.equal([[FIRST, "control-plane"]]);
     expect((await cluster.get("/version")).gitVersion).to.include(kubernetesVersion);
+  });
+
+  it("has outputs that agree with the kubeconfig and the Nodes, and writes no kubeconfig", async () => {
+    const outputs = await stack.outputs();
+    const { clusters, "current-context": context } = load(outputs.kubeconfig);
+    const { server, "certificate-authority-data": authority } = clusters[0].cluster;
+    expect(outputs).to.include({
+      clusterName: NAME,
+      contextName: context,
+      endpoint: server,
+      certificateAuthority: atob(authority),
+    });
+    const [first, extra] = (await cluster.get("/api/v1/nodes")).items;
+    expect(outputs.nodes[0].address).to.equal(first.status.addresses[0].address);
+    expect(outputs).to.include({
+      nodeName: extra.metadata.name,
+      address: extra.status.addresses[0].address,
+      role: "worker",
+    });
+    expect(extra.metadata.labels).to.include({ for: "all" });
+    expect(existsSync(stack.env.KUBECONFIG)).to.equal(false);
   });
 
   it("lets a pod on a ClusterNode reach a Service on the first node by name", async () => {
@@ -102,9 +135,9 @@ describe("the life of a cluster", () => {
     expect(await stack.changes()).to.deep.equal({});
   });
 
-  it("is replaced for a new podSubnet, and has its node and addons again", async () => {
+  it("is replaced for other networks, and has its node and addons again", async () => {
     const { clusterId } = await stack.outputs();
-    stack.program(program({ networking: { podSubnet: "10.231.0.0/16" } }));
+    stack.program(program(OTHER));
     const replaced = [
       "ClusterIdentity dev",
       "LocalCluster dev",
@@ -117,16 +150,40 @@ describe("the life of a cluster", () => {
 
     expect((await stack.outputs()).clusterId).not.to.equal(clusterId);
     cluster = await LiveCluster.of(stack);
-    expect((await cluster.get(`/api/v1/nodes/${NAME}-extra`)).spec.podCIDR).to.match(/^10\.231\./);
-    expect(await cluster.fetchInPod("http://web", { nodeName: `${NAME}-extra` })).to.equal("hello");
+    const { spec, status } = await cluster.get(`/api/v1/nodes/${NAME}-extra`);
+    const { clusterIP } = (await cluster.get("/api/v1/namespaces/default/services/web")).spec;
+    expect(`${status.addresses[0].address} ${spec.podCIDR} ${clusterIP}`).to.match(
+      /^10\.230\.7\.\S+ 10\.231\.\S+ 10\.232\./,
+    );
+    expect(await stack.outputs()).to.include({ podSubnet: SUBNETS.podSubnet, serviceSubnet: SUBNETS.serviceSubnet });
+    expect(await dockerCli(["port", `${NAME}-gateway`])).to.include("-> 0.0.0.0:19443");
+    expect(await cluster.fetchInPod("http://web.default.svc.life.test", { nodeName: `${NAME}-extra` })).to.equal(
+      "hello",
+    );
     await cluster.get("/api/v1/namespaces/default/configmaps/by-kubeconfig");
   });
 
   it("removes the Node and the host of a ClusterNode that leaves the program", async () => {
-    stack.program(program({ networking: { podSubnet: "10.231.0.0/16" } }, false));
+    stack.program(program(OTHER, false));
     await stack.up();
     expect(await cluster.nodeNames()).to.deep.equal([FIRST]);
     expect((await onEngine(NAME)).volumes).to.have.length(1);
+  });
+
+  it("is kept by `protect`, and by `retainOnDelete`", async () => {
+    const state = join(stack.directory, "state.json");
+    const upWith = (options: string) => {
+      stack.program(program(OTHER, false).replace("});", `}, { ${options} });`));
+      return stack.up();
+    };
+    const before = await onEngine(NAME);
+    await stack.pulumi("stack", "export", "--file", state);
+    await upWith("protect: true");
+    expect(await stack.failing("destroy", "--yes")).to.include("protect");
+    await upWith("retainOnDelete: true");
+    await stack.destroy();
+    expect(await onEngine(NAME)).to.deep.equal(before);
+    await stack.pulumi("stack", "import", "--file", state);
   });
 
   it("leaves no container, volume or network after destroy", async () => {

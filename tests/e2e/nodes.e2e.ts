@@ -6,6 +6,7 @@ import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { busybox, docker, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
+import { dockerCli } from "./machine.js";
 
 const NAME = "e2e-nodes";
 const FIRST = `${NAME}-control-plane-1`;
@@ -53,7 +54,9 @@ describe("a dual-stack cluster that changes in place", () => {
   });
 
   it("routes a request through `ingress`, and removes the addon again", async () => {
-    await up({ addons: ["ingress"] });
+    await up({ addons: ["ingress", "storage"] });
+    program({ addons: ["storage", "ingress", "ingress"] });
+    await stack.pulumi("preview", "--expect-no-changes");
     const paths = [{ path: "/", pathType: "Prefix", backend: { service: { name: "web", port: { number: 80 } } } }];
     await cluster.post("/apis/networking.k8s.io/v1/namespaces/default/ingresses", {
       metadata: { name: "web" },
@@ -67,8 +70,13 @@ describe("a dual-stack cluster that changes in place", () => {
     expect(items.map(({ metadata }) => metadata.name)).not.to.include("traefik");
   });
 
-  it("changes the certificate's names and CoreDNS", async () => {
-    await up({ apiServer: { certSANs: ["api.example.com"] }, networking: { logDnsQueries: true } });
+  it("changes the certificate's names, CoreDNS, and who sees a pod's own address", async () => {
+    await up({
+      apiServer: { certSANs: ["api.example.com"] },
+      networking: { logDnsQueries: true, nonMasqueradeCidrs: ["192.0.2.0/24"] },
+    });
+    const rules = () => dockerCli(["exec", FIRST, "iptables", "--table=nat", "--list-rules"]);
+    await eventually(true, async () => (await rules()).includes("-d 192.0.2.0/24 -j RETURN"));
     const { hostname: host, port } = new URL(/server: (.*)/.exec(cluster.kubeconfig)[1]);
     const names = await new Promise((resolve) => {
       const socket = connect({ host, port: Number(port), rejectUnauthorized: false }, () => {
@@ -179,6 +187,15 @@ describe("a dual-stack cluster that changes in place", () => {
       await expectSameCluster();
     });
   }
+
+  it("reports containers that were stopped by hand, and starts the same ones again", async () => {
+    const { Id } = await (await container("control-plane-1")).inspect();
+    await dockerCli(["stop", FIRST, `${NAME}-gateway`]);
+    expect(await stack.pulumi("refresh", "--yes", "--skip-preview")).to.include(`${FIRST} is stopped`);
+    await stack.up();
+    expect((await (await container("control-plane-1")).inspect()).Id).to.equal(Id);
+    await expectSameCluster();
+  });
 
   it("returns by itself after the power is cut", async function () {
     if (!isInLab()) skip(this, "only the lab's power is ours to cut");

@@ -131,6 +131,32 @@ describe("what a cluster is supplied with", () => {
     expect(await browse(`http://localhost:${ports[0]}`)).to.equal("hello");
   });
 
+  it("leads a port to the Service that it names, and another to the node that it names", async () => {
+    const answering = (word: string, port: number, fields: object) => ({
+      metadata: { name: word, labels: { word } },
+      spec: {
+        containers: [busybox(`echo ${word} >/tmp/index.html; exec httpd -f -p ${port} -h /tmp`)],
+        terminationGracePeriodSeconds: 1,
+        ...fields,
+      },
+    });
+    await cluster.post(`${DEFAULT}/pods`, answering("second", 80, {}));
+    for (const nodeName of [FIRST, EXTRA])
+      await cluster.post(`${DEFAULT}/pods`, answering(nodeName, 8099, { nodeName, hostNetwork: true }));
+    const spec = { type: "LoadBalancer", selector: { word: "second" }, ports: [{ port: 80 }] };
+    await cluster.post(`${DEFAULT}/services`, { metadata: { name: "second" }, spec });
+    const [byService, byNode] = await freePorts(2);
+    const named = [
+      { hostPort: byService, port: 80, service: "default/second" },
+      { hostPort: byNode, port: 8099, node: EXTRA },
+    ];
+    await up({ ports: [...args.ports, ...named] });
+    const answers = () => Promise.all([ports[0], byService, byNode].map((port) => browse(`http://localhost:${port}`)));
+    await eventually(["hello", "second", EXTRA], answers);
+    await cluster.api.remove(`${DEFAULT}/services/second`, briefly());
+    await cluster.api.remove(`${DEFAULT}/pods?labelSelector=word`, briefly());
+  });
+
   it("binds a volume on the second node for a user who is not root, and keeps it when new mounts restart the node", async () => {
     const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
     await cluster.post(`${DEFAULT}/persistentvolumeclaims`, { metadata: { name: "data" }, spec });

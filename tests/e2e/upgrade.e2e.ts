@@ -199,6 +199,10 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
     expect(await dockerCli(["exec", EXTRA, "curl", "--silent", "http://localhost:10249/proxyMode"])).to.equal(
       "nftables",
     );
+    const { data } = await cluster.get(`${SYSTEM}/configmaps/kube-proxy`);
+    expect(`${data["config.conf"]}${await dockerCli(["exec", EXTRA, "pgrep", "-af", "kube-proxy"])}`).to.match(
+      /--v=2|verbosity: 2/,
+    );
     expect(await cluster.fetchInPod("http://web", { nodeName: EXTRA })).to.equal("hello");
   });
 

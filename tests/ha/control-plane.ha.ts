@@ -145,6 +145,17 @@ describe("a control plane's settings, as plain processes", function () {
         .and.match(/--v=2 --profiling=false/);
     });
 
+    it("gives etcd and the controller manager their flags, and CoreDNS its replicas", async () => {
+      const extraArgs = { etcd: { "snapshot-count": 7777 }, controllerManager: { "concurrent-gc-syncs": 7 } };
+      await up({ extraArgs, networking: { dnsReplicas: 3 } });
+      expect(await driven.run("a", "pgrep", "-af", "--", "--data-dir=/var/lib/etcd |^kube-controller"))
+        .to.include("--snapshot-count=7777")
+        .and.include("--concurrent-gc-syncs=7");
+      expect(
+        (await driven.send("GET", "/apis/apps/v1/namespaces/kube-system/deployments/coredns")).spec.replicas,
+      ).to.equal(3);
+    });
+
     it("gives both etcds a quota", async () => {
       expect(await restartedBy(() => up({ etcd: { separateEvents: true, quota: "64Mi" } }))).to.deep.equal([
         "etcd",

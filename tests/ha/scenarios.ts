@@ -107,9 +107,12 @@ export function haScenarios(makeRig: RigMaker) {
   });
 
   it("returns after all three are killed", async () => {
+    const addresses = async () => (await rig.cluster.driver.hosts()).map((host) => host.addresses);
+    const before = await addresses();
     await Promise.all(["c", "x", "y"].map((name) => rig.kill(full(name))));
     expect(await write().catch(() => false)).to.equal(false);
     await up("c");
+    expect(await addresses()).to.deep.equal(before);
     await expectControlPlanes("c", "x", "y");
   });
 

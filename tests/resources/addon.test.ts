@@ -1,7 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { load } from "js-yaml";
 import { toYaml } from "../../provider/engine/yaml.js";
+import { webServer } from "../e2e/live-cluster.js";
 import { configMap } from "../support/addons.js";
 import { freePorts, sharedApiServer } from "../support/api-server.js";
 import { Stack } from "../support/stack.js";
@@ -36,6 +38,37 @@ describe("Addon, through the Pulumi CLI", () => {
     stack.write("kubeconfig", server.kubeconfig);
   });
   afterEach(() => stack?.remove());
+
+  it("takes the named context, lists its objects, and waits for them unless told not to", async () => {
+    const config = load(server.kubeconfig);
+    config.contexts.push({ name: "named", context: { ...config.contexts[0].context, namespace } });
+    stack.write("kubeconfig", toYaml(config));
+    const [deployment] = webServer();
+    const program = (args: object) =>
+      stack.program(`
+        const args = ${JSON.stringify({ kubeconfig: "kubeconfig", context: "named", objs: [deployment], ...args })};
+        export const { resources } = new Addon("app", args);
+      `);
+    program({ timeoutSeconds: 2 });
+    expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("Not ready after 2 s");
+    program({ timeoutSeconds: 2, skipAwait: true });
+    await stack.up();
+    expect((await stack.outputs()).resources).to.deep.equal([
+      { apiVersion: "apps/v1", kind: "Deployment", namespace, name: "web" },
+    ]);
+    expect(await kubectl("get", "deployments", "--output=name")).to.equal("deployment.apps/web\n");
+  });
+
+  it("applies an addon of the catalog with its values", async () => {
+    stack.program(
+      'new Addon("a", { kubeconfig: "kubeconfig", catalog: "dashboard", values: { image: "mine:1" }, skipAwait: true });',
+    );
+    await stack.up();
+    expect(
+      await server.kubectl(["--namespace=headlamp", "get", "deployments", "--output=jsonpath={..image}"]),
+    ).to.equal("mine:1");
+    await stack.destroy();
+  });
 
   it("previews one changed field of 200 objects alone, writes that object alone, and mends drift", async () => {
     const objects = Array.from({ length: 200 }, (_, at) => configMap(`c${at}`, { "theme.colour": "red", size: "1" }));

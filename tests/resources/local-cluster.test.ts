@@ -75,6 +75,7 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
     'new LocalCluster("a", { workers: [{ mounts: ["./no such folder:/src"] }] })': [
       "no such folder does not exist. Make it",
     ],
+    'new LocalCluster("a", { name: "a".repeat(47), workers: [{ name: "b".repeat(20) }] })': ["is over 63 characters"],
     'new LocalCluster("a", { images: ["./app.tar"] })': ["app.tar does not exist"],
     'new LocalCluster("a", { kubeconfigFile: "index.js" })': ["index.js", "The file is left as it was"],
     'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],
@@ -90,6 +91,22 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       for (const message of messages) expect(output).to.include(message);
     });
   }
+
+  it("pins what `stable` stands for, until the text changes", async () => {
+    const routes = { "/stable.txt": "v1.33.4\n", "/stable-1.34.txt": "v1.34.3\n" };
+    const site = await serveRoutes(routes);
+    const program = (text: string) =>
+      stack.program(`new LocalCluster("a", { kubernetesVersion: "${text}", sources: { releases: "${site.url}" } });`);
+    program("stable");
+    // The version is recorded before the engine is missed.
+    await stack.failing("up", "--yes", "--skip-preview");
+    routes["/stable.txt"] = "v1.34.3\n";
+    expect(await stack.pulumi("preview", "--diff")).to.include("kube-apiserver:v1.33.4");
+    program("1.34");
+    expect(await stack.pulumi("preview", "--diff")).to.include("kube-apiserver:v1.34.3");
+    site.close();
+    await stack.destroy();
+  });
 
   it("stops its work when the CLI is killed", async () => {
     const asked = new EventEmitter();

@@ -44,6 +44,26 @@ describe("a chart, rendered by the real helm", () => {
     expect(await settingsOf({ ...args, values: { colour: "blue" } })).to.include({ colour: "blue" });
   });
 
+  it("has the release's name, sees more API versions, and leaves its definitions out when asked to", async () => {
+    const files = {
+      "Chart.yaml": "{apiVersion: v2, name: small, version: 1.0.0}",
+      "crds/a.yaml":
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: as.example.com}}",
+      "templates/a.yaml":
+        'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-{{ .Capabilities.APIVersions.Has "example.com/v9" }}',
+    };
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(directory, "small", name)), { recursive: true });
+      writeFileSync(join(directory, "small", name), content);
+    }
+    const namesWith = async (args: object) =>
+      Object.values((await render({ chart: "./small", ...args })).objects).map(({ metadata }) => metadata.name);
+    expect(await namesWith({})).to.have.members(["as.example.com", "test-false"]);
+    expect(await namesWith({ name: "other", apiVersions: ["example.com/v9"], skipCrds: true })).to.deep.equal([
+      "other-true",
+    ]);
+  });
+
   it("comes from a repository with a login, is fetched once, and leaves no password behind", async () => {
     const entry = { apiVersion: "v2", name: "sample", version: "1.2.3", urls: ["sample.tgz"] };
     const guarded = (body) => (request, response) =>

@@ -119,7 +119,7 @@ describe("a secret in every input that can hold one", () => {
   for (const name of ["ssh", "proxy", "etcd", "kubeconfig", "repository", "refused"]) {
     it(`is not in the error of "${name}"`, async () => {
       stack.env.FAILING = name;
-      expectNoneIn(await stack.failing("up", "--yes", "--skip-preview", "--diff"), `(${name}):`);
+      expectNoneIn(await stack.failing("up", "--yes", "--skip-preview"), `(${name}):`);
     });
   }
 

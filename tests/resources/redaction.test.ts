@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { redactorFor } from "../../provider/resources/providers/addon-secrets.js";
 import { redacting, withoutSecrets } from "../../provider/resources/providers/redaction.js";
 import { quietOperation } from "../support/operation.js";
 
@@ -22,5 +23,12 @@ describe("a message from a node", () => {
     operation.status(said);
     operation.warn(said);
     expect(heard).to.deep.equal([shown, shown]);
+  });
+});
+
+describe("a server's refusal of an addon", () => {
+  it("loses the keys of a secret map with its values, and keeps the names of fields", () => {
+    const props = { objs: [{ spec: { data: { "key-4711": "value-4712" } } }], __secrets: [["objs", "0", "spec"]] };
+    expect(redactorFor(props)(new Error("data[key-4711]: bad value-4712"))).to.equal("data[[secret]]: bad [secret]");
   });
 });

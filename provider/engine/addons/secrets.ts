@@ -41,6 +41,13 @@ export function stringsIn(value: unknown): string[] {
   return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
 }
 
+/** The keys of a secret map are secret too. Those of letters alone are taken for fields' names, which errors need. */
+export const keysIn = (value: unknown): string[] =>
+  leavesOf(value)
+    .flat()
+    .map(String)
+    .filter((key) => !/^([a-z]+|\d+)$/i.test(key));
+
 /** The secret values in an object, with a Secret's data decoded as well. */
 export function secretValues(object: Manifest, paths: readonly Path[]): string[] {
   const data = typeOf(object) === "Secret" ? stringsIn(object.data) : [];

@@ -1,6 +1,6 @@
 // Keeps an addon's secrets out of previews, messages and unencrypted state.
 import type { Manifests } from "../../engine/addons/manifest.js";
-import { redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
+import { keysIn, redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
 import { messageOf } from "../../engine/errors.js";
 import { isRecord, type Path, valueAt } from "../../engine/spec/unknown.js";
 import { withSecrets } from "../envelope.js";
@@ -30,8 +30,8 @@ export const sealed = (props: Props): Props =>
 export function redactorFor(props: Props): (error: unknown) => string {
   const objects = GROUPS.flatMap((group) => Object.values(objectsIn(props, group)));
   const paths = [...secretsIn(props), ...((props.__secrets ?? []) as Path[])];
-  const given = stringsIn(paths.map((path) => valueAt(props, path)));
-  const values = [...given, ...objects.flatMap((object) => secretValues(object, []))];
+  const given = paths.map((path) => valueAt(props, path));
+  const values = [...stringsIn(given), ...keysIn(given), ...objects.flatMap((object) => secretValues(object, []))];
   return (error) => redact(messageOf(error), values);
 }
 

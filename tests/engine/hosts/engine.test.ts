@@ -2,8 +2,11 @@ import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { expect } from "chai";
+import { archiveOf } from "../../../provider/engine/archive.js";
 import { engineAddresses } from "../../../provider/engine/hosts/docker/discovery.js";
+import { fileIn } from "../../../provider/engine/hosts/docker/inventory.js";
 import { imageId } from "../../../provider/engine/hosts/docker/local-images.js";
 
 describe("finding the engine", () => {
@@ -45,5 +48,14 @@ describe("the mark of an engine's image", () => {
   it("changes with the image's files, and with its settings", async () => {
     const others = [{}, { RootFS: { Layers: ["sha256:2"] } }, { Config: { Cmd: ["other"], User: "me" } }];
     expect(new Set(await Promise.all(others.map(markOf))).size).to.equal(3);
+  });
+});
+
+describe("a file in a container", () => {
+  it("is read to the end of the engine's answer, which would otherwise keep a command from exiting", async () => {
+    const chunks = await archiveOf([{ path: "a", content: "text" }]).toArray();
+    const answer = Readable.from([...chunks, ...Array(100).fill(Buffer.alloc(10_240))], { objectMode: false });
+    const engine = { api: { getContainer: () => ({ getArchive: async () => answer }) } };
+    expect([await fileIn(engine, "node", "/a"), answer.readableEnded]).to.deep.equal(["text", true]);
   });
 });

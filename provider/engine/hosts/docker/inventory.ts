@@ -1,5 +1,5 @@
 // The clusters on an engine, as the engine alone knows them.
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { extract } from "tar-stream";
 import { PermanentError } from "../../errors.js";
 import type { PublicIdentity } from "../../identity.js";
@@ -29,11 +29,12 @@ export async function findClusters(engine: Engine): Promise<FoundCluster[]> {
 }
 
 /** Works on a stopped or paused container too. */
-async function fileIn(engine: Engine, container: string, path: string): Promise<string | undefined> {
+export async function fileIn(engine: Engine, container: string, path: string): Promise<string | undefined> {
   const archive = await tolerating([404], engine.api.getContainer(container).getArchive({ path }));
   if (!archive) return undefined;
   const entries = extract();
-  archive.pipe(entries as unknown as NodeJS.WritableStream);
+  // An answer that is not read to its end keeps the process alive until the call times out.
+  entries.end(await buffer(archive));
   for await (const entry of entries) return text(entry as AsyncIterable<Buffer>);
   return undefined;
 }

@@ -128,7 +128,7 @@ describe("a stack in trouble", () => {
     stack.program(program(2));
     await askLab("shell", `fallocate --length 1T ${FILLING} || true`);
     const output = await stack.failing(...UP).finally(() => askLab("shell", `rm ${FILLING}`));
-    expect(output).to.match(/no space left/i);
+    expect(output).to.include("There is no space left on the engine's disk");
     await expectNextUpToGive(2);
   });
 

@@ -7,6 +7,7 @@ import type { Operation } from "../operation.js";
 import { traced } from "../trace.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
+import { fullDiskAdvice } from "./full-disks.js";
 import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
 import { factsNow, type Premises, premisesOf } from "./premises.js";
@@ -108,8 +109,9 @@ export function converge(
         );
       return own;
     } catch (error) {
+      const advice = await fullDiskAdvice(cluster, operation.signal);
       if (deleteOnFailure && !operation.signal.aborted) await undo(cluster, premises, history.made, operation);
-      throw error;
+      throw advice ? new PermanentError(messageOf(error) + advice) : error;
     }
   });
 }

@@ -37,7 +37,7 @@ async function unreliableMirror() {
       if (!fault) return answer.pipe(response);
       answer.once("data", (chunk) => response.write(chunk, () => fault(response)) && answer.destroy());
     });
-  return { ...(await serveRoutes(new Proxy({}, { get: () => relay }))), faults };
+  return serveRoutes(new Proxy({}, { get: () => relay }));
 }
 
 describe("workers and their control plane, cut short at seeded points,", () =>
@@ -54,9 +54,9 @@ describe("a stack in trouble", () => {
     export const kubeconfig = cluster.kubeconfig;
   `;
 
-  /** Runs `fault` once the command has reported `status`, and waits for the command's end. */
-  async function cut(args: string[], status: string, fault: (child) => unknown) {
-    const { child, seen, finished } = stack.start(...args);
+  /** Runs `fault` once an `up` has reported `status`, and waits for its end. */
+  async function cut(status: string, fault: (child) => unknown) {
+    const { child, seen, finished } = stack.start(...UP);
     const isThere = async () => seen.output.includes(status) || child.exitCode !== null;
     await eventually(true, isThere, () => seen.output, 600);
     expect(child.exitCode, seen.output).to.equal(null);
@@ -106,20 +106,20 @@ describe("a stack in trouble", () => {
 
   it("finishes a join whose provider was killed", async () => {
     stack.program(program(1));
-    await cut(UP, "joining", ({ pid }) => process.kill(providerOf(pid), "SIGKILL"));
+    await cut("joining", ({ pid }) => process.kill(providerOf(pid), "SIGKILL"));
     await expectNextUpToGive(1);
   });
 
   it("finishes a removal whose CLI was killed", async () => {
     stack.program(program(0));
-    await cut(UP, "removing", (child) => child.kill("SIGKILL"));
+    await cut("removing", (child) => child.kill("SIGKILL"));
     await expectNextUpToGive(0);
   });
 
   it("finishes a join during which the engine's machine restarted", async function () {
     if (!isInLab()) skip(this, "only the lab's engine is ours to restart");
     stack.program(program(1));
-    await cut(UP, "joining", () => askLab("cut-power"));
+    await cut("joining", () => askLab("cut-power"));
     await expectNextUpToGive(1);
   });
 

@@ -9,6 +9,7 @@ import type { Operation } from "../../engine/operation.js";
 import { fetchText } from "../../engine/sources/download.js";
 import { DownloadError } from "../../engine/sources/http.js";
 import { locationsOf } from "../../engine/sources/images.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../engine/spec/scalars.js";
 import { resolveSources, type Sources } from "../../engine/spec/sources.js";
 import { withDeadline } from "../../engine/waiting.js";
 import { type Finding, judgeEngine, judgeMachine } from "../checks.js";
@@ -27,7 +28,13 @@ const failure = (check: string, error: unknown, fix: string): Finding[] => [
 async function measureMachine(engine: Engine, sources: Sources, operation: Operation): Promise<Finding[]> {
   const [{ signal }, { baseImage }] = [operation, sources];
   const owned = new Owned(engine, `doctor-${randomBytes(8).toString("hex")}`);
-  await pullImage(engine, baseImage, "sources.baseImage", { sources, timeoutSeconds: 600 }, operation);
+  await pullImage(
+    engine,
+    baseImage,
+    "sources.baseImage",
+    { sources, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS },
+    operation,
+  );
   try {
     const HostConfig = { NetworkMode: "none", AutoRemove: true };
     const container = await owned.createContainer({ Image: baseImage, Entrypoint: ["sleep", "60"], HostConfig });

@@ -1,13 +1,11 @@
 // What kubeadm is told of CoreDNS, so that it answers sooner.
 import type { ArchiveEntry } from "../archive.js";
 import { PATHS } from "../preparation/paths.js";
-import { minorOf } from "../spec/version.js";
-
-const FIRST_PATCHABLE = 31;
+import { canPatchDns } from "../spec/version.js";
 
 /** The user's own patches come after these. */
 const patchFile = (version: string, rank: string, spec: object): ArchiveEntry[] =>
-  minorOf(version) < FIRST_PATCHABLE
+  !canPatchDns(version)
     ? []
     : [
         {

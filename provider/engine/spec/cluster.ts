@@ -20,7 +20,7 @@ import { dnsLabel, flag, oneOf, text, timeoutSeconds } from "./scalars.js";
 import { securitySchema } from "./security.js";
 import { sourcesSchema } from "./sources.js";
 import { machineKey } from "./ssh.js";
-import { DEFAULT_VERSION, kubernetesVersion, minorOf, upgradeSchema, versionInTag } from "./version.js";
+import { canPatchDns, DEFAULT_VERSION, kubernetesVersion, minorOf, upgradeSchema, versionInTag } from "./version.js";
 
 /** Leaves room for `-control-plane-1` in a host name of 63 characters. */
 export const MAX_CLUSTER_NAME = 47;
@@ -244,7 +244,7 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
   if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
     problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
   }
-  if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && minorOf(version) < 31)
+  if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && !canPatchDns(version))
     problems.push('componentPatches: "corednsdeployment" needs Kubernetes 1.31. Remove it, or use a newer version.');
   const ofEtcd = objectionToEtcd(spec.etcd.image, version);
   if (ofEtcd) problems.push(`etcd.image: ${ofEtcd} Name a later one, or remove it.`);

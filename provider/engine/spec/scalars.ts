@@ -59,4 +59,6 @@ export const dnsLabel: z.ZodString = text.regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
   error: 'must hold only lower-case letters, digits and "-", and start and end with a letter or digit.',
 });
 
-export const timeoutSeconds: z.ZodType<number> = integer(1, 86_400).default(600);
+export const DEFAULT_TIMEOUT_SECONDS = 600;
+
+export const timeoutSeconds: z.ZodType<number> = integer(1, 86_400).default(DEFAULT_TIMEOUT_SECONDS);

@@ -14,6 +14,9 @@ export const isExact = (version: string): boolean => semver.valid(version) !== n
 
 export const minorOf = (version: string): number => Number(version.split(".")[1]);
 
+/** Whether its kubeadm takes patches of CoreDNS. */
+export const canPatchDns = (version: string): boolean => minorOf(version) >= 31;
+
 /** The version that the tag of an image such as `kindest/node:v1.34.0` names. */
 export const versionInTag = (image: unknown): string | undefined => /:v(1\.\d+\.\d+)(@|$)/.exec(`${image}`.trim())?.[1];
 

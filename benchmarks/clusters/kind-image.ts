@@ -6,7 +6,7 @@ import { ContainerHost } from "../../provider/engine/hosts/docker/container-host
 import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
 import { imagesFor } from "../../provider/engine/hosts/docker/node-image.js";
 import { execute, writeFiles } from "../../provider/engine/hosts/host.js";
-import { downloadBinaries, pauseAmong } from "../../provider/engine/preparation/prepare-host.js";
+import { downloadBinaries, pauseAmong } from "../../provider/engine/preparation/release.js";
 import { downloadImages } from "../../provider/engine/sources/images.js";
 import { resolveSources } from "../../provider/engine/spec/sources.js";
 import { quietOperation } from "../../tests/support/operation.js";

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
+import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
-import { createSecureContext, type SecureContext } from "node:tls";
+import { createSecureContext } from "node:tls";
 import type { Credentials } from "./contract.js";
 
 export const WATCH_SECONDS = 120;
@@ -15,14 +15,17 @@ export interface Call {
   readonly tolerated?: readonly number[];
 }
 
-const contexts = new WeakMap<Credentials, SecureContext>();
+const IDLE_MS = 4000;
+const agents = new WeakMap<Credentials, Agent>();
 
-/** Making one for each request is most of what the agent would spend while the API starts. */
-function contextOf(credentials: Credentials): SecureContext {
+/** A context and a handshake for each try would be most of what a node spends while the API starts. */
+function agentOf(credentials: Credentials): Agent {
   const { ca, cert, key } = credentials;
-  const context = contexts.get(credentials) ?? createSecureContext({ ca, cert, key });
-  contexts.set(credentials, context);
-  return context;
+  const agent =
+    agents.get(credentials) ??
+    new Agent({ secureContext: createSecureContext({ ca, cert, key }), keepAlive: true, timeout: IDLE_MS });
+  agents.set(credentials, agent);
+  return agent;
 }
 
 export async function open(credentials: Credentials, call: Call, signal: AbortSignal): Promise<IncomingMessage> {
@@ -30,8 +33,8 @@ export async function open(credentials: Credentials, call: Call, signal: AbortSi
   const payload = body ? JSON.stringify(body) : "";
   const headers = { "content-type": contentType, "content-length": Buffer.byteLength(payload) };
   // Every API server has this name. Debian's Node.js does not match an IPv6 address against a certificate.
-  const tls = { secureContext: contextOf(credentials), servername: "kubernetes" };
-  const options = { ...tls, method, headers, signal, agent: false, timeout: (WATCH_SECONDS + 10) * 1000 };
+  const tls = { agent: agentOf(credentials), servername: "kubernetes" };
+  const options = { ...tls, method, headers, signal, timeout: (WATCH_SECONDS + 10) * 1000 };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const sent = request(credentials.server + path, options, resolve).on("error", reject);
     sent.on("timeout", () => sent.destroy(new Error("the API server fell silent"))).end(payload);

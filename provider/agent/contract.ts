@@ -42,6 +42,13 @@ export const PROVISIONER = "pulumi-localcluster/local";
 export const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 export const HELD_BY = "pulumi-localcluster/node";
 export const VOLUMES = "/var/lib/localcluster/volumes";
+export const PERSISTENT_VOLUMES = "/api/v1/persistentvolumes";
+
+export function affinityTo(node: string): object {
+  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }];
+  return { required: { nodeSelectorTerms: [{ matchExpressions }] } };
+}
+
 /** The field manager of the addresses in Services' statuses. */
 export const LOAD_BALANCER = "localcluster-load-balancer";
 
@@ -74,6 +81,8 @@ export interface StaticPod {
 
 /** What the engine asks of `roll`. */
 export interface Roll {
+  /** A machine's own host name is not its Node's. */
+  readonly node: string;
   readonly pods: readonly StaticPod[];
   readonly timeoutSeconds: number;
 }

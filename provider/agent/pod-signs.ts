@@ -2,7 +2,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { get as plainGet } from "node:http";
 import { get } from "node:https";
-import { hostname } from "node:os";
 import { join } from "node:path";
 
 const POD_LOGS = "/var/log/pods";
@@ -39,9 +38,9 @@ const namesIn = (directory: string): string[] => {
 };
 
 /** The kubelet starts a new file each time that it starts a container. */
-export const logsOf = (name: string): string[] =>
+export const logsOf = (name: string, node: string): string[] =>
   namesIn(POD_LOGS)
-    .filter((pod) => pod.startsWith(`${POD_LOGS}/kube-system_${name}-${hostname()}_`))
+    .filter((pod) => pod.startsWith(`${POD_LOGS}/kube-system_${name}-${node}_`))
     .flatMap(namesIn)
     .flatMap(namesIn)
     .filter((file) => file.endsWith(".log"));

@@ -14,7 +14,7 @@ const MOST_STARTS = 3;
 /** Some programs answer before they have read all their settings. */
 const PROBATION_MS = 3000;
 
-const { pods, timeoutSeconds } = (await json(process.stdin)) as Roll;
+const { node, pods, timeoutSeconds } = (await json(process.stdin)) as Roll;
 
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
@@ -46,7 +46,7 @@ async function failureOf(
     else if (listener !== serving) [serving, since] = [listener, Date.now()];
     else if (Date.now() - since >= PROBATION_MS) break;
 
-    for (const log of logsOf(name)) if (earlierLogs && !earlierLogs.includes(log)) starts.add(log);
+    for (const log of logsOf(name, node)) if (earlierLogs && !earlierLogs.includes(log)) starts.add(log);
     // The newest may not have said anything yet.
     complaint = complaintIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || complaint;
     if (!serving && starts.size >= MOST_STARTS) return `keeps exiting:\n${complaint}`;
@@ -71,7 +71,7 @@ async function roll(pod: StaticPod): Promise<void> {
     place(path, "");
     await awaitEnd(pod);
   }
-  const [former, earlierLogs] = [pod.health && !isSame ? listenerAt(pod.health) : "", logsOf(pod.name)];
+  const [former, earlierLogs] = [pod.health && !isSame ? listenerAt(pod.health) : "", logsOf(pod.name, node)];
   place(path, isSame ? current : pod.manifest);
   const failure = await failureOf(pod, former, earlierLogs);
   if (failure) {

@@ -2,7 +2,7 @@
 import { chmod, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Call, send } from "./api.js";
-import { type Credentials, HELD_BY, PROVISIONED_BY, PROVISIONER } from "./contract.js";
+import { affinityTo, type Credentials, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "./contract.js";
 import { type Named, type NodeObject, readyNodes } from "./objects.js";
 import { Watched, whenever } from "./watch.js";
 
@@ -36,7 +36,6 @@ export interface Provisioner {
   readonly directory: string;
 }
 
-const PERSISTENT_VOLUMES = "/api/v1/persistentvolumes";
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 const OFFERED_TO = "volume.kubernetes.io/storage-provisioner";
 
@@ -63,7 +62,6 @@ function refusal(claim: Claim, objection: string): Call {
 }
 
 function volumeFor(claim: Claim, name: string, storageClass: StorageClass, { nodeName, directory }: Provisioner): Call {
-  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [nodeName] }];
   const body = {
     metadata: { name, annotations: { [PROVISIONED_BY]: PROVISIONER, [HELD_BY]: nodeName } },
     spec: {
@@ -73,7 +71,7 @@ function volumeFor(claim: Claim, name: string, storageClass: StorageClass, { nod
       storageClassName: storageClass.metadata.name,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
       local: { path: join(directory, name) },
-      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+      nodeAffinity: affinityTo(nodeName),
     },
   };
   return { method: "POST", path: PERSISTENT_VOLUMES, body, tolerated: [409] };

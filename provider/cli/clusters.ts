@@ -1,11 +1,12 @@
 // From a name on the command line to a cluster.
 import { type Cluster, openCluster } from "../engine/cluster/cluster.js";
 import { type Engine, findEngine } from "../engine/hosts/docker/engine.js";
-import { type FoundCluster, findClusters, readKeys } from "../engine/hosts/docker/inventory.js";
-import { issueAdmin } from "../engine/kubeadm/certificates.js";
+import { type FoundCluster, findClusters, type Keys, readKeys } from "../engine/hosts/docker/inventory.js";
+import { createAuthority, issueAdmin } from "../engine/kubeadm/certificates.js";
 import type { Operation } from "../engine/operation.js";
 import { clusterSchema } from "../engine/spec/cluster.js";
 import { suggest } from "../engine/spec/properties.js";
+import { DEFAULT_VERSION } from "../engine/spec/version.js";
 import { UsageError } from "./terminal.js";
 
 export interface Chosen extends FoundCluster {
@@ -27,9 +28,20 @@ export async function choose(name: string | undefined, { env }: Operation): Prom
   return { ...pick(await findClusters(engine), name), engine };
 }
 
+/** Hosts that were made with `kubernetes: false` have no keys, and no API that would ask for them. */
+async function keysOf(chosen: Chosen, need: "api" | "hosts"): Promise<Keys> {
+  const keys = await readKeys(chosen.engine, chosen);
+  if (keys) return keys;
+  const { name } = chosen.identity;
+  if (!chosen.nodes.some(({ role, power }) => role === "control-plane" && power !== "missing"))
+    throw new Error(`The cluster "${name}" has no control plane. Run \`pulumi up --refresh\`.`);
+  if (need === "api") throw new Error(`"${name}" has no Kubernetes yet. Run \`pulumi up\`, without kubernetes: false.`);
+  return { ca: await createAuthority(), secretsKey: "", version: DEFAULT_VERSION };
+}
+
 /** With an administrator's certificate of its own. */
-export async function open(chosen: Chosen, operation: Operation): Promise<Cluster> {
-  const { ca, secretsKey, version } = await readKeys(chosen.engine, chosen);
+export async function open(chosen: Chosen, operation: Operation, need: "api" | "hosts" = "api"): Promise<Cluster> {
+  const { ca, secretsKey, version } = await keysOf(chosen, need);
   const identity = {
     ...chosen.identity,
     driver: chosen.engine.kind,

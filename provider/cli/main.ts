@@ -1,10 +1,17 @@
 import { CommanderError } from "commander";
-import { messageOf } from "../engine/errors.js";
+import { codeOf, messageOf } from "../engine/errors.js";
+import { cacheDirectory } from "../engine/sources/cache.js";
+import { handToSudoUser } from "../engine/sudo-user.js";
 import { commandLine } from "./program.js";
 import { terminalOperation, UsageError } from "./terminal.js";
 
-// A reader such as `head` may have seen enough.
-process.stdout.on("error", () => process.exit());
+process.stdout.on("error", (error) => {
+  // A reader such as `head` may have seen enough.
+  if (codeOf(error) === "EPIPE") process.exit();
+  console.error(`error: cannot write the output: ${messageOf(error)}`);
+  process.exit(1);
+});
+process.on("exit", () => handToSudoUser([cacheDirectory(process.env)], process.env));
 try {
   await commandLine(terminalOperation()).parseAsync();
 } catch (error) {

@@ -32,7 +32,8 @@ export function commandLine(operation: Operation): Command {
   );
 
   onCluster("kubeconfig", "print an administrator's kubeconfig")
-    .option("--merge [file]", "merge it into a file instead: by default, the one that kubectl would write")
+    .option("--merge", "merge it into the file that kubectl would write instead")
+    .option("--merge-into <file>", "merge it into this file instead")
     .action(async (name, options) => (await import("./commands/kubeconfig.js")).kubeconfig(operation, name, options));
 
   onCluster("logs", "write a support bundle without secrets, and show the lines that look like a problem")

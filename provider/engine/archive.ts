@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { Readable } from "node:stream";
+import { type Duplex, pipeline as pipe, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type Pack, pack } from "tar-stream";
+import { type Extract, extract, type Pack, pack } from "tar-stream";
 
 export interface ArchiveEntry {
   readonly path: string;
@@ -23,6 +23,14 @@ async function fill(archive: Pack, entries: readonly ArchiveEntry[]): Promise<vo
     }
   }
   archive.finalize();
+}
+
+/** The entries of a tar stream that passes through `stages`. Each has to be read, or resumed, before the next comes. */
+export function entriesIn(archive: Readable, ...stages: Duplex[]): Extract {
+  const entries = extract();
+  // A failure reaches the reader of the entries.
+  pipe([archive, ...stages, entries as unknown as NodeJS.WritableStream], () => undefined);
+  return entries;
 }
 
 /** A tar stream of files owned by root. */

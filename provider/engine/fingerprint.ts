@@ -4,7 +4,9 @@ import { isRecord } from "./spec/unknown.js";
 const withSortedKeys = (_key: string, value: unknown): unknown =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
+export const sha256Of = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");
+
 /** A short fingerprint of a JSON value, whatever the order of its keys. */
 export function fingerprint(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value, withSortedKeys)).digest("hex").slice(0, 12);
+  return sha256Of(JSON.stringify(value, withSortedKeys)).slice(0, 12);
 }

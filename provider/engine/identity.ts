@@ -1,8 +1,8 @@
+import type { Credentials } from "../agent/contract.js";
 import type { EngineRecord } from "./hosts/docker/discovery.js";
 import type { Machine } from "./hosts/machines/machine.js";
 import type { HostKeyPins } from "./hosts/ssh/host-keys.js";
 import type { KeyPair } from "./kubeadm/certificates.js";
-import type { Connection } from "./kubernetes/client.js";
 import type { DriverName } from "./spec/drivers.js";
 import { familiesOf, type NetworkingSpec } from "./spec/networking.js";
 import type { Proxy as ProxySettings } from "./spec/proxy.js";
@@ -104,7 +104,7 @@ export const reachableAddress = ({ listenAddress, machines }: PublicIdentity): s
 export const endpoint = (identity: PublicIdentity): string =>
   `https://${hostAndPort(reachableAddress(identity), identity.machines?.api.port ?? identity.port)}`;
 
-export const adminConnection = (identity: Identity): Connection => ({
+export const adminConnection = (identity: Identity): Credentials => ({
   server: endpoint(identity),
   ca: identity.ca.cert,
   ...identity.admin,

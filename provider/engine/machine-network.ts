@@ -11,7 +11,7 @@ import { familyOf, prefixOf } from "./subnets.js";
 const ROUTE_TABLE = "/proc/net/route";
 
 /** The destinations in Linux's route table, which holds them as little-endian hexadecimal. */
-export function routesIn(table: string): string[] {
+function routesIn(table: string): string[] {
   const rows = table.trim().split("\n").slice(1);
   return rows.map((row) => {
     const [, destination = "", , , , , , mask = ""] = row.split(/\s+/);

@@ -19,7 +19,7 @@ import { secretPaths } from "./secret-paths.js";
 
 function clusterInputs(cluster: unknown, name: string): Inputs {
   const { identity, kubeconfig, version, args } = linkOf(cluster, `Addon "${name}"`);
-  const { kubernetesVersion, sources, timeoutSeconds, addons, proxy, trustedCaCertificates } = args;
+  const { kubernetesVersion, nodeImage, sources, timeoutSeconds, addons, proxy, trustedCaCertificates } = args;
   const pinnedProxy = identity.apply((pinned) => pinned.proxy);
   return {
     __cluster: all([identity, kubeconfig]).apply(([{ clusterId, driver, engine }, text]) => ({
@@ -31,6 +31,7 @@ function clusterInputs(cluster: unknown, name: string): Inputs {
     __exactVersion: version,
     __fromCluster: {
       kubernetesVersion,
+      nodeImage,
       sources,
       timeoutSeconds,
       addons,
@@ -60,7 +61,10 @@ export class Addon extends DynamicResource {
       __replaceOnChanges: options.replaceOnChanges,
     };
     if (!runtime.isDryRun()) output(inputs).apply(announce(channel, runtime.getMonitor(), name));
-    const forced = { additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept"], deleteBeforeReplace: true };
+    const forced = {
+      additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept", "__watched"],
+      deleteBeforeReplace: true,
+    };
     super("Addon", name, inputs, mergeOptions({ deletedWith: cluster, ...options }, forced));
   }
 }

@@ -1,24 +1,16 @@
 import { setMaxListeners } from "node:events";
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
-import { dirname, join } from "node:path";
 import type { Resource } from "@pulumi/pulumi";
 import { codeOf } from "../engine/errors.js";
 import type { Operation } from "../engine/operation.js";
+import { projectAround } from "../engine/user-path.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
 type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");
 
 const KNOCK_MS = 500;
 const ORPHAN_GRACE_MS = 5000;
-
-function findProjectDirectory(start: string): string {
-  for (let directory = start; directory !== dirname(directory); directory = dirname(directory)) {
-    if (["yaml", "yml", "json"].some((ending) => existsSync(join(directory, `Pulumi.${ending}`)))) return directory;
-  }
-  return start;
-}
 
 /**
  * A provider outlives a killed CLI, and would go on working against the next `up`.
@@ -51,7 +43,7 @@ function connectLog(engineAddress: string): Log {
 const engineAddress = process.argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument)) ?? "";
 const signal = abortWhenOrphaned(engineAddress);
 const log = connectLog(engineAddress);
-const projectDirectory = findProjectDirectory(process.cwd());
+const projectDirectory = projectAround(process.cwd()) ?? process.cwd();
 
 /** Runs one of Pulumi's calls, with its messages on the row of `urn`, and lets them arrive before its answer. */
 export async function inOperation<T>(urn: unknown, task: (operation: Operation) => Promise<T>): Promise<T> {

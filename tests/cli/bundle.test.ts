@@ -7,7 +7,7 @@ import { renderClusterAddons } from "../../provider/engine/addons/cluster-set.js
 import { imagesIn } from "../../provider/engine/addons/workload-images.js";
 import { identify } from "../../provider/engine/images/identify.js";
 import { BAKED_PACKAGES, MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../provider/engine/preparation/packages.js";
-import { downloadBinaries } from "../../provider/engine/preparation/prepare-host.js";
+import { downloadBinaries } from "../../provider/engine/preparation/release.js";
 import { bundledImageArchives, bundledPackages } from "../../provider/engine/sources/bundle/contents.js";
 import { downloadImage, downloadImages } from "../../provider/engine/sources/images.js";
 import { withOutbound } from "../../provider/engine/sources/outbound.js";

@@ -38,13 +38,13 @@ export function commandLineScenarios(name: string, stack: () => Stack, servesAga
 
   it("`kubeconfig` prints and merges one that kubectl can use", async () => {
     stack().write("printed", await done("kubeconfig", name));
-    await done("kubeconfig", name, "--merge", "merged");
+    await done("kubeconfig", name, "--merge-into", "merged");
     for (const file of ["printed", "merged"]) {
       const args = [`--kubeconfig=${join(stack().directory, file)}`, "get", "nodes", "--output=name"];
       expect(`${execFileSync("kubectl", args)}`.trim()).to.equal(`node/${node}`);
     }
     await fails(["kubeconfig", `${name}x`], 1, `Did you mean "${name}"?`);
-    await fails(["kubeconfig", name, "--merge", "index.ts"], 1, "left as it was");
+    await fails(["kubeconfig", name, "--merge-into", "index.ts"], 1, "left as it was");
   });
 
   it("`shell` passes on input, both outputs and the exit code", async () => {

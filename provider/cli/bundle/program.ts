@@ -1,11 +1,10 @@
 // Learns a program's clusters from a preview. Its addons record their own downloads while that runs.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { codeOf } from "../../engine/errors.js";
 import type { Operation } from "../../engine/operation.js";
+import { projectAround } from "../../engine/user-path.js";
 import { UsageError } from "../terminal.js";
 
 type Props = Readonly<Record<string, unknown>>;
@@ -26,8 +25,8 @@ interface Preview {
 const NO_PROGRAM = "or give --kubernetes-version to bundle with no program.";
 
 export function findProject(directory: string): string {
-  if (["yaml", "yml", "json"].some((ending) => existsSync(join(directory, `Pulumi.${ending}`)))) return directory;
-  if (dirname(directory) !== directory) return findProject(dirname(directory));
+  const found = projectAround(directory);
+  if (found) return found;
   throw new UsageError(`There is no Pulumi.yaml here. Run this in a Pulumi project, ${NO_PROGRAM}`);
 }
 

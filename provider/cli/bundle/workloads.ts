@@ -1,9 +1,9 @@
 import { messageOf } from "../../engine/errors.js";
 import type { Operation } from "../../engine/operation.js";
 import { downloadImage } from "../../engine/sources/images.js";
+import { isOnLoopback } from "../../engine/sources/no-proxy.js";
 import type { Release } from "../../engine/sources/releases.js";
 import { fullImageName, imageReference } from "../../engine/spec/images.js";
-import { isOnLoopback } from "../../engine/spec/proxy.js";
 
 export interface Workloads {
   /** In the objects of addons. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { downloadHelm } from "../../engine/addons/charts/helm.js";
 import type { Operation } from "../../engine/operation.js";
 import { megabytes } from "../../engine/progress.js";
@@ -9,7 +9,7 @@ import { downloadPackages } from "../../engine/sources/bundle/packages.js";
 import { isBundle } from "../../engine/sources/bundle/read.js";
 import { RECORDING, readNotes } from "../../engine/sources/bundle/recording.js";
 import { writeBundle } from "../../engine/sources/bundle/write.js";
-import { cacheDirectory } from "../../engine/sources/cache.js";
+import { cacheDirectory, withScratch } from "../../engine/sources/cache.js";
 import { withOutbound } from "../../engine/sources/outbound.js";
 import { type Architecture, OWN_ARCHITECTURE } from "../../engine/sources/releases.js";
 import { imageReference } from "../../engine/spec/images.js";
@@ -113,13 +113,9 @@ export async function bundle(operation: Operation, file: string | undefined, opt
     ? operation.projectDirectory
     : findProject(operation.projectDirectory);
   const cache = resolve(cacheDirectory(operation.env));
-  await mkdir(cache, { recursive: true });
-  const folder = await mkdtemp(join(cache, "bundle-"));
-  try {
+  await withScratch(operation, async (folder) => {
     const env = { ...operation.env, LOCALCLUSTER_CACHE: cache, [RECORDING]: folder };
     const path = await make(file, options, distribution, { ...operation, projectDirectory, env });
     console.log(`Wrote ${path} (${megabytes((await stat(path)).size)} MB).`);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

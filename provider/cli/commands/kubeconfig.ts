@@ -8,11 +8,11 @@ import { choose, open } from "../clusters.js";
 export async function kubeconfig(
   operation: Operation,
   name: string | undefined,
-  { merge }: { merge?: string | true },
+  { merge, mergeInto: file }: { merge?: boolean; mergeInto?: string },
 ): Promise<void> {
   const { identity } = await open(await choose(name, operation), operation);
-  if (!merge) return void process.stdout.write(kubeconfigOf(identity));
-  const path = kubeconfigPath(merge === true ? undefined : merge, operation);
+  if (!merge && !file) return void process.stdout.write(kubeconfigOf(identity));
+  const path = kubeconfigPath(file, operation);
   const settings = { switchContext: true, embedCerts: true };
   await mergeInto(path, identity, settings, { ...settings, switchContext: false }, operation.signal);
   console.log(`${contextName(identity)} is the current context in ${path}`);

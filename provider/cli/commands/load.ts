@@ -19,7 +19,7 @@ export async function load(
   const chosen = await choose(options.cluster, operation);
   const nodes = options.node?.map((name) => nodeOf(chosen, name)) ?? chosen.nodes;
   requireRunning(chosen, nodes);
-  const cluster = await open(chosen, operation);
+  const cluster = await open(chosen, operation, "hosts");
   const { driver } = cluster;
   const images = await Promise.all(sources.map((source) => identify(source, driver, operation.projectDirectory)));
   const absent = images.filter(({ content }) => !content);

@@ -13,7 +13,7 @@ export async function power(
       chosen,
       chosen.nodes.filter((node) => node.power !== "paused"),
     );
-  const cluster = await open(chosen, operation);
+  const cluster = await open(chosen, operation, "hosts");
   await (state === "running" ? powerUp(cluster, operation) : powerDown(cluster, state, operation));
   console.log(`${cluster.identity.name} is ${state}`);
 }

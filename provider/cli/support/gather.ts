@@ -75,7 +75,7 @@ export async function nodeReaders({ engine }: Chosen, name: string, outer: Abort
       .split("\n")
       .filter(Boolean)
       .map((file) => [
-        `nodes/${name}/pods/${file.replace(/.*kube-system_(.*)_[^_/]*\/.*\//, "$1-")}`,
+        `nodes/${name}/pods/${file.replace(/.*kube-system_/, "")}`,
         run("tail", `--lines=${LINES}`, "--", file),
       ]),
   ]);

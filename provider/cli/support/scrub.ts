@@ -1,4 +1,4 @@
-import { redact } from "../../engine/addons/secrets.js";
+import { redact } from "../../engine/redaction.js";
 
 const LOOKS_SECRET = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,

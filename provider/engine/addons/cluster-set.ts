@@ -1,8 +1,9 @@
 // The addons in a cluster's own `addons`. The cluster's inventories say which it has.
 import { isDeepStrictEqual } from "node:util";
+import { inParallel } from "../parallel.js";
 import { type Addon, converge } from "./converge.js";
 import { listInventories } from "./live/inventory.js";
-import { inParallel, type Session } from "./live/session.js";
+import type { Session } from "./live/session.js";
 import type { Manifests } from "./manifest.js";
 import { refresh } from "./refresh.js";
 import { remove } from "./remove.js";

@@ -6,12 +6,20 @@ import { type Applied, applyAll, settle } from "./live/apply.js";
 import { awaitReady, awaitWebhooks } from "./live/await-ready.js";
 import { type Inventory, readInventory, writeInventory } from "./live/inventory.js";
 import { locate, type Observed, observe } from "./live/observe.js";
-import { type Claims, NO_CLAIMS, type Owner, requireOwnership, stamped } from "./live/ownership.js";
+import { type Claims, NO_CLAIMS, type Owner, requireOwnership, revisionOf, stamped } from "./live/ownership.js";
 import { prune, pruneNamespaces } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
-import { byKey, type Manifest, type Manifests, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
+import {
+  byKey,
+  deletesItself,
+  type Manifest,
+  type Manifests,
+  type ObjectReference,
+  referenceTo,
+  stubOf,
+} from "./manifest.js";
 import { inStages, type Stage, typesDefinedBy } from "./order.js";
 
 export interface Addon {
@@ -90,6 +98,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     hooks: [...(before?.hooks ?? []), ...hookObjects.map(referenceTo)],
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
+    fleeting: before?.fleeting,
   });
 
   const firstSeen = new Map(wanted.map((object, index) => [object, observed[index] as Observed]));
@@ -104,7 +113,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
       entries = await observe(session, objects);
       await requireOwnership(entries, owner, claimantOf);
     }
-    const results = await applyAll(session, entries, owner);
+    const results = await applyAll(session, entries, owner, before?.fleeting);
     for (const result of results) applied.push(result);
     await settle(session, stage, results, wanted.length - applied.length);
   }
@@ -135,6 +144,8 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   }
   if (hooksDue) await runHooks(session, `post-${event}`, hooks, owner);
   const objects = [...resources, ...staying];
-  await record({ owner, objects, hooks: hookObjects.map(referenceTo), namespaces, released: revision });
+  const jobs = applied.flatMap(({ object }) => (deletesItself(object) ? revisionOf(object, owner) : []));
+  const fleeting = jobs.length > 0 ? jobs.sort() : undefined;
+  await record({ owner, objects, hooks: hookObjects.map(referenceTo), namespaces, released: revision, fleeting });
   return { resources, written: applied.filter(({ written }) => written).map(({ key }) => key) };
 }

@@ -1,9 +1,10 @@
+import { inParallel } from "../parallel.js";
 import type { Addon } from "./converge.js";
 import { driftOf } from "./live/drift.js";
 import { readInventory } from "./live/inventory.js";
 import { type Observed, observe } from "./live/observe.js";
 import { isOwnedBy, stamped } from "./live/ownership.js";
-import { inParallel, type Session } from "./live/session.js";
+import type { Session } from "./live/session.js";
 import { deletesItself, keyOf, type Manifests, referenceTo, stubOf } from "./manifest.js";
 
 /**

@@ -1,5 +1,6 @@
 // From an addon's arguments to its objects, with no cluster.
 import type { Operation } from "../operation.js";
+import { stringsIn } from "../redaction.js";
 import type { CatalogName } from "../spec/addon-set.js";
 import type { SourcesSpec } from "../spec/sources.js";
 import { type Path, valueAt } from "../spec/unknown.js";
@@ -12,7 +13,7 @@ import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
 import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
-import { leavesOf, secretFields, stringsIn } from "./secrets.js";
+import { leavesOf, secretFields } from "./secrets.js";
 import type { AddonSpec } from "./spec.js";
 
 export interface Setting {

@@ -1,9 +1,10 @@
-// Which fields of an object are secret, and how to keep their values out of messages.
+// Which fields of an object are secret.
+
+import { stringsIn } from "../redaction.js";
 import { isRecord, type Path, valueAt } from "../spec/unknown.js";
 import { type Manifest, typeOf } from "./manifest.js";
 
 const IDENTITY = /^(apiVersion|kind|metadata(\.(name|namespace))?)$/;
-const SHORTEST_UNQUOTED = 4;
 
 /** Every field but those that name the object. */
 function allFieldsOf(object: Manifest): Path[] {
@@ -36,11 +37,6 @@ export function leavesOf(value: unknown, path: Path = []): Path[] {
   return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
 }
 
-export function stringsIn(value: unknown): string[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
-  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
-}
-
 /** The keys of a secret map are secret too. Those of letters alone are taken for fields' names, which errors need. */
 export const keysIn = (value: unknown): string[] =>
   leavesOf(value)
@@ -53,17 +49,4 @@ export function secretValues(object: Manifest, paths: readonly Path[]): string[]
   const data = typeOf(object) === "Secret" ? stringsIn(object.data) : [];
   const decoded = data.map((value) => Buffer.from(value, "base64").toString());
   return [...paths.flatMap((path) => stringsIn(valueAt(object, path))), ...decoded];
-}
-
-/** A very short secret is hidden only where it stands as a word, or no message could be read. */
-export function redact(message: string, secrets: readonly string[]): string {
-  const spellings = new Set(secrets.flatMap((secret) => [secret.trim(), JSON.stringify(secret).slice(1, -1)]));
-  const patterns = [...spellings]
-    .filter((secret) => secret !== "" && message.includes(secret))
-    .sort((a, b) => b.length - a.length)
-    .map((secret) => {
-      const literal = secret.replace(/[^\w\s]/g, (character) => (character < "\x7f" ? `\\${character}` : character));
-      return secret.length < SHORTEST_UNQUOTED ? `(?<![\\w.])${literal}(?!\\w)` : literal;
-    });
-  return patterns.length > 0 ? message.replace(new RegExp(patterns.join("|"), "g"), "[secret]") : message;
 }

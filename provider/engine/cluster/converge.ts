@@ -72,12 +72,18 @@ function round(
 const lockFor = ({ identity }: Cluster, { scope, owner }: Pick<Wanted, "scope" | "owner">): string =>
   scope === "worker" ? `${identity.clusterId}-${owner}` : identity.clusterId;
 
+export interface Manner {
+  readonly deleteOnFailure?: boolean;
+  /** Told when no step is left, before the wait for nodes and DNS. */
+  onSettled?(own: readonly HostState[]): void;
+}
+
 /** Makes a running, usable cluster of what is wanted, and returns the resource's own hosts. */
 export function converge(
   cluster: Cluster,
   wanted: Wanted,
   outer: Operation,
-  deleteOnFailure = false,
+  { deleteOnFailure, onSettled }: Manner = {},
 ): Promise<HostState[]> {
   const history: History = { touched: new Set(), made: new Set(), plans: [] };
   return withLock(lockFor(cluster, wanted), outer, async (operation) => {
@@ -98,6 +104,7 @@ export function converge(
         }
       }, policy);
       const own = hosts.filter(({ owner }) => owner === wanted.owner);
+      onSettled?.(own);
       // Another resource's host that was woken may never have joined.
       const isNode = (name: string): boolean => api?.nodes.some(({ metadata }) => metadata.name === name) ?? false;
       const awaited = hosts.filter(

@@ -54,9 +54,14 @@ export const kubeconfigOf = (identity: Identity): string =>
 export const isLost = async (identity: Whereabouts, operation: Operation): Promise<boolean> =>
   (await siteOf(identity.driver)).isLost(identity, operation);
 
-export const removeHosts = (identity: Identity, reach: Reach, outer: Operation): Promise<void> =>
+export const removeHosts = (
+  identity: Identity,
+  reach: Reach,
+  timeoutSeconds: number,
+  outer: Operation,
+): Promise<void> =>
   withLock(identity.clusterId, outer, async (operation) =>
-    (await siteOf(identity.driver)).removeHosts(identity, reach, operation),
+    (await siteOf(identity.driver)).removeHosts(identity, reach, timeoutSeconds, operation),
   );
 
 /** Also sweeps what a failed or killed creation has left. */

@@ -2,7 +2,7 @@
 import { podTrouble } from "../addons/live/pod-trouble.js";
 import { obstacleTo } from "../addons/live/readiness.js";
 import type { Manifest } from "../addons/manifest.js";
-import { PermanentError } from "../errors.js";
+import { messageOf, PermanentError } from "../errors.js";
 import type { HostState } from "../hosts/driver.js";
 import { API_PORT } from "../identity.js";
 import { kubeletObstacle, withKubeletLog } from "../kubeadm/kubelet.js";
@@ -37,10 +37,14 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
   const { serviceSubnet, dnsDomain } = cluster.identity;
   if (!(await api.find(COREDNS, context.signal))) return;
   operation.status("waiting for DNS");
+  let deployment: Manifest | undefined;
   await waitFor("CoreDNS", context, async (signal) => {
-    const deployment = await api.get<Manifest>(COREDNS, signal);
-    const obstacle = obstacleTo(deployment);
-    return obstacle && ((await podTrouble({ client: api, signal }, deployment)) ?? obstacle.reason);
+    deployment = await api.get<Manifest>(COREDNS, signal);
+    return obstacleTo(deployment)?.reason;
+  }).catch(async (error: unknown) => {
+    const reader = { client: api, signal: context.signal };
+    const trouble = deployment && (await podTrouble(reader, deployment).catch(() => undefined));
+    throw trouble ? new PermanentError(`${messageOf(error)}\n${trouble}`) : error;
   });
   const server = addressAt(serviceSubnet[0] ?? "", DNS_SLOT);
   const probe = ["node", program("agent/dns-probe.js"), server, `kubernetes.default.svc.${dnsDomain}`];

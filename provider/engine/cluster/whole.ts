@@ -4,6 +4,7 @@ import { type Session, withSession } from "../addons/live/session.js";
 import type { Manifests } from "../addons/manifest.js";
 import { reconnect } from "../hosts/docker/engine.js";
 import { requireFreePorts } from "../hosts/docker/port-holders.js";
+import type { HostState } from "../hosts/driver.js";
 import type { Reach } from "../hosts/machines/machine.js";
 import type { Identity } from "../identity.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
@@ -19,7 +20,7 @@ import { problemsOf } from "./inspect.js";
 import { kubeconfigOf } from "./life.js";
 import { powerDown } from "./power.js";
 import { restoreSnapshot } from "./snapshots/restore.js";
-import { wantedCluster } from "./wanted.js";
+import { type Wanted, wantedCluster } from "./wanted.js";
 
 export interface WholeCluster {
   readonly identity: Identity;
@@ -46,32 +47,58 @@ function inSession<T>(
   return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
 }
 
-/** A cluster that is to be stopped or paused runs for as long as the changes take. */
-export async function bringAbout(
-  whole: WholeCluster,
-  established: boolean,
+/** Applies the addons, and warns of what will stand in the user's way. */
+async function addFinishings(
+  cluster: Cluster,
+  { identity, spec, addons }: WholeCluster,
+  { established, pulls }: Wanted,
+  node: string | undefined,
   operation: Operation,
-): Promise<{ name: string; role: Role; address: string }[]> {
-  const { identity, spec, addons } = whole;
-  const cluster = await open(whole, operation);
-  const claims = portClaims(spec);
-  if (identity.engine && claims.length > 0)
-    await requireFreePorts(await reconnect(identity.engine, operation.env), claims, identity.name);
-  const wanted = wantedCluster(spec, identity, established, operation.projectDirectory);
-  let hosts = await converge(cluster, wanted, operation, spec.deleteOnFailure);
-  if (spec.restoreFrom && !established) {
-    await restoreSnapshot(cluster, userPath(spec.restoreFrom, operation.projectDirectory), operation);
-    hosts = await converge(cluster, wanted, operation);
-  }
+): Promise<void> {
   const isWorthAsking = !established || cluster.company.proxy;
   const [ofRegistry] = await Promise.all([
-    isWorthAsking && hosts[0] ? registryWarning(cluster, hosts[0].name, wanted.pulls, operation) : undefined,
+    isWorthAsking && node ? registryWarning(cluster, node, pulls, operation) : undefined,
     spec.kubernetes &&
       inSession(cluster, spec, operation, (session) =>
         traced(operation, "addons", () => convergeClusterAddons(session, addons)),
       ),
   ]);
   for (const warning of [ofRegistry, endpointWarning(identity, operation.env)]) if (warning) operation.warn(warning);
+}
+
+/** A cluster that is to be stopped or paused runs for as long as the changes take. */
+export async function bringAbout(
+  whole: WholeCluster,
+  established: boolean,
+  operation: Operation,
+): Promise<{ name: string; role: Role; address: string }[]> {
+  const { identity, spec } = whole;
+  const cluster = await open(whole, operation);
+  const claims = portClaims(spec);
+  if (identity.engine && claims.length > 0)
+    await requireFreePorts(await reconnect(identity.engine, operation.env), claims, identity.name);
+  const wanted = wantedCluster(spec, identity, established, operation.projectDirectory);
+  const failed = new AbortController();
+  const beside = { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) };
+  let finishing: Promise<void> | undefined;
+  const finish = (own: readonly HostState[]): Promise<void> =>
+    (finishing ??= addFinishings(cluster, whole, wanted, own[0]?.name, beside));
+
+  // In an empty cluster no webhook can stand in the addons' way, so they need not wait for the nodes.
+  const isEmpty = !established && !spec.restoreFrom;
+  const onSettled = (own: readonly HostState[]): void => void (isEmpty && finish(own).catch(() => undefined));
+  let hosts = await converge(cluster, wanted, operation, { deleteOnFailure: spec.deleteOnFailure, onSettled }).catch(
+    async (error: unknown) => {
+      failed.abort(error);
+      await finishing?.catch(() => undefined);
+      throw error;
+    },
+  );
+  if (spec.restoreFrom && !established) {
+    await restoreSnapshot(cluster, userPath(spec.restoreFrom, operation.projectDirectory), operation);
+    hosts = await converge(cluster, wanted, operation);
+  }
+  await finish(hosts);
   if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
   return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
 }

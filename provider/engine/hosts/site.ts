@@ -39,7 +39,7 @@ export interface Site {
   open(cluster: SiteCluster, reach: Reach, operation: Operation): Promise<Driver>;
   /** Whether it is certain that none of the cluster's hosts is left. */
   isLost(identity: Whereabouts, operation: Operation): Promise<boolean>;
-  removeHosts(identity: Identity, reach: Reach, operation: Operation): Promise<void>;
+  removeHosts(identity: Identity, reach: Reach, timeoutSeconds: number, operation: Operation): Promise<void>;
   /** Also gives up the reservation, and sweeps what a failed or killed creation has left. */
   removeEverything(identity: Identity, operation: Operation): Promise<void>;
 }

@@ -1,12 +1,11 @@
-// What an entry of `images` stands for today.
-import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { pipeline, type Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
-import { extract } from "tar-stream";
+import { entriesIn } from "../archive.js";
 import { messageOf } from "../errors.js";
+import { sha256Of } from "../fingerprint.js";
 import type { Driver } from "../hosts/driver.js";
 import { fullImageName, isArchive } from "../spec/images.js";
 import { InputError } from "../spec/validate.js";
@@ -34,9 +33,7 @@ export async function readArchive(file: string): Promise<Readable> {
 /** The lists of an archive name every blob by its digest, so they stand for all of it. */
 async function listsIn(file: string): Promise<Record<string, string>> {
   const lists: Record<string, string> = {};
-  const entries = extract();
-  pipeline(await readArchive(file), entries as unknown as NodeJS.WritableStream, () => undefined);
-  for await (const entry of entries) {
+  for await (const entry of entriesIn(await readArchive(file))) {
     const name = entry.header.name.replace(/^\.\//, "");
     if (name === "manifest.json" || name === "index.json") lists[name] = await text(entry as AsyncIterable<Buffer>);
     else entry.resume();
@@ -65,8 +62,8 @@ async function identifyArchive(source: string, file: string): Promise<LocalImage
       throw refuse(`is not an archive of images (${messageOf(error)})`);
     });
   if (names.length === 0) throw refuse("holds no image with a name");
-  const digest = createHash("sha256").update(lists["index.json"] ?? lists["manifest.json"] ?? "");
-  return { source, file, names: [...new Set(names.map(fullImageName))], content: `sha256:${digest.digest("hex")}` };
+  const digest = sha256Of(lists["index.json"] ?? lists["manifest.json"] ?? "");
+  return { source, file, names: [...new Set(names.map(fullImageName))], content: `sha256:${digest}` };
 }
 
 export async function identify(source: string, store: Pick<Driver, "imageId">, directory: string): Promise<LocalImage> {

@@ -38,7 +38,7 @@ export const kubeletFieldsOf = (version: string): object => (minorOf(version) >=
 const ROUTINE = /connection refused|\bEOF\b|network not ready|not found|forbidden|eviction manager|crictl/i;
 
 /** The errors in a kubelet's log that say why it or its pods fail: each kind once, the newest last. */
-export function tellingLines(log: string): string[] {
+function tellingLines(log: string): string[] {
   const lines = log.split("\n").filter((line) => line.trim() !== "");
   const errors = lines.filter((line) => /^[EF]\d{4} |^(Error|panic):/.test(line));
   const unusual = errors.filter((line) => /^F|command failed/.test(line) || !ROUTINE.test(line));

@@ -2,16 +2,10 @@
 import { type IncomingMessage, Agent as PlainAgent, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
-
-export interface Connection {
-  readonly server: string;
-  readonly ca: string;
-  readonly cert: string;
-  readonly key: string;
-}
+import type { Credentials } from "../../agent/contract.js";
 
 /** A way in to any cluster, as a kubeconfig describes it. */
-export interface Access extends Partial<Connection> {
+export interface Access extends Partial<Credentials> {
   readonly server: string;
   readonly servername?: string;
   readonly rejectUnauthorized?: boolean;
@@ -115,6 +109,16 @@ export class KubernetesClient {
 
   async list<T>(path: string, signal: AbortSignal): Promise<T[]> {
     return (await this.get<{ items: T[] }>(path, signal)).items;
+  }
+
+  /** For a list that may be long. `path` has no query. */
+  async *pages<T>(path: string, limit: number, signal: AbortSignal): AsyncIterable<T[]> {
+    type Page = { items: T[]; metadata: { continue?: string } };
+    for (let next: string | undefined = ""; next !== undefined; ) {
+      const page: Page = await this.get(`${path}?limit=${limit}&continue=${encodeURIComponent(next)}`, signal);
+      yield page.items;
+      next = page.metadata.continue || undefined;
+    }
   }
 
   /** Server-side apply, taking over the fields that `body` names. `query` starts with `&`. */

@@ -10,6 +10,7 @@ import { codeOf, PermanentError } from "../errors.js";
 import { suggest } from "../spec/properties.js";
 import { InputError } from "../spec/validate.js";
 import { decodeText } from "../text.js";
+import { isPath } from "../user-files.js";
 import { userPath } from "../user-path.js";
 import { cancellable } from "../waiting.js";
 import type { Access } from "./client.js";
@@ -42,11 +43,9 @@ export interface KubeContext {
 /** The file or the context is not there, which is how most tools leave a cluster that they have deleted. */
 export class MissingContextError extends InputError {}
 
-const isKubeconfigPath = (kubeconfig: string): boolean => !/\n|^\s*\{/.test(kubeconfig);
-
 function sourceOf(kubeconfig: string, projectDirectory: string): { text: string; directory: string } {
-  if (!isKubeconfigPath(kubeconfig)) return { text: kubeconfig, directory: projectDirectory };
-  const path = userPath(kubeconfig, projectDirectory);
+  if (!isPath(kubeconfig)) return { text: kubeconfig, directory: projectDirectory };
+  const path = userPath(kubeconfig.trim(), projectDirectory);
   if (!existsSync(path)) {
     throw new MissingContextError(["kubeconfig: there is no such file. Give a kubeconfig's text, or its path."]);
   }
@@ -126,10 +125,13 @@ export async function accessOf(context: KubeContext): Promise<Access> {
   // Acting with more rights than the kubeconfig asks for would be worse than refusing it.
   const unsupported = ["as", "as-uid", "as-groups", "as-user-extra", "password"].find((key) => user[key]);
   if (unsupported) throw new InputError([`kubeconfig: a user with "${unsupported}" is not supported.`]);
-  if (user.exec || user["auth-provider"] || cluster["proxy-url"]) return throughOfficialClient(context);
+  if (user.exec || user["auth-provider"]) return throughOfficialClient(context);
 
   const token = async (): Promise<string> =>
     String(user.tokenFile ? await readFile(resolve(directory, String(user.tokenFile))) : user.token).trim();
+  const headers = user.token || user.tokenFile ? async () => ({ authorization: `Bearer ${await token()}` }) : undefined;
+  // The official client does not know `tokenFile`.
+  if (cluster["proxy-url"]) return { ...(await throughOfficialClient(context)), headers };
   return {
     server,
     ca: await pemOf(cluster, "certificate-authority", directory),
@@ -137,6 +139,6 @@ export async function accessOf(context: KubeContext): Promise<Access> {
     key: await pemOf(user, "client-key", directory),
     servername: cluster["tls-server-name"] ? String(cluster["tls-server-name"]) : undefined,
     rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true,
-    headers: user.token || user.tokenFile ? async () => ({ authorization: `Bearer ${await token()}` }) : undefined,
+    headers,
   };
 }

@@ -1,3 +1,4 @@
+import { PERSISTENT_VOLUMES } from "../../agent/contract.js";
 import type { KubernetesClient } from "./client.js";
 
 interface Term {
@@ -22,7 +23,7 @@ export interface LocalClaim {
 const NAMES_A_NODE = /(^|\/)(hostname|node)$|^metadata\.name$/;
 
 export async function localClaims(api: KubernetesClient, signal: AbortSignal): Promise<LocalClaim[]> {
-  const volumes = await api.list<Volume>("/api/v1/persistentvolumes", signal);
+  const volumes = await api.list<Volume>(PERSISTENT_VOLUMES, signal);
   return volumes
     .filter(({ status }) => status?.phase === "Bound")
     .flatMap(({ spec: { claimRef, nodeAffinity } }) =>

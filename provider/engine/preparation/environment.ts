@@ -1,7 +1,8 @@
 // A company's proxy and authorities, as a host's package manager, runtime and kubelet are given them.
 import type { ArchiveEntry } from "../archive.js";
 import { type Identity, internalEndpoint, MACHINE_NAME } from "../identity.js";
-import { isOnLoopback, type Proxy as ProxySettings } from "../spec/proxy.js";
+import { isOnLoopback } from "../sources/no-proxy.js";
+import type { Proxy as ProxySettings } from "../spec/proxy.js";
 import { hostAndPort } from "../subnets.js";
 import { certificatesIn } from "../user-files.js";
 import { PATHS } from "./paths.js";

@@ -28,7 +28,7 @@ export async function installToolkit(
     );
   }
   if (await succeeds("test", "-x", NVIDIA_RUNTIME)) return;
-  if (system.family !== "debian")
+  if (system.family !== "debian" || operation.outbound?.bundle)
     throw new PermanentError(`gpus: install nvidia-container-toolkit on ${host.name} first.`);
   const key = await naming("sources.nvidia", fetchText(`${sources.nvidia}/gpgkey`, operation));
   const line = `deb [signed-by=${KEY}] ${sources.nvidia}/stable/deb/${system.architecture} /\n`;

@@ -5,12 +5,12 @@ import { messageOf, PermanentError } from "../errors.js";
 import { CommandError, execute, type Host, readFile, writeFiles } from "../hosts/host.js";
 import type { Operation } from "../operation.js";
 import { aptSourcesFor, bundledPackages } from "../sources/bundle/contents.js";
-import { ARCHITECTURES, type Architecture, downloadBinary, type Release } from "../sources/releases.js";
+import { ARCHITECTURES, type Architecture } from "../sources/releases.js";
 import type { Sources } from "../spec/sources.js";
 import { ENVIRONMENT_PATHS } from "./environment.js";
 import { nodeFiles } from "./node-files.js";
 import type { Family, Packages } from "./packages.js";
-import { PATHS, program, withRelease } from "./paths.js";
+import { PATHS, program } from "./paths.js";
 
 export interface System {
   readonly family: Family;
@@ -63,25 +63,4 @@ export async function installPackages(
   } finally {
     if (bundled.length > 0 && !signal.aborted) await host.run(["rm", "-rf", PATHS.bundledPackages], { signal });
   }
-}
-
-export function downloadBinaries(release: Release, operation: Operation, folder = "/usr/bin"): Promise<ArchiveEntry[]> {
-  return Promise.all(
-    ["kubeadm", "kubelet", "kubectl"].map(async (name) => ({
-      path: `${folder}/${name}`,
-      content: { file: await downloadBinary(release, name, operation) },
-      mode: 0o755,
-    })),
-  );
-}
-
-export async function imagesOf(host: Host, version: string, signal: AbortSignal): Promise<string[]> {
-  const list = withRelease(version, "kubeadm", "config", "images", "list", `--kubernetes-version=v${version}`);
-  return (await execute(host, list, { signal })).trim().split("\n");
-}
-
-export function pauseAmong(images: readonly string[]): string {
-  const pause = images.find((image) => image.includes("/pause:"));
-  if (!pause) throw new PermanentError(`kubeadm lists no pause image among ${images.join(", ")}.`);
-  return pause;
 }

@@ -12,7 +12,7 @@ const STALL_SECONDS = 60;
 const RETRIES = 3;
 const REDIRECTS = 20;
 
-export class HttpError extends Error {
+class HttpError extends Error {
   constructor(readonly response: Response) {
     super(`the server answered ${response.status} ${response.statusText}`.trim());
   }
@@ -28,6 +28,9 @@ export class DownloadError extends PermanentError {
     if (cause instanceof HttpError) this.response = cause.response;
   }
 }
+
+/** A download that failed on its way, so that another mirror would not help. */
+export class NoRouteError extends PermanentError {}
 
 export const isNotFound = (error: unknown): boolean => error instanceof DownloadError && error.response?.status === 404;
 
@@ -121,7 +124,6 @@ export async function transfer<T>(request: Transfer, operation: Operation, recei
     signal.throwIfAborted();
     if (error instanceof InputError) throw error;
     const failure = new DownloadError(request.url, error);
-    // Another mirror would not help, so this is not one for `naming`.
-    throw error instanceof RouteError ? new PermanentError(failure.message) : failure;
+    throw error instanceof RouteError ? new NoRouteError(failure.message) : failure;
   }
 }

@@ -1,7 +1,6 @@
-// Pulls from an OCI registry into the user's cache, with no engine.
-import { createHash } from "node:crypto";
 import { buffer, json } from "node:stream/consumers";
 import { PermanentError } from "../errors.js";
+import { sha256Of } from "../fingerprint.js";
 import type { Operation } from "../operation.js";
 import { type Item, imageItem, itemKnownBy } from "./bundle/item.js";
 import { downloadVerified } from "./download.js";
@@ -113,7 +112,7 @@ export class ImagePuller {
   ): Promise<Document & { parsed: Manifest }> {
     return transfer({ url: `${base}/manifests/${reference}`, headers, item }, this.operation, async (body, answer) => {
       const content = await buffer(body);
-      const digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
+      const digest = `sha256:${sha256Of(content)}`;
       const expected = reference.startsWith("sha256:") ? reference : (answer.get("docker-content-digest") ?? digest);
       if (digest !== expected) throw new Error(`its digest is ${digest}, but ${expected} was published`);
       const parsed = JSON.parse(content.toString()) as Manifest;

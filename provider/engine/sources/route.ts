@@ -4,7 +4,8 @@ import tls from "node:tls";
 import type { Dispatcher } from "undici";
 import { codeOf, messageOf } from "../errors.js";
 import type { Operation } from "../operation.js";
-import { bypasses, isOnLoopback, maskedUrl, proxyAuthorization, proxyInEnvironment } from "../spec/proxy.js";
+import { maskedUrl, proxyAuthorization, proxyInEnvironment } from "../spec/proxy.js";
+import { bypasses, isOnLoopback } from "./no-proxy.js";
 
 export function proxyFor(url: URL, { outbound, env }: Operation): string | undefined {
   if (isOnLoopback(url.origin)) return undefined;

@@ -4,7 +4,7 @@ import { flag } from "./scalars.js";
 import { isRecord } from "./unknown.js";
 
 /** Kept apart from the addons themselves, which most previews never load. */
-export const CATALOG_NAMES = [
+const CATALOG_NAMES = [
   "dashboard",
   "gpu",
   "ingress",

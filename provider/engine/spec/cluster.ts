@@ -1,17 +1,16 @@
-import semver from "semver";
 import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
-import { askedDriver, DRIVER_NAMES, driverProblems } from "./drivers.js";
-import { etcdSchema, objectionToEtcd } from "./etcd.js";
+import { DRIVER_NAMES } from "./drivers.js";
+import { etcdSchema } from "./etcd.js";
 import { extraArgsSchema, featureGates } from "./flags.js";
 import { imageReference, images } from "./images.js";
 import { kubeconfigFile } from "./kubeconfig-file.js";
 import type { Mount } from "./mounts.js";
-import { apiServerSchema, networkingProblems, networkingSchema } from "./networking.js";
-import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeProblems, nodeSettingsSchema, withDefaults } from "./node.js";
+import { apiServerSchema, networkingSchema } from "./networking.js";
+import { MAX_NODES, NODE_SETTING_KEYS, nodeList, nodeSettingsSchema } from "./node.js";
 import { registryPortIn } from "./own-addons.js";
 import { componentPatches, kubeadmConfigPatches } from "./patches.js";
-import { type Binding, collide, describeBinding, LOOPBACK, ports } from "./ports.js";
+import { type Binding, LOOPBACK, ports } from "./ports.js";
 import { property, section } from "./properties.js";
 import { proxySchema, trustedCaCertificates } from "./proxy.js";
 import { registriesSchema } from "./registries.js";
@@ -19,11 +18,10 @@ import { RUNTIME_NAMES, runtimeOptionsSchema } from "./runtime.js";
 import { dnsLabel, flag, oneOf, text, timeoutSeconds } from "./scalars.js";
 import { securitySchema } from "./security.js";
 import { sourcesSchema } from "./sources.js";
-import { machineKey } from "./ssh.js";
-import { canPatchDns, DEFAULT_VERSION, kubernetesVersion, minorOf, upgradeSchema, versionInTag } from "./version.js";
+import { DEFAULT_VERSION, kubernetesVersion, upgradeSchema } from "./version.js";
 
 /** Leaves room for `-control-plane-1` in a host name of 63 characters. */
-export const MAX_CLUSTER_NAME = 47;
+const MAX_CLUSTER_NAME = 47;
 const MAX_CONTROL_PLANES = 7;
 
 const NODE_SETTING =
@@ -174,89 +172,5 @@ export function portClaims({ ports, addons }: Pick<ClusterSpec, "ports" | "addon
     ...(hostPort
       ? [{ listenAddress: LOOPBACK, hostPort, protocol: "tcp", property: "addons.registry.port" } as const]
       : []),
-  ];
-}
-
-function portProblems(spec: ClusterSpec): string[] {
-  const { listenAddress, port: hostPort = 0 } = spec.apiServer;
-  const all: Claim[] = [{ listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" }, ...portClaims(spec)];
-  return all.flatMap((claim, index) => {
-    const other = all.slice(0, index).find((earlier) => collide(earlier, claim));
-    const clash = other && `clashes with ${describeBinding(other)} in ${other.property}`;
-    return clash ? `${claim.property}: ${describeBinding(claim)} ${clash}. Choose another port.` : [];
-  });
-}
-
-export const EVENTS_NEED_ONE = "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
-
-function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSpec): string[] {
-  const { external, quota, image, separateEvents } = etcd;
-  const ofOwn = {
-    "etcd.quota": quota,
-    "etcd.image": image,
-    "etcd.separateEvents": separateEvents,
-    "extraArgs.etcd": Object.keys(extraArgs.etcd).length,
-    restoreFrom,
-  };
-  return [
-    ...Object.entries(ofOwn).flatMap(([name, value]) =>
-      external && value ? `${name}: it is for the cluster's own etcd. Remove it, or etcd.external.` : [],
-    ),
-    ...(separateEvents && controlPlanes.length > 1 ? [EVENTS_NEED_ONE] : []),
-  ];
-}
-
-function runtimeProblems({ containerRuntime, registries, addons }: ClusterSpec): string[] {
-  const elsewhere = (hosts: readonly string[]): boolean => hosts.some((host) => host !== "docker.io");
-  const refused = {
-    "registries.mirrors: Docker takes mirrors of docker.io only. Remove the others.": elsewhere(
-      Object.keys(registries.mirrors),
-    ),
-    "registries.cache: Docker takes a cache of docker.io only. Remove the others.": elsewhere(registries.cache),
-    "addons.registry: Docker on a node cannot be led to it. Use images, or another containerRuntime.": addons.registry,
-  };
-  return containerRuntime === "docker"
-    ? Object.entries(refused).flatMap(([problem, isAsked]) => (isAsked ? problem : []))
-    : [];
-}
-
-/** What is wrong with properties that are each fine alone. */
-export function clusterProblems(spec: ClusterSpec, name: string, version: string): string[] {
-  const nodes = [
-    ...spec.controlPlanes.map((node) => ({ node, role: "control-plane" as const, list: "controlPlanes" })),
-    ...spec.workers.map((node) => ({ node, role: "worker" as const, list: "workers" })),
-  ];
-  const driver = askedDriver(spec) ?? "docker";
-  const settings = nodes.map(({ node }) => withDefaults(spec.nodeDefaults, node));
-  const machines = settings.map(({ ssh }) => ssh && machineKey(ssh));
-  const problems = nodes.flatMap(({ node, role, list }, index) => {
-    if (machines[index] && machines.indexOf(machines[index]) < index)
-      return `${list}: two nodes have the machine ${machines[index]}. Give each one of its own.`;
-    return nodes.findIndex((other) => other.node.name === node.name) < index
-      ? `${list}: two nodes are called "${node.name}". Give each a name of its own.`
-      : nodeProblems(`${name}-${node.name}`, role, settings[index] ?? node, driver);
-  });
-  const ofImage = versionInTag(spec.nodeImage) ?? version;
-  if (ofImage !== version)
-    problems.push(`nodeImage: it holds Kubernetes ${ofImage}, not ${version}. Leave kubernetesVersion out.`);
-  if (spec.restoreFrom && !spec.kubernetes)
-    problems.push("restoreFrom: it needs Kubernetes. Remove it, or kubernetes: false.");
-  if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
-    problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
-  }
-  if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && !canPatchDns(version))
-    problems.push('componentPatches: "corednsdeployment" needs Kubernetes 1.31. Remove it, or use a newer version.');
-  const ofEtcd = objectionToEtcd(spec.etcd.image, version);
-  if (ofEtcd) problems.push(`etcd.image: ${ofEtcd} Name a later one, or remove it.`);
-  if (semver.prerelease(version) && !spec.upgrade.allowPrerelease) {
-    problems.push(`kubernetesVersion: ${version} is a pre-release. Choose a release, or set upgrade.allowPrerelease.`);
-  }
-  return [
-    ...problems,
-    ...driverProblems(spec, driver),
-    ...runtimeProblems(spec),
-    ...etcdProblems(spec),
-    ...portProblems(spec),
-    ...networkingProblems(spec.networking, nodes.length),
   ];
 }

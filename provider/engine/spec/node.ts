@@ -9,7 +9,7 @@ import { labelFrom } from "./names.js";
 import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, flag, integer, ipAddress, oneOf } from "./scalars.js";
-import { type SshAccess, sshSchema } from "./ssh.js";
+import { addressOf, type SshAccess, sshSchema } from "./ssh.js";
 import { isRecord } from "./unknown.js";
 
 export type Role = "control-plane" | "worker";
@@ -139,9 +139,7 @@ export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(N
           ...node,
           name:
             node.name ??
-            (node.ssh
-              ? labelFrom(`${node.ssh.host} ${node.ssh.port ?? ""}`, MADE_NAME_LENGTH)
-              : `${role}-${index + 1}`),
+            (node.ssh ? labelFrom(addressOf(node.ssh.host, node.ssh.port), MADE_NAME_LENGTH) : `${role}-${index + 1}`),
         }))
         .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
     );
@@ -174,6 +172,10 @@ export function nodeProblems(hostName: string, role: Role, node: NodeSettings, d
     problems.push(
       `name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`,
     );
+  }
+  for (const { nodePath } of node.disks) {
+    const outer = node.disks.find((other) => nodePath.startsWith(`${other.nodePath}/`));
+    if (outer) problems.push(`disks: on ${hostName}, ${nodePath} is inside ${outer.nodePath}. Put them side by side.`);
   }
   if (role === "control-plane" && cpus !== undefined && cpus < 1) {
     problems.push(`cpus: ${hostName} is a control plane, and needs at least 1. Raise it.`);

@@ -84,7 +84,10 @@ export function propertiesOf(schema: z.ZodType, path: Path = []): Property[] {
 /** The properties whose meaning differs. Another spelling is no change; an unknown value is one. */
 export function changedProperties(schema: z.ZodType, before: unknown, after: unknown): Property[] {
   return propertiesOf(schema).filter(({ path, schema: own }) => {
-    const meaning = (value: unknown): unknown => own.safeParse(value).data ?? value;
+    const meaning = (value: unknown): unknown => {
+      const { success, data } = own.safeParse(value);
+      return success ? data : value;
+    };
     const wanted = valueAt(after, path);
     return containsUnknown(wanted) || !isDeepStrictEqual(meaning(valueAt(before, path)), meaning(wanted));
   });

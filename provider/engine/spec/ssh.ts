@@ -1,6 +1,7 @@
 // Previews load this file, so it stays clear of the SSH library.
 import { isIPv6 } from "node:net";
 import { z } from "zod";
+import { hostAndPort } from "../subnets.js";
 import { section } from "./properties.js";
 import { portNumber, text, textOrPath } from "./scalars.js";
 
@@ -87,8 +88,7 @@ const longForm: z.ZodType<SshAccess> = section(
 );
 
 /** "host:port", in which the usual port is left out. */
-export const addressOf = (name: string, port = 22): string =>
-  port === 22 ? name : `${isIPv6(name) ? `[${name}]` : name}:${port}`;
+export const addressOf = (name: string, port = 22): string => (port === 22 ? name : hostAndPort(name, port));
 
 /** Tells machines apart, and holds no secret. */
 export const machineKey = (access: SshAccess): string =>

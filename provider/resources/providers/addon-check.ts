@@ -15,7 +15,7 @@ import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { awaitsOutbound, noteForBundle, withClusterOutbound } from "./addon-outbound.js";
 import { A_GLANCE, contextOf, targetOf } from "./addon-target.js";
-import { wantedVersion } from "./cluster-version.js";
+import { exactVersion, orDefault } from "./cluster-version.js";
 
 /** `objects` stands for these in the state, where they would show each change twice. */
 export const RENDERED_AWAY = ["yaml", "objs", "values"];
@@ -24,11 +24,7 @@ const MAX_RELEASE_NAME = 53;
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
 async function versionFor(olds: Props, news: Props, context: KubeContext | undefined, op: Operation): Promise<string> {
-  if (news.__exactVersion !== undefined) {
-    const wanted =
-      news.__exactVersion === UNKNOWN ? await wantedVersion(fromClusterIn(news), op) : String(news.__exactVersion);
-    return wanted === UNKNOWN ? DEFAULT_VERSION : wanted;
-  }
+  if (news.__exactVersion !== undefined) return orDefault(await exactVersion(news, fromClusterIn(news), op));
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
   if (!context || (news.chart === undefined && news.catalog === undefined)) return last;
   return withSession(context, A_GLANCE, op, async ({ kubernetesVersion }) => kubernetesVersion).catch(() => last);

@@ -1,7 +1,8 @@
 // Keeps an addon's secrets out of previews, messages and unencrypted state.
 import type { Manifests } from "../../engine/addons/manifest.js";
-import { keysIn, redact, secretFields, secretValues, stringsIn } from "../../engine/addons/secrets.js";
+import { keysIn, secretFields, secretValues } from "../../engine/addons/secrets.js";
 import { messageOf } from "../../engine/errors.js";
+import { redact, stringsIn } from "../../engine/redaction.js";
 import { isRecord, type Path, valueAt } from "../../engine/spec/unknown.js";
 import { withSecrets } from "../envelope.js";
 import type { Props } from "../provider.js";
@@ -24,7 +25,7 @@ function secretsIn(props: Props): Path[] {
 
 /** For Pulumi, with each secret in its envelope. */
 export const sealed = (props: Props): Props =>
-  withSecrets(props, [...secretsIn(props), ["__kept"], ["repositoryOpts", "password"]]) as Props;
+  withSecrets(props, [...secretsIn(props), ["__kept"], ["__watched"], ["repositoryOpts", "password"]]) as Props;
 
 /** A server's refusal, or a pod's log, can quote what it was sent. */
 export function redactorFor(props: Props): (error: unknown) => string {

@@ -22,9 +22,10 @@ import {
   type Props,
   type Provider,
 } from "../provider.js";
-import { markReplacement, replacedFor } from "../replace-on-changes.js";
-import { RENDERED_AWAY, renderedInputs } from "./addon-check.js";
+import { replacedFor } from "../replace-on-changes.js";
+import { renderedInputs } from "./addon-check.js";
 import { checkImmutable } from "./addon-immutable.js";
+import { watchingArguments } from "./addon-replacement.js";
 import { objectsIn, redactorFor, sealed, withoutSecrets } from "./addon-secrets.js";
 import { contextOf, type LinkedCluster } from "./addon-target.js";
 
@@ -95,10 +96,7 @@ export const provider: Provider = {
       if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, news));
       throw new InputError(error.problems.map((problem) => withoutSecrets(problem, news)));
     });
-    const asObjects = (path: string): string =>
-      RENDERED_AWAY.includes(path.split(/[.[]/)[0] ?? "") ? "objects" : path;
-    const __replaceOnChanges = (news.__replaceOnChanges as string[] | undefined)?.map(asObjects);
-    const marked = markReplacement(olds, { ...inputs, __replaceOnChanges, __mark: (news.__owner as Owner).id });
+    const marked = watchingArguments(olds, news, { ...inputs, __mark: (news.__owner as Owner).id });
     if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
     return { inputs: sealed(marked) };
   },

@@ -3,13 +3,13 @@ import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
 import { componentsOf } from "../../engine/kubeadm/components.js";
 import type { Operation } from "../../engine/operation.js";
-import { type ClusterSpec, clusterProblems, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
+import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
+import { clusterProblems } from "../../engine/spec/cluster-problems.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { resolveSources } from "../../engine/spec/sources.js";
-import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
+import { containsUnknown } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
-import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { readAuthority } from "../../engine/user-files.js";
 import {
   argumentsIn,
@@ -21,7 +21,7 @@ import {
   type Provider,
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
-import { wantedVersion } from "./cluster-version.js";
+import { exactVersion, orDefault } from "./cluster-version.js";
 import { checkAuthorities, checkMounts, checkPorts } from "./surroundings.js";
 
 /** Leaves room for nodes' own names. */
@@ -65,8 +65,7 @@ async function checkArguments(olds: Props, news: Props, operation: Operation): P
   const args = argumentsIn(news);
   const spec = validate(clusterSchema, args);
   if (!spec || containsUnknown(args)) return;
-  const asked = news.__exactVersion === UNKNOWN ? await wantedVersion(args, operation) : String(news.__exactVersion);
-  const version = asked === UNKNOWN ? DEFAULT_VERSION : asked;
+  const version = orDefault(await exactVersion(news, args, operation));
   const problems = clusterProblems(spec, nameFor(spec, news), version);
   if (problems.length > 0) throw new InputError(problems);
   await renderClusterAddons(spec.addons, version);

@@ -140,7 +140,7 @@ async function join(operation: Operation, inputs: Props, before: Props = {}): Pr
   const { __provider, ...kept } = inputs;
   const state = { __provider, __inputs: asSecret(kept), __hostKeys: reach.hostKeys, nodeName: name, role };
   try {
-    const [host] = await converge(cluster, wanted, redacting(operation, inputs), clusterSpecIn(inputs).deleteOnFailure);
+    const [host] = await converge(cluster, wanted, redacting(operation, inputs), clusterSpecIn(inputs));
     return { id: name, outs: { ...state, address: host?.addresses[0] } };
   } catch (error) {
     const hosts = await cluster.driver.hosts().catch(() => []);

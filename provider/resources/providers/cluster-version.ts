@@ -25,7 +25,7 @@ const isSameVersionText = (olds: Props, news: Props): boolean => {
 };
 
 /** The exact version that a cluster's arguments ask for today, or `UNKNOWN`. */
-export async function wantedVersion(args: Props, operation: Operation): Promise<string> {
+async function wantedVersion(args: Props, operation: Operation): Promise<string> {
   const { sources, proxy, trustedCaCertificates } = args;
   const own = { kubernetesVersion: versionTextIn(args), sources, proxy, trustedCaCertificates };
   const spec = validate(schema, own);
@@ -38,6 +38,13 @@ export async function wantedVersion(args: Props, operation: Operation): Promise<
   const routed = await withOutbound(operation, spec);
   return resolveVersion(spec.kubernetesVersion, sourcesOf(routed), routed);
 }
+
+/** The version that a resource has from its `ClusterVersion`, or that this will give. It may be `UNKNOWN`. */
+export const exactVersion = async ({ __exactVersion }: Props, args: Props, operation: Operation): Promise<string> =>
+  __exactVersion === UNKNOWN ? wantedVersion(args, operation) : String(__exactVersion);
+
+/** For what has to be rendered though the version is not known yet. */
+export const orDefault = (version: string): string => (version === UNKNOWN ? DEFAULT_VERSION : version);
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {

@@ -36,8 +36,7 @@ export async function serve(type: ResourceType, verb: keyof Provider, args: unkn
     const result = await inOperation(urn, async (operation) =>
       Reflect.apply(provider[verb], provider, [operation, ...args]),
     );
-    if (["create", "update", "delete"].includes(verb))
-      handToSudoUser([cacheDirectory(process.env), result?.outs?.kubeconfigPath ?? []].flat(), process.env);
+    if (result?.outs?.kubeconfigPath) handToSudoUser([result.outs.kubeconfigPath], process.env);
     // `read` and `delete` are given the outputs alone.
     return asJson(result?.outs ? { ...result, outs: { ...result.outs, __urn: urn } } : result);
   } catch (error) {
@@ -46,5 +45,7 @@ export async function serve(type: ResourceType, verb: keyof Provider, args: unkn
       return { failures: error.problems.map((reason) => ({ property: "", reason })) };
     }
     throw forPulumi(error);
+  } finally {
+    handToSudoUser([cacheDirectory(process.env)], process.env);
   }
 }

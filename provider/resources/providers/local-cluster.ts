@@ -13,7 +13,7 @@ import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
-import { DEFAULT_VERSION, objectionToMove } from "../../engine/spec/version.js";
+import { objectionToMove } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
 import {
   argumentsIn,
@@ -29,7 +29,7 @@ import {
   unfinished,
   withProblems,
 } from "../provider.js";
-import { wantedVersion } from "./cluster-version.js";
+import { exactVersion, orDefault } from "./cluster-version.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
@@ -89,9 +89,11 @@ function refusals(news: Props, { projectDirectory }: Operation): string[] {
 }
 
 /** Only the outputs tell what runs: after a failed upgrade, the old inputs hold the version that was asked for. */
-function refuseDowngrade({ __exactVersion: running }: Props, { __exactVersion: asked }: Props): void {
+function refuseDowngrade({ __exactVersion: running }: Props, news: Props): void {
+  const asked = news.__exactVersion;
   const objection = asked !== UNKNOWN && objectionToMove(String(running), String(asked));
-  if (objection) throw new InputError([`kubernetesVersion: ${objection} ${wayOut("kubernetesVersion")}`]);
+  const name = news.nodeImage && !news.kubernetesVersion ? "nodeImage" : "kubernetesVersion";
+  if (objection) throw new InputError([`${name}: ${objection} ${wayOut(name)}`]);
 }
 
 function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec, operation: Operation): void {
@@ -103,7 +105,7 @@ function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec
 async function addonObjects(news: Props, version: string): Promise<unknown> {
   const addons = partOf(news, "addons")?.addons;
   if (!addons) return UNKNOWN;
-  const objects = await renderClusterAddons(addons, version === UNKNOWN ? DEFAULT_VERSION : version);
+  const objects = await renderClusterAddons(addons, orDefault(version));
   return (news.__secrets as string[][]).some(([key]) => key === "addons") ? asSecret(objects) : objects;
 }
 
@@ -153,8 +155,7 @@ function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): bo
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
     const spec = validate(clusterSchema, argumentsIn(news));
-    const version =
-      news.__exactVersion === UNKNOWN ? await wantedVersion(news, operation) : String(news.__exactVersion);
+    const version = await exactVersion(news, news, operation);
     const before = clusterIdIn(olds) === clusterIdIn(news) ? olds : {};
     const problems = [...refusals(news, operation), ...movedEndpoint(news)];
     if (problems.length > 0) throw new InputError(problems);
@@ -226,7 +227,7 @@ export const provider: Provider = {
   async delete(operation, _id, state): Promise<void> {
     const { removeHosts } = await import("../../engine/cluster/life.js");
     const { identity, reach, spec } = describe(state.__args as Props, state, {}, state);
-    await removeHosts(identity, { ...reach, wanted: [], timeoutSeconds: spec.timeoutSeconds }, operation);
+    await removeHosts(identity, { ...reach, wanted: [] }, spec.timeoutSeconds, operation);
     if (state.kubeconfigPath) await (await file()).withdraw(state, operation);
   },
 };

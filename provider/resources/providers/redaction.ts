@@ -1,6 +1,6 @@
-import { redact, stringsIn } from "../../engine/addons/secrets.js";
 import { messageOf } from "../../engine/errors.js";
 import type { Operation } from "../../engine/operation.js";
+import { redact, stringsIn } from "../../engine/redaction.js";
 import { passwordsIn, proxySchema } from "../../engine/spec/proxy.js";
 import { type Path, valueAt } from "../../engine/spec/unknown.js";
 import type { Props } from "../provider.js";

@@ -4,6 +4,7 @@ import { fingerprint } from "../../engine/fingerprint.js";
 import { type EngineAddress, engineAddresses, thisMachine } from "../../engine/hosts/docker/discovery.js";
 import type { Engine } from "../../engine/hosts/docker/engine.js";
 import { locateMounts, mountProblems } from "../../engine/hosts/docker/mount-sources.js";
+import { shareProblems } from "../../engine/hosts/qemu/shares.js";
 import type { Identity } from "../../engine/identity.js";
 import type { Operation } from "../../engine/operation.js";
 import { type ClusterSpec, clusterSchema, portClaims } from "../../engine/spec/cluster.js";
@@ -41,7 +42,10 @@ export function checkMounts(mounts: readonly Mount[], inputs: Props, operation: 
     : (identityIn(inputs)?.engine ?? engineAddresses(thisMachine(operation.env))[0]);
   const problems = mountProblems(mounts, engine, operation.projectDirectory);
   if (problems.length > 0) throw new InputError(problems);
-  return fingerprint(locateMounts(mounts, engine, operation.projectDirectory));
+  const located = locateMounts(mounts, engine, operation.projectDirectory);
+  const ofVms = isForVms ? located.flatMap(shareProblems) : [];
+  if (ofVms.length > 0) throw new InputError(ofVms);
+  return fingerprint(located);
 }
 
 /** Returns a mark of the certificates, which changes with their files. */

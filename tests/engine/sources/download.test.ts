@@ -8,9 +8,8 @@ import { downloadImage } from "../../../provider/engine/sources/images.js";
 import { ImagePuller } from "../../../provider/engine/sources/registry.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { quietOperation } from "../../support/operation.js";
-import { publishImage } from "../../support/upstream.js";
+import { publishImage, sha256Of } from "../../support/upstream.js";
 
-const sha256Of = (text: string) => createHash("sha256").update(text).digest("hex");
 const CONTENT = "the whole program";
 
 describe("downloads", () => {

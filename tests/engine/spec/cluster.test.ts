@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { clusterProblems, clusterSchema } from "../../../provider/engine/spec/cluster.js";
+import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
+import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { UNKNOWN } from "../../../provider/engine/spec/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 

@@ -1,8 +1,7 @@
 import { expect } from "chai";
+import { bypasses, isOnLoopback } from "../../../provider/engine/sources/no-proxy.js";
 import { section } from "../../../provider/engine/spec/properties.js";
 import {
-  bypasses,
-  isOnLoopback,
   maskedUrl,
   passwordsIn,
   proxyAuthorization,

@@ -1,8 +1,8 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Operation } from "../../operation.js";
-import { cacheDirectory } from "../../sources/cache.js";
+import { withScratch } from "../../sources/cache.js";
 import { type Path, valueAt } from "../../spec/unknown.js";
 import { servedApis } from "../built-in-kinds.js";
 import { keyOf, type Manifest } from "../manifest.js";
@@ -86,10 +86,7 @@ export async function renderChart(
   operation: Operation,
 ): Promise<{ objects: Traced[]; kept: Kept }> {
   const helm = await findHelm(setting.sources, operation);
-  const charts = join(cacheDirectory(operation.env), "charts");
-  await mkdir(charts, { recursive: true });
-  const scratch = await mkdtemp(join(charts, "scratch-"));
-  try {
+  return withScratch(operation, async (scratch) => {
     const template = await templateOf(helm, spec, setting, scratch, operation);
     const again = async (): Promise<Manifest[]> => (await template(spec.values)).map(({ object }) => object);
     const [declared, second, fromSecrets] = await Promise.all([
@@ -107,7 +104,5 @@ export async function renderChart(
       secrets: [...(secrets[at] ?? []), ...(randomFields[at] ?? [])],
     }));
     return { objects, kept };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,16 +1,18 @@
 // Brings a chart onto this machine. An exact version is fetched once, so later previews need no network.
 import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import semver from "semver";
 import { fingerprint } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
+import { writeAtomically } from "../../sources/atomic-file.js";
 import { type Item, itemKnownBy, nameOfUrl } from "../../sources/bundle/item.js";
 import { readFromBundle } from "../../sources/bundle/read.js";
 import { recordCopy } from "../../sources/bundle/recording.js";
 import { cacheDirectory } from "../../sources/cache.js";
 import { InputError } from "../../spec/validate.js";
+import { userPath } from "../../user-path.js";
 import type { AddonSpec } from "../spec.js";
 import { trustFor } from "./environment.js";
 import type { Helm } from "./helm.js";
@@ -62,7 +64,7 @@ async function remoteChart(
 export async function fetchChart(helm: Helm, spec: AddonSpec, scratch: string, operation: Operation): Promise<string> {
   const { chart = "", version, repositoryOpts } = spec;
   const isRemote = chart.includes("://") || repositoryOpts.repo !== undefined;
-  const local = resolve(operation.projectDirectory, chart);
+  const local = userPath(chart, operation.projectDirectory);
   if (!isRemote && existsSync(local)) {
     if (version) throw new InputError(["version: a chart on disk has one version only. Remove it."]);
     return local;
@@ -77,6 +79,6 @@ export async function fetchChart(helm: Helm, spec: AddonSpec, scratch: string, o
   const item = itemKnownBy(title.flat().join(" "), `chart ${name}`);
   const archive = cached && existsSync(cached) ? cached : await remoteChart(helm, spec, item, scratch, operation);
   await recordCopy(item, archive, operation);
-  if (cached && archive !== cached) await rename(archive, cached);
+  if (cached && archive !== cached) await writeAtomically(cached, (partial) => rename(archive, partial));
   return cached ?? archive;
 }

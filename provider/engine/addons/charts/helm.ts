@@ -1,11 +1,12 @@
 // The real `helm`: the user's own, or a release that is fetched once.
 import { execFile } from "node:child_process";
-import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import { extract } from "tar-stream";
+import { entriesIn } from "../../archive.js";
 import type { Operation } from "../../operation.js";
+import { redact } from "../../redaction.js";
 import { writeAtomically } from "../../sources/atomic-file.js";
 import { note } from "../../sources/bundle/recording.js";
 import { cacheDirectory } from "../../sources/cache.js";
@@ -13,8 +14,8 @@ import { downloadArchive } from "../../sources/published-archive.js";
 import { passwordsIn } from "../../spec/proxy.js";
 import { resolveSources, type Sources, type SourcesSpec } from "../../spec/sources.js";
 import { InputError } from "../../spec/validate.js";
+import { isFile } from "../../user-path.js";
 import { LIMITS } from "../manifests/limits.js";
-import { redact } from "../secrets.js";
 import { adviceFor, withProxyVariables } from "./environment.js";
 
 export const HELM_VERSION = "4.2.0";
@@ -25,13 +26,10 @@ const PROGRAM = process.platform === "win32" ? "helm.exe" : "helm";
 export type Helm = (args: readonly string[], stdin?: string, env?: NodeJS.ProcessEnv) => Promise<string>;
 
 async function unpack(archive: string, path: string): Promise<void> {
-  const entries = extract();
-  const reading = pipeline(createReadStream(archive), createGunzip(), entries as unknown as NodeJS.WritableStream);
-  for await (const entry of entries) {
+  for await (const entry of entriesIn(createReadStream(archive), createGunzip())) {
     if (entry.header.name.endsWith(`/${PROGRAM}`)) await pipeline(entry, createWriteStream(path, { mode: 0o755 }));
     else entry.resume();
   }
-  await reading;
 }
 
 /** The path of the release's archive for this operating system. */
@@ -44,7 +42,7 @@ export function downloadHelm(architecture: string, { helm }: Sources, operation:
 async function locate(own: SourcesSpec, operation: Operation): Promise<string> {
   const cached = join(cacheDirectory(operation.env), "helm", HELM_VERSION, PROGRAM);
   const onPath = (operation.env.PATH ?? "").split(delimiter).map((directory) => join(directory, PROGRAM));
-  const found = [...onPath, cached].find((path) => existsSync(path));
+  const found = [...onPath, cached].find(isFile);
   if (found) return found;
 
   const archive = await downloadHelm(process.arch, await resolveSources(own, operation), operation);

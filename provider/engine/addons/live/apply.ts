@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { inParallel } from "../../parallel.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
 import type { Stage } from "../order.js";
 import { awaitObjects, awaitWebhooks } from "./await-ready.js";
 import { driftOf } from "./drift.js";
 import type { Observed } from "./observe.js";
-import { hasSameRevision, isOwnedBy, type Owner, stamped } from "./ownership.js";
+import { hasSameRevision, isOwnedBy, type Owner, revisionOf, stamped } from "./ownership.js";
 import { obstacleTo } from "./readiness.js";
-import { inParallel, type Session } from "./session.js";
+import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
 
 /** The server learns of a webhook through a watch of its own, and tells nobody when it has. */
@@ -16,14 +17,21 @@ export interface Applied extends Observed {
   readonly written: boolean;
 }
 
-/** Writes the objects that are missing, changed or drifted, and leaves the others alone. */
-export async function applyAll(session: Session, entries: readonly Observed[], owner: Owner): Promise<Applied[]> {
+/** Writes the objects that are missing, changed or drifted. One whose revision is `fleeting` has gone by design. */
+export async function applyAll(
+  session: Session,
+  entries: readonly Observed[],
+  owner: Owner,
+  fleeting: readonly string[] = [],
+): Promise<Applied[]> {
   const applied: Applied[] = [];
   await inParallel(entries, async (entry) => {
     const { live } = entry;
     const sent = stamped(entry.object, owner);
     const sameRevision = isOwnedBy(live, owner) && hasSameRevision(live, sent) && !live.metadata.deletionTimestamp;
-    if (sameRevision && !(await driftOf(session, entry, sent, live))) applied.push({ ...entry, written: false });
+    const hasRun = (!live || live.metadata.deletionTimestamp) && fleeting.includes(revisionOf(entry.object, owner));
+    if (hasRun || (sameRevision && !(await driftOf(session, entry, sent, live))))
+      applied.push({ ...entry, written: false });
     else applied.push({ ...entry, live: await writeObject(session, entry, sent), written: true });
   });
   return applied;

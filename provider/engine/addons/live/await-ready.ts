@@ -1,12 +1,13 @@
 import { PermanentError } from "../../errors.js";
 import { hasStatus } from "../../kubernetes/client.js";
+import { listOfProblems } from "../../parallel.js";
 import { waitFor } from "../../waiting.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
 import { podTrouble } from "./pod-trouble.js";
 import { type Obstacle, obstacleTo, promisesReady } from "./readiness.js";
-import { listOfProblems, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 const EXPLAIN_EVERY_MS = 3000;
 const EXPLAIN_SECONDS = 10;

@@ -1,9 +1,10 @@
 import { messageOf } from "../../errors.js";
 import { hasStatus } from "../../kubernetes/client.js";
+import { listOfProblems } from "../../parallel.js";
 import { waitFor } from "../../waiting.js";
 import { field } from "../manifest.js";
 import { type Observed, observe, urlOf } from "./observe.js";
-import { listOfProblems, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /** Deletes the very object that was observed, and no later one of its name. Says whether it may linger. */
 export async function deleteObject({ client, signal }: Session, entry: Observed): Promise<boolean> {

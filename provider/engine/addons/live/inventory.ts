@@ -17,6 +17,8 @@ export interface Inventory {
   readonly namespaces: readonly string[];
   /** Kept for charts with hooks: the revision whose hooks have all run, or empty while none is installed. */
   readonly released?: string;
+  /** The revisions of the Jobs that have been started, and that delete themselves. */
+  readonly fleeting?: readonly string[];
 }
 
 interface Stored {

@@ -1,7 +1,8 @@
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
+import { inParallel } from "../../parallel.js";
 import { keyOf, type Manifest } from "../manifest.js";
-import { inParallel, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /** From this many objects of one kind in one namespace, listing them is cheaper than asking for each. */
 const WORTH_LISTING = 8;
@@ -49,16 +50,12 @@ export async function observe(session: Session, objects: readonly Manifest[]): P
 
   const found = new Map<string, Manifest | undefined>();
   async function list(path: string, members: Map<string, Observed>): Promise<void> {
-    let next: string | undefined = "";
-    do {
-      const url: string = `${path}?limit=${PAGE}&continue=${encodeURIComponent(next)}`;
-      const page = await client.find<{ items: Manifest[]; metadata: { continue?: string } }>(url, signal);
-      for (const item of page?.items ?? []) {
+    for await (const items of client.pages<Manifest>(path, PAGE, signal)) {
+      for (const item of items) {
         const { key, served } = members.get(item.metadata.name) ?? {};
         if (key && served) found.set(key, { ...item, apiVersion: served.apiVersion, kind: served.kind });
       }
-      next = page?.metadata.continue;
-    } while (next);
+    }
   }
 
   const singles: Observed[] = [];
@@ -66,7 +63,7 @@ export async function observe(session: Session, objects: readonly Manifest[]): P
     try {
       if (members.size >= WORTH_LISTING) return await list(path, members);
     } catch (error) {
-      if (!hasStatus(error, 403, 405)) throw error;
+      if (!hasStatus(error, 403, 404, 405)) throw error;
     }
     singles.push(...members.values());
   });

@@ -1,10 +1,11 @@
 import { PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
+import { listOfProblems } from "../../parallel.js";
+import { quoted } from "../../shell-quoting.js";
 import { listAt, type Manifest, typeOf } from "../manifest.js";
 import type { Observed } from "./observe.js";
-import { listOfProblems } from "./session.js";
 
-export const OWNER = "pulumi-localcluster/owner";
+const OWNER = "pulumi-localcluster/owner";
 const REVISION = "pulumi-localcluster/revision";
 
 /** Whose objects these are. Only `id` is compared: the rest is for people, and for moves within a stack. */
@@ -35,10 +36,12 @@ export function ownerOf(live: Manifest): Owner | undefined {
 export const isOwnedBy = (live: Manifest | undefined, owner: Owner): live is Manifest =>
   live !== undefined && ownerOf(live)?.id === owner.id;
 
+export const revisionOf = (object: Manifest, owner: Owner): string => fingerprint([owner.id, object]);
+
 /** The object as it is sent. Its revision shows later that a field was dropped, which the live object cannot. */
 export function stamped(object: Manifest, owner: Owner): Manifest {
   const { [OWNER]: _, [REVISION]: __, ...own } = object.metadata.annotations ?? {};
-  const annotations = { ...own, [OWNER]: markOf(owner), [REVISION]: fingerprint([owner.id, object]) };
+  const annotations = { ...own, [OWNER]: markOf(owner), [REVISION]: revisionOf(object, owner) };
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
@@ -60,7 +63,7 @@ function describeOwner(live: Manifest): string {
 function conflict({ key, object }: Observed, holder: string, owner: Owner): string {
   const { namespace, name } = object.metadata;
   const target = `${namespace ? `-n ${namespace} ` : ""}${typeOf(object).toLowerCase()} ${name}`;
-  const mark = `'${OWNER}=${markOf(owner).replaceAll("'", "'\\''")}'`;
+  const mark = quoted(`${OWNER}=${markOf(owner)}`);
   return `${key} belongs to ${holder}. Rename ours, delete theirs, or take it over: kubectl annotate --overwrite ${target} ${mark}`;
 }
 

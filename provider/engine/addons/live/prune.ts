@@ -1,5 +1,7 @@
+import { inParallel } from "../../parallel.js";
 import { isKept } from "../hooks.js";
 import {
+  byKey,
   CRD,
   definedType,
   isFoundation,
@@ -15,7 +17,7 @@ import { awaitGone, deleteObject } from "./delete.js";
 import { listInventories } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
 import { type Claims, isOwnedBy, type Owner } from "./ownership.js";
-import { inParallel, type Session } from "./session.js";
+import type { Session } from "./session.js";
 import { tenantOf } from "./tenants.js";
 
 /** The cluster never lets go of these. */
@@ -45,7 +47,9 @@ export async function prune(
   candidates: readonly ObjectReference[],
   { owner, wanted, claims }: Pruning,
 ): Promise<ObjectReference[]> {
-  const ours = (await observe(session, candidates.map(stubOf))).filter(({ live }) => isOwnedBy(live, owner));
+  const ours = (await observe(session, Object.values(byKey(candidates.map(stubOf))))).filter(({ live }) =>
+    isOwnedBy(live, owner),
+  );
   if (ours.length === 0) return [];
   const claimed = (await claims()).declared.flatMap(({ objects }) => objects);
   const claimedKeys = new Set((await locate(session, claimed)).map(({ key }) => key));

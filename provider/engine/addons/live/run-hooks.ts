@@ -1,8 +1,9 @@
 import { messageOf } from "../../errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
-import { CRD, type Manifests, typeOf } from "../manifest.js";
+import { CRD, keyOf, type Manifests, stubOf, typeOf } from "../manifest.js";
 import { awaitObjects } from "./await-ready.js";
 import { awaitGone, deleteObject } from "./delete.js";
+import { readInventory } from "./inventory.js";
 import { type Observed, observe } from "./observe.js";
 import { type Owner, requireOwnership, stamped } from "./ownership.js";
 import { obstacleToHook } from "./readiness.js";
@@ -17,6 +18,12 @@ async function discard(session: Session, entry: Observed): Promise<boolean> {
   return true;
 }
 
+/** Two charts may share a hook. What another addon has as an ordinary object, a hook must not delete. */
+async function keeperOf(session: Session, key: string, holder: Owner): Promise<string | undefined> {
+  const listed = (await readInventory(session, holder.id))?.objects ?? [];
+  return listed.some((reference) => keyOf(stubOf(reference)) === key) ? holder.name : undefined;
+}
+
 /** Runs the hooks of one event, one after the other. */
 export async function runHooks(session: Session, event: HookEvent, hooks: Manifests, owner: Owner): Promise<void> {
   const done: Observed[] = [];
@@ -28,7 +35,7 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
     await awaitServed(session, [hook], new Set());
     const [found] = (await observe(session, [hook])) as [Observed];
     session.operation.status(`running the ${event} hook ${found.key}`);
-    await requireOwnership([found], owner, async () => undefined);
+    await requireOwnership([found], owner, (key, holder) => keeperOf(session, key, holder));
     // Whatever its policy says: what a killed or failed run left must not block the next one.
     const fresh = (await discard(session, found)) ? { ...found, live: undefined } : found;
     let made = fresh;

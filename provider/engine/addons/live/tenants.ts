@@ -1,8 +1,9 @@
 // Deleting a Namespace or a CRD deletes all that it holds, whoever made it.
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
+import { inParallel } from "../../parallel.js";
 import { CRD, field, keyOf, listAt, type Manifest, typeOf } from "../manifest.js";
-import { inParallel, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /** The cluster and its controllers make these by themselves, and nobody misses them. */
 const AUTOMATIC = /^(ServiceAccount .*\/default$|ConfigMap .*\/kube-root-ca\.crt$|(Event|Endpoints|Lease)[ .])/;

@@ -26,11 +26,7 @@ function mayPass(error: unknown): boolean {
 }
 
 /** Makes a request, and again while what stands in its way may pass. */
-export async function patiently<T>(
-  session: Session,
-  key: string,
-  request: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
+async function patiently<T>(session: Session, key: string, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
   try {
     return await request(session.signal);
   } catch (error) {

@@ -2,8 +2,10 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { codeOf, messageOf, PermanentError } from "../../errors.js";
 import type { Operation } from "../../operation.js";
+import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../text.js";
+import { isFile, userPath } from "../../user-path.js";
 import { type Document, parseDocuments } from "./documents.js";
 import { inMebibytes, LIMITS } from "./limits.js";
 
@@ -12,13 +14,10 @@ const TOO_LARGE = `it is larger than ${inMebibytes(LIMITS.totalBytes)}, which is
 
 export const isUrl = (source: string): boolean => /^https?:\/\//i.test(source) && URL.canParse(source);
 
-const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-
 /** A path or URL for messages: short, and without the credentials that a URL may hold. */
 function nameOf(source: string, { projectDirectory }: Operation): string {
-  if (!isUrl(source)) return relative(projectDirectory, resolve(projectDirectory, source)).replaceAll("\\", "/");
-  const { origin, pathname } = new URL(source);
-  return origin + pathname;
+  if (!isUrl(source)) return relative(projectDirectory, userPath(source, projectDirectory)).replaceAll("\\", "/");
+  return nameOfUrl(source);
 }
 
 async function download(source: string, operation: Operation): Promise<Uint8Array> {
@@ -49,7 +48,7 @@ function readLocal(path: string): Uint8Array {
 /** The text of a file or URL. An error names `property`. */
 export async function readText(source: string, property: string, operation: Operation): Promise<string> {
   try {
-    const path = resolve(operation.projectDirectory, source);
+    const path = userPath(source, operation.projectDirectory);
     return decodeText(isUrl(source) ? await download(source, operation) : readLocal(path));
   } catch (error) {
     if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`]);
@@ -62,7 +61,7 @@ export async function readText(source: string, property: string, operation: Oper
 /** A pattern that matches nothing is an error: taken for an empty set, a slip would delete every object. */
 async function expand(pattern: string, property: string, { projectDirectory }: Operation): Promise<string[]> {
   if (isUrl(pattern)) return [pattern];
-  const path = resolve(projectDirectory, pattern);
+  const path = userPath(pattern, projectDirectory);
   const found = statSync(path, { throwIfNoEntry: false });
   if (found && !found.isDirectory()) return [path];
   if (found) {
@@ -73,7 +72,8 @@ async function expand(pattern: string, property: string, { projectDirectory }: O
     throw new InputError([`${property}: "${pattern}" has no .yaml, .yml or .json file. For subfolders: "${deeper}".`]);
   }
   const { glob } = await import("tinyglobby");
-  const portable = process.platform === "win32" ? pattern.replaceAll("\\", "/") : pattern;
+  const whole = pattern.startsWith("~") ? path : pattern;
+  const portable = process.platform === "win32" ? whole.replaceAll("\\", "/") : whole;
   const matches = await glob(portable, { cwd: projectDirectory, absolute: true, expandDirectories: false });
   if (matches.length > 0) return matches.map((match) => resolve(match)).sort();
   throw new InputError([`${property}: no file matches "${pattern}". Paths start at the Pulumi project.`]);

@@ -6,7 +6,7 @@ import type { Member } from "../../kubeadm/etcd.js";
 import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
 import type { CompanyNetwork } from "../../preparation/environment.js";
 import { UNFINISHED } from "../../preparation/record.js";
-import { EVENTS_NEED_ONE } from "../../spec/cluster.js";
+import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
 import type { Observed, ObservedHost } from "../observe.js";
 import type { ClusterSettings, Wanted, WantedNode } from "../wanted.js";
 

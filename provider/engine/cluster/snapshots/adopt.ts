@@ -1,30 +1,24 @@
 // A restored etcd knows the nodes that were. This makes it know those that are.
-import { HELD_BY, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
-import { inParallel } from "../../addons/live/session.js";
+import { affinityTo, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
+import { inParallel } from "../../parallel.js";
 import { waitFor } from "../../waiting.js";
 import type { Context } from "../steps/context.js";
-
-const VOLUMES = "/api/v1/persistentvolumes";
 
 /** A volume's node cannot be edited, so the object is made again. Its claim binds to it by name. */
 async function moveVolume(context: Context, volume: Manifest, node: string): Promise<void> {
   const { api, signal } = context;
   const { name, labels, annotations } = volume.metadata;
-  const path = `${VOLUMES}/${name}`;
+  const path = `${PERSISTENT_VOLUMES}/${name}`;
   await waitFor(`the volume ${name} to go`, context, async (limited) => {
     await api.remove(path, limited);
     if (!(await api.find(path, limited))) return undefined;
     await api.merge(path, { metadata: { finalizers: null } }, limited);
     return "it is still there";
   });
-  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }];
-  const spec = {
-    ...(volume.spec as object),
-    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
-  };
-  await api.send("POST", VOLUMES, {
+  const spec = { ...(volume.spec as object), nodeAffinity: affinityTo(node) };
+  await api.send("POST", PERSISTENT_VOLUMES, {
     signal,
     body: { metadata: { name, labels, annotations: { ...annotations, [HELD_BY]: node } }, spec },
   });
@@ -36,7 +30,7 @@ export async function adopt(
   heirOf: (node: string) => string,
 ): Promise<void> {
   const { api, signal, cluster } = context;
-  for (const volume of await api.list<Manifest>(VOLUMES, signal)) {
+  for (const volume of await api.list<Manifest>(PERSISTENT_VOLUMES, signal)) {
     const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
     if (provisioner === PROVISIONER && heirOf(node) !== node) await moveVolume(context, volume, heirOf(node));
   }

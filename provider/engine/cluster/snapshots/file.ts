@@ -1,18 +1,16 @@
 // A snapshot is a .tar.gz. Its first entry, snapshot.json, describes it, and has the SHA-256 of each of the others.
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { pipeline as pipe, Writable } from "node:stream";
+import { Writable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { extract } from "tar-stream";
 import { z } from "zod";
-import { archiveOf } from "../../archive.js";
+import { archiveOf, entriesIn } from "../../archive.js";
 import { codeOf, PermanentError } from "../../errors.js";
-import type { Operation } from "../../operation.js";
-import { cacheDirectory } from "../../sources/cache.js";
+import { writeAtomically } from "../../sources/atomic-file.js";
 import { digestOf } from "../../sources/download.js";
 import { isExact } from "../../spec/version.js";
 
@@ -52,13 +50,6 @@ export type Description = z.output<typeof description>;
 
 class Refusal extends PermanentError {}
 
-/** Gives `task` a folder that only this user can read, and removes it afterwards. */
-export async function withScratch<T>({ env }: Operation, task: (folder: string) => Promise<T>): Promise<T> {
-  await mkdir(cacheDirectory(env), { recursive: true });
-  const folder = await mkdtemp(join(cacheDirectory(env), "snapshot-"));
-  return task(folder).finally(() => rm(folder, { recursive: true, force: true }));
-}
-
 /** Packs the parts in `folder`. The file appears whole or not at all. */
 export async function writeSnapshot(
   file: string,
@@ -73,18 +64,10 @@ export async function writeSnapshot(
     { path: DESCRIPTION, content: JSON.stringify({ format: FORMAT, ...about, sha256 }, undefined, 2) },
     ...parts.map((path) => ({ path, content: { file: join(folder, path) }, mode: 0o600 })),
   ];
-  const partial = `${file}.${randomUUID()}.partial`;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  try {
-    await pipeline(
-      archiveOf(entries),
-      createGzip({ level: 1 }),
-      createWriteStream(partial, { mode: 0o600, flush: true }),
-    );
-    await rename(partial, file);
-  } finally {
-    await rm(partial, { force: true });
-  }
+  await writeAtomically(file, (partial) =>
+    pipeline(archiveOf(entries), createGzip({ level: 1 }), createWriteStream(partial, { mode: 0o600, flush: true })),
+  );
 }
 
 function describedBy(value: unknown, file: string): Description {
@@ -98,12 +81,9 @@ function describedBy(value: unknown, file: string): Description {
 type Depth = "describe" | "verify" | { readonly into: string };
 
 async function read(file: string, depth: Depth): Promise<Description> {
-  const entries = extract();
-  const unpacking = createGunzip();
-  pipe(createReadStream(file), unpacking, entries as unknown as NodeJS.WritableStream, () => undefined);
   let found: Description | undefined;
   const verified = new Set<string>();
-  for await (const entry of entries) {
+  for await (const entry of entriesIn(createReadStream(file), createGunzip())) {
     const [{ name }, bytes] = [entry.header, entry as AsyncIterable<Buffer>];
     if (!found) {
       found = describedBy(name === DESCRIPTION && (await json(bytes)), file);

@@ -3,10 +3,11 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../errors.js";
 import type { Operation } from "../../operation.js";
+import { withScratch } from "../../sources/cache.js";
 import type { ClusterSpec } from "../../spec/cluster.js";
 import { InputError } from "../../spec/validate.js";
 import { userPath } from "../../user-path.js";
-import { type Description, PARTS, readSnapshot, withScratch } from "./file.js";
+import { type Description, PARTS, readSnapshot } from "./file.js";
 import { misfits } from "./fit.js";
 
 const blaming = <T>(reading: Promise<T>): Promise<T> =>

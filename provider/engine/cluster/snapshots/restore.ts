@@ -10,6 +10,7 @@ import { imageIn } from "../../kubeadm/manifests.js";
 import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
 import { PATHS, program } from "../../preparation/paths.js";
+import { withScratch } from "../../sources/cache.js";
 import { fullImageName } from "../../spec/images.js";
 import { hostAndPort } from "../../subnets.js";
 import type { Cluster } from "../cluster.js";
@@ -18,7 +19,7 @@ import { type Context, withContext } from "../steps/context.js";
 import { awaitApi } from "../steps/endpoint.js";
 import { publish } from "../steps/publish.js";
 import { adopt } from "./adopt.js";
-import { type Description, PARTS, readSnapshot, volumesPart, withScratch } from "./file.js";
+import { type Description, PARTS, readSnapshot, volumesPart } from "./file.js";
 import { heirOf, misfits } from "./fit.js";
 import { NOT_OUR_ETCD } from "./take.js";
 

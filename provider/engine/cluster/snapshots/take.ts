@@ -6,9 +6,10 @@ import { VOLUMES } from "../../../agent/contract.js";
 import { PermanentError } from "../../errors.js";
 import { CommandError, execute, type Host, readFile, writeFiles } from "../../hosts/host.js";
 import { PATHS, program } from "../../preparation/paths.js";
+import { withScratch } from "../../sources/cache.js";
 import type { Actions } from "../step.js";
 import type { Context } from "../steps/context.js";
-import { PARTS, volumesPart, withScratch, writeSnapshot } from "./file.js";
+import { PARTS, volumesPart, writeSnapshot } from "./file.js";
 
 export interface Taking {
   readonly volumes?: boolean;

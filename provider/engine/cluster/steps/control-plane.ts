@@ -102,7 +102,7 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
       ...pod,
       restart: step.restart && pod.name.startsWith("kube-"),
     }));
-    const roll: Roll = { pods, timeoutSeconds };
+    const roll: Roll = { node: step.host, pods, timeoutSeconds };
     // A killed run's roll may still be at work.
     const argv = ["flock", PATHS.record, "node", program("agent/roll.js")];
     const { code, stderr } = await host.run(argv, { signal, stdin: Readable.from([JSON.stringify(roll)]) });

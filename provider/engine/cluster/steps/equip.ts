@@ -12,17 +12,9 @@ import { setUpMachine } from "../../preparation/machine-settings.js";
 import { machineFiles } from "../../preparation/node-files.js";
 import { MACHINE_PACKAGES, NODE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../preparation/packages.js";
 import { PATHS, program } from "../../preparation/paths.js";
-import {
-  downloadBinaries,
-  imagesOf,
-  installPackages,
-  pauseAmong,
-  type System,
-  setEnvironment,
-  systemOf,
-} from "../../preparation/prepare-host.js";
+import { installPackages, type System, setEnvironment, systemOf } from "../../preparation/prepare-host.js";
 import { readRecord, recording, writeRecord } from "../../preparation/record.js";
-import { imagesForRole, importImages } from "../../preparation/stage-release.js";
+import { downloadBinaries, imagesForRole, imagesOf, importImages, pauseAmong } from "../../preparation/release.js";
 import { RUNTIMES } from "../../runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";

@@ -17,6 +17,7 @@ import {
 import { dnsHeldBack } from "../../kubeadm/dns-patches.js";
 import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../kubeadm/kubelet.js";
+import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../kubeadm/kubelet-certificate.js";
 import { withJoinToken } from "../../kubeadm/token.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../preparation/record.js";
@@ -79,7 +80,9 @@ interface Enrolment {
 
 /** A component that refuses its flags says so only in its own log. */
 async function complaintsOn(host: Host, signal: AbortSignal): Promise<string> {
-  const { stdout } = await host.run(["node", program("agent/complaints.js"), ...Object.values(PROGRAMS)], { signal });
+  const { stdout } = await host.run(["node", program("agent/complaints.js"), host.name, ...Object.values(PROGRAMS)], {
+    signal,
+  });
   return stdout.trimEnd().replace(/^./, "\n$&");
 }
 
@@ -105,12 +108,15 @@ async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: En
     ...enrolment.files,
     ...stagedPullFiles(cluster.identity.name, pulls, cluster.sources),
     await agentFile(context, node.name),
+    // Else it would be refused, and back off, until the controller manager has signed one.
+    await kubeletCertificate(cluster.identity.ca, node.name),
     { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
   if (Object.keys(node.sysctls).length > 0) await applySysctls(host, signal);
   await enrolment.before(host);
   const beginning = [
     [program("place-registries")],
+    USE_KUBELET_CERTIFICATE,
     recordCommand({ registries: fingerprint(pulls), version: UNFINISHED }),
     ["systemctl", "--no-block", "restart", "localcluster-agent"],
   ];

@@ -1,7 +1,6 @@
 // Brings what lives in the cluster into line with its control plane: kubeadm's records, its addons, and the Secrets.
 import { podTrouble } from "../../addons/live/pod-trouble.js";
 import { obstacleTo } from "../../addons/live/readiness.js";
-import { inParallel } from "../../addons/live/session.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { messageOf, PermanentError } from "../../errors.js";
 import { execute } from "../../hosts/host.js";
@@ -9,6 +8,7 @@ import { asArguments } from "../../kubeadm/components.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { COREDNS, stripCorefile } from "../../kubernetes/coredns.js";
 import { KUBE_PROXY, KUBE_PROXY_CONFIG, rolloutPatch } from "../../kubernetes/kube-proxy.js";
+import { inParallel } from "../../parallel.js";
 import { PATHS, withRelease } from "../../preparation/paths.js";
 import { minorOf } from "../../spec/version.js";
 import { waitFor } from "../../waiting.js";
@@ -98,20 +98,14 @@ async function replaceDns(context: Context, step: Publication): Promise<void> {
 /** An API server stores an unchanged object again when the stored form is not the one that it now writes. */
 async function rewriteSecrets({ api, signal, operation }: Context): Promise<void> {
   operation.status("rewriting the Secrets");
-  for (let next: string | undefined = ""; next !== undefined; ) {
-    type Page = { items: Manifest[]; metadata: { continue?: string } };
-    const page: Page = await api.get<Page>(
-      `/api/v1/secrets?limit=${PAGE}&continue=${encodeURIComponent(next)}`,
-      signal,
-    );
-    await inParallel(page.items, async (body) => {
+  for await (const secrets of api.pages<Manifest>("/api/v1/secrets", PAGE, signal)) {
+    await inParallel(secrets, async (body) => {
       const path = `/api/v1/namespaces/${body.metadata.namespace}/secrets/${body.metadata.name}`;
       // One that has changed or gone since needs no help.
       await api.send("PUT", path, { signal, body }).catch((error: unknown) => {
         if (!hasStatus(error, 404, 409)) throw error;
       });
     });
-    next = page.metadata.continue || undefined;
   }
 }
 

@@ -1,14 +1,12 @@
 import { execute, writeFiles } from "../../hosts/host.js";
-import { issueClient } from "../../kubeadm/certificates.js";
 import { restartKubelet } from "../../kubeadm/kubelet.js";
+import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../kubeadm/kubelet-certificate.js";
 import { PATHS, withRelease } from "../../preparation/paths.js";
 import { writeRecord } from "../../preparation/record.js";
 import { readComponents } from "../observe.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { writeConfiguration } from "./control-plane.js";
-
-const YEAR_MS = 365 * 86_400_000;
 
 export async function renew(context: Context, step: Actions["renew"]): Promise<void> {
   const { cluster, signal } = context;
@@ -28,17 +26,8 @@ export async function renew(context: Context, step: Actions["renew"]): Promise<v
   }
   if (!step.kubelet) return;
   // A kubelet renews its own, unless it was stopped when that was due.
-  const { cert, key } = await issueClient(
-    cluster.identity.ca,
-    `system:node:${step.host}`,
-    "system:nodes",
-    new Date(Date.now() + YEAR_MS),
-  );
-  const [renewed, current] = ["renewed", "current"].map(
-    (name) => `${PATHS.kubeletCertificates}/kubelet-client-${name}.pem`,
-  ) as [string, string];
-  await writeFiles(host, [{ path: renewed, content: cert + key, mode: 0o600 }], signal);
-  await execute(host, ["ln", "--symbolic", "--force", renewed, current], { signal });
+  await writeFiles(host, [await kubeletCertificate(cluster.identity.ca, step.host)], signal);
+  await execute(host, USE_KUBELET_CERTIFICATE, { signal });
   // It makes its serving certificate anew.
   await execute(
     host,

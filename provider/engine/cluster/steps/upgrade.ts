@@ -63,7 +63,7 @@ export async function aimControlPlane({ cluster, signal }: Context, step: Action
   }
   const heldEtcd = step.holdsEtcd ? await ownEtcdImage() : "";
   const objection = objectionToEtcd(heldEtcd, cluster.version);
-  if (objection) throw new PermanentError(`upgrade.etcd: ${objection} Nothing was upgraded. Set it to true.`);
+  if (objection) throw new PermanentError(`upgrade.etcd: ${objection} Set it to true.`);
   await writeRecord(host, { heldEtcd, plane: step.version }, signal);
 }
 

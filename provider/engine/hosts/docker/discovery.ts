@@ -1,9 +1,8 @@
-// Finds the engine in the order that the Docker CLI does, and then where other tools put theirs.
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { codeOf, messageOf, PermanentError } from "../../errors.js";
+import { sha256Of } from "../../fingerprint.js";
 
 export interface EngineAddress {
   /** In the form of `DOCKER_HOST`. */
@@ -61,7 +60,7 @@ function fromContext(machine: Machine): EngineAddress[] | undefined {
     machine.env.DOCKER_CONTEXT || readJson<{ currentContext?: string }>(join(config, "config.json"))?.currentContext;
   if (!name || name === "default") return undefined;
 
-  const id = createHash("sha256").update(name).digest("hex");
+  const id = sha256Of(name);
   type Meta = { Endpoints?: { docker?: { Host: string; SkipTLSVerify?: boolean } } };
   const endpoint = readJson<Meta>(join(config, "contexts", "meta", id, "meta.json"))?.Endpoints?.docker;
   if (!endpoint)

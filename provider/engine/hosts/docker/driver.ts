@@ -6,7 +6,7 @@ import { addressesOf, FIRST_NODE_SLOT } from "../../identity.js";
 import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
 import { program } from "../../preparation/paths.js";
-import { stageRelease } from "../../preparation/stage-release.js";
+import { stageRelease } from "../../preparation/release.js";
 import { UNIT } from "../../runtimes/runtime.js";
 import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
@@ -32,6 +32,7 @@ import { bindMount, explainingFittings, limitsOf, nodeContainer, resourcesFor } 
 import { type Baking, bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
+import { inspectImage } from "./pull.js";
 import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 const STOP_SECONDS = 20;
@@ -225,7 +226,7 @@ export class DockerDriver implements Driver {
     const version = nodeImage ? wanted : (volume.Labels[LABELS.version] ?? wanted);
     const release = { ...this.#release, version };
     const image = (version === wanted ? this.#images : imagesFor(release)).node;
-    if (!(await imageId(this.engine, image)))
+    if (!(await inspectImage(this.engine, image)))
       await this.#preparing(operation, (locked) => bakeImages(this.#owned, release, locked));
     return nodeContainer(this.cluster.identity, image, volume, fittings, nodeImage);
   }

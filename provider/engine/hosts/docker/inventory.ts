@@ -1,7 +1,6 @@
 // The clusters on an engine, as the engine alone knows them.
 import { buffer, text } from "node:stream/consumers";
 import { extract } from "tar-stream";
-import { PermanentError } from "../../errors.js";
 import type { PublicIdentity } from "../../identity.js";
 import type { KeyPair } from "../../kubeadm/certificates.js";
 import { PATHS } from "../../preparation/paths.js";
@@ -39,11 +38,14 @@ export async function fileIn(engine: Engine, container: string, path: string): P
   return undefined;
 }
 
+export interface Keys {
+  readonly ca: KeyPair;
+  readonly secretsKey: string;
+  readonly version: string;
+}
+
 /** What a control plane keeps of its cluster. Whoever may use the engine can read it anyway. */
-export async function readKeys(
-  engine: Engine,
-  { identity, nodes }: FoundCluster,
-): Promise<{ ca: KeyPair; secretsKey: string; version: string }> {
+export async function readKeys(engine: Engine, { nodes }: FoundCluster): Promise<Keys | undefined> {
   for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
     const paths = [
       PATHS.caChain,
@@ -56,5 +58,5 @@ export async function readKeys(
     if (cert && key && secretsKey && version)
       return { ca: { cert, key }, secretsKey, version: (plane ?? version).trim() };
   }
-  throw new PermanentError(`The cluster "${identity.name}" has no control plane. Run \`pulumi up --refresh\`.`);
+  return undefined;
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Readable } from "node:stream";
 import type Docker from "dockerode";
+import { sha256Of } from "../../fingerprint.js";
 import { InputError } from "../../spec/validate.js";
 import { type Engine, tolerating } from "./engine.js";
 
@@ -19,7 +19,7 @@ export async function imageId(engine: Engine, name: string, anyPlatform?: "any p
     const advice = `Build or pull it with --platform linux/${engine.architecture}.`;
     throw new InputError([`images: ${name} is for ${image.Architecture}, which the nodes do not run. ${advice}`]);
   }
-  return image && `sha256:${createHash("sha256").update(essenceOf(image)).digest("hex")}`;
+  return image && `sha256:${sha256Of(essenceOf(image))}`;
 }
 
 export function exportImage({ streams }: Engine, name: string, abortSignal: AbortSignal): Promise<Readable> {

@@ -9,14 +9,8 @@ import { type CompanyNetwork, environmentFiles } from "../../preparation/environ
 import { agentFiles, nodeFiles } from "../../preparation/node-files.js";
 import { BAKED_PACKAGES, NODE_PACKAGES } from "../../preparation/packages.js";
 import { program } from "../../preparation/paths.js";
-import {
-  downloadBinaries,
-  imagesOf,
-  installPackages,
-  pauseAmong,
-  setEnvironment,
-  systemOf,
-} from "../../preparation/prepare-host.js";
+import { installPackages, setEnvironment, systemOf } from "../../preparation/prepare-host.js";
+import { downloadBinaries, imagesOf, pauseAmong } from "../../preparation/release.js";
 import { containerd } from "../../runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";

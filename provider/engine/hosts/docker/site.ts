@@ -21,6 +21,7 @@ export const site: Site = {
   },
   open: async (cluster, _reach, operation) => new DockerDriver(await engineOf(cluster.identity, operation), cluster),
   isLost: async (identity, operation) => (await (await ownedBy(identity, operation)).nodeVolumes()).length === 0,
-  removeHosts: async (identity, _reach, operation) => (await ownedBy(identity, operation)).removeHosts(),
+  removeHosts: async (identity, _reach, _timeoutSeconds, operation) =>
+    (await ownedBy(identity, operation)).removeHosts(),
   removeEverything: async (identity, operation) => (await ownedBy(identity, operation)).removeAll(),
 };

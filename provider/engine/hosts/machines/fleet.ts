@@ -7,7 +7,8 @@ import { withDeadline } from "../../waiting.js";
 import { execute, type Host } from "../host.js";
 import { connectTo } from "./admission.js";
 import { keyOf, type Machine, type Reach } from "./machine.js";
-import { type Notes, type RosterEntry, readNotes, seal, unseal, writeNote } from "./notes.js";
+import { type Notes, readNotes, writeNote } from "./notes.js";
+import { type RosterEntry, seal, unseal } from "./roster.js";
 
 const ANSWER_SECONDS = 90;
 

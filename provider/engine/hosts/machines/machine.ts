@@ -21,8 +21,6 @@ export interface Reach {
   readonly others: readonly Machine[];
   /** It gains the keys that are seen for the first time, and loses those of machines that are removed. */
   readonly hostKeys: HostKeyPins;
-  /** The limit on a reset, for a deletion that has no other arguments at hand. */
-  readonly timeoutSeconds?: number;
 }
 
 export const keyOf = ({ ssh }: Pick<Machine, "ssh">): string => (ssh ? machineKey(ssh) : "this machine");

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Address, API_PORT, type Identity } from "../../identity.js";
 import { localSubnets } from "../../machine-network.js";
 import type { Operation } from "../../operation.js";
-import { timeoutSeconds } from "../../spec/scalars.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import { UPSTREAM } from "../../spec/sources.js";
 import { chooseSubnets } from "../../subnet-choice.js";
 import { hostOf, prefixOf } from "../../subnets.js";
@@ -20,12 +20,8 @@ function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?:
 }
 
 /** Control planes go last: they have the roster, which a second try needs. */
-async function resetAll(identity: Identity, reach: Reach, operation: Operation): Promise<void> {
-  const driver = new MachineDriver(
-    { identity, sources: UPSTREAM, timeoutSeconds: timeoutSeconds.parse(reach.timeoutSeconds) },
-    reach,
-    operation,
-  );
+async function resetAll(identity: Identity, reach: Reach, timeoutSeconds: number, operation: Operation): Promise<void> {
+  const driver = new MachineDriver({ identity, sources: UPSTREAM, timeoutSeconds }, reach, operation);
   const hosts = await driver.hosts();
   for (const role of ["worker", "control-plane"]) {
     await Promise.all(hosts.filter((host) => host.role === role).map(({ name }) => driver.remove(name)));
@@ -65,6 +61,11 @@ export const site: Site = {
   removeHosts: resetAll,
   removeEverything(identity, operation): Promise<void> {
     const { first = [], hostKeys } = identity.machines ?? {};
-    return resetAll(identity, { wanted: [], others: first, hostKeys: { ...hostKeys } }, operation);
+    return resetAll(
+      identity,
+      { wanted: [], others: first, hostKeys: { ...hostKeys } },
+      DEFAULT_TIMEOUT_SECONDS,
+      operation,
+    );
   },
 };

@@ -37,10 +37,13 @@ const RELEASES: Record<string, (release: number) => boolean> = {
 const SUPPORTED = "Debian 12, Ubuntu 24.04 or later ones, Fedora, or release 9 of the RHEL family";
 const FILE_SYSTEM = /^(blank|ext[234]|xfs|btrfs|f2fs)$/;
 
+const alone = (address: string): string => `${address}/${familyOf(address) === "ipv6" ? 128 : 32}`;
+
 const linksOf = (survey: Survey): { link: string; address: string; subnet: string }[] =>
   (survey.address ?? []).map((line) => {
-    const [link = "", subnet = ""] = line.split(" ");
-    return { link, subnet, address: subnet.replace(/\/.*/, "") };
+    const [link = "", given = ""] = line.split(" ");
+    // The address of a point-to-point link comes with no prefix.
+    return { link, subnet: given.includes("/") ? given : alone(given), address: given.replace(/\/.*/, "") };
   });
 
 const normal = (address: string): string => (ipaddr.isValid(address) ? ipaddr.parse(address).toString() : address);
@@ -107,10 +110,10 @@ function networkProblems(survey: Survey, { name, role }: Machine, demands: Deman
     }),
   );
   if (!virtualIp) return clashes;
-  const alone = `${virtualIp}/${familyOf(virtualIp) === "ipv6" ? 128 : 32}`;
   if (taken.some(({ address }) => address === normal(virtualIp)))
     return [...clashes, `apiServer.virtualIp: ${name} has that address. Choose a free one.`];
-  const isOnLink = role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, alone));
+  const isOnLink =
+    role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, alone(virtualIp)));
   return isOnLink
     ? clashes
     : [...clashes, `apiServer.virtualIp: ${virtualIp} is not in the subnet of ${name}. Choose a free address there.`];

@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import type { Identity } from "../../identity.js";
 import type { Operation } from "../../operation.js";
 import { systemOf } from "../../preparation/prepare-host.js";
-import { stageRelease } from "../../preparation/stage-release.js";
+import { stageRelease } from "../../preparation/release.js";
 import type { Sources } from "../../spec/sources.js";
 import { type Engine, findEngine } from "../docker/engine.js";
 import { exportImage, imageId } from "../docker/local-images.js";

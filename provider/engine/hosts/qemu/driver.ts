@@ -61,7 +61,8 @@ export class QemuDriver extends WholeMachines implements Driver {
     const run: Host["run"] = async (argv, options) => {
       const access = await this.#vms.access(name);
       const key = `${name} ${access.port} ${access.hostKey}`;
-      const login = this.#logins.get(key) ?? new SshHost(name, access, {}, this.operation);
+      const login =
+        this.#logins.get(key) ?? new SshHost(name, access, {}, { ...this.operation, ignoresSshConfig: true });
       this.#logins.set(key, login);
       return login.run(argv, options);
     };
@@ -105,7 +106,6 @@ export class QemuDriver extends WholeMachines implements Driver {
   }
 
   async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
-    await this.stop(name);
     await this.#vms.refit(name, fittings);
     await this.start(name, operation);
   }

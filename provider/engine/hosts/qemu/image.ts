@@ -6,7 +6,7 @@ import type { Operation } from "../../operation.js";
 import { naming } from "../../sources/advice.js";
 import { cacheDirectory } from "../../sources/cache.js";
 import { downloadVerified, fetchText } from "../../sources/download.js";
-import { DownloadError } from "../../sources/http.js";
+import { DownloadError, NoRouteError } from "../../sources/http.js";
 import type { Architecture } from "../../sources/releases.js";
 import { unlessMissing } from "./records.js";
 
@@ -31,7 +31,9 @@ async function newestImage(folder: string, file: string, operation: Operation): 
     await writeFile(note, digest);
     return path;
   } catch (error) {
-    const earlier = error instanceof DownloadError && (await unlessMissing(readFile(note, "utf8")));
+    const earlier =
+      (error instanceof DownloadError || error instanceof NoRouteError) &&
+      (await unlessMissing(readFile(note, "utf8")));
     if (!earlier) throw error;
     const path = await download(earlier);
     operation.warn(`${error.message}\nUsing the ${file} that was downloaded earlier.`);

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import semver from "semver";
 import { codeOf, PermanentError } from "../../errors.js";
 import type { Architecture } from "../../sources/releases.js";
 
@@ -71,12 +72,10 @@ export async function requireQemu(env: NodeJS.ProcessEnv): Promise<Qemu> {
   };
 
   const [version = ""] = await ask(program, "--version");
-  const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
+  const found = semver.coerce(version) ?? "0.0.0";
   // The first with network links over unix sockets.
-  if (major < 7 || (major === 7 && minor < 2)) {
-    throw new PermanentError(
-      `driver: "qemu" needs QEMU 7.2 or later, but ${program} is ${major}.${minor}. Upgrade it.`,
-    );
+  if (semver.lt(found, "7.2.0")) {
+    throw new PermanentError(`driver: "qemu" needs QEMU 7.2 or later, but ${program} is ${found}. Upgrade it.`);
   }
   await ask("qemu-img", "--version");
   const accelerator = await chooseAccelerator(await ask(program, "-accel", "help"), env);

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { codeOf, PermanentError } from "../../errors.js";
 import { FIRST_BALANCER_SLOT, FIRST_NODE_SLOT } from "../../identity.js";
 import { writeAtomically } from "../../sources/atomic-file.js";
+import type { Role } from "../../spec/node.js";
 import type { HostRequest } from "../driver.js";
 
 export interface VmCluster {
@@ -78,8 +79,9 @@ export async function recordsIn(clusterFolder: string): Promise<VmRecord[]> {
   return records.filter((each) => each !== undefined).sort((a, b) => a.slot - b.slot);
 }
 
-export function freeSlot(taken: readonly Pick<VmRecord, "slot">[]): number {
-  for (let slot = FIRST_NODE_SLOT; slot < FIRST_BALANCER_SLOT; slot++) {
+/** The first is the API's address, so a worker that is made first must not take it. */
+export function freeSlot(taken: readonly Pick<VmRecord, "slot">[], role: Role): number {
+  for (let slot = FIRST_NODE_SLOT + (role === "worker" ? 1 : 0); slot < FIRST_BALANCER_SLOT; slot++) {
     if (!taken.some((each) => each.slot === slot)) return slot;
   }
   throw new PermanentError(`workers: the cluster has ${taken.length} nodes, and no address for more. Remove one.`);

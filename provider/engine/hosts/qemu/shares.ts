@@ -17,15 +17,14 @@ function problemWith({ hostPath, propagation }: Mount): string | undefined {
   return `a VM cannot pass mounts under ${hostPath} back to this machine. Take out propagation: "Bidirectional".`;
 }
 
-/** For mounts whose `hostPath` is absolute. */
-export function shareProblems(mounts: readonly Mount[]): string[] {
-  const problems = mounts.flatMap((mount) => problemWith(mount) ?? []);
-  if (mounts.length > MAX_MOUNTS) problems.push(`a VM takes at most ${MAX_MOUNTS}. Mount a folder that holds several.`);
-  return problems.map((problem) => `mounts: ${problem}`);
-}
+/** For a mount whose `hostPath` is absolute. */
+export const shareProblems = (mount: Mount): string[] =>
+  [problemWith(mount) ?? []].flat().map((why) => `mounts: ${why}`);
 
 export function requireShareable(mounts: readonly Mount[]): void {
-  const problems = shareProblems(mounts);
+  const problems = mounts.flatMap(shareProblems);
+  if (mounts.length > MAX_MOUNTS)
+    problems.push(`mounts: a VM takes at most ${MAX_MOUNTS}. Mount a folder that holds several.`);
   if (problems.length > 0) throw new PermanentError(problems.join("\n"));
 }
 

@@ -29,6 +29,6 @@ export const site: Site = {
   },
   open: async (cluster, _reach, operation) => new QemuDriver(cluster, operation),
   isLost: async ({ clusterId }, { env }) => !(await vmClusters(env)).some((each) => each.clusterId === clusterId),
-  removeHosts: (identity, _reach, operation) => removeAll(identity, operation),
+  removeHosts: (identity, _reach, _timeoutSeconds, operation) => removeAll(identity, operation),
   removeEverything: removeAll,
 };

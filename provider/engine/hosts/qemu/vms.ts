@@ -77,7 +77,7 @@ export class Vms {
       if (existing)
         throw new PermanentError(`name: the node ${name} belongs to ${existing.owner}. Choose another name.`);
 
-      const slot = freeSlot(await recordsIn(this.folder));
+      const slot = freeSlot(await recordsIn(this.folder), role);
       const record = { name, role, owner, limits, mounts, slot, cluster: this.cluster };
       operation.status(`making the disk of ${name}`);
       // An interrupted attempt may have left some of it.
@@ -89,9 +89,10 @@ export class Vms {
     }, operation);
   }
 
-  /** In force from the next boot. */
+  /** Leaves it stopped, unless the fittings are refused. */
   async refit(name: string, { limits, mounts }: Fittings): Promise<void> {
     requireShareable(mounts);
+    await this.stop(name);
     await this.locked(async () => writeRecord(this.folderOf(name), { ...(await this.record(name)), limits, mounts }));
   }
 

@@ -10,7 +10,7 @@ import { type HostKeyPins, hostKeyCheck, keyOfBlob, signsWith } from "./host-key
 import type { Hop, Surroundings } from "./route.js";
 import { SshError } from "./ssh-error.js";
 
-export const CONNECT_SECONDS = 20;
+const CONNECT_SECONDS = 20;
 const TRIES_WHEN_TURNED_AWAY = 3;
 
 export interface Login {

@@ -6,7 +6,10 @@ import { addressOf, machineKey, parseDestination, type SshAccess } from "../../s
 import { fromHome, homeOf, hostNameIn, localUser, type Settings, settingsFor } from "./ssh-config.js";
 import { SshError, type Subject } from "./ssh-error.js";
 
-export type Surroundings = Pick<Operation, "env" | "projectDirectory">;
+export interface Surroundings extends Pick<Operation, "env" | "projectDirectory"> {
+  /** For a machine that we have made, to which the user's rules for all hosts must not apply. */
+  readonly ignoresSshConfig?: boolean;
+}
 
 export interface Hop extends Subject {
   readonly access: SshAccess;
@@ -99,7 +102,9 @@ export function routeTo(name: string, destination: SshAccess, surroundings: Surr
       const problem = 'has a ProxyJump that leads in a circle. Give the jump host "ProxyJump none".';
       throw misconfigured({ ...subject, property: "ssh" }, "proxy", problem);
     }
-    const settings = settingsFor(access, subject, surroundings.env);
+    const settings: Settings = surroundings.ignoresSshConfig
+      ? new Map()
+      : settingsFor(access, subject, surroundings.env);
     const hop = hopOf(access, settings, subject, surroundings);
     const proxy = access.proxy ?? jumpHostIn(settings, subject);
     const before = proxy && follow(proxy, depth + 1);

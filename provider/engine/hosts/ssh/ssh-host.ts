@@ -6,7 +6,6 @@ import type { HostKeyPins } from "./host-keys.js";
 import { routeTo, type Surroundings } from "./route.js";
 
 export type { HostKeyPins } from "./host-keys.js";
-export { SshError } from "./ssh-error.js";
 
 /** A machine that is reached by SSH. It connects at the first command, and again after a loss. */
 export class SshHost implements Host {

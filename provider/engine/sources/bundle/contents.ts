@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pMap from "p-map";
 import type { ArchiveEntry } from "../../archive.js";
+import { sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
 import { UPSTREAM } from "../../spec/sources.js";
 import { writeArchive } from "../atomic-file.js";
@@ -11,7 +12,7 @@ import { downloadVerified } from "../download.js";
 import { downloadImage } from "../images.js";
 import type { Architecture } from "../releases.js";
 import { DISTRIBUTIONS } from "./distributions.js";
-import { imageItem, sha256Of } from "./item.js";
+import { imageItem } from "./item.js";
 import { bundleError, digestIn, MAKE_AGAIN, openBundle } from "./read.js";
 
 /** The partial package archive, with paths from its root. Nothing without a bundle. */

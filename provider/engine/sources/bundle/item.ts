@@ -1,5 +1,4 @@
-// What a bundle knows a download by. No key depends on the mirror, so one bundle serves any `sources`.
-import { createHash } from "node:crypto";
+import { sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
 import { sourcesOf, UPSTREAM } from "../../spec/sources.js";
 
@@ -11,8 +10,6 @@ export interface Item {
 }
 
 const SITES = ["releases", "helm", "vmImages", "crio", "github", "nvidia"] as const;
-
-export const sha256Of = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");
 
 /** Without the query, which may hold a token. */
 export function nameOfUrl(url: string): string {

@@ -1,18 +1,17 @@
 // Only kubeadm knows which etcd, CoreDNS and pause image go with its release.
 import { execFile } from "node:child_process";
-import { chmod, copyFile, mkdtemp, rm } from "node:fs/promises";
+import { chmod, copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, PermanentError } from "../../errors.js";
 import type { Operation } from "../../operation.js";
-import { cacheDirectory } from "../cache.js";
+import { listingImages } from "../../preparation/release.js";
+import { withScratch } from "../cache.js";
 import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../releases.js";
 import { RECORDING } from "./recording.js";
 
-const argumentsFor = (version: string): string[] => ["config", "images", "list", `--kubernetes-version=v${version}`];
-
 const byHand = (version: string): string =>
-  `Save what \`kubeadm ${argumentsFor(version).join(" ")}\` prints on a node of that version, and give the file ` +
+  `Save what \`kubeadm ${listingImages(version).join(" ")}\` prints on a node of that version, and give the file ` +
   "as --kubeadm-images. Or make the bundle on Linux.";
 
 async function askKubeadm(release: Release, operation: Operation): Promise<string> {
@@ -25,19 +24,16 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
   // This machine's build may not be the nodes', and is then of no use in the bundle.
   const unrecorded = { ...operation, env: { ...operation.env, [RECORDING]: undefined } };
   const file = await downloadBinary({ ...release, architecture: OWN_ARCHITECTURE }, "kubeadm", unrecorded);
-  const folder = await mkdtemp(join(cacheDirectory(operation.env), "kubeadm-"));
-  try {
+  return withScratch(operation, async (folder) => {
     const program = join(folder, "kubeadm");
     await copyFile(file, program);
     await chmod(program, 0o700);
-    return (await promisify(execFile)(program, argumentsFor(version), { signal: operation.signal, timeout: 60_000 }))
+    return (await promisify(execFile)(program, listingImages(version), { signal: operation.signal, timeout: 60_000 }))
       .stdout;
-  } catch (error) {
+  }).catch((error: unknown) => {
     operation.signal.throwIfAborted();
     throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${byHand(version)}`);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** `printed` is kubeadm's answer, when the user has got it elsewhere. */

@@ -2,8 +2,9 @@ import type { z } from "zod";
 import { downloadVmImage } from "../../hosts/qemu/image.js";
 import type { Operation } from "../../operation.js";
 import { BAKED_PACKAGES, MACHINE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../preparation/packages.js";
-import { downloadBinaries } from "../../preparation/prepare-host.js";
+import { downloadBinaries } from "../../preparation/release.js";
 import { RUNTIMES } from "../../runtimes/index.js";
+import { DRIVER_NAMES, usesContainers } from "../../spec/drivers.js";
 import { imageReference } from "../../spec/images.js";
 import { RUNTIME_NAMES, runtimeOptionsSchema } from "../../spec/runtime.js";
 import { oneOf } from "../../spec/scalars.js";
@@ -34,10 +35,9 @@ export async function downloadClusterNeeds(
   await downloadImages(kubeadmImages, release, operation);
   const given = <T>(schema: z.ZodType<T>, ...path: string[]): T | undefined =>
     schema.safeParse(valueAt(args, path)).data;
-  const driver = args.__driver ?? args.driver;
-  const hasMachines = /^(ssh|local|qemu)$/.test(`${driver}`);
+  const driver = oneOf(DRIVER_NAMES).safeParse(args.__driver ?? args.driver).data ?? "docker";
   const [nodeImage, etcd] = [given(imageReference, "nodeImage"), given(imageReference, "etcd", "image")];
-  if (!hasMachines) await downloadImage(release.sources.baseImage, release, operation);
+  if (usesContainers(driver)) await downloadImage(release.sources.baseImage, release, operation);
   if (nodeImage) await downloadImage(nodeImage, release, operation);
   if (driver === "qemu") await downloadVmImage(release.sources.vmImages, release.architecture, operation);
 

@@ -2,6 +2,7 @@
 import { buffer } from "node:stream/consumers";
 import pMap from "p-map";
 import { PermanentError } from "../../errors.js";
+import { sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
 import { naming } from "../advice.js";
 import { downloadVerified } from "../download.js";
@@ -9,7 +10,7 @@ import { isNotFound, transfer } from "../http.js";
 import type { Release } from "../releases.js";
 import type { Distribution } from "./distributions.js";
 import { ARCHIVE_PATH } from "./format.js";
-import { itemKnownBy, sha256Of } from "./item.js";
+import { itemKnownBy } from "./item.js";
 import { closureOf, type Package, readPackageIndex } from "./package-index.js";
 import { recordContent } from "./recording.js";
 

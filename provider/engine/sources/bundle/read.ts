@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
 import { codeOf, PermanentError } from "../../errors.js";
+import { sha256Of } from "../../fingerprint.js";
 import { BLOCK, type BundleIndex, FORMAT, INDEX, indexSchema, roomFor } from "./format.js";
-import { type Item, sha256Of } from "./item.js";
+import type { Item } from "./item.js";
 
 interface Bundle {
   readonly index: BundleIndex;

@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
+import { sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
 import { writeArchive } from "../atomic-file.js";
 import { digestOf } from "../download.js";
 import { type BundleIndex, FORMAT, INDEX } from "./format.js";
-import { sha256Of } from "./item.js";
 import { readNotes } from "./recording.js";
 
 /** Writes all that the operation has recorded. Of two downloads with one key, the later counts. */

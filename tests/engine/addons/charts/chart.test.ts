@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -10,8 +9,7 @@ import { writeSampleChart } from "../../../support/charts.js";
 import { serveRoutes } from "../../../support/file-server.js";
 import { quietOperation } from "../../../support/operation.js";
 import { needProgram } from "../../../support/programs.js";
-
-const sha256Of = (bytes: string | Buffer) => createHash("sha256").update(bytes).digest("hex");
+import { sha256Of } from "../../../support/upstream.js";
 
 describe("a chart, rendered by the real helm", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster chart,-"));

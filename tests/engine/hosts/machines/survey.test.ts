@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "chai";
-import { seal, unseal } from "../../../../provider/engine/hosts/machines/notes.js";
+import { seal, unseal } from "../../../../provider/engine/hosts/machines/roster.js";
 import { placeOf, problemsIn, readSurvey } from "../../../../provider/engine/hosts/machines/survey.js";
 
 const MACHINE = { name: "a", role: "control-plane", owner: "cluster", ssh: { host: "a" }, disks: [] } as const;

@@ -3,7 +3,7 @@ import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
 import { routeTo } from "../../../../provider/engine/hosts/ssh/route.js";
-import { SshError } from "../../../../provider/engine/hosts/ssh/ssh-host.js";
+import { SshError } from "../../../../provider/engine/hosts/ssh/ssh-error.js";
 import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 
 describe("ssh_config", () => {

@@ -1,14 +1,45 @@
+// Brings a release of Kubernetes, its programs and its images, to hosts.
 import { type ArchiveEntry, archiveOf } from "../archive.js";
+import { PermanentError } from "../errors.js";
 import { execute, type Host, writeFiles } from "../hosts/host.js";
 import type { Operation } from "../operation.js";
 import { downloadImages } from "../sources/images.js";
 import type { Release } from "../sources/releases.js";
+import { downloadBinary } from "../sources/releases.js";
 import type { Role } from "../spec/node.js";
 import { withDeadline } from "../waiting.js";
-import { PATHS, program } from "./paths.js";
-import { downloadBinaries, imagesOf } from "./prepare-host.js";
+import { PATHS, program, withRelease } from "./paths.js";
 
 const ON_EVERY_NODE = /\/(kube-proxy|coredns|pause):/;
+
+export function downloadBinaries(release: Release, operation: Operation, folder = "/usr/bin"): Promise<ArchiveEntry[]> {
+  return Promise.all(
+    ["kubeadm", "kubelet", "kubectl"].map(async (name) => ({
+      path: `${folder}/${name}`,
+      content: { file: await downloadBinary(release, name, operation) },
+      mode: 0o755,
+    })),
+  );
+}
+
+/** kubeadm's arguments. */
+export const listingImages = (version: string): string[] => [
+  "config",
+  "images",
+  "list",
+  `--kubernetes-version=v${version}`,
+];
+
+export async function imagesOf(host: Host, version: string, signal: AbortSignal): Promise<string[]> {
+  const list = withRelease(version, "kubeadm", ...listingImages(version));
+  return (await execute(host, list, { signal })).trim().split("\n");
+}
+
+export function pauseAmong(images: readonly string[]): string {
+  const pause = images.find((image) => image.includes("/pause:"));
+  if (!pause) throw new PermanentError(`kubeadm lists no pause image among ${images.join(", ")}.`);
+  return pause;
+}
 
 export const imagesForRole = (names: readonly string[], role: Role): string[] =>
   names.filter((name) => role !== "worker" || ON_EVERY_NODE.test(name));

@@ -1,0 +1,94 @@
+// The checks that span several of a cluster's properties.
+import semver from "semver";
+import { type Claim, type ClusterSpec, portClaims } from "./cluster.js";
+import { askedDriver, driverProblems } from "./drivers.js";
+import { objectionToEtcd } from "./etcd.js";
+import { networkingProblems } from "./networking.js";
+import { nodeProblems, withDefaults } from "./node.js";
+import { collide, describeBinding } from "./ports.js";
+import { machineKey } from "./ssh.js";
+import { canPatchDns, minorOf, versionInTag } from "./version.js";
+
+function portProblems(spec: ClusterSpec): string[] {
+  const { listenAddress, port: hostPort = 0 } = spec.apiServer;
+  const all: Claim[] = [{ listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" }, ...portClaims(spec)];
+  return all.flatMap((claim, index) => {
+    const other = all.slice(0, index).find((earlier) => collide(earlier, claim));
+    const clash = other && `clashes with ${describeBinding(other)} in ${other.property}`;
+    return clash ? `${claim.property}: ${describeBinding(claim)} ${clash}. Choose another port.` : [];
+  });
+}
+
+export const EVENTS_NEED_ONE = "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
+
+function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSpec): string[] {
+  const { external, quota, image, separateEvents } = etcd;
+  const ofOwn = {
+    "etcd.quota": quota,
+    "etcd.image": image,
+    "etcd.separateEvents": separateEvents,
+    "extraArgs.etcd": Object.keys(extraArgs.etcd).length,
+    restoreFrom,
+  };
+  return [
+    ...Object.entries(ofOwn).flatMap(([name, value]) =>
+      external && value ? `${name}: it is for the cluster's own etcd. Remove it, or etcd.external.` : [],
+    ),
+    ...(separateEvents && controlPlanes.length > 1 ? [EVENTS_NEED_ONE] : []),
+  ];
+}
+
+function runtimeProblems({ containerRuntime, registries, addons }: ClusterSpec): string[] {
+  const elsewhere = (hosts: readonly string[]): boolean => hosts.some((host) => host !== "docker.io");
+  const refused = {
+    "registries.mirrors: Docker takes mirrors of docker.io only. Remove the others.": elsewhere(
+      Object.keys(registries.mirrors),
+    ),
+    "registries.cache: Docker takes a cache of docker.io only. Remove the others.": elsewhere(registries.cache),
+    "addons.registry: Docker on a node cannot be led to it. Use images, or another containerRuntime.": addons.registry,
+  };
+  return containerRuntime === "docker"
+    ? Object.entries(refused).flatMap(([problem, isAsked]) => (isAsked ? problem : []))
+    : [];
+}
+
+/** What is wrong with properties that are each fine alone. */
+export function clusterProblems(spec: ClusterSpec, name: string, version: string): string[] {
+  const nodes = [
+    ...spec.controlPlanes.map((node) => ({ node, role: "control-plane" as const, list: "controlPlanes" })),
+    ...spec.workers.map((node) => ({ node, role: "worker" as const, list: "workers" })),
+  ];
+  const driver = askedDriver(spec) ?? "docker";
+  const settings = nodes.map(({ node }) => withDefaults(spec.nodeDefaults, node));
+  const machines = settings.map(({ ssh }) => ssh && machineKey(ssh));
+  const problems = nodes.flatMap(({ node, role, list }, index) => {
+    if (machines[index] && machines.indexOf(machines[index]) < index)
+      return `${list}: two nodes have the machine ${machines[index]}. Give each one of its own.`;
+    return nodes.findIndex((other) => other.node.name === node.name) < index
+      ? `${list}: two nodes are called "${node.name}". Give each a name of its own.`
+      : nodeProblems(`${name}-${node.name}`, role, settings[index] ?? node, driver);
+  });
+  const ofImage = versionInTag(spec.nodeImage) ?? version;
+  if (ofImage !== version)
+    problems.push(`nodeImage: it holds Kubernetes ${ofImage}, not ${version}. Leave kubernetesVersion out.`);
+  if (spec.restoreFrom && !spec.kubernetes)
+    problems.push("restoreFrom: it needs Kubernetes. Remove it, or kubernetes: false.");
+  if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
+    problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
+  }
+  if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && !canPatchDns(version))
+    problems.push('componentPatches: "corednsdeployment" needs Kubernetes 1.31. Remove it, or use a newer version.');
+  const ofEtcd = objectionToEtcd(spec.etcd.image, version);
+  if (ofEtcd) problems.push(`etcd.image: ${ofEtcd} Name a later one, or remove it.`);
+  if (semver.prerelease(version) && !spec.upgrade.allowPrerelease) {
+    problems.push(`kubernetesVersion: ${version} is a pre-release. Choose a release, or set upgrade.allowPrerelease.`);
+  }
+  return [
+    ...problems,
+    ...driverProblems(spec, driver),
+    ...runtimeProblems(spec),
+    ...etcdProblems(spec),
+    ...portProblems(spec),
+    ...networkingProblems(spec.networking, nodes.length),
+  ];
+}

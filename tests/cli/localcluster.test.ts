@@ -1,13 +1,16 @@
 // All that needs no engine. tests/e2e/command-line.ts has the rest.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+
+import { spawnSync } from "node:child_process";
+import { closeSync, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { judgeEngine, judgeMachine } from "../../provider/cli/checks.js";
 import { scrub } from "../../provider/cli/support/scrub.js";
 import { suspectsIn } from "../../provider/cli/support/suspects.js";
-import { localcluster } from "../support/command-line.js";
+import { executable, localcluster } from "../support/command-line.js";
 import { serveRoutes } from "../support/file-server.js";
+import { skip } from "../support/programs.js";
 
 const COMMANDS = {
   doctor: [],
@@ -51,6 +54,17 @@ describe("the command line, with no engine running", () => {
       expect(failed.stdout + failed.stderr).to.match(/docker\.sock is not running .*Start it/);
     });
   }
+
+  it("exits with 1 when its output cannot be written", function () {
+    if (!existsSync("/dev/full")) skip(this, "it needs /dev/full");
+    const full = openSync("/dev/full", "w");
+    const { status, stderr } = spawnSync(executable, ["snapshot", "list", "--json"], {
+      cwd,
+      stdio: ["ignore", full, "pipe"],
+    });
+    closeSync(full);
+    expect([status, `${stderr}`.includes("ENOSPC")]).to.deep.equal([1, true]);
+  });
 
   it("`snapshot` lists files with no engine, and exits with 1 or 2 when it cannot go on", async () => {
     writeFileSync(join(cwd, "broken.snapshot"), "text");

@@ -8,7 +8,9 @@ import { needProgram } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { typeErrors } from "./type-errors.js";
 
-const FOLDERS = globSync("**/Pulumi.yaml", { cwd: join(root, "examples") }).map(dirname);
+const FOLDERS = globSync("**/Pulumi.yaml", { cwd: join(root, "examples"), ignore: "**/node_modules" }).map(dirname);
+/** It has packages of its own. tests/package/ installs them. */
+const APART = "two-stacks/workload";
 
 /** What each one's preview has to show. */
 const SHOWN = {
@@ -52,13 +54,13 @@ describe("the examples, with no engine running", () => {
   });
 
   it("are all previewed here, and listed in their README", () => {
-    expect(FOLDERS).to.have.members(Object.keys(SHOWN));
+    expect(FOLDERS).to.have.members([...Object.keys(SHOWN), APART]);
     const page = readFileSync(join(root, "examples/README.md"), "utf8");
     for (const folder of FOLDERS) expect(page).to.include(`(${folder.split("/")[0]}/)`);
   });
 
   it("compile against the package's types", () => {
-    const files = FOLDERS.map((folder) => join("examples", folder, "index.ts"));
+    const files = Object.keys(SHOWN).map((folder) => join("examples", folder, "index.ts"));
     const texts = Object.fromEntries(files.map((file) => [file, readFileSync(join(root, file), "utf8")]));
     expect(typeErrors(texts)).to.deep.equal([]);
   });

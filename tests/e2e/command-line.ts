@@ -108,7 +108,7 @@ export function commandLineScenarios(name: string, stack: () => Stack, servesAga
     const file = join(stack().directory, "bundle.tar.gz");
     expect(`${execFileSync("tar", ["-tzf", file])}`)
       .to.match(/kubelet\.log/)
-      .and.match(/pods\/etcd-.*\.log/);
+      .and.match(/pods\/etcd-.*\/etcd\/\d+\.log/);
     const all = `${execFileSync("tar", ["-xzOf", file], { maxBuffer: 2 ** 28 })}`;
     expect(
       [secret, "PRIVATE KEY", "Could not be read", '"[secret]:1"'].filter((text) => all.includes(text)),

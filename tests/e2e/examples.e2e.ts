@@ -37,6 +37,16 @@ describe("the examples", () => {
       expect(await cluster.nodeNames()).to.deep.equal([NODE]);
     });
 
+    it("has a kubelet that has asked for no certificate, and will renew the one that it was given", async () => {
+      expect((await cluster.get("/apis/certificates.k8s.io/v1/certificatesigningrequests")).items).to.deep.equal([]);
+      const metrics = `/api/v1/nodes/${NODE}/proxy/metrics`;
+      const text = await cluster.api.send("GET", metrics, { signal: AbortSignal.timeout(30_000) });
+      expect(Number(/^kubelet_certificate_manager_client_ttl_seconds (.*)/m.exec(text)[1]) / 86_400).to.be.closeTo(
+        365,
+        1,
+      );
+    });
+
     it("refuses traffic for a Service that does not exist, rather than let it hang", async () => {
       const { spec } = await cluster.get("/api/v1/namespaces/default/services/kubernetes");
       const said = await cluster.inPod(`wget -T 20 -O- http://${spec.clusterIP.replace(/1$/, "9")} 2>&1 || true`);

@@ -46,6 +46,12 @@ describe("the local driver", () => {
     [untouched, theirDocker] = [await tracesOn(guests[0]), await theirs()];
   });
 
+  it("leaves the cache its user's, also when nothing is made", async () => {
+    await withSudo("mkdir -p /home/admin/.cache/pulumi-localcluster/sha256");
+    await withSudo("pulumi preview");
+    expect(await guests[0].ssh("find /home/admin/.cache -user root")).to.equal("");
+  });
+
   it("warns, and makes this machine a node whose pods resolve names", async () => {
     expect(await withSudo("pulumi up --yes --skip-preview")).to.include("makes this machine itself a node");
     const script =

@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { hostContract } from "../engine/hosts/contract.js";
+import { startRelay } from "../engine/hosts/ssh/relay.js";
 import { askLab } from "../lab/control.js";
-import { isInLab, runFile } from "../lab/layout.js";
+import { isInLab, MIRROR, runFile } from "../lab/layout.js";
 import { localcluster } from "../support/command-line.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
@@ -38,6 +39,7 @@ describe("a cluster of SSH machines", () => {
   let stack: Stack;
   let cluster: LiveCluster;
   let untouched;
+  let balancer;
 
   const first = (fields = {}) => ({ name: "a", ssh: loginOf(guests[0]), disks: DISKS, ...fields });
   const second = () => ({
@@ -68,7 +70,10 @@ describe("a cluster of SSH machines", () => {
       iptables -P INPUT DROP; iptables -P FORWARD DROP`);
     untouched = await Promise.all(guests.map(tracesOn));
   });
-  after(() => stack?.remove());
+  after(() => {
+    balancer?.stop();
+    stack?.remove();
+  });
 
   it("names the faults of all machines, and changes none", async () => {
     const disks = [{ device: "/dev/ubdd", nodePath: "/mnt/x" }];
@@ -124,6 +129,11 @@ describe("a cluster of SSH machines", () => {
     expect(await marks()).to.equal(before);
   });
 
+  it("gives the API server's own complaint, though the machine's name is not the node's", async () => {
+    program({ extraArgs: { apiServer: { "max-request-inflight": 9 } } });
+    expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("unknown flag: --max-request-inflight");
+  });
+
   describe("through sudo", () => {
     let host;
     hostContract(() => (host ??= hostOf(guests[0])), { endsCancelled: true });
@@ -156,14 +166,23 @@ describe("a cluster of SSH machines", () => {
     expect(await guests[0].ssh("cat '/mnt/my data/word'; swapon --show")).to.equal("precious");
   });
 
-  it("is destroyed down to what the machines had before", async () => {
+  it("is destroyed down to what the machines had before, and what their owner has put there since", async () => {
+    await guests[0].ssh("mkdir -p /var/lib/docker/volumes && echo theirs >/var/lib/docker/volumes/data");
     await stack.destroy();
+    expect(await guests[0].ssh("cat /var/lib/docker/volumes/data")).to.equal("theirs\n");
     expect(await Promise.all(guests.map(tracesOn))).to.deep.equal(untouched);
     expect(await guests[0].ssh("mount /dev/ubdb /mnt && cat /mnt/word && umount /mnt")).to.equal("precious");
   });
 
+  const secondTime = () => ({
+    controlPlanes: [first({ firewall: false })],
+    apiServer: { endpoint: `${MIRROR}:${balancer.port}` },
+    sources: { bundle: "all.bundle" },
+  });
+
   it("is made a second time on the same machines, from a bundle with the mirror stopped", async () => {
-    program({ workers: [{ name: "b", ...second() }], sources: { bundle: "all.bundle" } }, false);
+    balancer = await startRelay(6443, { from: MIRROR, to: guests[0].address });
+    program({ workers: [{ name: "b", ...second() }], ...secondTime() }, false);
     const made = await localcluster(["bundle", "--image", "busybox"], { cwd: stack.directory, env: stack.env });
     expect(made.code, made.stderr).to.equal(0);
     stack.env.LOCALCLUSTER_CACHE = join(stack.directory, "empty-cache");
@@ -176,9 +195,17 @@ describe("a cluster of SSH machines", () => {
     }
   });
 
+  it("is reached through the user's own load balancer, and leaves alone a firewall that it is told to", async () => {
+    const server = `https://${secondTime().apiServer.endpoint}`;
+    expect(cluster.kubeconfig).to.include(server);
+    expect(await guests[1].ssh("cat /etc/kubernetes/kubelet.conf")).to.include(server);
+    const chains = await Promise.all(guests.map((guest) => guest.ssh("iptables -S")));
+    expect(chains.map((rules) => rules.includes("LOCALCLUSTER-FORWARD"))).to.deep.equal([false, true]);
+  });
+
   it("lets go of a machine that is gone for good", async () => {
     await guests[1].cutPower();
-    program({ sources: { bundle: "all.bundle" } }, false);
+    program(secondTime(), false);
     expect(await stack.up()).to.include("m-b is left as it is");
     expect(await cluster.nodeNames()).to.deep.equal(["m-a"]);
     await stack.destroy();

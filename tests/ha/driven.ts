@@ -56,7 +56,7 @@ export class Driven {
       { ...this.cluster, driver },
       { ...this.rig.operation, signal },
     ];
-    await converge(cluster, this.#wanted(args), operation, args.deleteOnFailure);
+    await converge(cluster, this.#wanted(args), operation, args);
     this.established = true;
   }
 

@@ -170,6 +170,25 @@ describe("Addon, through the Pulumi CLI", () => {
     await stack.pulumi("preview");
   });
 
+  it("is replaced for the field that `replaceOnChanges` names, and for no other", async () => {
+    const program = (data: object) =>
+      stack.program(
+        addon(
+          "app",
+          `objs: pulumi.secret(${JSON.stringify([configMap("a", data)])})`,
+          '{ replaceOnChanges: ["objs[0].data.class"] }',
+        ),
+      );
+    program({ class: "hunter", size: "1" });
+    await stack.up();
+    expect(await stack.state()).not.to.include("hunter");
+    expect(await stack.changes()).to.deep.equal({});
+    program({ class: "hunter", size: "2" });
+    expect(await stack.changes()).to.deep.equal({ "Addon app": "update" });
+    program({ class: "other", size: "1" });
+    expect(await stack.changes()).to.deep.equal({ "Addon app": "replace" });
+  });
+
   it("keeps its state while the cluster cannot be reached, and is deleted once the cluster is gone", async () => {
     stack.program(addon("app", `objs: ${JSON.stringify([configMap("a")])}`));
     await stack.up();

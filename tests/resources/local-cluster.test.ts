@@ -12,7 +12,10 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
   let stack: Stack;
   let releases;
   before(async () => {
-    releases = await serveRoutes({ "/stable-1.33.txt": "v1.33.4\n" });
+    releases = await serveRoutes({
+      "/stable-1.33.txt": "v1.33.4\n",
+      "/v1.33.4/bin/linux/amd64/kubeadm.sha256": "0".repeat(64),
+    });
     stack = await Stack.create("preview");
     stack.write("sources.yaml", Buffer.from(`\uFEFFreleases: ${releases.url}\r\n`, "utf16le").swap16());
     Object.assign(stack.env, {
@@ -42,6 +45,15 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       "Namespace headlamp",
     ];
     for (const text of [...expected, "2 tolerate no more failures than 1"]) expect(preview).to.include(text);
+  });
+
+  it("renders an addon for the version in the tag of `nodeImage`", async () => {
+    stack.program(`
+      const cluster = new LocalCluster("dev", { nodeImage: "kindest/node:v1.33.4" });
+      new Addon("dashboard", { cluster, catalog: "dashboard" });
+    `);
+    const { steps } = JSON.parse(await stack.pulumi("preview", "--json"));
+    expect(steps.find(({ urn }) => urn.includes(":Addon::")).newState.inputs.__renderedFor).to.equal("1.33.4");
   });
 
   it("masks credentials that the program has not marked, and flags that it has", async () => {
@@ -76,6 +88,9 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       "no such folder does not exist. Make it",
     ],
     'new LocalCluster("a", { name: "a".repeat(47), workers: [{ name: "b".repeat(20) }] })': ["is over 63 characters"],
+    'new LocalCluster("a", { driver: "qemu", workers: [{ mounts: ["./index.js:/a"] }] })': [
+      "a VM can only share folders",
+    ],
     'new LocalCluster("a", { images: ["./app.tar"] })': ["app.tar does not exist"],
     'new LocalCluster("a", { kubeconfigFile: "index.js" })': ["index.js", "The file is left as it was"],
     'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],

@@ -34,7 +34,7 @@ export class TestAddon {
     readonly waiting = { timeoutSeconds: 60, skipAwait: true },
   ) {}
 
-  #run(verb) {
+  inSession(verb) {
     const { name, objects } = this;
     const addon = { owner: { id: name, stack: `stack-${name}`, name }, objects, createNamespace: name };
     const operation = quietOperation({ warn: (text) => this.warnings.push(text) });
@@ -44,15 +44,15 @@ export class TestAddon {
 
   async up(args: object) {
     this.objects = (await rendered(args, { namespace: this.name })).objects;
-    return this.#run(converge);
+    return this.inSession(converge);
   }
 
   refresh() {
-    return this.#run(refresh);
+    return this.inSession(refresh);
   }
 
   remove() {
-    return this.#run(remove);
+    return this.inSession(remove);
   }
 
   kubectl(...args: string[]) {

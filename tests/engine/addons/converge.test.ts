@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { runHooks } from "../../../provider/engine/addons/live/run-hooks.js";
 import { configMap, TestAddon } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
 import { eventually } from "../../support/patience.js";
@@ -70,6 +71,44 @@ describe("an addon on a real API server", () => {
       .to.include("configmap/a")
       .and.not.include("/b");
     expect(addon.warnings.join()).to.include("Namespace namesake stays: it holds ConfigMap namesake/a");
+  });
+
+  it("does not start again a Job that has deleted itself, until that Job changes", async () => {
+    const addon = new TestAddon(server, "fleeting");
+    const job = (image: string) => ({
+      ...{ apiVersion: "batch/v1", kind: "Job", metadata: { name: "seed" } },
+      spec: {
+        ttlSecondsAfterFinished: 60,
+        template: { spec: { restartPolicy: "Never", containers: [{ name: "a", image }] } },
+      },
+    });
+    const written = async (image: string, colour: string) =>
+      (await addon.up({ objs: [job(image), configMap("a", { colour })] })).written;
+    await written("one", "red");
+    await addon.kubectl("delete", "job", "seed");
+    for (const colour of ["green", "blue"])
+      expect(await written("one", colour)).to.deep.equal(["ConfigMap fleeting/a"]);
+    expect(await written("two", "blue")).to.deep.equal(["Job.batch fleeting/seed"]);
+  });
+
+  it("does not let a hook delete an object of another addon of the stack", async () => {
+    const addon = new TestAddon(server, "hooked");
+    await addon.up({ objs: [configMap("shared")] });
+    const { uid } = (await addon.get("configmap/shared")).metadata;
+    const hook = configMap("shared", {}, "hooked");
+    hook.metadata.annotations = { "helm.sh/hook": "pre-install" };
+    const owner = { id: "chart", stack: "stack-hooked", name: "chart" };
+    const run = addon.inSession((session) => runHooks(session, "pre-install", { hook }, owner));
+    expect(await failureOf(run)).to.include('belongs to the addon "hooked"');
+    expect((await addon.get("configmap/shared")).metadata.uid).to.equal(uid);
+  });
+
+  it("warns once of an object that it has to keep", async () => {
+    const addon = new TestAddon(server, "keeping");
+    const metadata = { name: "a", annotations: { "helm.sh/resource-policy": "keep" } };
+    await addon.up({ objs: [{ ...configMap("a"), metadata }] });
+    await addon.remove();
+    expect(addon.warnings.filter((text) => text.includes("resource-policy"))).to.have.length(1);
   });
 
   it("keeps a CRD for as long as someone else has an object of its kind", async () => {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { downloadVerified } from "../../../provider/engine/sources/download.js";
-import { downloadImage } from "../../../provider/engine/sources/images.js";
+import { downloadImage, downloadImages } from "../../../provider/engine/sources/images.js";
 import { ImagePuller } from "../../../provider/engine/sources/registry.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { quietOperation } from "../../support/operation.js";
@@ -108,5 +108,14 @@ describe("downloads", () => {
       tag: "1",
     });
     expect([...blobs.values()].map((file) => readFileSync(file, "utf8"))).to.deep.equal(["config", "arm"]);
+  });
+
+  it("take Kubernetes' images from `imageRepository`, and keep their upstream names", async () => {
+    publishImage(routes, "k8s/coredns", "v1");
+    const sources = { imageRepository: "mirror.test/k8s", images: { "mirror.test": server.url } };
+    const name = "registry.k8s.io/coredns/coredns:v1";
+    const entries = await downloadImages([name], { architecture: "amd64", sources }, operation);
+    expect(server.asked).to.include("/v2/k8s/coredns/manifests/v1");
+    expect(entries.find(({ path }) => path === "index.json").content).to.include(name);
   });
 });

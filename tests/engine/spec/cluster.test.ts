@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
+import { changedProperties } from "../../../provider/engine/spec/properties.js";
 import { UNKNOWN } from "../../../provider/engine/spec/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 
@@ -69,4 +70,10 @@ describe("a cluster's arguments", () => {
       expect(clusterProblems(read(inputs), "dev", "1.34.3").join("\n")).to.match(message);
     });
   }
+
+  it("take a section that is switched off for one that is left out", () => {
+    const edits = (args: object) => changedProperties(clusterSchema, {}, args).map(({ name }) => name);
+    expect(edits({ security: { auditLog: false }, kubeconfigFile: "false" })).to.deep.equal([]);
+    expect(edits({ security: { auditLog: true } })).to.deep.equal(["security.auditLog"]);
+  });
 });

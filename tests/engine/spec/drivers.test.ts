@@ -21,6 +21,7 @@ describe("the arguments of the drivers", () => {
       "own",
     ]);
     expect(read({ workers: workers.toReversed() })).to.deep.equal(read({ workers }));
+    expect(read({ workers: [{ ssh: "10.0.0.5:22" }] }).workers[0].name).to.equal("10-0-0-5");
   });
 
   it("put a shared login under each node's own", () => {
@@ -57,6 +58,13 @@ describe("the arguments of the drivers", () => {
     [{ ...ON_SSH, ports: [80] }, /^ports: .*NodePort/],
     [{ ...ON_SSH, state: "paused" }, /^state: .*"stopped"/],
     [{ ...ON_SSH, nodeDefaults: { mounts: [".:/a"] } }, /^mounts: .*hostPath/],
+    [
+      {
+        controlPlanes: [{ ssh: "one", disks: [{ device: "/dev/sdc", nodePath: "/mnt/a/b" }] }],
+        nodeDefaults: { disks: [{ device: "/dev/sdb", nodePath: "/mnt/a" }] },
+      },
+      /^disks: on dev-one, \/mnt\/a\/b is inside \/mnt\/a\./,
+    ],
     [TWO, /^controlPlanes: .*virtualIp/],
     [{ ...TWO, apiServer: { virtualIp: "10.0.0.9", endpoint: "a" } }, /Keep one of the two/],
     [{ apiServer: { virtualIp: "10.0.0.9" } }, /^apiServer\.virtualIp: it is for the driver "ssh"/],

@@ -105,13 +105,14 @@ describe("a chart, rendered by the real helm", () => {
     expect(await settingsOf({ chart, version: "1.2.3", plainHttp: true })).to.include({ colour: "red" });
   });
 
-  it("fetches helm when it is not on PATH", async () => {
+  it("fetches helm when it is not on PATH, though a folder of that name is", async () => {
+    mkdirSync(join(directory, "helm"));
     mkdirSync(join(directory, "release"));
     writeFileSync(join(directory, "release/helm"), `#!/bin/sh\nexec '${helm}' "$@"\n`);
     const release = execFileSync("tar", ["-cz", "release"], { cwd: directory });
     const path = `/helm-v${HELM_VERSION}-${process.platform}-${process.arch.replace("x64", "amd64")}.tar.gz`;
     Object.assign(routes, { [path]: release, [`${path}.sha256sum`]: `${sha256Of(release)}  helm.tar.gz\n` });
-    expect(await settingsOf({ chart: "sample" }, { sources: { helm: server.url } }, { PATH: "" })).to.include({
+    expect(await settingsOf({ chart: "sample" }, { sources: { helm: server.url } }, { PATH: directory })).to.include({
       colour: "red",
     });
     expect(server.asked).to.include(path);

@@ -25,6 +25,11 @@ describe("a machine's survey", () => {
       expect(problemsIn(survey(fields), MACHINE, "a", IPV4)).to.deep.equal([]));
   }
 
+  it("admits a machine with a point-to-point link, whose address has no prefix", () => {
+    const withTunnel = { ...survey(), address: [...survey().address, "tun0 10.8.0.6"] };
+    expect(problemsIn(withTunnel, MACHINE, "a", { ...IPV4, podSubnet: ["10.244.0.0/16"] })).to.deep.equal([]);
+  });
+
   for (const [fields, demands, message] of [
     [{ id: "ubuntu", like: "debian", release: "22.04" }, {}, /runs ubuntu 22\.04\. Use Debian 12/],
     [{ id: "alpine", release: "3.22" }, {}, /runs alpine/],

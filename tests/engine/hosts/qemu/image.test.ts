@@ -43,6 +43,15 @@ describe("the VM image", () => {
     expect(warnings).to.have.length(1);
   });
 
+  it("is the last one when the proxy that led to the site is gone", async () => {
+    publish("kept");
+    for (const [path, content] of Object.entries(routes)) routes[`http://images.test${path}`] = content;
+    const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: scratch.path, http_proxy: server.url } });
+    const path = await downloadVmImage("http://images.test", "arm64", operation);
+    server.close();
+    expect(await downloadVmImage("http://images.test", "arm64", operation)).to.equal(path);
+  });
+
   it("names the setting when the site lacks it", async () => {
     expect(await failureOf(download())).to.include("set sources.vmImages");
     publish("for arm64");

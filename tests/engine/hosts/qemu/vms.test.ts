@@ -26,15 +26,21 @@ describe("a cluster's VMs", () => {
   it("each take the lowest free slot, even when made at once", async () => {
     await create({ name: "a" });
     await Promise.all(["b", "c"].map((name) => create({ name })));
-    expect(Object.values(await slots())).to.eql([10, 11, 12]);
+    expect(Object.values(await slots())).to.eql([11, 12, 13]);
     await vms.remove("a");
     await create({ name: "d" });
-    expect(await slots()).to.include({ d: 10 });
+    expect(await slots()).to.include({ d: 11 });
+  });
+
+  it("leave the API's address to the control plane, though a worker is made first", async () => {
+    await create({ name: "a" });
+    await create({ name: "first", role: "control-plane" });
+    expect(await slots()).to.eql({ first: 10, a: 11 });
   });
 
   it("never take a load balancer's address", () => {
     const taken = Array.from({ length: 100 }, (_, index) => ({ slot: 10 + index }));
-    expect(() => freeSlot(taken)).to.throw("no address for more");
+    expect(() => freeSlot(taken, "worker")).to.throw("no address for more");
   });
 
   it("keep their disk when made twice, and refuse another owner", async () => {
@@ -50,7 +56,7 @@ describe("a cluster's VMs", () => {
     mkdirSync(join(vmDirectory(env), cluster.clusterId, "dev-worker", "seed"), { recursive: true });
     expect(await vms.list()).to.eql([]);
     await create();
-    expect(await vms.list()).to.eql([{ ...request(), slot: 10, power: "stopped" }]);
+    expect(await vms.list()).to.eql([{ ...request(), slot: 11, power: "stopped" }]);
   });
 
   it("are closed to other users, and record none of the cluster's keys", async () => {

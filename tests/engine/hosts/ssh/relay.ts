@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
-/** A network in front of a port on loopback, which a test can break. */
-export async function startRelay(target: number) {
+/** A network in front of a port, which a test can break. */
+export async function startRelay(target: number, { from = "127.0.0.1", to = "127.0.0.1" } = {}) {
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (near) => {
     if (++relay.connections <= relay.turnedAway) return void near.destroy();
-    const far = connect({ host: "127.0.0.1", port: target, noDelay: true });
+    const far = connect({ host: to, port: target, noDelay: true });
     for (const [one, other] of [
       [near, far],
       [far, near],
@@ -19,7 +19,7 @@ export async function startRelay(target: number) {
       });
     }
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(0, from), "listening");
   const relay = {
     port: (server.address() as AddressInfo).port,
     connections: 0,

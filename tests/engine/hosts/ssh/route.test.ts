@@ -27,6 +27,12 @@ describe("ssh_config", () => {
     expect(route("").target).to.include({ hostName: "box", port: 22, user: userInfo().username, knownAs: "box" });
   });
 
+  it("does not apply to a machine that we have made", () => {
+    expect(route("Host * !bastion\n ProxyJump bastion").jumps).to.have.length(1);
+    const surroundings = { env: { USERPROFILE: home }, projectDirectory: home, ignoresSshConfig: true };
+    expect(routeTo("vm", { host: "127.0.0.1" }, surroundings).jumps).to.deep.equal([]);
+  });
+
   it("gives each keyword its first value, in any spelling, and yields to the inputs", () => {
     const config =
       'Host box?\r\n Port 1\r\nHost b* !bad\r\n\thostname=%h.lan # note\r\n PORT 2\r\n User "a b"\r\nHost *\r\n Port 3';

@@ -78,12 +78,12 @@ describe("a cluster with every argument set", () => {
     await buildImage("e2e-arguments:dev", "loaded");
     ports = await freePorts(3);
     // No host is reached through it.
-    stack = await Stack.create("arguments", { https_proxy: "http://proxy.test:3128", no_proxy: "*" });
+    stack = await Stack.create("arguments", { HTTPS_PROXY: "http://proxy.test:3128", NO_PROXY: "*" });
     stack.write("ca.pem", companyAuthority().chain.cert);
     mkdirSync(join(stack.directory, "shared/inner"), { recursive: true });
     unshare = await shareFolder(realpathSync(stack.directory));
     await up({ kubernetes: false });
-    for (const name of ["https_proxy", "no_proxy"]) delete stack.env[name];
+    for (const name of ["HTTPS_PROXY", "NO_PROXY"]) delete stack.env[name];
   });
   after(async () => {
     await stack.dispose();

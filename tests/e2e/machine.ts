@@ -49,10 +49,11 @@ export async function serveOnMachine(word: string) {
 
 /** As a browser does, for which any name under `localhost` is loopback. */
 export async function browse(url: string) {
-  const { host, port } = new URL(url);
+  const { host, port, pathname: path } = new URL(url);
   const request = get({
     host: "127.0.0.1",
     port,
+    path,
     headers: { host },
     agent: false,
     signal: AbortSignal.timeout(20_000),

@@ -8,6 +8,7 @@ import { configMap } from "../tests/support/addons.js";
 import { launchApiServer } from "../tests/support/api-server.js";
 import { findProgram, installPrograms } from "../tests/support/programs.js";
 import { Stack } from "../tests/support/stack.js";
+import { median } from "./median.js";
 
 const ROUNDS = 3;
 const [SMALL, LARGE] = [500, 5000];
@@ -70,10 +71,10 @@ for (let round = 0; round < ROUNDS; round++) {
 await server.stop();
 stack.remove();
 
-const median = (name: string): number => samples.map((each) => each[name] ?? 0).sort((a, b) => a - b)[ROUNDS >> 1] ?? 0;
+const medianOf = (name: string): number => median(samples.map((each) => each[name] ?? 0));
 function report(what: string, ours: string, theirs: string, unit: "ms" | "MB", target?: number): void {
-  const [a, b] = [ours, theirs].map((name) => Math.round(median(name) / (unit === "MB" ? 1e6 : 1)));
-  const ratio = (median(ours) / median(theirs)).toFixed(2);
+  const [a, b] = [ours, theirs].map((name) => Math.round(medianOf(name) / (unit === "MB" ? 1e6 : 1)));
+  const ratio = (medianOf(ours) / medianOf(theirs)).toFixed(2);
   console.log(`${what.padEnd(48)} ${ratio.padStart(5)}  (${a} / ${b} ${unit}${target ? `; at most ${target}` : ""})`);
 }
 report(`${SMALL} objects: the engine / kubectl`, "small", "kubectl", "ms", 1);

@@ -16,7 +16,7 @@ import { planningMilliseconds } from "./planning.js";
 import { probe } from "./probe.js";
 import { Results } from "./results.js";
 import { timeline } from "./timeline.js";
-import { idleUsage, megabytesPerWorker } from "./usage.js";
+import { idleUsage, kubernetesSeconds, megabytesPerWorker } from "./usage.js";
 
 const EMPTY = `class Empty extends pulumi.dynamic.Resource {}
 new Empty({ create: async () => ({ id: "empty" }) }, "empty", {});`;
@@ -34,14 +34,15 @@ const ours = new Ours(stack);
 empty.write("index.js", `import * as pulumi from "@pulumi/pulumi";\n${EMPTY}`);
 
 /** From the start of `command` until the cluster is usable. The probe's pods are removed off the clock. */
-async function timeToUsable({ kubeconfig }: Contender, command: () => Promise<unknown>, node?: string) {
+async function timeToUsable(contender: Contender, command: () => Promise<unknown>, node?: string) {
   const start = Date.now();
   await command();
   const returned = Date.now();
-  const clear = await probe(kubeconfig, node);
+  const clear = await probe(contender.kubeconfig, node);
   const end = Date.now();
+  const work = contender === ours ? await kubernetesSeconds(ours.label) : 0;
   await clear();
-  return { start, returned, end, seconds: (end - start) / 1000 };
+  return { start, returned, end, work, seconds: (end - start) / 1000 };
 }
 
 async function noteIdle(prefix: string, { label }: Contender): Promise<void> {
@@ -51,8 +52,9 @@ async function noteIdle(prefix: string, { label }: Contender): Promise<void> {
 }
 
 async function ourOneNode(): Promise<void> {
-  const { start, returned, end, seconds } = await timeToUsable(ours, () => ours.create(0));
+  const { start, returned, end, work, seconds } = await timeToUsable(ours, () => ours.create(0));
   results.add("one node, s", seconds);
+  results.add("one node: Kubernetes' own CPU, s", work);
   const whole = [
     { name: "pulumi up", start, end: returned },
     { name: "a pod reaches a Service", start: returned, end },
@@ -81,7 +83,9 @@ async function theirOneNode(rival: Contender): Promise<number> {
 }
 
 async function ourThreeNodes(): Promise<void> {
-  results.add("three nodes, s", (await timeToUsable(ours, () => ours.create(2))).seconds);
+  const { work, seconds } = await timeToUsable(ours, () => ours.create(2));
+  results.add("three nodes, s", seconds);
+  results.add("three nodes: Kubernetes' own CPU, s", work);
   results.add("disk of a worker, MB", await megabytesPerWorker(ours.label));
   await ours.create(1);
   results.add("a second worker, s", (await timeToUsable(ours, () => ours.create(2), `${NAME}-worker-2`)).seconds);

@@ -1,4 +1,5 @@
 // The samples of one run, and the ratios of their medians.
+import { median } from "../median.js";
 
 /** Each is a measure, what it is set against, and the most that their ratio may be. */
 const COMPARISONS: [ours: string, theirs: string, target: number][] = [
@@ -13,11 +14,6 @@ const COMPARISONS: [ours: string, theirs: string, target: number][] = [
   ["destroy less an empty stack's, s", "kind: delete, s", 1],
   ["planning 1,000 nodes, ms", "planning 100 nodes, ms", 12],
 ];
-
-function median(values: readonly number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
-}
 
 const rounded = (value: number): number => Number(value.toPrecision(3));
 

@@ -56,8 +56,9 @@ describe("a creation that fails", () => {
 
   it("quotes the kubelet when `kubeadm init` fails, and with deleteOnFailure leaves no host", async () => {
     const output = await failingUp({ ...brokenKubelet, deleteOnFailure: true });
-    expect(output).to.include("`kubeadm init");
+    expect(output).to.include("kubeadm init");
     expect(output).to.match(/The kubelet's log says:[\s\S]*invalid Node Allocatable configuration/);
+    expect(output.match(/invalid Node Allocatable/g)).to.have.length(1);
     expect(output).not.to.match(/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/);
     expect(await onEngine(NAME)).to.deep.include({ containers: [], volumes: [] });
   });

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { codeOf } from "../../engine/errors.js";
 import type { Operation } from "../../engine/operation.js";
 import { projectAround } from "../../engine/user-path.js";
+import { withDeadline } from "../../engine/waiting.js";
 import { UsageError } from "../terminal.js";
 
 type Props = Readonly<Record<string, unknown>>;
@@ -23,6 +24,8 @@ interface Preview {
 }
 
 const NO_PROGRAM = "or give --kubernetes-version to bundle with no program.";
+const PREVIEW_SECONDS = 3600;
+const STUCK = "`pulumi preview` did not end in an hour. Run it yourself, to see what it waits for.";
 
 export function findProject(directory: string): string {
   const found = projectAround(directory);
@@ -54,7 +57,9 @@ async function preview(stack: string | undefined, { env, signal, projectDirector
 }
 
 export async function declaredClusters(stack: string | undefined, operation: Operation): Promise<DeclaredCluster[]> {
-  const { steps = [] } = await preview(stack, operation);
+  const { steps = [] } = await withDeadline(operation.signal, PREVIEW_SECONDS, STUCK, (signal) =>
+    preview(stack, { ...operation, signal }),
+  );
   const wanted = new Map(steps.flatMap((step) => (step.newState ? [[step.urn, step] as const] : [])));
   const type = "dynamic/localcluster:LocalCluster::";
   return [...wanted].flatMap(([urn, { newState }]) => {

@@ -2,8 +2,9 @@ import type Docker from "dockerode";
 import { archiveOf } from "../../archive.js";
 import { type Backend, haproxyConfiguration, MAX_CONNECTIONS } from "../../gateway/haproxy.js";
 import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../identity.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import type { GatewayState } from "../driver.js";
-import { execute, readFile } from "../host.js";
+import { bounded, execute, readFile } from "../host.js";
 import { ContainerHost } from "./container-host.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
@@ -41,7 +42,8 @@ function gatewayContainer(identity: Identity, image: string): Docker.ContainerCr
 export async function observeGateway(owned: Owned, identity: Identity, signal: AbortSignal): Promise<GatewayState> {
   const power = powerOf(await owned.container(gatewayName(identity)));
   if (power !== "running") return { power };
-  const backends = await readFile(new ContainerHost(owned.engine, gatewayName(identity)), BACKENDS, signal)
+  const host = bounded(new ContainerHost(owned.engine, gatewayName(identity)), DEFAULT_TIMEOUT_SECONDS);
+  const backends = await readFile(host, BACKENDS, signal)
     .then((content) => JSON.parse(content) as Backend[])
     .catch(() => []);
   return { power, backends };

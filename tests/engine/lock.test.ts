@@ -1,0 +1,54 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { mock } from "node:test";
+import { expect } from "chai";
+import { PermanentError } from "../../provider/engine/errors.js";
+import { withLock } from "../../provider/engine/lock.js";
+import { quietOperation } from "../support/operation.js";
+
+describe("a lock that other work holds", () => {
+  let [env, letGo, holder, events] = [];
+
+  /** Asks for the lock, and calls `onWaiting` once it has said that it waits. */
+  const ask = (onWaiting, fields = {}) =>
+    withLock("dev", quietOperation({ env, status: onWaiting, ...fields }), async () => events.push("second"));
+
+  beforeEach(async () => {
+    [env, events] = [{ LOCALCLUSTER_CACHE: mkdtempSync(join(tmpdir(), "lock-")) }, []];
+    await new Promise<void>((held) => {
+      holder = withLock("dev", quietOperation({ env }), async () => {
+        await new Promise((resolve) => {
+          letGo = resolve;
+          held();
+        });
+        events.push("first");
+      });
+    });
+  });
+  afterEach(async () => {
+    mock.restoreAll();
+    letGo();
+    await holder;
+    rmSync(env.LOCALCLUSTER_CACHE, { recursive: true });
+  });
+
+  it("is taken when that work has ended", async () => {
+    await ask(letGo);
+    expect(events).to.eql(["first", "second"]);
+  });
+
+  it("is no longer awaited after a cancellation", async () => {
+    const cancel = new AbortController();
+    const error = await ask(() => cancel.abort("cancelled"), { signal: cancel.signal }).catch((reason) => reason);
+    expect([error, events]).to.eql(["cancelled", []]);
+  });
+
+  it("is awaited for two hours at most", async () => {
+    const later = performance.now() + 2 * 3_600_000 + 60_000;
+    const error = await ask(() => mock.method(performance, "now", () => later)).catch((reason) => reason);
+    expect(error).to.be.instanceOf(PermanentError);
+    expect(error.message).to.match(/^Waited 2 hours for other work on dev\. .* stop it/);
+    expect(events).to.eql([]);
+  });
+});

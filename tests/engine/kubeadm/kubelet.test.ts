@@ -16,10 +16,16 @@ describe("a kubelet of each version", () => {
       runtime: "#!/bin/sh\necho /run/localcluster/containerd/containerd.sock",
       "with-environment": '#!/bin/sh\necho "$@"',
       kubelet: `#!/bin/sh\necho Kubernetes v${version}`,
+      // The real one would write to this machine's /etc.
+      mkdir: '#!/bin/sh\necho mkdir "$@"',
     };
     for (const [name, content] of Object.entries(scripts)) writeFileSync(join(folder, name), content, { mode: 0o755 });
     return `${execFileSync(join(folder, "run-kubelet"), { env: { PATH: folder + delimiter + process.env.PATH } })}`;
   }
+
+  it("has a folder for static pods before it starts", () => {
+    expect(flagsOnMachine("1.35.0")).to.match(/^mkdir -p \/etc\/kubernetes\/manifests\nkubelet /);
+  });
 
   it("is told of a machine's containerd only while it knows the flag", () => {
     const isTold = (version: string) => flagsOnMachine(version).includes("--containerd=");

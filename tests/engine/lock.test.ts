@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { mock } from "node:test";
 import { expect } from "chai";
 import { PermanentError } from "../../provider/engine/errors.js";
 import { withLock } from "../../provider/engine/lock.js";
 import { quietOperation } from "../support/operation.js";
+import { scratchFolder } from "../support/scratch.js";
 
 describe("a lock that other work holds", () => {
   let [env, letGo, holder, events] = [];
@@ -14,8 +12,15 @@ describe("a lock that other work holds", () => {
   const ask = (onWaiting, fields = {}) =>
     withLock("dev", quietOperation({ env, status: onWaiting, ...fields }), async () => events.push("second"));
 
+  // Hooks run in this order, so the lock is let go before its folder is removed.
+  afterEach(async () => {
+    mock.restoreAll();
+    letGo();
+    await holder;
+  });
+  const scratch = scratchFolder();
   beforeEach(async () => {
-    [env, events] = [{ LOCALCLUSTER_CACHE: mkdtempSync(join(tmpdir(), "lock-")) }, []];
+    [env, events] = [{ LOCALCLUSTER_CACHE: scratch.path }, []];
     await new Promise<void>((held) => {
       holder = withLock("dev", quietOperation({ env }), async () => {
         await new Promise((resolve) => {
@@ -25,12 +30,6 @@ describe("a lock that other work holds", () => {
         events.push("first");
       });
     });
-  });
-  afterEach(async () => {
-    mock.restoreAll();
-    letGo();
-    await holder;
-    rmSync(env.LOCALCLUSTER_CACHE, { recursive: true });
   });
 
   it("is taken when that work has ended", async () => {

@@ -4,7 +4,8 @@ import { expect } from "chai";
 import { downloadVmImage } from "../../../../provider/engine/hosts/qemu/image.js";
 import { serveRoutes } from "../../../support/file-server.js";
 import { quietOperation } from "../../../support/operation.js";
-import { failureOf, scratchFolder } from "./samples.js";
+import { scratchFolder } from "../../../support/scratch.js";
+import { failureOf } from "./samples.js";
 
 describe("the VM image", () => {
   const scratch = scratchFolder();

@@ -4,7 +4,8 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "chai";
 import { tell } from "../../../../provider/engine/hosts/qemu/monitor.js";
-import { failureOf, scratchFolder } from "./samples.js";
+import { scratchFolder } from "../../../support/scratch.js";
+import { failureOf } from "./samples.js";
 
 describe("QEMU's monitor", () => {
   const scratch = scratchFolder();

@@ -1,7 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-
 export const cluster = {
   clusterId: "0123456789abcdef",
   name: "dev",
@@ -28,16 +24,6 @@ export const mount = (hostPath, nodePath, fields = {}) => ({
   propagation: "None",
   ...fields,
 });
-
-/** A new folder for each test of the suite. */
-export function scratchFolder() {
-  const scratch = { path: "" };
-  beforeEach(() => {
-    scratch.path = mkdtempSync(join(tmpdir(), "localcluster-vms-"));
-  });
-  afterEach(() => rmSync(scratch.path, { recursive: true }));
-  return scratch;
-}
 
 export const failureOf = (promise) =>
   promise.then(

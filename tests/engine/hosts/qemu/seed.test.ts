@@ -5,7 +5,8 @@ import { load } from "js-yaml";
 import ssh2 from "ssh2";
 import { vmArguments } from "../../../../provider/engine/hosts/qemu/arguments.js";
 import { readKeys, writeMountTable, writeSeed } from "../../../../provider/engine/hosts/qemu/seed.js";
-import { mount, record, scratchFolder } from "./samples.js";
+import { scratchFolder } from "../../../support/scratch.js";
+import { mount, record } from "./samples.js";
 
 const publicHalf = (key) => `ssh-ed25519 ${ssh2.utils.parseKey(key).getPublicSSH().toString("base64")}`;
 

@@ -4,7 +4,8 @@ import { expect } from "chai";
 import { freeSlot, vmDirectory } from "../../../../provider/engine/hosts/qemu/records.js";
 import { requireQemu, Vms, vmClusters } from "../../../../provider/engine/hosts/qemu/vms.js";
 import { quietOperation } from "../../../support/operation.js";
-import { cluster, failureOf, mount, request, scratchFolder } from "./samples.js";
+import { scratchFolder } from "../../../support/scratch.js";
+import { cluster, failureOf, mount, request } from "./samples.js";
 
 describe("a cluster's VMs", () => {
   const scratch = scratchFolder();

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { PermanentError } from "../../errors.js";
 import type { Backend } from "../../gateway/haproxy.js";
-import { addressesOf, FIRST_NODE_SLOT } from "../../identity.js";
+import { addressesOf, FIRST_NODE_SLOT, gatewayName } from "../../identity.js";
 import { withLock } from "../../lock.js";
 import type { Operation } from "../../operation.js";
 import { program } from "../../preparation/paths.js";
@@ -79,8 +79,12 @@ export class DockerDriver implements Driver {
     return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   }
 
+  get #gatewayHost(): Host {
+    return this.host(gatewayName(this.cluster.identity));
+  }
+
   gateway(signal: AbortSignal): Promise<GatewayState> {
-    return observeGateway(this.#owned, this.cluster.identity, signal);
+    return observeGateway(this.#owned, this.#gatewayHost, signal);
   }
 
   sidecars(): Promise<SidecarState[]> {
@@ -154,7 +158,8 @@ export class DockerDriver implements Driver {
   }
 
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
-    return configureGateway(this.#owned, this.cluster.identity, backends, this.#images.base, operation.signal);
+    const { identity } = this.cluster;
+    return configureGateway(this.#owned, this.#gatewayHost, identity, backends, this.#images.base, operation.signal);
   }
 
   runSidecar(request: SidecarRequest): Promise<void> {

@@ -2,10 +2,8 @@ import type Docker from "dockerode";
 import { archiveOf } from "../../archive.js";
 import { type Backend, haproxyConfiguration, MAX_CONNECTIONS } from "../../gateway/haproxy.js";
 import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../identity.js";
-import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import type { GatewayState } from "../driver.js";
-import { bounded, execute, readFile } from "../host.js";
-import { ContainerHost } from "./container-host.js";
+import { execute, type Host, readFile } from "../host.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
@@ -39,10 +37,9 @@ function gatewayContainer(identity: Identity, image: string): Docker.ContainerCr
   };
 }
 
-export async function observeGateway(owned: Owned, identity: Identity, signal: AbortSignal): Promise<GatewayState> {
-  const power = powerOf(await owned.container(gatewayName(identity)));
+export async function observeGateway(owned: Owned, host: Host, signal: AbortSignal): Promise<GatewayState> {
+  const power = powerOf(await owned.container(host.name));
   if (power !== "running") return { power };
-  const host = bounded(new ContainerHost(owned.engine, gatewayName(identity)), DEFAULT_TIMEOUT_SECONDS);
   const backends = await readFile(host, BACKENDS, signal)
     .then((content) => JSON.parse(content) as Backend[])
     .catch(() => []);
@@ -52,12 +49,13 @@ export async function observeGateway(owned: Owned, identity: Identity, signal: A
 /** Reloads a gateway that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
 export async function configureGateway(
   owned: Owned,
+  host: Host,
   identity: Identity,
   backends: readonly Backend[],
   image: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const name = gatewayName(identity);
+  const { name } = host;
   const found = await owned.container(name);
   const alive = found && powerOf(found) !== "stopped" ? owned.engine.api.getContainer(found.Id) : undefined;
   if (!alive) await owned.removeContainers({ [LABELS.host]: name });
@@ -68,7 +66,7 @@ export async function configureGateway(
   if (powerOf(found) === "paused") await container.unpause();
   await put(CONFIGURATION, haproxyConfiguration(backends, hasIpv6(identity)));
   // The engine takes a signal of its own sending for a stop by hand, and would not restart the container.
-  if (alive) await execute(new ContainerHost(owned.engine, name), ["kill", "-USR2", "1"], { signal });
+  if (alive) await execute(host, ["kill", "-USR2", "1"], { signal });
   else await explainingPorts("apiServer.port", container.start());
   await put(BACKENDS, JSON.stringify(backends));
 }

@@ -36,6 +36,20 @@ describe("networks", () => {
     expect(await cluster.fetchInPod("http://web")).to.equal("hello");
   });
 
+  it("can have their Services balanced by IPVS", async () => {
+    stack.program(`
+      const cluster = new LocalCluster("ipvs", { networking: { kubeProxyMode: "ipvs" } });
+      new Addon("web", { cluster, objs: ${JSON.stringify(webServer())} });
+      export const kubeconfig = cluster.kubeconfig;
+    `);
+    await stack.up();
+    const cluster = await LiveCluster.of(stack);
+    expect(await cluster.fetchInPod("http://web")).to.equal("hello");
+    const { clusterIP } = (await cluster.get("/api/v1/namespaces/default/services/web")).spec;
+    const inHex = Buffer.from(clusterIP.split(".").map(Number)).toString("hex").toUpperCase();
+    expect(await cluster.inPod("cat /proc/net/ip_vs", { hostNetwork: true })).to.include(`TCP  ${inHex}:0050 rr`);
+  });
+
   it("can be left to an addon, whose pods reach the API at internalEndpoint", async () => {
     stack.program(`
       const cluster = new LocalCluster("bare", { networking: { cni: "none", kubeProxyMode: "none" } });

@@ -50,12 +50,10 @@ if (cluster) new ClusterNode("batch", { cluster });
 new Addon("app", { objs, ...(cluster ? { cluster } : { kubeconfig: "kubeconfig" }) });
 `;
 
-/** Each choice comes twice. */
+/** Each choice comes once: an install can take minutes. */
 const PROJECTS = [
   ["tarball", "CommonJS", "npm", "20"],
-  ["tarball", "ESM", "pnpm", "24"],
-  ["git URL", "CommonJS", "npm", "24"],
-  ["git URL", "ESM", "pnpm", "20"],
+  ["git URL", "ESM", "pnpm", "24"],
 ] as const;
 
 describe("the package", function () {

@@ -9,6 +9,16 @@ describe("networks", () => {
   });
   afterEach(() => stack.dispose());
 
+  async function withWebServer(name: string, networking: object) {
+    stack.program(`
+      const cluster = new LocalCluster("${name}", { networking: ${JSON.stringify(networking)} });
+      new Addon("web", { cluster, objs: ${JSON.stringify(webServer())} });
+      export const kubeconfig = cluster.kubeconfig;
+    `);
+    await stack.up();
+    return LiveCluster.of(stack);
+  }
+
   it("are reserved for many clusters at once, with no name, subnet or port shared", async () => {
     stack.program(`for (const name of ["a", "b", "c", "d"]) new LocalCluster(name);`);
     // Their identities alone: no node starts.
@@ -25,25 +35,13 @@ describe("networks", () => {
   });
 
   it("can be IPv6 alone", async () => {
-    stack.program(`
-      const cluster = new LocalCluster("v6", { networking: { ipFamily: "ipv6" } });
-      new Addon("web", { cluster, objs: ${JSON.stringify(webServer())} });
-      export const kubeconfig = cluster.kubeconfig;
-    `);
-    await stack.up();
-    const cluster = await LiveCluster.of(stack);
+    const cluster = await withWebServer("v6", { ipFamily: "ipv6" });
     expect((await cluster.get("/api/v1/namespaces/default/services/web")).spec.ipFamilies).to.deep.equal(["IPv6"]);
     expect(await cluster.fetchInPod("http://web")).to.equal("hello");
   });
 
   it("can have their Services balanced by IPVS", async () => {
-    stack.program(`
-      const cluster = new LocalCluster("ipvs", { networking: { kubeProxyMode: "ipvs" } });
-      new Addon("web", { cluster, objs: ${JSON.stringify(webServer())} });
-      export const kubeconfig = cluster.kubeconfig;
-    `);
-    await stack.up();
-    const cluster = await LiveCluster.of(stack);
+    const cluster = await withWebServer("ipvs", { kubeProxyMode: "ipvs" });
     expect(await cluster.fetchInPod("http://web")).to.equal("hello");
     const { clusterIP } = (await cluster.get("/api/v1/namespaces/default/services/web")).spec;
     const inHex = Buffer.from(clusterIP.split(".").map(Number)).toString("hex").toUpperCase();

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { mock } from "node:test";
@@ -44,3 +46,33 @@ describe("an engine that hangs", () => {
     expect(await running.catch(String)).to.include("`tar` on a did not finish in 3600 s");
   });
 });
+
+for (const [fault, spoil] of [
+  ["is cut", (response) => response.destroy()],
+  ["stalls", () => undefined],
+]) {
+  describe(`an engine whose answer ${fault} midway`, () => {
+    let [server, folder] = [];
+    beforeEach(() => {
+      folder = mkdtempSync(join(tmpdir(), "localcluster-"));
+      server = createServer((_, response) => response.write("[", () => spoil(response)));
+    });
+    afterEach(() => {
+      server.close();
+      server.closeAllConnections();
+      rmSync(folder, { recursive: true });
+    });
+    const failureAt = (host) =>
+      new Docker({ ...transportOptions({ host }), timeout: 500 }).listContainers().catch(({ code }) => code);
+
+    it("fails the call over a socket", async () => {
+      await once(server.listen(join(folder, "socket")), "listening");
+      expect(await failureAt(`unix://${server.address()}`)).to.equal("ECONNRESET");
+    });
+
+    it("fails the call over TCP", async () => {
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      expect(await failureAt(`tcp://127.0.0.1:${server.address().port}`)).to.equal("ECONNRESET");
+    });
+  });
+}

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { Agent } from "node:http";
+import { Agent, type ClientRequest } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { join } from "node:path";
 import { Duplex } from "node:stream";
 import type Docker from "dockerode";
-import { PermanentError } from "../../errors.js";
+import { codeOf, PermanentError } from "../../errors.js";
 import { hostOf } from "../../subnets.js";
 import type { EngineAddress } from "./discovery.js";
 
@@ -59,6 +59,22 @@ function tlsAgent({ directory, verify }: NonNullable<EngineAddress["tls"]>): Age
   return new TlsAgent({ ca, cert, key, rejectUnauthorized: verify });
 }
 
+/** dockerode waits for ever for the rest of an answer that has broken off. It hears only of the request's errors. */
+function failingOnCutAnswers(agent: Agent): Agent {
+  const { addRequest } = agent as Agent & { addRequest(request: ClientRequest, options: object): void };
+  return Object.assign(agent, {
+    addRequest(request: ClientRequest, options: object): void {
+      const fail = (cause: Error): boolean =>
+        request.emit("error", Object.assign(new Error("the engine's answer broke off"), { code: codeOf(cause) }));
+      request.on("response", (response) => response.on("error", fail));
+      addRequest.call(agent, request, options);
+    },
+  });
+}
+
+/** With the settings of Node's own agent. */
+const plainAgent = (): Agent => new Agent({ keepAlive: true, timeout: 5000 });
+
 // dockerode fills in from the environment whatever is not named here.
 const NOTHING: Options = {
   host: undefined,
@@ -69,7 +85,7 @@ const NOTHING: Options = {
   pathPrefix: "/",
 };
 
-export function transportOptions({ host, tls }: EngineAddress): Options {
+function route({ host, tls }: EngineAddress): Options {
   const socketPath = /^(?:unix|npipe):\/\/(.+)/.exec(host)?.[1];
   if (socketPath) return { ...NOTHING, socketPath };
   const url = URL.canParse(host) ? new URL(host) : undefined;
@@ -79,6 +95,11 @@ export function transportOptions({ host, tls }: EngineAddress): Options {
   }
   const plain = { ...NOTHING, host: hostOf(url), port: url.port || (tls ? 2376 : 2375) };
   return tls ? { ...plain, protocol: "https", agent: tlsAgent(tls) } : plain;
+}
+
+export function transportOptions(address: EngineAddress): Options {
+  const { agent = plainAgent(), ...rest } = route(address);
+  return { ...rest, agent: failingOnCutAnswers(agent) };
 }
 
 /** The name of the engine's machine, when that is not this one. */

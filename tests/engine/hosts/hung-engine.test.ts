@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
+import { createServer, type Server } from "node:http";
 import { delimiter, join } from "node:path";
 import { mock } from "node:test";
 import { expect } from "chai";
@@ -11,8 +10,11 @@ import { transportOptions } from "../../../provider/engine/hosts/docker/transpor
 import { bounded } from "../../../provider/engine/hosts/host.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { patience } from "../../support/patience.js";
+import { scratchFolder } from "../../support/scratch.js";
 
 describe("an engine that hangs", () => {
+  const folder = scratchFolder();
+
   it("keeps no cancelled command waiting for its start", async () => {
     const cancelled = new AbortController();
     const server = await serveRoutes({
@@ -25,16 +27,14 @@ describe("an engine that hangs", () => {
   });
 
   it("is given up on over ssh too", async () => {
-    const folder = mkdtempSync(join(tmpdir(), "localcluster-ssh-"));
-    writeFileSync(join(folder, "ssh"), "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+    writeFileSync(join(folder.path, "ssh"), "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
     const { PATH } = process.env;
-    process.env.PATH = folder + delimiter + PATH;
+    process.env.PATH = folder.path + delimiter + PATH;
     try {
       const api = new Docker({ ...transportOptions({ host: "ssh://127.0.0.1" }), timeout: 200 });
       expect(await api.info().catch(({ code }) => code)).to.equal("ECONNRESET");
     } finally {
       process.env.PATH = PATH;
-      rmSync(folder, { recursive: true });
     }
   });
 
@@ -52,21 +52,20 @@ for (const [fault, spoil] of [
   ["stalls", () => undefined],
 ]) {
   describe(`an engine whose answer ${fault} midway`, () => {
-    let [server, folder] = [];
+    const folder = scratchFolder();
+    let server: Server;
     beforeEach(() => {
-      folder = mkdtempSync(join(tmpdir(), "localcluster-"));
       server = createServer((_, response) => response.write("[", () => spoil(response)));
     });
     afterEach(() => {
       server.close();
       server.closeAllConnections();
-      rmSync(folder, { recursive: true });
     });
     const failureAt = (host) =>
       new Docker({ ...transportOptions({ host }), timeout: 500 }).listContainers().catch(({ code }) => code);
 
     it("fails the call over a socket", async () => {
-      await once(server.listen(join(folder, "socket")), "listening");
+      await once(server.listen(join(folder.path, "socket")), "listening");
       expect(await failureAt(`unix://${server.address()}`)).to.equal("ECONNRESET");
     });
 

@@ -1,7 +1,7 @@
 // A company's proxy and authorities, as a host's package manager, runtime and kubelet are given them.
 import type { ArchiveEntry } from "../archive.js";
 import { type Identity, internalEndpoint, MACHINE_NAME } from "../identity.js";
-import { isOnLoopback } from "../sources/no-proxy.js";
+import { isOnLoopback, noProxyVariable } from "../sources/no-proxy.js";
 import type { Proxy as ProxySettings } from "../spec/proxy.js";
 import { hostAndPort } from "../subnets.js";
 import { certificatesIn } from "../user-files.js";
@@ -43,7 +43,7 @@ export function proxyVariables(
   const variables = {
     ...(proxy.http && { http_proxy: reached(proxy.http) }),
     ...(proxy.https && { https_proxy: reached(proxy.https) }),
-    no_proxy: [...new Set([...proxy.noProxy, ...excluded])].join(","),
+    no_proxy: noProxyVariable(proxy.noProxy, excluded),
   };
   // Programs differ on the case that they read.
   return Object.fromEntries(

@@ -7,6 +7,7 @@ import type { Operation } from "../operation.js";
 import { aptSourcesFor, bundledPackages } from "../sources/bundle/contents.js";
 import { ARCHITECTURES, type Architecture } from "../sources/releases.js";
 import type { Sources } from "../spec/sources.js";
+import { withDirectHosts } from "./direct-hosts.js";
 import { ENVIRONMENT_PATHS } from "./environment.js";
 import { nodeFiles } from "./node-files.js";
 import type { Family, Packages } from "./packages.js";
@@ -53,7 +54,8 @@ export async function installPackages(
   const archive = bundled.map((entry) => ({ ...entry, path: `${PATHS.bundledPackages}/${entry.path}` }));
   await writeFiles(host, [...nodeFiles("packages"), roots, ...archive], signal);
   const names = lists.flatMap((list) => list[system.family] ?? []);
-  const argv = [program("with-environment"), program("install-packages"), mirror ?? "", ...names];
+  const direct = await withDirectHosts(host, mirror, operation);
+  const argv = [...direct, program("with-environment"), program("install-packages"), mirror ?? "", ...names];
   try {
     await execute(host, argv, { signal });
   } catch (error) {

@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
 const bare = (host: string): string => host.toLowerCase().replace(/^\[|\]$|\.$/g, "");
+const withoutWildcard = (entry: string): string => entry.replace(/^\*?\./, "");
 
 function covers(entry: string, host: string, port: number | undefined): boolean {
   if (ipaddr.isValidCIDR(entry)) {
@@ -12,7 +13,7 @@ function covers(entry: string, host: string, port: number | undefined): boolean 
   const [, name = entry, only] = (!isIP(entry) && /^(.*):(\d+)$/.exec(entry)) || [];
   if (only && Number(only) !== port) return false;
   if (name === "*") return true;
-  const domain = bare(name).replace(/^\*?\./, "");
+  const domain = withoutWildcard(bare(name));
   if (isIP(host)) return isIP(domain) !== 0 && `${ipaddr.process(domain)}` === `${ipaddr.process(host)}`;
   return host === domain || host.endsWith(`.${domain}`);
 }
@@ -20,6 +21,16 @@ function covers(entry: string, host: string, port: number | undefined): boolean 
 /** A name stands for itself and all under it, with or without a leading "." or "*.". Names are not resolved. */
 export const bypasses = (noProxy: readonly string[], host: string, port?: number): boolean =>
   noProxy.some((entry) => covers(entry.trim(), bare(host), port));
+
+export const bypassesUrl = (noProxy: readonly string[], url: URL): boolean =>
+  bypasses(noProxy, url.hostname, Number(url.port || (url.protocol === "https:" ? 443 : 80)));
+
+/**
+ * The value of no_proxy for other programs. curl takes "*" only alone and "*." never, and to Go a leading dot leaves
+ * out the domain itself. `own` are added as they are.
+ */
+export const noProxyVariable = (noProxy: readonly string[], own: readonly string[]): string =>
+  noProxy.includes("*") ? "*" : [...new Set([...noProxy.map(withoutWildcard), ...own])].join(",");
 
 export function isOnLoopback(url: string): boolean {
   const whole = url.includes("://") ? url : `http://${url}`;

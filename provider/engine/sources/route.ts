@@ -5,14 +5,13 @@ import type { Dispatcher } from "undici";
 import { codeOf, messageOf } from "../errors.js";
 import type { Operation } from "../operation.js";
 import { maskedUrl, proxyAuthorization, proxyInEnvironment } from "../spec/proxy.js";
-import { bypasses, isOnLoopback } from "./no-proxy.js";
+import { bypassesUrl, isOnLoopback } from "./no-proxy.js";
 
 export function proxyFor(url: URL, { outbound, env }: Operation): string | undefined {
   if (isOnLoopback(url.origin)) return undefined;
   const proxy = outbound?.proxy ?? proxyInEnvironment(env);
-  const isSecure = url.protocol === "https:";
-  if (!proxy || bypasses(proxy.noProxy, url.hostname, Number(url.port || (isSecure ? 443 : 80)))) return undefined;
-  return isSecure ? proxy.https : proxy.http;
+  if (!proxy || bypassesUrl(proxy.noProxy, url)) return undefined;
+  return url.protocol === "https:" ? proxy.https : proxy.http;
 }
 
 /** In PEM. Naming any authority turns Node's own off, so they are named too. */

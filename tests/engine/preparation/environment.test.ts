@@ -17,7 +17,7 @@ describe("a node's environment", () => {
     const variables = proxyVariables(proxy, ownRanges(sampleIdentity()), "fd00::1");
     expect(variables).to.include({ HTTP_PROXY: "http://me:p%40ss@[fd00::1]:3128", https_proxy: proxy.https });
     expect(variables.NO_PROXY?.split(",")).to.include.members([
-      ".corp",
+      "corp",
       "10.213.0.0/24",
       "10.244.0.0/16",
       "10.96.0.0/16",

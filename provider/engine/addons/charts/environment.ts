@@ -2,15 +2,18 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Operation } from "../../operation.js";
+import { noProxyVariable } from "../../sources/no-proxy.js";
 import { TRUST_ADVICE, withUsualAuthorities } from "../../sources/route.js";
 
 export function withProxyVariables({ env, outbound }: Operation): NodeJS.ProcessEnv {
   const proxy = outbound?.proxy;
   if (proxy === undefined) return env;
   const others = Object.entries(env).filter(([name]) => !/^(https?|no|all)_proxy$/i.test(name));
-  // To Go, a leading dot leaves out the domain itself.
-  const direct = proxy ? [...proxy.noProxy.map((entry) => entry.replace(/^\*?\./, "")), "localhost"] : [];
-  const own = proxy && { HTTP_PROXY: proxy.http, HTTPS_PROXY: proxy.https, NO_PROXY: direct.join(",") };
+  const own = proxy && {
+    HTTP_PROXY: proxy.http,
+    HTTPS_PROXY: proxy.https,
+    NO_PROXY: noProxyVariable(proxy.noProxy, ["localhost"]),
+  };
   return { ...Object.fromEntries(others), ...own };
 }
 

@@ -12,6 +12,9 @@ export const hostAndPort = (host: string, port: number): string =>
 /** Without the brackets that a URL puts around an IPv6 address. */
 export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
 
+/** Of an HTTP or HTTPS URL, which leaves out its scheme's usual port. */
+export const portOf = (url: URL): number => Number(url.port || (url.protocol === "https:" ? 443 : 80));
+
 const bitsOf = (subnet: string): number => (familyOf(subnet) === "ipv6" ? 128 : 32);
 
 const asNumber = (address: string): bigint =>

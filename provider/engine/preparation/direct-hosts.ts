@@ -2,12 +2,13 @@
 import type { Host } from "../hosts/host.js";
 import type { Operation } from "../operation.js";
 import { bypassesUrl } from "../sources/no-proxy.js";
+import { hostOf } from "../subnets.js";
 import { PATHS } from "./paths.js";
 
 const SOURCE_LISTS = [
   ...["sources.list", "sources.list.d", "mirrors"].map((name) => `/etc/apt/${name}`),
   "/etc/yum.repos.d",
-  `${PATHS.settings}/vendor.list`,
+  PATHS.vendorList,
 ];
 
 /** Goes before a command that runs `install-packages`, and names the sources that `proxy.noProxy` covers. */
@@ -23,6 +24,6 @@ export async function withDirectHosts(
   const hosts = [mirror ?? "", ...stdout.split("\n")]
     .flatMap((text) => (URL.canParse(text) ? [new URL(text)] : []))
     .filter((url) => bypassesUrl(noProxy, url))
-    .map(({ hostname }) => hostname.replace(/^\[|\]$/g, ""));
+    .map(hostOf);
   return ["env", `DIRECT_HOSTS=${[...new Set(hosts)].join(",")}`];
 }

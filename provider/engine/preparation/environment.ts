@@ -3,7 +3,7 @@ import type { ArchiveEntry } from "../archive.js";
 import { type Identity, internalEndpoint, MACHINE_NAME } from "../identity.js";
 import { isOnLoopback, noProxyVariable } from "../sources/no-proxy.js";
 import type { Proxy as ProxySettings } from "../spec/proxy.js";
-import { hostAndPort } from "../subnets.js";
+import { hostAndPort, portOf } from "../subnets.js";
 import { certificatesIn } from "../user-files.js";
 import { PATHS } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";
@@ -36,9 +36,10 @@ export function proxyVariables(
 ): Record<string, string> {
   const reached = (url: string): string => {
     if (!isOnLoopback(url)) return url;
-    const { protocol, username, password, port } = new URL(url);
+    const parsed = new URL(url);
+    const { protocol, username, password } = parsed;
     const login = username && `${username}${password && `:${password}`}@`;
-    return `${protocol}//${login}${hostAndPort(machine, Number(port || (protocol === "https:" ? 443 : 80)))}`;
+    return `${protocol}//${login}${hostAndPort(machine, portOf(parsed))}`;
   };
   const variables = {
     ...(proxy.http && { http_proxy: reached(proxy.http) }),

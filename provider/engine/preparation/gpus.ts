@@ -10,7 +10,6 @@ import { PATHS } from "./paths.js";
 import { installPackages, type System } from "./prepare-host.js";
 
 const KEY = `${PATHS.settings}/nvidia.asc`;
-const LIST = `${PATHS.settings}/vendor.list`;
 
 export async function installToolkit(
   host: Host,
@@ -36,11 +35,11 @@ export async function installToolkit(
     host,
     [
       { path: KEY, content: key },
-      { path: LIST, content: line },
+      { path: PATHS.vendorList, content: line },
     ],
     signal,
   );
   await installPackages(host, system, [{ debian: ["nvidia-container-toolkit"] }], sources, operation).finally(() =>
-    execute(host, ["rm", "-f", KEY, LIST], { signal }),
+    execute(host, ["rm", "-f", KEY, PATHS.vendorList], { signal }),
   );
 }

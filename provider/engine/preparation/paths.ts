@@ -4,6 +4,7 @@ const STATE = "/var/lib/localcluster";
 export const PATHS = {
   programs: "/usr/local/lib/localcluster",
   settings: "/etc/localcluster",
+  vendorList: "/etc/localcluster/vendor.list",
   machine: `${STATE}/machine`,
   runtimeData: `${STATE}/runtimes`,
   bundledPackages: "/var/tmp/localcluster-packages",

@@ -1,6 +1,7 @@
 // Which hosts are reached with no proxy.
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
+import { portOf } from "../subnets.js";
 
 const bare = (host: string): string => host.toLowerCase().replace(/^\[|\]$|\.$/g, "");
 const withoutWildcard = (entry: string): string => entry.replace(/^\*?\./, "");
@@ -23,7 +24,7 @@ export const bypasses = (noProxy: readonly string[], host: string, port?: number
   noProxy.some((entry) => covers(entry.trim(), bare(host), port));
 
 export const bypassesUrl = (noProxy: readonly string[], url: URL): boolean =>
-  bypasses(noProxy, url.hostname, Number(url.port || (url.protocol === "https:" ? 443 : 80)));
+  bypasses(noProxy, url.hostname, portOf(url));
 
 /**
  * The value of no_proxy for other programs. curl takes "*" only alone and "*." never, and to Go a leading dot leaves

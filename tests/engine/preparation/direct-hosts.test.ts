@@ -1,12 +1,12 @@
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { expect } from "chai";
 import { withDirectHosts } from "../../../provider/engine/preparation/direct-hosts.js";
 import { proxyVariables } from "../../../provider/engine/preparation/environment.js";
 import { nodeFiles } from "../../../provider/engine/preparation/node-files.js";
+import { serveRoutes } from "../../support/file-server.js";
 import { quietOperation } from "../../support/operation.js";
 import { onPath, skip } from "../../support/programs.js";
 import { scratchFolder } from "../../support/scratch.js";
@@ -16,22 +16,19 @@ const hostWith = (sources: string[]) => ({ run: async () => ({ code: 2, stdout: 
 describe("noProxy on a node", () => {
   const scratch = scratchFolder();
   // It is both the mirror and the proxy, and has nothing, so nothing is installed. A proxy is asked for whole URLs.
-  const ways = new Set();
-  const server = createServer(({ url }, response) => {
-    ways.add(url.startsWith("/") ? "direct" : "proxy");
-    response.writeHead(404).end();
+  let server: Awaited<ReturnType<typeof serveRoutes>>;
+  beforeEach(async () => {
+    server = await serveRoutes({});
   });
-  before(() => once(server.listen(0, "127.0.0.1"), "listening"));
-  after(() => server.close());
+  afterEach(() => server.close());
 
   async function waysOf(name: string, entry: string, command: (url: string, proxy) => Promise<string[]>) {
-    const { port } = server.address();
-    const proxy = { http: `http://127.0.0.1:${port}`, noProxy: [entry.replace("PORT", port)] };
+    const { port } = new URL(server.url);
+    const proxy = { http: server.url, noProxy: [entry.replace("PORT", port)] };
     const env = { PATH: process.env.PATH, ...proxyVariables(proxy, [".svc"], "127.0.0.1") };
     const [program, ...args] = await command(`http://${name}:${port}/debian`, proxy);
-    ways.clear();
     await once(execFile(program, args, { env }), "close");
-    return [...ways];
+    return [...new Set(server.asked.map((path) => (path.startsWith("/") ? "direct" : "proxy")))];
   }
 
   async function install(mirror: string, proxy) {

@@ -4,7 +4,7 @@ import type { Operation } from "../operation.js";
 import { program } from "../preparation/paths.js";
 import { fetchText } from "../sources/download.js";
 import { DownloadError } from "../sources/http.js";
-import { bypasses, isOnLoopback } from "../sources/no-proxy.js";
+import { bypassesUrl, isOnLoopback } from "../sources/no-proxy.js";
 import { registryUrl } from "../sources/registry-url.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { hostOf } from "../subnets.js";
@@ -17,8 +17,7 @@ const ANSWER_SECONDS = 8;
 /** kubectl and Pulumi's Kubernetes provider follow the user's environment, and not the cluster's `proxy`. */
 export function endpointWarning(identity: Identity, env: NodeJS.ProcessEnv): string | undefined {
   const [url, proxy] = [new URL(endpoint(identity)), proxyInEnvironment(env)];
-  if (!proxy?.https || isOnLoopback(url.href) || bypasses(proxy.noProxy, hostOf(url), Number(url.port)))
-    return undefined;
+  if (!proxy?.https || isOnLoopback(url.href) || bypassesUrl(proxy.noProxy, url)) return undefined;
   return `NO_PROXY leaves out ${hostOf(url)}, so kubectl would send the cluster's traffic to your proxy. Add it to NO_PROXY.`;
 }
 

@@ -49,6 +49,12 @@ describe("the warning about NO_PROXY", () => {
     );
   });
 
+  it("follows an entry's port, also the one that a URL leaves out", () => {
+    const warnsAt = (port) =>
+      endpointWarning({ ...remote, port }, { HTTPS_PROXY, NO_PROXY: "192.168.1.5:443" }) !== undefined;
+    expect([443, 6443].filter(warnsAt)).to.deep.equal([6443]);
+  });
+
   it("does not come otherwise", () => {
     const warnings = [
       endpointWarning(remote, { HTTPS_PROXY, no_proxy: "192.168.0.0/16" }),

@@ -119,6 +119,8 @@ export class Guest {
       ],
       log,
       { ...process.env, TMPDIR: "/dev/shm" },
+      // On SIGTERM it tidies up in the midst of whatever it was doing, and hangs if that held a lock.
+      "SIGKILL",
     );
     this.#kernel = kernel;
     // Without the tunnel, calls to a dead guest fail at once instead of hanging.

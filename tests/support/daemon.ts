@@ -2,8 +2,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 
-/** Starts a Linux program that ends with this process, even when this one is killed. */
-export function startDaemon(argv: string[], logFile: string, env = process.env, signal = "TERM") {
+const endingSignals = new WeakMap<ChildProcess, NodeJS.Signals>();
+
+/** Starts a Linux program that gets `signal` when it is stopped, or when this process ends, even by a kill. */
+export function startDaemon(argv: string[], logFile: string, env = process.env, signal: NodeJS.Signals = "SIGTERM") {
   const log = openSync(logFile, "a");
   // In a group of its own, it is spared the terminal's Ctrl-C, and is stopped in order.
   const child = spawn("setpriv", [`--pdeathsig=${signal}`, ...argv], {
@@ -12,6 +14,7 @@ export function startDaemon(argv: string[], logFile: string, env = process.env, 
     env,
   });
   closeSync(log);
+  endingSignals.set(child, signal);
   return child;
 }
 
@@ -19,6 +22,6 @@ export const hasEnded = (child: ChildProcess) => child.exitCode !== null || chil
 
 export async function stopDaemon(child: ChildProcess | undefined) {
   if (!child || hasEnded(child)) return;
-  child.kill();
+  child.kill(endingSignals.get(child));
   await once(child, "exit");
 }

@@ -13,7 +13,7 @@ const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
 /** Runs `argv` as the first process of new namespaces. */
 export async function startIsolated(argv: string[], logFile: string, env: NodeJS.ProcessEnv) {
   const flags = [...Object.keys(KINDS).map((kind) => `--${kind}`), "--mount-proc", "--kill-child"];
-  const holder = startDaemon(["unshare", ...flags, ...argv], logFile, env, "KILL");
+  const holder = startDaemon(["unshare", ...flags, ...argv], logFile, env, "SIGKILL");
   await waitFor("new namespaces", patience(), async () => {
     const [own, theirs] = ["self", holder.pid].map((pid) => readlinkSync(`/proc/${pid}/ns/pid_for_children`));
     return own === theirs ? "they are not made yet" : undefined;

@@ -55,6 +55,13 @@ describe("the command line, with no engine running", () => {
     });
   }
 
+  it("`snapshot` and `bundle` have help", async () => {
+    for (const command of ["snapshot", "bundle"]) {
+      const { code, stdout } = await run(command, "--help");
+      expect([code, stdout.startsWith(`Usage: localcluster ${command}`)]).to.deep.equal([0, true]);
+    }
+  });
+
   it("exits with 1 when its output cannot be written", function () {
     if (!existsSync("/dev/full")) skip(this, "it needs /dev/full");
     const full = openSync("/dev/full", "w");

@@ -91,6 +91,9 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
     'new LocalCluster("a", { driver: "qemu", workers: [{ mounts: ["./index.js:/a"] }] })': [
       "a VM can only share folders",
     ],
+    'new ClusterNode("b", { cluster: new LocalCluster("a"), role: "control-plane", memory: "512Mi" })': [
+      'b is a control plane, and needs at least "1Gi"',
+    ],
     'new LocalCluster("a", { images: ["./app.tar"] })': ["app.tar does not exist"],
     'new LocalCluster("a", { kubeconfigFile: "index.js" })': ["index.js", "The file is left as it was"],
     'new LocalCluster("a", { kubernetesVersion: "1.33.99" })': ["has no release 1.33.99. Choose one that exists"],

@@ -38,6 +38,22 @@ describe("the plan for machines", () => {
     expect(run.model.hosts.get("k-w").machine).to.equal("3");
   });
 
+  it("has a node join again for another address", () => {
+    const at = (address: string) => ({ controlPlanes: on("a1"), workers: [{ ...on("w2")[0], address }] });
+    const run = onMachines(at("10.1.0.2"));
+    expect(run.to(at("10.1.0.2"))).to.deep.equal([]);
+    expect(only(run.to(at("10.2.0.2")), /^(remove-host|join)/)).to.deep.equal(["remove-host k-w", "join-worker k-w"]);
+  });
+
+  it("changes a machine's disks, firewall and GPUs in place", () => {
+    const disks = [{ device: "/dev/sdb", nodePath: "/data" }];
+    for (const change of [{ disks }, { firewall: false }, { gpus: "all" }]) {
+      const run = onMachines({ controlPlanes: on("a1"), workers: on("w2") });
+      const steps = run.to({ controlPlanes: on("a1"), workers: [{ ...on("w2")[0], ...change }] });
+      expect(only(steps, /-host|^join/), JSON.stringify(change)).to.deep.equal(["equip-host k-w"]);
+    }
+  });
+
   it("frees a machine before it takes it under another name", () => {
     const run = onMachines({ controlPlanes: on("a1"), workers: on("w2") });
     expect(only(run.to({ controlPlanes: on("a1"), workers: on("x2") }), /^(remove|create)-host/)).to.deep.equal([

@@ -146,12 +146,13 @@ export class Model {
           name,
           role,
           owner: step.owner,
-          addresses: [`10.0.0.${slot}`],
+          addresses: [step.node.address ?? `10.0.0.${slot}`],
           power: "missing",
           record: {},
           limits: {},
           images: {},
           mounts: step.node.mounts,
+          gpus: step.node.gpus,
           machine: step.node.ssh?.host,
         });
         yield;
@@ -240,7 +241,7 @@ export class Model {
       case "refit-host":
         host.power = "missing";
         yield;
-        Object.assign(host, { power: "running", mounts: step.node.mounts });
+        Object.assign(host, { power: "running", mounts: step.node.mounts, gpus: step.node.gpus });
         break;
       case "configure-pulls":
         host.record.registries = fingerprint(step.pulls);

@@ -129,6 +129,12 @@ describe("the planner", () => {
     expect(steps.join().replaceAll("refit-host k-", "")).to.equal("prepare,a,x,y,prepare,b,prepare,c");
   });
 
+  it("restarts a container that gains GPUs, and equips it for them", () => {
+    const run = running(shape("a", "x"));
+    const steps = run.to({ ...shape("a"), workers: [{ name: "x", gpus: "all" }] });
+    expect(steps.filter((step) => /-host|^join/.test(step))).to.have.members(["refit-host k-x", "equip-host k-x"]);
+  });
+
   it("loads an image where it is missing or has other content, on later nodes too", () => {
     const run = running(shape("a", "x"));
     const loads = (content: string | undefined, workers: string) => {

@@ -1,15 +1,27 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:https";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
 import { HELM_VERSION } from "../../../../provider/engine/addons/charts/helm.js";
 import { rendered } from "../../../support/addons.js";
+import { newAuthority } from "../../../support/certificates.js";
 import { writeSampleChart } from "../../../support/charts.js";
 import { serveRoutes } from "../../../support/file-server.js";
 import { quietOperation } from "../../../support/operation.js";
 import { needProgram } from "../../../support/programs.js";
 import { sha256Of } from "../../../support/upstream.js";
+
+const entry = { apiVersion: "v2", name: "sample", version: "1.2.3", urls: ["sample.tgz"] };
+const indexOf = (...sample: object[]) => JSON.stringify({ apiVersion: "v1", entries: { sample } });
+const guarded =
+  (body: string | Buffer, headers = {}) =>
+  (request, response) =>
+    request.headers.authorization === `Basic ${btoa("me:hunter")}`
+      ? response.writeHead(200, headers).end(body)
+      : response.writeHead(401, { "www-authenticate": 'Basic realm="charts"' }).end();
 
 describe("a chart, rendered by the real helm", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster chart,-"));
@@ -62,13 +74,9 @@ describe("a chart, rendered by the real helm", () => {
     ]);
   });
 
-  it("comes from a repository with a login, is fetched once, and leaves no password behind", async () => {
-    const entry = { apiVersion: "v2", name: "sample", version: "1.2.3", urls: ["sample.tgz"] };
-    const guarded = (body) => (request, response) =>
-      request.headers.authorization === `Basic ${btoa("me:hunter")}`
-        ? response.end(body)
-        : response.writeHead(401).end();
-    routes["/index.yaml"] = guarded(JSON.stringify({ apiVersion: "v1", entries: { sample: [entry] } }));
+  it("comes from a repository with a login, in the version asked for, is fetched once, and leaves no password behind", async () => {
+    const newer = { ...entry, version: "2.0.0", urls: ["newer.tgz"] };
+    routes["/index.yaml"] = guarded(indexOf(newer, entry));
     routes["/sample.tgz"] = guarded(archive);
     const args = {
       chart: "sample",
@@ -80,12 +88,35 @@ describe("a chart, rendered by the real helm", () => {
     expect(readdirSync(join(directory, "cache/charts")).join()).to.match(/^\w+\.tgz$/);
   });
 
-  it("comes from an OCI registry", async () => {
+  it("comes from a repository with an authority of its own, that asks for a client certificate", async () => {
+    const { ca, issue } = await newAuthority();
+    const [serving, client] = await Promise.all([issue("CN=charts"), issue("CN=me")]);
+    const files = { caFile: ca, certFile: client.cert, keyFile: client.key };
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(directory, name), content);
+    const secure = createServer({ ...serving, ca, requestCert: true }, ({ url }, response) =>
+      response.end(url === "/index.yaml" ? indexOf(entry) : archive),
+    );
+    await once(secure.listen(0, "127.0.0.1"), "listening");
+    const repo = `https://127.0.0.1:${secure.address().port}`;
+    const fetchWith = (options: object) => settingsOf({ chart: "sample", repositoryOpts: { repo, ...options } });
+    const login = { certFile: "certFile", keyFile: "keyFile" };
+    try {
+      expect(await fetchWith({ caFile: "caFile", ...login })).to.include({ colour: "red" });
+      expect(await fetchWith(login).catch(String)).to.include("x509");
+      expect(await fetchWith({ caFile: "caFile" }).catch(String)).to.include("cannot be reached");
+    } finally {
+      secure.close().closeAllConnections();
+    }
+  });
+
+  it("comes from an OCI registry, with or without a login", async () => {
     function serve(kind: string, mediaType: string, bytes: Buffer, tag?: string) {
       const digest = `sha256:${sha256Of(bytes)}`;
       const headers = { "content-type": mediaType, "content-length": bytes.length, "docker-content-digest": digest };
-      for (const name of [digest, tag])
+      for (const name of [digest, tag]) {
         routes[`/v2/sample/${kind}/${name}`] = (_, r) => r.writeHead(200, headers).end(bytes);
+        routes[`/v2/private/${kind}/${name}`] = guarded(bytes, headers);
+      }
       return { mediaType, digest, size: bytes.length };
     }
     const json = (value: object) => Buffer.from(JSON.stringify(value));
@@ -103,6 +134,21 @@ describe("a chart, rendered by the real helm", () => {
     );
     const chart = `${server.url.replace("http", "oci")}/sample`;
     expect(await settingsOf({ chart, version: "1.2.3", plainHttp: true })).to.include({ colour: "red" });
+
+    routes["/v2/"] = guarded("{}");
+    const args = { chart: chart.replace(/sample$/, "private"), version: "1.2.3", plainHttp: true };
+    expect(await settingsOf(args).catch(String)).to.match(/^Error: chart: /);
+    const repositoryOpts = { username: "me", password: "hunter" };
+    expect(await settingsOf({ ...args, repositoryOpts })).to.include({ colour: "red" });
+  });
+
+  it("has no hooks with `skipHooks`", async () => {
+    const [usual, skipped] = await Promise.all(
+      [false, true].map((skipHooks) => render({ chart: "sample", skipHooks })),
+    );
+    expect(usual.hooks).to.include.keys("pre-install ConfigMap default/test-first");
+    expect(skipped.hooks).to.deep.equal({});
+    expect(skipped.objects).to.have.all.keys(Object.keys(usual.objects));
   });
 
   it("fetches helm when it is not on PATH, though a folder of that name is", async () => {

@@ -18,6 +18,13 @@ const NAME = "fitted-test-dev";
 const [FIRST, CHOSEN] = [`${NAME}-control-plane-1`, `${NAME}-chosen`];
 const TAINT = { key: "dedicated", value: "batch", effect: "NoSchedule" };
 
+/** The lab's guest has no chattr. The numbers are FS_IOC_GETFLAGS, FS_IMMUTABLE_FL and FS_IOC_SETFLAGS. */
+function toggleImmutable(file: string) {
+  const script = `open F, shift or die $!; ioctl F, 0x80086601, $flags = pack "q" or die $!;
+    ioctl F, 0x40086602, $flags = pack "q", 16 ^ unpack "l", $flags or die $!`;
+  return askLab("shell", `perl -e '${script}' ${file}`);
+}
+
 describe("a cluster with a name made for it, the user's authority, and a ClusterNode that changes", () => {
   let [stack, cluster, authority, unshare] = [];
   const clusterArgs = {
@@ -121,6 +128,22 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     expect(await dockerCli(["exec", CHOSEN, "systemctl", "is-active", "kubelet"])).to.equal("active");
   });
 
+  it("makes the containers again that the engine has failed to remove, with the same node", async function () {
+    if (!isInLab()) skip(this, "only the lab's engine is ours to obstruct");
+    const { uid } = (await chosen()).metadata;
+    for (const name of [CHOSEN, `${NAME}-gateway`]) {
+      const file = await dockerCli(["inspect", "--format={{.HostnamePath}}", name]);
+      await toggleImmutable(file);
+      await dockerCli(["rm", "--force", name]).catch(() => undefined);
+      await toggleImmutable(file);
+      expect(await dockerCli(["inspect", "--format={{.State.Dead}}", name])).to.equal("true");
+    }
+    program();
+    expect(await stack.up("--refresh")).to.include(`${CHOSEN} has lost its container`);
+    expect((await chosen()).metadata.uid).to.equal(uid);
+    expect(await dockerCli(["exec", CHOSEN, "systemctl", "is-active", "kubelet"])).to.equal("active");
+  });
+
   it("shows the machine what the node mounts in a `Bidirectional` folder", async function () {
     if (!isInLab()) skip(this, "only the lab's machine is ours to mount on");
     program({ mounts: [{ hostPath: "shared", nodePath: "/shared", propagation: "Bidirectional" }] });
@@ -147,6 +170,8 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     expect(before).to.match(/^(running [\d.]+\n?){3}$/);
     await unshare();
     unshare = undefined;
+    // Or else the disk may forget that a node was removed.
+    await askLab("shell", "sync");
     await askLab("cut-power");
     await eventually(before, addresses, undefined, 400);
     await eventually([FIRST, `${NAME}-last`], () => cluster.nodeNames(), undefined, 400);

@@ -29,8 +29,11 @@ export const clusterLabels = ({ clusterId, name }: Pick<Identity, "clusterId" | 
   [LABELS.cluster]: name,
 });
 
+/** A removal that failed, or that a power cut ended, leaves a container that never starts again. */
+const isHalfRemoved = ({ State }: Docker.ContainerInfo): boolean => State === "dead" || State === "removing";
+
 export function powerOf(container: Docker.ContainerInfo | undefined): Power {
-  if (!container) return "missing";
+  if (!container || isHalfRemoved(container)) return "missing";
   return container.State === "running" || container.State === "paused" ? container.State : "stopped";
 }
 
@@ -51,7 +54,7 @@ export class Owned {
   }
 
   async container(host: string): Promise<Docker.ContainerInfo | undefined> {
-    return (await this.containers({ [LABELS.host]: host }))[0];
+    return (await this.containers({ [LABELS.host]: host })).find((each) => !isHalfRemoved(each));
   }
 
   async volumes(labels: Labels = {}): Promise<Docker.VolumeInspectInfo[]> {

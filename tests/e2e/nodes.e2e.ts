@@ -87,9 +87,10 @@ describe("a dual-stack cluster that changes in place", () => {
     expect(names).to.include("DNS:api.example.com");
     const pods = "/api/v1/namespaces/kube-system/pods";
     const { items } = await cluster.get(`${pods}?labelSelector=k8s-app%3Dkube-dns`);
-    const { name } = items.find(({ metadata }) => !metadata.deletionTimestamp).metadata;
-    await cluster.fetchInPod("http://web");
-    const log = await cluster.api.send("GET", `${pods}/${name}/log`, { signal: AbortSignal.timeout(30_000) });
+    const { metadata, status } = items.find(({ metadata }) => !metadata.deletionTimestamp);
+    // The Service may still lead to the old pod, which answers while it ends.
+    await cluster.inPod(`nslookup -type=a web.default.svc.cluster.local ${status.podIP}`);
+    const log = await cluster.api.send("GET", `${pods}/${metadata.name}/log`, { signal: AbortSignal.timeout(30_000) });
     expect(log).to.include("web.default.svc.cluster.local");
   });
 

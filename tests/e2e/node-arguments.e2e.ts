@@ -32,11 +32,11 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     security: { certificateAuthority: { cert: "ca.pem", key: "ca.pem" } },
   };
 
-  function program(nodeArgs = {}, { args = {}, more = "" } = {}) {
+  function program(nodeArgs = {}, { args = {}, more = "", resource = "dev", options = {}, withNode = true } = {}) {
     const node = { name: "chosen", taints: [TAINT], cpus: 0.5, memory: "1Gi", ...nodeArgs };
     stack.program(`
-      const cluster = new LocalCluster("dev", ${JSON.stringify({ ...clusterArgs, ...args })});
-      new ClusterNode("extra", { cluster, ...${JSON.stringify(node)} });
+      const cluster = new LocalCluster("${resource}", ${JSON.stringify({ ...clusterArgs, ...args })}, ${JSON.stringify(options)});
+      ${withNode ? `new ClusterNode("extra", { cluster, ...${JSON.stringify(node)} });` : ""}
       ${more}
       export const { kubeconfig, certificateAuthority } = cluster;
     `);
@@ -87,9 +87,7 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
   });
 
   it("keeps the made name when the resource is renamed with an alias", async () => {
-    program();
-    const renamed = readFileSync(join(stack.directory, "index.js"), "utf8").replace('"dev"', '"renamed"');
-    stack.write("index.js", renamed.replace("});", '}, { aliases: [{ name: "dev" }] });'));
+    program({}, { resource: "renamed", options: { aliases: [{ name: "dev" }] } });
     expect(await stack.changes()).to.deep.equal({});
   });
 
@@ -162,7 +160,7 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     const last = 'new ClusterNode("last", { cluster });';
     program({}, { more: last });
     await stack.up();
-    stack.program(`const cluster = new LocalCluster("dev", ${JSON.stringify(clusterArgs)}); ${last}`);
+    program({}, { more: last, withNode: false });
     await stack.up();
     const format = "--format={{.State.Status}} {{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}";
     const addresses = () => dockerCli(["inspect", format, FIRST, `${NAME}-last`, `${NAME}-gateway`]);

@@ -44,7 +44,8 @@ function tellingLines(log: string): string[] {
   const unusual = errors.filter((line) => /^F|command failed/.test(line) || !ROUTINE.test(line));
   const chosen = [unusual, errors].find((some) => some.length > 0) ?? lines;
   const messages = chosen.map((line) => line.replace(/^[IWEF]\d{4} [^\]]*\] /, "").slice(0, 500));
-  return [...new Map(messages.map((line) => [line.replace(/0x[\da-f]+|\d+/g, ""), line])).values()].slice(-LINES_SHOWN);
+  const kinds = messages.map((line) => line.replace(/0x[\da-f]+|\d+/g, ""));
+  return messages.filter((_, index) => kinds.lastIndexOf(kinds[index] ?? "") === index).slice(-LINES_SHOWN);
 }
 
 /** The failure's message, followed by what the host's kubelet has to say. */

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { expect } from "chai";
 import { sharedKubeletFiles } from "../../../provider/engine/cluster/steps/node-setup.js";
+import { withKubeletLog } from "../../../provider/engine/kubeadm/kubelet.js";
 import { nodeFiles } from "../../../provider/engine/preparation/node-files.js";
 
 describe("a kubelet of each version", () => {
@@ -37,5 +38,17 @@ describe("a kubelet of each version", () => {
       JSON.parse(sharedKubeletFiles(version, { fields, flags: {}, patches: [] })[0].content).failCgroupV1;
     expect([field("1.30.9"), field("1.31.0"), field("1.35.0")]).to.deep.equal([undefined, false, false]);
     expect(field("1.35.0", { failCgroupV1: true })).to.equal(true);
+  });
+});
+
+describe("the kubelet's log in an error", () => {
+  it("shows a complaint that goes on, however many others came since it began", async () => {
+    const others = [..."abcdefghij"].map((letter) => `trouble with ${letter}`);
+    const stdout = ["etcd backs off 10s", ...others, "etcd backs off 20s"]
+      .map((message) => `E0102 03:04:05.678901 42 kubelet.go:1] ${message}\n`)
+      .join("");
+    const host = { run: async () => ({ code: 0, stdout, stderr: "" }) };
+    const shown = (await withKubeletLog("It failed.", host, AbortSignal.timeout(10_000))).split("\n  ").slice(1);
+    expect(shown).to.deep.equal([...others.slice(-7), "etcd backs off 20s"]);
   });
 });

@@ -10,6 +10,7 @@ import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
+import { dockerCli } from "./machine.js";
 import { realRig } from "./real-rig.js";
 
 const NAME = "e2e-cut";
@@ -74,6 +75,12 @@ describe("a stack in trouble", () => {
     await cluster.get("/api/v1/namespaces/default/configmaps/kept");
   }
 
+  async function expectFullDiskToFail(...command: string[]) {
+    await askLab("shell", `fallocate --length 1T ${FILLING} || true`);
+    const output = await stack.failing(...command).finally(() => askLab("shell", `rm ${FILLING}`));
+    expect(output).to.include("There is no space left on the engine's disk");
+  }
+
   before(async () => {
     stack = await Stack.create("first");
     stack.env.LOCALCLUSTER_CACHE = join(stack.directory, "cache");
@@ -126,9 +133,22 @@ describe("a stack in trouble", () => {
   it("says that the engine's disk is full, and goes on once there is room", async function () {
     if (!isInLab()) skip(this, "only the lab's disk is ours to fill");
     stack.program(program(2));
-    await askLab("shell", `fallocate --length 1T ${FILLING} || true`);
-    const output = await stack.failing(...UP).finally(() => askLab("shell", `rm ${FILLING}`));
-    expect(output).to.include("There is no space left on the engine's disk");
+    await expectFullDiskToFail(...UP);
+    await expectNextUpToGive(2);
+  });
+
+  it("brings back an etcd that died under its API server, once there is room, and keeps the other pods", async function () {
+    if (!isInLab()) skip(this, "only the lab's disk is ours to fill");
+    const onNode = (...argv: string[]) => dockerCli(["exec", `${NAME}-control-plane-1`, ...argv]);
+    const pidOf = (name: string) => onNode("pgrep", "--exact", name);
+    const [runtime, dns] = [await pidOf("containerd"), await pidOf("coredns")];
+    await onNode("systemctl", "stop", "kubelet");
+    await onNode("pkill", "-KILL", "etcd");
+
+    await expectFullDiskToFail(...UP, "--refresh");
+    expect(await pidOf("containerd")).to.equal(runtime);
+    await stack.pulumi(...UP, "--refresh");
+    expect(await pidOf("coredns")).to.equal(dns);
     await expectNextUpToGive(2);
   });
 

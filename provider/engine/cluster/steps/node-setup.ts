@@ -10,7 +10,6 @@ import { hasStatus } from "../../kubernetes/client.js";
 import { gatherFacts } from "../../preparation/facts.js";
 import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { recording } from "../../preparation/record.js";
-import { UNIT } from "../../runtimes/runtime.js";
 import { mergeFields } from "../../spec/documents.js";
 import type { StaticPod } from "../../spec/node-values.js";
 import type { StepOf } from "../step.js";
@@ -143,8 +142,4 @@ export function configureNode(context: Context, { node }: StepOf<"configure-node
       await execute(host, withRelease(cluster.version, ...phase), { signal });
     }),
   );
-}
-
-export function revive(context: Context, { host }: StepOf<"revive">): Promise<void> {
-  return restartKubelet(context.cluster.driver.host(host), context, [UNIT, "localcluster-agent"]);
 }

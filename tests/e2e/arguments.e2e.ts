@@ -10,7 +10,7 @@ import { companyAuthority } from "../support/openssl.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { busybox, LiveCluster } from "./live-cluster.js";
-import { browse, buildImage, dockerCli, pullBusybox, shareFolder } from "./machine.js";
+import { browse, buildImage, dockerCli, onNode, pullBusybox, shareFolder } from "./machine.js";
 
 const NAME = "e2e-arguments";
 const NODE = `${NAME}-main`;
@@ -66,7 +66,6 @@ const everything = ([api, registry, web]: number[]) => ({
 
 describe("a cluster with every argument set", () => {
   let [stack, ports, unshare] = [];
-  const onNode = (script: string) => dockerCli(["exec", NODE, "sh", "-c", script]);
   function up(more = {}, ...flags: string[]) {
     const args = JSON.stringify({ ...everything(ports), ...more });
     stack.program(`export const { kubeconfig, kubeconfigPath, registry } = new LocalCluster("dev", ${args});`);
@@ -106,11 +105,13 @@ describe("a cluster with every argument set", () => {
   });
 
   it("keeps the proxy that the environment had when it was made", async () => {
-    expect(await onNode("tr '\\0' '\\n' </proc/$(pgrep -x kubelet)/environ")).to.include("=http://proxy.test:3128");
+    expect(await onNode(NODE, "tr '\\0' '\\n' </proc/$(pgrep -x kubelet)/environ")).to.include(
+      "=http://proxy.test:3128",
+    );
   });
 
   it("has a runtime with the settings that it was given", async () => {
-    expect(await onNode("curl --silent http://127.0.0.1:1338/v1/metrics")).to.include("containerd_");
+    expect(await onNode(NODE, "curl --silent http://127.0.0.1:1338/v1/metrics")).to.include("containerd_");
   });
 
   it("says where its kubeconfig and its registry are", async () => {
@@ -128,7 +129,7 @@ describe("a cluster with every argument set", () => {
     if (!isInLab()) skip(this, "only the lab's machine is ours to mount on");
     const inner = `'${realpathSync(stack.directory)}/shared/inner'`;
     await askLab("shell", `mount -t tmpfs none ${inner} && echo later >${inner}/word`);
-    const seen = await onNode("cat /shared/inner/word").finally(() => askLab("shell", `umount ${inner}`));
+    const seen = await onNode(NODE, "cat /shared/inner/word").finally(() => askLab("shell", `umount ${inner}`));
     expect(seen).to.equal("later");
   });
 });

@@ -10,7 +10,7 @@ import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
-import { dockerCli } from "./machine.js";
+import { onNode } from "./machine.js";
 import { realRig } from "./real-rig.js";
 
 const NAME = "e2e-cut";
@@ -139,11 +139,11 @@ describe("a stack in trouble", () => {
 
   it("brings back an etcd that died under its API server, once there is room, and keeps the other pods", async function () {
     if (!isInLab()) skip(this, "only the lab's disk is ours to fill");
-    const onNode = (...argv: string[]) => dockerCli(["exec", `${NAME}-control-plane-1`, ...argv]);
-    const pidOf = (name: string) => onNode("pgrep", "--exact", name);
+    const node = `${NAME}-control-plane-1`;
+    const pidOf = (name: string) => onNode(node, `pgrep --exact ${name}`);
     const [runtime, dns] = [await pidOf("containerd"), await pidOf("coredns")];
-    await onNode("systemctl", "stop", "kubelet");
-    await onNode("pkill", "-KILL", "etcd");
+    await onNode(node, "systemctl stop kubelet");
+    await onNode(node, "pkill -KILL etcd");
 
     await expectFullDiskToFail(...UP, "--refresh");
     expect(await pidOf("containerd")).to.equal(runtime);

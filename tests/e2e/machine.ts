@@ -17,6 +17,8 @@ export async function dockerCli(args: string[], stdin = "") {
   return (await running).stdout.trim();
 }
 
+export const onNode = (node: string, script: string) => dockerCli(["exec", node, "sh", "-c", script]);
+
 export async function pullBusybox() {
   const source = isInLab() ? `${REGISTRY}/library/busybox` : "busybox";
   await dockerCli(["pull", source]);

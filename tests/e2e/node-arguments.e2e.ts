@@ -12,7 +12,7 @@ import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { LiveCluster, onEngine, webServer } from "./live-cluster.js";
-import { dockerCli, shareFolder } from "./machine.js";
+import { dockerCli, onNode, shareFolder } from "./machine.js";
 
 const NAME = "fitted-test-dev";
 const [FIRST, CHOSEN] = [`${NAME}-control-plane-1`, `${NAME}-chosen`];
@@ -146,10 +146,9 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     if (!isInLab()) skip(this, "only the lab's machine is ours to mount on");
     program({ mounts: [{ hostPath: "shared", nodePath: "/shared", propagation: "Bidirectional" }] });
     await stack.up();
-    const onNode = (script: string) => dockerCli(["exec", CHOSEN, "sh", "-c", script]);
-    await onNode("mount -t tmpfs none /shared/inner && echo mounted >/shared/inner/word");
+    await onNode(CHOSEN, "mount -t tmpfs none /shared/inner && echo mounted >/shared/inner/word");
     const seen = await askLab("shell", `cat '${realpathSync(stack.directory)}/shared/inner/word'`).finally(() =>
-      onNode("umount /shared/inner"),
+      onNode(CHOSEN, "umount /shared/inner"),
     );
     expect(seen.trim()).to.equal("mounted");
     expect(existsSync(join(stack.directory, "shared/inner/word"))).to.equal(false);

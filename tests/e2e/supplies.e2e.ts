@@ -6,7 +6,7 @@ import { freePorts } from "../support/api-server.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
-import { browse, buildImage, dockerCli, pullBusybox, serveOnMachine, shareFolder, UDP } from "./machine.js";
+import { browse, buildImage, dockerCli, onNode, pullBusybox, serveOnMachine, shareFolder, UDP } from "./machine.js";
 
 const NAME = "e2e-supplies";
 const [FIRST, EXTRA] = [`${NAME}-control-plane-1`, `${NAME}-extra`];
@@ -36,7 +36,6 @@ describe("what a cluster is supplied with", () => {
     program();
     return stack.up();
   }
-  const onNode = (node: string, script: string) => dockerCli(["exec", node, "sh", "-c", script]);
   const withClaim = (script: string) => ({
     nodeSelector: { "kubernetes.io/hostname": EXTRA },
     securityContext: { runAsUser: 1234 },

@@ -1,1 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { root } from "./run.js";
+
+const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/;
+
 export const mocha = (args: string[]): string[] => [process.execPath, "node_modules/mocha/bin/mocha.js", ...args];
+
+async function reportOf(args: string[], isShown: boolean): Promise<{ hasPassed: boolean; report: string }> {
+  const [command = "", ...rest] = mocha(args);
+  const child = spawn(command, rest, { cwd: root, stdio: ["ignore", "pipe", "inherit"] });
+  let report = "";
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    report += text;
+    if (isShown) process.stdout.write(text);
+  });
+  const [code] = await once(child, "close");
+  return { hasPassed: code === 0, report };
+}
+
+/** A run that ended before it gave its totals counts as one failure. */
+function totalsOf(reports: string[]): string {
+  const counts = reports.map((report) => TOTALS.exec(report.trimEnd().split("\n").at(-1) ?? "")?.slice(1) ?? [0, 1]);
+  const [passed, failed, skipped] = [0, 1, 2].map((at) => counts.reduce((sum, each) => sum + Number(each[at] ?? 0), 0));
+  return `${passed} passed, ${failed} failed${skipped ? `, ${skipped} skipped` : ""}`;
+}
+
+/** Runs Mocha twice at once, and returns an exit code. The second report is held back until both have ended. */
+export async function mochaSideBySide(first: string[], second: string[]): Promise<number> {
+  const runs = await Promise.all([reportOf(first, true), reportOf(second, false)]);
+  console.log(`${runs[1].report}\nIn all:\n${totalsOf(runs.map(({ report }) => report))}`);
+  return runs.every(({ hasPassed }) => hasPassed) ? 0 : 1;
+}

@@ -33,13 +33,18 @@ function environment(directory: string, debian: string, version: string) {
   };
 }
 
+/** Installs what the rig runs, and returns the folder of Debian's share of it. */
+export async function installRig() {
+  await installPrograms(["current", "1.33.4"]);
+  return buildPrograms();
+}
+
 /** `made` are fields of the cluster's identity. */
 export async function processRig(context: Mocha.Context, version = KUBERNETES_VERSION, made = {}): Promise<Rig> {
   const obstacle = labObstacle();
   if (obstacle && process.env.CI) throw new Error(`The rig cannot run, and CI skips nothing: ${obstacle}.`);
   if (obstacle) skip(context, `the rig cannot run here: ${obstacle}`);
-  await installPrograms(["current", "1.33.4"]);
-  const debian = await buildPrograms();
+  const debian = await installRig();
   // In memory, so that etcd's and the record's flushes wait for no disk.
   const directory = mkdtempSync("/dev/shm/localcluster-rig-");
   const published = createServer((client) => pipeline(client, connect(driver.socket), client, () => client.destroy()));

@@ -113,7 +113,7 @@ const MIRRORED = [
 
 export async function buildLab() {
   if (!existsSync(labCache) || !builtPart("kernel")) {
-    console.error("The lab's first build takes 10 to 15 minutes on two cores, and keeps about 2 GB.");
+    console.error("The lab's first build takes up to 25 minutes on two cores, and keeps about 2 GB.");
   }
   await installPrograms(["current", "images", ...EARLIER_VERSIONS]);
   await installTools(BUILD_TOOLS);

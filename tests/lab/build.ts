@@ -72,9 +72,15 @@ async function part(name: string, args: string[] = [], otherFiles: string[] = []
 }
 
 /** The folder of Debian's etcd, HAProxy and registry. */
-export async function buildPrograms() {
+async function buildPrograms() {
   await installTools(["mmdebstrap", "iproute2", "curl"]);
   return part("programs");
+}
+
+/** Installs what the rig runs, and returns the folder of Debian's share of it. */
+export async function installRig() {
+  await installPrograms(["current", "1.33.4"]);
+  return buildPrograms();
 }
 
 /** The folder of a part, if it has been built. */

@@ -7,10 +7,10 @@ import { pipeline } from "node:stream";
 import { globSync } from "tinyglobby";
 import { createAuthority, issueClient } from "../../../provider/engine/kubeadm/certificates.js";
 import { resolveSources } from "../../../provider/engine/spec/sources.js";
-import { buildPrograms, labObstacle, recipe } from "../../lab/build.js";
+import { installRig, labObstacle, recipe } from "../../lab/build.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { quietOperation } from "../../support/operation.js";
-import { installPrograms, KUBERNETES_VERSION, programsOfVersion, skip } from "../../support/programs.js";
+import { KUBERNETES_VERSION, programsOfVersion, skip } from "../../support/programs.js";
 import type { Rig } from "../scenarios.js";
 import { OF_KUBERNETES, ProcessDriver, rigFile } from "./process-driver.js";
 
@@ -31,12 +31,6 @@ function environment(directory: string, debian: string, version: string) {
     ETCD: join(debian, "bin/etcd"),
     BORN_AS: version,
   };
-}
-
-/** Installs what the rig runs, and returns the folder of Debian's share of it. */
-export async function installRig() {
-  await installPrograms(["current", "1.33.4"]);
-  return buildPrograms();
 }
 
 /** `made` are fields of the cluster's identity. */

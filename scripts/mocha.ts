@@ -1,8 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { formatTotals, readTotals } from "../tests/support/totals.cjs";
 import { root } from "./run.js";
-
-const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/;
 
 export const mocha = (args: string[]): string[] => [process.execPath, "node_modules/mocha/bin/mocha.js", ...args];
 
@@ -20,9 +19,10 @@ async function reportOf(args: string[], isShown: boolean): Promise<{ hasPassed: 
 
 /** A run that ended before it gave its totals counts as one failure. */
 function totalsOf(reports: string[]): string {
-  const counts = reports.map((report) => TOTALS.exec(report.trimEnd().split("\n").at(-1) ?? "")?.slice(1) ?? [0, 1]);
-  const [passed, failed, skipped] = [0, 1, 2].map((at) => counts.reduce((sum, each) => sum + Number(each[at] ?? 0), 0));
-  return `${passed} passed, ${failed} failed${skipped ? `, ${skipped} skipped` : ""}`;
+  const totals = reports.map((report) => readTotals(report) ?? { passed: 0, failed: 1, skipped: 0 });
+  const sumOf = (outcome: "passed" | "failed" | "skipped"): number =>
+    totals.reduce((sum, each) => sum + each[outcome], 0);
+  return formatTotals({ passed: sumOf("passed"), failed: sumOf("failed"), skipped: sumOf("skipped") });
 }
 
 /** Runs Mocha twice at once, and returns an exit code. The second report is held back until both have ended. */

@@ -1,10 +1,11 @@
 const { reporters } = require("mocha");
+const { formatTotals } = require("./totals.cjs");
 
 /** Mocha's usual report, closed by one line of totals. */
 module.exports = class extends reporters.Spec {
   epilogue() {
     super.epilogue();
     const { passes, failures, pending } = this.stats;
-    console.log(`${passes} passed, ${failures} failed${pending > 0 ? `, ${pending} skipped` : ""}`);
+    console.log(formatTotals({ passed: passes, failed: failures, skipped: pending }));
   }
 };

@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import type { Identity } from "../identity.js";
 import type { KeyPair } from "../kubeadm/certificates.js";
@@ -12,12 +13,26 @@ type Departure = Property & { readonly isKnown: boolean };
 /** Of an argument that also holds credentials, which may change. */
 const DECISIVE: Record<string, string> = { "etcd.external": "endpoints", "security.certificateAuthority": "cert" };
 
+/** One spelling of a host and its port, whatever its case, its form of IPv6, and any dot or slash at its end. */
+function authorityOf(address: string): string {
+  const url = `tcp://${(isIPv6(address) ? `[${address}]` : address).replace(/^https:\/\//, "").toLowerCase()}`;
+  if (!URL.canParse(url)) return address;
+  const { hostname, port } = new URL(url);
+  return `${hostname.replace(/\.$/, "")}:${port}`;
+}
+
+function areSameAddresses(...both: [wanted: unknown, actual: string | readonly string[] | undefined]): boolean {
+  const [wanted, actual] = both.map((each) => new Set([each ?? []].flat().map(String).map(authorityOf)));
+  return isDeepStrictEqual(wanted, actual);
+}
+
 function isAsMade({ name, path }: Property, wanted: unknown, identity: Identity, projectDirectory: string): boolean {
-  if (name === "etcd.external") return isDeepStrictEqual(valueAt(wanted, ["endpoints"]), identity.externalEtcd);
+  if (name === "etcd.external") return areSameAddresses(valueAt(wanted, ["endpoints"]), identity.externalEtcd);
   if (name === "driver") return wanted === undefined ? usesContainers(identity.driver) : wanted === identity.driver;
-  if (name === "apiServer.virtualIp") return wanted === identity.machines?.virtualIp;
-  if (name === "apiServer.endpoint") return wanted === identity.machines?.endpoint;
+  if (name === "apiServer.virtualIp") return areSameAddresses(wanted, identity.machines?.virtualIp);
+  if (name === "apiServer.endpoint") return areSameAddresses(wanted, identity.machines?.endpoint);
   if (wanted === undefined) return true;
+  if (name === "apiServer.listenAddress") return areSameAddresses(wanted, identity.listenAddress);
   if (name === "security.certificateAuthority") {
     return readCertificates((wanted as KeyPair).cert, `${name}.cert`, projectDirectory) === identity.ca.cert;
   }

@@ -14,18 +14,22 @@ export interface Chosen extends FoundCluster {
 }
 
 /** With no name, the only cluster there is. */
-function pick(clusters: readonly FoundCluster[], name: string | undefined): FoundCluster {
+function pick({ record }: Engine, clusters: readonly FoundCluster[], name: string | undefined): FoundCluster {
   const names = clusters.map(({ identity }) => identity.name);
-  if (names.length === 0) throw new Error("The engine has no cluster. Make one with `pulumi up`.");
+  if (names.length === 0)
+    throw new Error(
+      `The engine at ${record.host} has no cluster. Make one with \`pulumi up\`, or point DOCKER_HOST or the Docker context at another engine.`,
+    );
   if (!name && names.length > 1) throw new UsageError(`Name one of the clusters: ${names.join(", ")}.`);
   const found = clusters.find(({ identity }) => identity.name === (name ?? names[0]));
-  if (!found) throw new Error(`There is no cluster called "${name}". ${suggest(`${name}`, names)}`);
+  if (!found)
+    throw new Error(`The engine at ${record.host} has no cluster called "${name}". ${suggest(`${name}`, names)}`);
   return found;
 }
 
 export async function choose(name: string | undefined, { env }: Operation): Promise<Chosen> {
   const engine = await findEngine(env);
-  return { ...pick(await findClusters(engine), name), engine };
+  return { ...pick(engine, await findClusters(engine), name), engine };
 }
 
 /** Hosts that were made with `kubernetes: false` have no keys, and no API that would ask for them. */

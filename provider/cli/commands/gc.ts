@@ -36,8 +36,9 @@ async function namedClusters(engine: Engine, names: readonly string[], operation
   ]);
   return [...new Set(names)].flatMap((name) => {
     const ids = [...known].flatMap(([id, each]) => (each === name ? id : []));
-    const advice = known.size > 0 ? suggest(name, [...known.values()]) : "The engine has none.";
-    if (ids.length === 0) throw new Error(`There is no cluster called "${name}". ${advice}`);
+    const advice = known.size > 0 ? suggest(name, [...known.values()]) : "Check DOCKER_HOST and the Docker context.";
+    if (ids.length === 0)
+      throw new Error(`The engine at ${engine.record.host} has no cluster called "${name}". ${advice}`);
     return ids.map((clusterId) => ({
       kind: "cluster" as const,
       name,

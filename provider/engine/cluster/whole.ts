@@ -2,8 +2,8 @@
 import { clusterAddonDrift, convergeClusterAddons } from "../addons/cluster-set.js";
 import { type Session, withSession } from "../addons/live/session.js";
 import type { Manifests } from "../addons/manifest.js";
-import { reconnect } from "../hosts/docker/engine.js";
 import { requireFreePorts } from "../hosts/docker/port-holders.js";
+import { reconnect } from "../hosts/docker/reconnect.js";
 import type { HostState } from "../hosts/driver.js";
 import type { Reach } from "../hosts/machines/machine.js";
 import type { Identity } from "../identity.js";
@@ -76,7 +76,7 @@ export async function bringAbout(
   const cluster = await open(whole, operation);
   const claims = portClaims(spec);
   if (identity.engine && claims.length > 0)
-    await requireFreePorts(await reconnect(identity.engine, operation.env), claims, identity.name);
+    await requireFreePorts(await reconnect(identity, operation.env), claims, identity.name);
   const wanted = wantedCluster(spec, identity, established, operation.projectDirectory);
   const failed = new AbortController();
   const beside = { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) };

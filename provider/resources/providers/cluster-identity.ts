@@ -1,5 +1,6 @@
 // It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
+import { messageOf } from "../../engine/errors.js";
 import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
 import { componentsOf } from "../../engine/kubeadm/components.js";
 import type { Operation } from "../../engine/operation.js";
@@ -93,6 +94,14 @@ async function checkArguments(olds: Props, news: Props, operation: Operation): P
   readKubeconfig(kubeconfigPath(spec.kubeconfigFile.path, operation));
 }
 
+/** The refresh that found no node may have asked another engine. */
+async function isStillLost(state: Props, operation: Operation): Promise<boolean> {
+  return (await life()).isLost(state.__identity as Identity, operation).catch((error: unknown) => {
+    operation.warn(`Not replaced, though the last refresh found no node: ${messageOf(error)}`);
+    return false;
+  });
+}
+
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
     await checkArguments(olds, news, operation);
@@ -100,12 +109,12 @@ export const provider: Provider = {
     return { inputs: markReplacement(olds, news) };
   },
 
-  async diff({ projectDirectory }, _id, state, news): Diffed {
-    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news), projectDirectory);
+  async diff(operation, _id, state, news): Diffed {
+    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news), operation.projectDirectory);
     const replaces = [
       ...changed.filter(({ change }) => change === "replaces").map(({ path }) => String(path[0])),
       ...replacedFor(news),
-      ...(state.lost ? ["lost"] : []),
+      ...(state.lost && (await isStillLost(state, operation)) ? ["lost"] : []),
     ];
     return { changes: replaces.length > 0, replaces, deleteBeforeReplace: true };
   },

@@ -26,11 +26,10 @@ export function partOf(inputs: Props, ...keys: (keyof ClusterSpec)[]): ClusterSp
 }
 
 async function engineFor(inputs: Props, { env }: Operation): Promise<Engine | undefined> {
-  const { findEngine, reconnect } = await import("../../engine/hosts/docker/engine.js");
-  const record = identityIn(inputs)?.engine;
-  return (record ? reconnect(record, env) : findEngine(env, inputs.driver === "podman" ? "podman" : undefined)).catch(
-    () => undefined,
-  );
+  const { findEngine } = await import("../../engine/hosts/docker/engine.js");
+  const { reconnect } = await import("../../engine/hosts/docker/reconnect.js");
+  const [identity, kind] = [identityIn(inputs), inputs.driver === "podman" ? ("podman" as const) : undefined];
+  return (identity?.engine ? reconnect(identity, env) : findEngine(env, kind)).catch(() => undefined);
 }
 
 /** Returns a mark of where the sources are, which changes when the project moves. */

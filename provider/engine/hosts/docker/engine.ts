@@ -50,7 +50,7 @@ function unreachable({ host }: EngineAddress, error: unknown): NoEngineError {
   );
 }
 
-async function connect(address: EngineAddress): Promise<Engine> {
+export async function connect(address: EngineAddress): Promise<Engine> {
   const options = transportOptions(address);
   const info = (await new Docker({ ...options, timeout: HELLO_MS }).info().catch((error: unknown) => {
     throw unreachable(address, error);
@@ -104,17 +104,4 @@ export async function findEngine(env: NodeJS.ProcessEnv, kind?: EngineKind): Pro
     }
   }
   throw failures[0] ?? new NoEngineError(ADVICE[kind ?? "docker"]);
-}
-
-/** The engine that a cluster is on. Another Docker context must not make the cluster look deleted. */
-export async function reconnect(record: EngineRecord, env: NodeJS.ProcessEnv): Promise<Engine> {
-  try {
-    return await connect(record);
-  } catch (error) {
-    for (const kind of ["docker", "podman"] as const) {
-      const moved = await findEngine(env, kind).catch(() => undefined);
-      if (moved?.record.id === record.id) return moved;
-    }
-    throw error;
-  }
 }

@@ -1,17 +1,15 @@
 import type { Operation } from "../../operation.js";
 import type { Reservation, Site, Whereabouts } from "../site.js";
-import type { EngineKind, EngineRecord } from "./discovery.js";
+import type { EngineKind } from "./discovery.js";
 import { DockerDriver } from "./driver.js";
-import { type Engine, findEngine, reconnect } from "./engine.js";
+import { findEngine } from "./engine.js";
 import { Owned } from "./owned.js";
+import { reconnect } from "./reconnect.js";
 import { reserve } from "./reservation.js";
 import { requireRootlessNeeds } from "./rootless.js";
 
-const engineOf = ({ engine }: Whereabouts, { env }: Operation): Promise<Engine> =>
-  reconnect(engine as EngineRecord, env);
-
 const ownedBy = async (identity: Whereabouts, operation: Operation): Promise<Owned> =>
-  new Owned(await engineOf(identity, operation), identity.clusterId);
+  new Owned(await reconnect(identity, operation.env), identity.clusterId);
 
 export const site: Site = {
   async reserve(application, operation): Promise<Reservation> {
@@ -19,7 +17,8 @@ export const site: Site = {
     if (engine.record.isRootless) await requireRootlessNeeds(engine);
     return { ...(await reserve(engine, application, operation)), driver: engine.kind, engine: engine.record };
   },
-  open: async (cluster, _reach, operation) => new DockerDriver(await engineOf(cluster.identity, operation), cluster),
+  open: async (cluster, _reach, operation) =>
+    new DockerDriver(await reconnect(cluster.identity, operation.env), cluster),
   isLost: async (identity, operation) => (await (await ownedBy(identity, operation)).nodeVolumes()).length === 0,
   removeHosts: async (identity, _reach, _timeoutSeconds, operation) =>
     (await ownedBy(identity, operation)).removeHosts(),

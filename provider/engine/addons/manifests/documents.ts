@@ -1,4 +1,4 @@
-import { loadAll, type Schema, YAMLException } from "js-yaml";
+import { constructFromEvents, type Event, parseEvents, YAMLException } from "js-yaml";
 import { InputError } from "../../spec/validate.js";
 import { inMebibytes, LIMITS } from "./limits.js";
 import { kubernetesSchema } from "./yaml-schema.js";
@@ -12,6 +12,11 @@ export interface Document {
 const MOST_REINDENTED_LINES = 500;
 
 const linesIn = (text: string): number => text.split("\n").length - 1;
+
+function normalised(text: string): string {
+  const plain = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return plain.endsWith("\n") ? plain : `${plain}\n`;
+}
 
 /** Cuts JSON values that follow one another, as `jq` prints them. Anything else is left whole. */
 function splitJson(text: string): string[] {
@@ -35,11 +40,11 @@ function splitJson(text: string): string[] {
  * Kubernetes lets the later lines of a `[...]`, a `{...}` or a quoted string start anywhere, and many files
  * put the closing bracket under its key. Spaces mean nothing there, so such lines are moved right.
  */
-function loadLeniently(text: string, schema: Schema): unknown[] {
-  let source = text;
+export function parseLeniently(text: string): { events: Event[]; source: string } {
+  let source = normalised(text);
   for (let moved = 0; ; moved++) {
     try {
-      return loadAll(source, { schema, maxDepth: LIMITS.depth });
+      return { events: parseEvents(source, { maxDepth: LIMITS.depth }), source };
     } catch (error) {
       const mark = error instanceof YAMLException && error.reason === "deficient indentation" && error.mark;
       if (!mark || moved === MOST_REINDENTED_LINES) throw error;
@@ -54,8 +59,7 @@ export function parseDocuments(text: string, name: string, isSecret = false): Do
   if (text.length > LIMITS.totalBytes) {
     throw new InputError([`${name}: larger than ${inMebibytes(LIMITS.totalBytes)}, which is the limit.`]);
   }
-  const plain = `${text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")}`.replace(/(?<!\n)$/, "\n");
-  const pieces = plain
+  const pieces = normalised(text)
     .split(/(?<=\n)(?=---(?:\s|$))/)
     .flatMap((piece) => (/^\s*\{\s*"/.test(piece) ? splitJson(piece) : [piece]));
   const schema = kubernetesSchema();
@@ -64,7 +68,8 @@ export function parseDocuments(text: string, name: string, isSecret = false): Do
   for (const piece of pieces) {
     const start = piece.search(/^(?!---\s*(#.*)?$|%)[ \t]*[^\s#]/m);
     try {
-      const values = start < 0 ? [] : loadLeniently(piece, schema);
+      const { events, source } = parseLeniently(start < 0 ? "" : piece);
+      const values = constructFromEvents(events, { source, schema });
       const origin = `${name}:${line + linesIn(piece.slice(0, start))}`;
       for (const value of values) if (value !== null) documents.push({ origin, value });
     } catch (error) {

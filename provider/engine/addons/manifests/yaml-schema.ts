@@ -8,10 +8,10 @@ import {
   type Schema,
 } from "js-yaml";
 import { isRecord } from "../../spec/unknown.js";
+import { NUMBER_STARTS, readFloat, readInteger } from "../../yaml-numbers.js";
 import { LIMITS } from "./limits.js";
 
 const PREFIX = "tag:yaml.org,2002:";
-const NUMBER_STARTS = [..."+-.0123456789"];
 const identify = (): boolean => false;
 
 function scalar(
@@ -30,22 +30,6 @@ function scalar(
 function readBoolean(text: string): boolean | undefined {
   if (/^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/.test(text)) return true;
   return /^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/.test(text) ? false : undefined;
-}
-
-/** A `bigint` where a number would lose digits. */
-function readInteger(text: string): number | bigint | undefined {
-  const [, sign, digits] =
-    /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|0[0-7]*|[1-9]\d*)$/i.exec(text.replaceAll("_", "")) ?? [];
-  if (digits === undefined) return undefined;
-  const value = BigInt(digits.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1n : 1n);
-  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-}
-
-function readFloat(text: string): number | undefined {
-  if (/^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(text)) return Number.NaN;
-  const digits = text.replaceAll("_", "");
-  const isFloat = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(digits);
-  return isFloat && Number.isFinite(Number(digits)) ? Number(digits) : undefined;
 }
 
 /** Stands for a plain `<<`, which merges as a key and is text anywhere else. */

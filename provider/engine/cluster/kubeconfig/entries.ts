@@ -30,9 +30,9 @@ function isAnothers(config: Kubeconfig, path: string, identity: Identity): boole
 /** Fields that the user has added to the entry stay. */
 function put(config: Kubeconfig, list: ListName, name: string, fields: Fields): void {
   const entries = config[list] ?? [];
-  const entry = entries.find((each) => each.name === name) ?? { name };
-  entry[LISTS[list]] = { ...(entry[LISTS[list]] as Fields), ...fields };
-  config[list] = entries.includes(entry) ? entries : [...entries, entry];
+  const old = entries.find((each) => each.name === name);
+  const entry = { name, ...old, [LISTS[list]]: { ...(old?.[LISTS[list]] as Fields), ...fields } };
+  config[list] = old ? entries.with(entries.indexOf(old), entry) : [...entries, entry];
 }
 
 function removeFiles(folder: string): void {

@@ -11,7 +11,7 @@ import { isRecord } from "../../spec/unknown.js";
 import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../text.js";
 import { userPath } from "../../user-path.js";
-import { toYaml } from "../../yaml.js";
+import { rewritten } from "./rewrite.js";
 
 export const LISTS = { clusters: "cluster", users: "user", contexts: "context" } as const;
 export type ListName = keyof typeof LISTS;
@@ -29,14 +29,16 @@ export function kubeconfigPath(path: string | undefined, { env, projectDirectory
   return files.find(fs.existsSync) ?? files.at(-1) ?? join(homedir(), ".kube", "config");
 }
 
-export function readKubeconfig(path: string): Kubeconfig {
+function read(path: string): { text: string; config: Kubeconfig } {
   const broken = (why: string): InputError =>
     new InputError([`kubeconfigFile: ${why} The file is left as it was. Mend it, or choose another path.`]);
+  let text: string;
   let documents: unknown[];
   try {
-    documents = parseDocuments(decodeText(fs.readFileSync(path)), path, true).map(({ value }) => value);
+    text = decodeText(fs.readFileSync(path));
+    documents = parseDocuments(text, path, true).map(({ value }) => value);
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return {};
+    if (codeOf(error) === "ENOENT") return { text: "", config: {} };
     throw broken(error instanceof InputError ? error.message : `${path} cannot be read (${codeOf(error)}).`);
   }
   const [config = {}, ...others] = documents;
@@ -46,8 +48,14 @@ export function readKubeconfig(path: string): Kubeconfig {
     (config.kind ?? "Config") === "Config" &&
     Object.keys(LISTS).every((name) => isList(config[name] ?? []));
   if (!isSound || others.length > 0) throw broken(`${path} is not a kubeconfig.`);
-  return config as Kubeconfig;
+  // To kubectl these end a line, and to our parser they do not.
+  const odd = text.split("\n").findIndex((line) => /[\x85\u2028\u2029]/.test(line));
+  if (odd >= 0)
+    throw broken(`${path}:${odd + 1} has a Unicode line separator. Write it as an escape, in double quotes.`);
+  return { text, config: config as Kubeconfig };
 }
+
+export const readKubeconfig = (path: string): Kubeconfig => read(path).config;
 
 /** The file behind any links, though it may not exist yet. */
 function behindLinks(path: string): string {
@@ -92,7 +100,7 @@ function underLocks([path, ...others]: string[], task: () => void): string | und
   }
 }
 
-/** `edit` changes what it is given. The file is written only if that made a difference. */
+/** `edit` sets fields of what it is given, and changes no object below. The file is written only if it differs. */
 export async function editKubeconfig(
   path: string,
   signal: AbortSignal,
@@ -100,10 +108,11 @@ export async function editKubeconfig(
 ): Promise<void> {
   const target = behindLinks(path);
   const rewrite = (): void => {
-    const config = readKubeconfig(path);
-    const before = JSON.stringify(config);
-    edit(config);
-    if (JSON.stringify(config) !== before) writePrivately(target, toYaml(config));
+    const { text, config } = read(path);
+    const edited = { ...config };
+    edit(edited);
+    const [before, after] = [{ ...config }, edited].map((each) => rewritten(text, config, each));
+    if (after !== before) writePrivately(target, after as string);
   };
   for (
     const giveUpAt = Date.now() + LOCK_SECONDS * 1000;

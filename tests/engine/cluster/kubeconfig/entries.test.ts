@@ -67,7 +67,7 @@ describe("a shared kubeconfig", () => {
       expect([fs.lstatSync(path).isSymbolicLink(), fs.statSync(path).mode & 0o777]).to.deep.equal([true, 0o600]);
       expect(isMergedInto(path, identity)).to.equal(true);
       await removeFrom(path, identity, signal);
-      expect(content()).to.deep.equal(load(THEIRS.replace("yes", "true")));
+      expect(content()).to.deep.equal(load(THEIRS));
     });
   }
 

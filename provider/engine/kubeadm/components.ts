@@ -1,4 +1,5 @@
 // From a cluster's arguments to what each of Kubernetes' programs is given. It holds for every version.
+
 import type { ArchiveEntry } from "../archive.js";
 import { fingerprint } from "../fingerprint.js";
 import { PATHS } from "../preparation/paths.js";
@@ -9,6 +10,7 @@ import type { Role } from "../spec/node.js";
 import type { ComponentPatch, ConfigKind, ConfigPatch } from "../spec/patches.js";
 import { InputError } from "../spec/validate.js";
 import { readCertificates, readKeyPair } from "../user-files.js";
+import { toJson } from "../yaml.js";
 import { splitProxyFlags } from "./proxy-flags.js";
 import { type GivenFlags, type Shelf, securityFlags } from "./security.js";
 
@@ -170,6 +172,6 @@ export function kubeletSettingsOf(spec: Pick<ClusterSpec, (typeof KUBELET_KEYS)[
 export const patchFiles = (patches: readonly ComponentPatch[]): ArchiveEntry[] =>
   patches.map(({ target, type, patch }, index) => ({
     path: `${PATHS.patches}/${target}9${`${index}`.padStart(4, "0")}+${type}.json`,
-    content: JSON.stringify(patch),
+    content: toJson(patch),
     mode: 0o600,
   }));

@@ -1,4 +1,5 @@
 // The API server's flags and files for `security`.
+
 import { dirname } from "node:path";
 import { loadAll } from "js-yaml";
 import { PATHS } from "../preparation/paths.js";
@@ -8,6 +9,7 @@ import { isRecord } from "../spec/unknown.js";
 import { InputError } from "../spec/validate.js";
 import { isPath, readCertificates, readText } from "../user-files.js";
 import { userPath } from "../user-path.js";
+import { toJson } from "../yaml.js";
 
 /** Takes a file for the API server to read, and returns its path on a node. */
 export type Shelf = (name: string, content: string) => string;
@@ -30,7 +32,7 @@ const DEFAULT_AUDIT_POLICY = {
 };
 
 function readDocument(value: string | object, kind: string, property: string, directory: string): Fields {
-  const text = typeof value === "string" ? readText(value, property, directory) : JSON.stringify(value);
+  const text = typeof value === "string" ? readText(value, property, directory) : toJson(value);
   try {
     const [document] = loadAll(text).filter((each) => each !== null);
     if (isRecord(document) && (document.kind ?? kind) === kind) return { kind, ...document };
@@ -63,7 +65,7 @@ function webhookKubeconfig(value: string, property: string, projectDirectory: st
       delete fields[key];
     }
   }
-  return JSON.stringify({ apiVersion: "v1", ...config });
+  return toJson({ apiVersion: "v1", ...config });
 }
 
 function tokenTable(tokens: SecuritySpec["staticTokens"]): string {
@@ -137,7 +139,7 @@ export function securityFlags(
       "admission-control-config-file": admission(imagePolicyWebhook),
     }),
     ...(auditLog && {
-      "audit-policy-file": shelve("auditPolicy", JSON.stringify({ apiVersion: "audit.k8s.io/v1", ...policy })),
+      "audit-policy-file": shelve("auditPolicy", toJson({ apiVersion: "audit.k8s.io/v1", ...policy })),
       "audit-log-path": `${PATHS.auditLogs}/audit.log`,
       "audit-log-maxsize": auditLog.maxSizeMb,
       "audit-log-maxbackup": auditLog.maxBackups,

@@ -1,8 +1,10 @@
 // Bodies are sent and read as plain JSON: typed clients drop the fields that they do not know.
+
 import { type IncomingMessage, Agent as PlainAgent, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 import type { Credentials } from "../../agent/contract.js";
+import { toJson } from "../yaml.js";
 
 /** A way in to any cluster, as a kubeconfig describes it. */
 export interface Access extends Partial<Credentials> {
@@ -76,7 +78,7 @@ export class KubernetesClient {
 
   /** The body of a successful answer. Any other is an `ApiError`. */
   async send(method: string, path: string, { signal, body, contentType }: RequestOptions): Promise<string> {
-    const payload = body === undefined ? "" : JSON.stringify(body);
+    const payload = body === undefined ? "" : toJson(body);
     const headers = {
       ...(await this.#headers?.()),
       "content-type": contentType ?? "application/json",

@@ -1,4 +1,5 @@
 // The settings that live on a node's host: limits, the kubelet's fields, kernel settings and static pods.
+
 import type { ArchiveEntry } from "../../archive.js";
 import { messageOf, PermanentError } from "../../errors.js";
 import type { Fittings, Limits } from "../../hosts/driver.js";
@@ -12,6 +13,7 @@ import { PATHS, program, withRelease } from "../../preparation/paths.js";
 import { recording } from "../../preparation/record.js";
 import { mergeFields } from "../../spec/documents.js";
 import type { StaticPod } from "../../spec/node-values.js";
+import { toJson } from "../../yaml.js";
 import type { StepOf } from "../step.js";
 import { hostFingerprint, type WantedNode } from "../wanted.js";
 import type { Context } from "./context.js";
@@ -34,7 +36,7 @@ export function judge(host: Host, argv: string[], property: string, signal: Abor
 
 const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
   path: `${PATHS.patches}/kubeletconfiguration${rank}+merge.json`,
-  content: JSON.stringify(kubeletConfiguration(fields)),
+  content: toJson(kubeletConfiguration(fields)),
   mode: 0o600,
 });
 
@@ -101,7 +103,7 @@ export async function placeStaticPods(context: Context, { name, staticPods }: Wa
   await Promise.all(staticPods.map((pod) => checkStaticPod(context, pod)));
   const files = staticPods.map((pod) => ({
     path: `${PATHS.stagedPods}/localcluster-${pod.metadata.name}.json`,
-    content: JSON.stringify(pod),
+    content: toJson(pod),
     mode: 0o600,
   }));
   if (files.length > 0) await writeFiles(host, files, signal);

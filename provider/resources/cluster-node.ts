@@ -53,6 +53,8 @@ export class ClusterNode extends DynamicResource {
     const taken = (keys: readonly (keyof LocalClusterArgs)[]): Inputs =>
       Object.fromEntries(keys.map((key) => [key, link.args[key]]));
     const fromProgram = { ...withSecretLogins(given), fromCluster: taken(SHOWN), __cluster: taken(HIDDEN) };
+    // A cluster that goes takes its nodes with it, and no drain is waited for.
+    const chosen = { deletedWith: cluster, ...options };
     const inputs: Inputs = {
       ...{ nodeName: undefined, address: undefined, role: undefined },
       ...fromProgram,
@@ -63,9 +65,9 @@ export class ClusterNode extends DynamicResource {
       __defaultName: name,
       __mark: resourceMark(name, options),
       __replaceOnChanges: options.replaceOnChanges,
+      __deletedWithCluster: chosen.deletedWith === cluster,
     };
     const forced = { additionalSecretOutputs: ["__identity", "__inputs"], deleteBeforeReplace: true };
-    // A cluster that goes takes its nodes with it, and no drain is waited for.
-    super("ClusterNode", name, inputs, mergeOptions({ deletedWith: cluster, ...options }, forced));
+    super("ClusterNode", name, inputs, mergeOptions(chosen, forced));
   }
 }

@@ -19,6 +19,6 @@ export async function realRig(_: Mocha.Context, version = DEFAULT_VERSION) {
     cluster: await openCluster(identity, version, spec, operation),
     operation,
     kill: async (name) => void (await (await docker()).getContainer(name).kill()),
-    dispose: () => removeEverything(identity, operation),
+    dispose: () => removeEverything(identity, { destroying: true }, operation),
   };
 }

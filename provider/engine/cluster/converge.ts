@@ -74,6 +74,8 @@ const lockFor = ({ identity }: Cluster, { scope, owner }: Pick<Wanted, "scope" |
 
 export interface Manner {
   readonly deleteOnFailure?: boolean;
+  /** For a `ClusterNode`: its cluster's `allowDataLoss`, which a cluster that is down cannot be asked for. */
+  readonly nodesMayLoseData?: boolean;
   /** Told when no step is left, before the wait for nodes and DNS. */
   onSettled?(own: readonly HostState[]): void;
 }
@@ -83,7 +85,7 @@ export function converge(
   cluster: Cluster,
   wanted: Wanted,
   outer: Operation,
-  { deleteOnFailure, onSettled }: Manner = {},
+  { deleteOnFailure, nodesMayLoseData, onSettled }: Manner = {},
 ): Promise<HostState[]> {
   const history: History = { touched: new Set(), made: new Set(), plans: [] };
   return withLock(lockFor(cluster, wanted), outer, async (operation) => {
@@ -93,7 +95,7 @@ export function converge(
       shouldRetry: ({ error }) => !(error instanceof PermanentError),
       onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
     };
-    const premises = await premisesOf(cluster, wanted, operation);
+    const premises = { ...(await premisesOf(cluster, wanted, operation)), allowDataLoss: nodesMayLoseData };
     await cluster.driver.admit?.(operation);
     try {
       // The tries are counted over all rounds: clearing a failed node away is no success.

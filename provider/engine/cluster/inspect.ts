@@ -1,9 +1,10 @@
-// What `refresh` reports.
+// What `refresh` and a preview report.
 import { messageOf, PermanentError } from "../errors.js";
 import type { Operation } from "../operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
 import { plan } from "./plan.js";
+import { guardRemoval } from "./planning/keep-data.js";
 import { isClusterDown } from "./planning/reach.js";
 import { Situation } from "./planning/situation.js";
 import { factsNow, premisesOf } from "./premises.js";
@@ -37,5 +38,20 @@ export function problemsOf(
       if (error instanceof PermanentError) return [messageOf(error)];
       throw error;
     }
+  });
+}
+
+/** Throws as the removal of the resource's hosts would, for their data. Nothing is changed. */
+export function guardOwnHosts(
+  cluster: Cluster,
+  wanted: Wanted,
+  allowDataLoss: boolean | undefined,
+  operation: Operation,
+): Promise<void> {
+  return withContext(cluster, operation, async (context) => {
+    if (!(await cluster.driver.hosts()).some(({ owner }) => owner === wanted.owner)) return;
+    const facts = await factsNow(context, await premisesOf(cluster, wanted, operation));
+    const situation = new Situation({ ...facts, allowDataLoss });
+    guardRemoval(situation, situation.own);
   });
 }

@@ -10,6 +10,7 @@ import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver } from "../spec/drivers.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { readAuthority } from "../user-files.js";
+import { type Ending, guardCluster } from "./keep-data.js";
 import { inheritanceFrom } from "./snapshots/origin.js";
 import { listedMachines } from "./wanted.js";
 
@@ -58,14 +59,17 @@ export const removeHosts = (
   identity: Identity,
   reach: Reach,
   timeoutSeconds: number,
+  ending: Ending,
   outer: Operation,
 ): Promise<void> =>
-  withLock(identity.clusterId, outer, async (operation) =>
-    (await siteOf(identity.driver)).removeHosts(identity, reach, timeoutSeconds, operation),
-  );
+  withLock(identity.clusterId, outer, async (operation) => {
+    await guardCluster(identity, ending, operation);
+    await (await siteOf(identity.driver)).removeHosts(identity, reach, timeoutSeconds, operation);
+  });
 
 /** Also sweeps what a failed or killed creation has left. */
-export const removeEverything = (identity: Identity, outer: Operation): Promise<void> =>
-  withLock(identity.clusterId, outer, async (operation) =>
-    (await siteOf(identity.driver)).removeEverything(identity, operation),
-  );
+export const removeEverything = (identity: Identity, ending: Ending, outer: Operation): Promise<void> =>
+  withLock(identity.clusterId, outer, async (operation) => {
+    await guardCluster(identity, ending, operation);
+    await (await siteOf(identity.driver)).removeEverything(identity, operation);
+  });

@@ -6,10 +6,10 @@ import { type LoadedImages, loadedImages } from "../images/load.js";
 import type { Components } from "../kubeadm/components.js";
 import { Etcd, type Member } from "../kubeadm/etcd.js";
 import { type Expiry, expiringOn } from "../kubeadm/expiry.js";
-import type { KubernetesClient } from "../kubernetes/client.js";
+import { ApiError, type KubernetesClient } from "../kubernetes/client.js";
 import { type DnsState, readDns } from "../kubernetes/coredns.js";
 import { CLUSTER_LABEL, type KubeNode } from "../kubernetes/nodes.js";
-import { type LocalClaim, localClaims } from "../kubernetes/volumes.js";
+import { type VolumeData, volumeData } from "../kubernetes/volumes.js";
 import { PATHS } from "../preparation/paths.js";
 import { type NodeRecord, readRecord, UNFINISHED } from "../preparation/record.js";
 import { withDeadline } from "../waiting.js";
@@ -19,6 +19,7 @@ import { readSettings } from "./settings.js";
 import type { ClusterSettings, Wanted } from "./wanted.js";
 
 const API_SECONDS = 15;
+const READY_SECONDS = 10;
 const HOSTS_SECONDS = 120;
 
 export interface ObservedHost extends HostState {
@@ -37,7 +38,7 @@ export interface ObservedApi {
   readonly settings?: ClusterSettings;
   readonly dns?: DnsState;
   readonly published: Partial<Published>;
-  readonly claims: readonly LocalClaim[];
+  readonly claims: readonly VolumeData[];
 }
 
 export interface Observed {
@@ -48,9 +49,15 @@ export interface Observed {
   readonly components?: Components;
   /** Known while etcd has a quorum. */
   readonly members?: readonly Member[];
-  /** Absent when the API does not answer. */
+  /** Absent when the API cannot be reached, or is not ready. */
   readonly api?: ObservedApi;
+  /** Why an API that is up could not be read. */
+  readonly apiFailure?: Error;
 }
+
+/** Its control plane is in the middle of a change, or has yet to load its new certificates. */
+export const isUnsettled = ({ record }: ObservedHost): boolean =>
+  record?.controlPlane === UNFINISHED || Boolean(record?.restart);
 
 export const etcdOn = ({ driver }: Cluster, host: HostState): Etcd =>
   new Etcd(driver.host(host.name), host.addresses[0]);
@@ -63,10 +70,31 @@ async function observeApi(cluster: Cluster, api: KubernetesClient, signal: Abort
     listNodes(cluster, api, signal),
     readSettings(api, signal),
     readDns(api, signal),
-    localClaims(api, signal),
+    volumeData(api, signal),
     readPublished(api, signal),
   ]);
   return { nodes, settings, dns, claims, published };
+}
+
+/** An answer such as 403 or 429 comes from a server that runs, and that a restart would not mend. */
+const isDown = (api: KubernetesClient, signal: AbortSignal): Promise<boolean> =>
+  withDeadline(signal, READY_SECONDS, "", (limited) => api.send("GET", "/readyz", { signal: limited })).then(
+    () => false,
+    (error: unknown) => !(error instanceof ApiError) || error.status >= 500,
+  );
+
+/** Nothing when the API is down, and an error when it is up and cannot be read. */
+async function readApi(
+  cluster: Cluster,
+  api: KubernetesClient,
+  signal: AbortSignal,
+): Promise<ObservedApi | Error | undefined> {
+  const read = (): Promise<ObservedApi> =>
+    withDeadline(signal, API_SECONDS, `no answer in ${API_SECONDS} s`, (limited) => observeApi(cluster, api, limited));
+  const failure = (error: unknown): Error =>
+    new Error(`The API is up, so no control plane is restarted, but reading from it failed: ${messageOf(error)}`);
+  // It may have come up just after the first try.
+  return read().catch(async () => ((await isDown(api, signal)) ? undefined : read().catch(failure)));
 }
 
 async function observeHost(
@@ -128,13 +156,15 @@ export async function observe(
   return withDeadline(outer, HOSTS_SECONDS, `The hosts did not answer in ${HOSTS_SECONDS} s.`, async (signal) => {
     const [gateway, sidecars] = await Promise.all([cluster.driver.gateway(signal), cluster.driver.sidecars()]);
     // Nodes are read before hosts. A Node with no host is then stale, and not one that has just joined.
-    const look = (limited: AbortSignal): Promise<ObservedApi> => observeApi(cluster, client, limited);
     const reachable = gateway.power === "running" && !wanted.hostsOnly;
-    const api = reachable ? await withDeadline(signal, API_SECONDS, "", look).catch(() => undefined) : undefined;
+    const reading = reachable ? await readApi(cluster, client, signal) : undefined;
     const hosts = await observeHosts(cluster, wanted, signal);
+    // A change that was cut short may be the cause, and is finished first.
+    if (reading instanceof Error && !hosts.some(isUnsettled)) throw reading;
+    const [api, apiFailure] = reading instanceof Error ? [undefined, reading] : [reading];
     const witness = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
     const components =
       witness && wanted.scope === "control-plane" ? await readComponents(cluster, witness.name, signal) : undefined;
-    return { hosts, gateway, sidecars, api, components, members: await membersOf(cluster, hosts, signal) };
+    return { hosts, gateway, sidecars, api, apiFailure, components, members: await membersOf(cluster, hosts, signal) };
   });
 }

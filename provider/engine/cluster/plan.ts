@@ -4,10 +4,11 @@ import { configure, publish, recordSettings, tuneDns } from "./planning/configur
 import { equip } from "./planning/equip.js";
 import { grow } from "./planning/grow.js";
 import { keepHosts, suspend } from "./planning/hosts-only.js";
+import { guardLeaving, keepingData } from "./planning/keep-data.js";
 import { clearStale, noteMembers, revive } from "./planning/mend.js";
 import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/reach.js";
 import { refit } from "./planning/refit.js";
-import { guardData, guardVersion } from "./planning/refusals.js";
+import { guardVersion } from "./planning/refusals.js";
 import { renew } from "./planning/renew.js";
 import { shrink } from "./planning/shrink.js";
 import { type Facts, Situation } from "./planning/situation.js";
@@ -28,7 +29,7 @@ const STAGES: readonly Stage[] = [
   reachApi,
   // From here on the API answers, and etcd has a quorum.
   recordSettings,
-  guardData,
+  guardLeaving,
   noteMembers,
   clearStale,
   revive,
@@ -44,13 +45,17 @@ const STAGES: readonly Stage[] = [
 
 const WITHOUT_KUBERNETES: readonly Stage[] = [wake, suspend, keepHosts, equip, supply];
 
-/** The next steps, or none when the cluster is as wanted. Throws a `PermanentError` rather than do harm. */
-export function plan(facts: Facts): Step[] {
-  const situation = new Situation(facts);
+function nextSteps(situation: Situation): Step[] {
   if (isClusterDown(situation)) return withoutCluster(situation);
-  for (const stage of facts.wanted.hostsOnly ? WITHOUT_KUBERNETES : STAGES) {
+  for (const stage of situation.wanted.hostsOnly ? WITHOUT_KUBERNETES : STAGES) {
     const steps = stage(situation);
     if (steps.length > 0) return steps;
   }
   return [];
+}
+
+/** The next steps, or none when the cluster is as wanted. Throws a `PermanentError` rather than do harm. */
+export function plan(facts: Facts): Step[] {
+  const situation = new Situation(facts);
+  return keepingData(situation, nextSteps(situation));
 }

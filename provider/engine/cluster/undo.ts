@@ -4,6 +4,8 @@ import { gatewayName } from "../identity.js";
 import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
+import { guardCluster } from "./keep-data.js";
+import { keepingData } from "./planning/keep-data.js";
 import { leaveEtcd } from "./planning/shrink.js";
 import { Situation } from "./planning/situation.js";
 import { factsNow, type Premises } from "./premises.js";
@@ -19,7 +21,8 @@ function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: str
       throw new Error(`etcd may need ${name} for its quorum.`);
     const after = leaveEtcd(situation, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
-    await apply([...after, removal, { kind: "delete-node", host: name, after: [removal] }], context, () => undefined);
+    const steps: Step[] = [...after, removal, { kind: "delete-node", host: name, after: [removal] }];
+    await apply(keepingData(situation, steps), context, () => undefined);
   });
 }
 
@@ -41,6 +44,7 @@ export async function undo(
     if (hosts.some(({ name, role }) => role === "control-plane" && !made.has(name))) {
       for (const name of doomed) await removeFromLivingCluster(cluster, premises, name, operation).catch(warn);
     } else if (!premises.wanted.established) {
+      await guardCluster(identity, { allowDataLoss: premises.wanted.settings?.allowDataLoss }, operation);
       const sidecars = (await driver.sidecars()).map(({ name }) => name);
       await Promise.all([...doomed, ...sidecars, gatewayName(identity)].map((name) => driver.remove(name)));
     }

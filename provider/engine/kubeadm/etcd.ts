@@ -1,5 +1,5 @@
 // Talks to etcd's JSON gateway from its own host, since the user's machine may have no route to it.
-import { execute, type Host } from "../hosts/host.js";
+import { CommandError, execute, type Host } from "../hosts/host.js";
 import { PATHS } from "../preparation/paths.js";
 import { hostAndPort, hostOf } from "../subnets.js";
 
@@ -10,6 +10,8 @@ export interface Member {
 }
 
 const CLIENT_PORT = 2379;
+/** From here on, an exit code is not curl's own: it could not be run, or was killed. */
+const NOT_RUN = 126;
 
 export class Etcd {
   constructor(
@@ -17,9 +19,13 @@ export class Etcd {
     private readonly address: string,
   ) {}
 
-  /** True when this member serves, which takes a quorum. */
+  /** True when this member serves, which takes a quorum. A failure to ask is no answer, and is thrown. */
   async isHealthy(signal: AbortSignal): Promise<boolean> {
-    const answer = await this.#call<{ health?: string }>("/health", undefined, signal).catch(() => undefined);
+    const answer = await this.#call<{ health?: string }>("/health", undefined, signal).catch((error: unknown) => {
+      const wasAsked = error instanceof CommandError ? error.result.code < NOT_RUN : error instanceof SyntaxError;
+      if (!wasAsked) throw error;
+      return undefined;
+    });
     return answer?.health === "true";
   }
 

@@ -23,6 +23,7 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
+import { endingOf, guardNewIdentity, noteCheck, noteNew } from "./data-guard.js";
 import { checkAuthorities, checkMounts, checkPorts } from "./surroundings.js";
 
 /** Leaves room for nodes' own names. */
@@ -104,6 +105,7 @@ async function isStillLost(state: Props, operation: Operation): Promise<boolean>
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
+    noteCheck(news);
     await checkArguments(olds, news, operation);
     if (Object.keys(olds).length > 0) checked.add(news.__owner);
     return { inputs: markReplacement(olds, news) };
@@ -116,6 +118,7 @@ export const provider: Provider = {
       ...replacedFor(news),
       ...(state.lost && (await isStillLost(state, operation)) ? ["lost"] : []),
     ];
+    await guardNewIdentity(state, news, replaces, operation);
     return { changes: replaces.length > 0, replaces, deleteBeforeReplace: true };
   },
 
@@ -123,6 +126,7 @@ export const provider: Provider = {
     const spec = parse(clusterSchema, argumentsIn(inputs));
     const { createIdentity, kubeconfigOf } = await life();
     const identity = await createIdentity(spec, nameFor(spec, inputs), String(inputs.__owner), operation);
+    noteNew(identity);
     const outs = { __identity: identity, __kubeconfig: kubeconfigOf(identity), __facts: publicFacts(identity) };
     return { id: identity.clusterId, outs };
   },
@@ -136,6 +140,6 @@ export const provider: Provider = {
   update: async (_operation, _id, state) => ({ outs: state }),
 
   async delete(operation, _id, state): Promise<void> {
-    await (await life()).removeEverything(state.__identity as Identity, operation);
+    await (await life()).removeEverything(state.__identity as Identity, endingOf(state, false), operation);
   },
 };

@@ -31,10 +31,13 @@ import {
   keepingStateOnFailure,
   type Props,
   type Provider,
+  type Updated,
   unfinished,
   withProblems,
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
+import { noteCheck } from "./data-guard.js";
+import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
@@ -98,6 +101,12 @@ async function open(inputs: Props, reach: Reach, operation: Operation): Promise<
   );
 }
 
+function leaving(inputs: Props, state: Props, operation: Operation): Leaving {
+  const { wanted, others, hostKeys } = reachIn(inputs, state);
+  const reach = { wanted: [], others: [...wanted, ...others], hostKeys };
+  return { inputs, wanted: { ...wantedIn(inputs), nodes: [] }, open: () => open(inputs, reach, operation) };
+}
+
 /** All that the node is given. What is unknown is left out, and so differs. */
 function meaningOf(inputs: Props): unknown {
   const spec = partOf(clusterArgsIn(inputs), "registries", "addons", "images", "kubernetes", "proxy");
@@ -121,6 +130,9 @@ function machineIn(inputs: Props): string {
   if (!access) return String(own ?? "");
   return machineKey({ host: access.host, port: access.port ?? defaults?.port, proxy: access.proxy ?? defaults?.proxy });
 }
+
+const isEdited = (state: Props, news: Props): boolean =>
+  !isDeepStrictEqual(meaningOf(inputsIn(state)), meaningOf(news));
 
 function problemsOfNode(node: WantedNode, inputs: Props): string[] {
   const { driver, machines } = identityIn(inputs) ?? { driver: node.ssh ? ("ssh" as const) : undefined };
@@ -152,6 +164,7 @@ async function join(operation: Operation, inputs: Props, before: Props = {}): Pr
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
+    noteCheck(news);
     validate(clusterNodeSchema, argsIn(news));
     // A renamed resource keeps its node.
     const pinned = { __defaultName: olds.__defaultName ?? news.__defaultName, __mark: olds.__mark ?? news.__mark };
@@ -159,6 +172,8 @@ export const provider: Provider = {
     const node = nodeIn(inputs);
     const problems = node ? problemsOfNode(node, inputs) : [];
     if (problems.length > 0) throw new InputError(problems);
+    if (Object.keys(olds).length === 0 && !containsUnknown(inputs))
+      await warnOfReplacement(leaving(inputs, {}, operation), operation);
     const findings = {
       imageContents: await imageContents((news.fromCluster as Props).images, olds.imageContents, news, operation),
       __authorities: checkAuthorities(clusterArgsIn(news), operation),
@@ -167,7 +182,7 @@ export const provider: Provider = {
     return { inputs: markReplacement(olds, { ...inputs, ...findings }) };
   },
 
-  async diff(_operation, _id, state, news): Diffed {
+  async diff(operation, _id, state, news): Diffed {
     const olds = inputsIn(state);
     const key = (inputs: Props): Props => ({
       cluster: identityIn(inputs)?.clusterId ?? UNKNOWN,
@@ -176,12 +191,21 @@ export const provider: Provider = {
       ssh: machineIn(inputs),
     });
     const replaces = [...Object.keys(key(news)).filter((k) => key(olds)[k] !== key(news)[k]), ...replacedFor(news)];
-    if (replaces.length > 0) return { changes: true, replaces, deleteBeforeReplace: true };
-    return inPlace(!isDeepStrictEqual(meaningOf(olds), meaningOf(news)), state.problems !== undefined);
+    if (replaces.length > 0) {
+      await guardNewNode(leaving(olds, state, operation), news, replaces, operation);
+      return { changes: true, replaces, deleteBeforeReplace: true };
+    }
+    const hasOwnDeletion = Boolean(olds.__deletedWithCluster && !news.__deletedWithCluster);
+    return inPlace(isEdited(state, news) || hasOwnDeletion, state.problems !== undefined);
   },
 
   create: join,
-  update: (operation, _id, state, news) => join(operation, news, state),
+  async update(operation, _id, state, news): Updated {
+    if (isEdited(state, news) || state.problems || news.__deletedWithCluster) return join(operation, news, state);
+    // Only `deletedWith` has changed, for which the cluster need not run.
+    const { __provider, ...kept } = news;
+    return { outs: { ...state, __inputs: asSecret(kept) } };
+  },
 
   read: (operation, id, state) =>
     keepingStateOnFailure(operation, id, state, async () => {
@@ -196,13 +220,5 @@ export const provider: Provider = {
       return withProblems(operation, state, problems);
     }),
 
-  async delete(operation, _id, state): Promise<void> {
-    const { converge } = await import("../../engine/cluster/converge.js");
-    const inputs = inputsIn(state);
-    const { wanted, others, hostKeys } = reachIn(inputs, state);
-    const cluster = await open(inputs, { wanted: [], others: [...wanted, ...others], hostKeys }, operation);
-    await converge(cluster, { ...wantedIn(inputs), nodes: [] }, operation).catch((error: unknown) => {
-      throw new Error(withoutSecrets(error, inputs));
-    });
-  },
+  delete: (operation, _id, state) => removeNode(leaving(inputsIn(state), state, operation), operation),
 };

@@ -30,6 +30,7 @@ import {
   withProblems,
 } from "../provider.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
+import { checkCluster, endingOf, guardReplacement } from "./data-guard.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
@@ -159,6 +160,7 @@ export const provider: Provider = {
     const before = clusterIdIn(olds) === clusterIdIn(news) ? olds : {};
     const problems = [...refusals(news, operation), ...movedEndpoint(news)];
     if (problems.length > 0) throw new InputError(problems);
+    await checkCluster(olds, news, operation);
     if (spec) warnOfEvenCount(olds, spec, operation);
     const nodes = partOf(news, "driver", "nodeDefaults", "controlPlanes", "workers");
     const findings = {
@@ -174,8 +176,9 @@ export const provider: Provider = {
     return { inputs: { ...news, ...findings } };
   },
 
-  async diff(_operation, _id, state, news): Diffed {
+  async diff(operation, _id, state, news): Diffed {
     if (clusterIdIn(state) !== clusterIdIn(news)) {
+      await guardReplacement(state.__identity as Identity, news, hasRun(state), operation);
       return { changes: true, replaces: ["__identity"], deleteBeforeReplace: true };
     }
     refuseDowngrade(state, news);
@@ -227,7 +230,13 @@ export const provider: Provider = {
   async delete(operation, _id, state): Promise<void> {
     const { removeHosts } = await import("../../engine/cluster/life.js");
     const { identity, reach, spec } = describe(state.__args as Props, state, {}, state);
-    await removeHosts(identity, { ...reach, wanted: [] }, spec.timeoutSeconds, operation);
+    await removeHosts(
+      identity,
+      { ...reach, wanted: [] },
+      spec.timeoutSeconds,
+      endingOf(state, hasRun(state)),
+      operation,
+    );
     if (state.kubeconfigPath) await (await file()).withdraw(state, operation);
   },
 };

@@ -1,6 +1,6 @@
 // From whatever power state to an API that answers.
 import { PermanentError } from "../../errors.js";
-import { UNFINISHED } from "../../preparation/record.js";
+import { isUnsettled } from "../observe.js";
 import type { Step } from "../step.js";
 import { configureControlPlanes } from "./configure.js";
 import { refitOf, withPreparation } from "./refit.js";
@@ -15,6 +15,8 @@ export const POWER_WORDS = {
   unreachable: "cannot be reached",
 };
 
+export class ClusterDownError extends PermanentError {}
+
 /** A `ClusterNode` never starts its cluster. */
 export function withoutCluster(situation: Situation): Step[] {
   const { wanted, own, controlPlanes } = situation;
@@ -23,7 +25,7 @@ export function withoutCluster(situation: Situation): Step[] {
   if (wanted.nodes.length === 0 && (wanted.scope === "worker" || othersGone || own.length === 0)) {
     return own.map(({ name }) => ({ kind: "remove-host", host: name }));
   }
-  throw new PermanentError(
+  throw new ClusterDownError(
     'cluster: it is not running. Set its state to "running", or mend it with `pulumi up --refresh`.',
   );
 }
@@ -84,9 +86,9 @@ export function reachApi(situation: Situation): Step[] {
   if (observed.api && observed.members) return [];
   if (!observed.members) guardMajority(situation);
   // A change that was cut short, or certificates that are not loaded yet, may be what keeps it down.
-  const unsettled = situation.serving.filter(({ record }) => record?.controlPlane === UNFINISHED || record?.restart);
-  const rolls = configureControlPlanes(situation, unsettled);
+  const rolls = configureControlPlanes(situation, situation.serving.filter(isUnsettled));
   if (rolls.length > 0) return rolls;
+  if (observed.apiFailure) throw observed.apiFailure;
   const revivals = controlPlanes
     .filter((host) => hasJoined(host) && !facts.touched.has(host.name))
     .map(({ name }): Step => ({ kind: "revive", host: name }));

@@ -40,17 +40,6 @@ export function guardMajority({ controlPlanes }: Situation): void {
   );
 }
 
-export function guardData(situation: Situation): Step[] {
-  if (situation.settings?.allowDataLoss) return [];
-  const doomed = situation.observed.api?.claims.filter(({ node }) => {
-    const host = situation.host(node);
-    return host && situation.isLeaving(host);
-  });
-  if (!doomed?.length) return [];
-  const lines = doomed.map(({ node, claim }) => `${node} holds the data of the claim ${claim}.`);
-  throw new PermanentError(`${lines.join("\n")}\nDelete the claims first, or set allowDataLoss on the cluster.`);
-}
-
 /** A control plane through which `member` can be removed. Throws if the rest would have no quorum. */
 export function guardQuorum(situation: Situation, member: Member): string {
   const name = situation.hostOf(member)?.name ?? `the etcd member at ${member.address}`;

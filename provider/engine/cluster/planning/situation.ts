@@ -20,6 +20,8 @@ export interface Facts {
   readonly hops: readonly string[];
   readonly clusterId: string;
   readonly needsNetwork: boolean;
+  /** The program's, for a `ClusterNode`. Without it, the one that the cluster has recorded holds. */
+  readonly allowDataLoss?: boolean;
   readonly company?: CompanyNetwork;
   /** Set when the hosts are not containers. A virtual machine takes its limits when it boots. */
   readonly onMachines?: "own" | "virtual";
@@ -29,7 +31,7 @@ export interface Facts {
 
 /** kubeadm has never run on it. */
 export const isFresh = ({ record }: ObservedHost): boolean => record !== undefined && record.version === undefined;
-/** kubeadm failed on it, or was cut short. It holds nothing of the user's. */
+/** kubeadm failed on it, or was cut short. */
 export const isHalfMade = ({ record }: ObservedHost): boolean => record?.version === UNFINISHED;
 export const hasJoined = (host: ObservedHost): boolean => host.record?.version !== undefined && !isHalfMade(host);
 

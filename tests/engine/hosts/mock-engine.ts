@@ -1,4 +1,4 @@
-// An engine on a socket of its own, which keeps networks and volumes and runs nothing.
+// An engine on a socket of its own, which keeps networks, volumes and containers and runs nothing.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -23,6 +23,7 @@ export async function mockEngine(info: () => object) {
     info,
     networks: [],
     volumes: [],
+    containers: [],
     /** Each request that is not a reading. */
     writes: [] as string[],
     holdNodeOf(clusterId: string) {
@@ -49,7 +50,7 @@ export async function mockEngine(info: () => object) {
       "/info": { OSType: "linux", Architecture: "x86_64", ...engine.info() },
       "/networks": chosen(engine.networks),
       "/volumes": { Volumes: chosen(engine.volumes) },
-      "/containers/json": [],
+      "/containers/json": chosen(engine.containers),
     };
     response.statusCode = { POST: 201, DELETE: 204 }[request.method] ?? (pathname in answers ? 200 : 404);
     response.end(JSON.stringify(answers[pathname] ?? {}));

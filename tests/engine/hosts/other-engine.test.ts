@@ -46,7 +46,7 @@ describe("a cluster's engine", () => {
       const attempts = [
         () => isLost(identity, at(engine)),
         () => removeHosts(identity, { wanted: [], others: [], hostKeys: {} }, 5, at(engine)),
-        () => removeEverything(identity, at(engine)),
+        () => removeEverything(identity, { destroying: true }, at(engine)),
         () => nodes.create(at(engine), node),
         () => nodes.delete(at(engine), "w", { __inputs: node }),
       ];
@@ -70,7 +70,7 @@ describe("a cluster's engine", () => {
       expect(await isLost(identity, at(engine))).to.equal(false);
       const moved = await start(kind("after"));
       Object.assign(moved, { volumes: engine.volumes.splice(0) });
-      await removeEverything(identity, at(moved));
+      await removeEverything(identity, { destroying: true }, at(moved));
       expect([engine.writes, moved.writes]).to.deep.equal([[], ["DELETE /volumes/node"]]);
     }
   });

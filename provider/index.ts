@@ -30,6 +30,7 @@ export type {
 export { LocalCluster, type NodeInfo } from "./resources/local-cluster.js";
 export type {
   DiskArgs,
+  FirewallArgs,
   MountArgs,
   NodeArgs,
   NodeDefaultsArgs,

@@ -41,6 +41,11 @@ export interface SshArgs extends SshLoginArgs {
   hostKey?: Input<string>;
 }
 
+export interface FirewallArgs {
+  /** More subnets or addresses that may reach the API, NodePorts, LoadBalancers and host ports, such as `"203.0.113.0/24"`. */
+  allowFrom?: List<string>;
+}
+
 export interface DiskArgs {
   /** It is formatted only when blank. */
   device: Input<string>;
@@ -70,8 +75,8 @@ export interface NodeSettingsArgs {
   gpus?: Input<"all" | boolean | readonly Input<string | number>[]>;
   /** Disks of a machine to mount. */
   disks?: List<DiskArgs>;
-  /** Opens a machine's firewall for Kubernetes, and keeps pods from the cloud's metadata address. Default: true. */
-  firewall?: Input<boolean | string>;
+  /** Lets the cluster and you through a machine's firewall, and keeps strangers from the node. Default: true. */
+  firewall?: Input<boolean | string | FirewallArgs>;
 }
 
 export interface NodeDefaultsArgs extends NodeSettingsArgs {

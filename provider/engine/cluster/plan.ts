@@ -2,6 +2,7 @@
 import { bootstrap } from "./planning/bootstrap.js";
 import { configure, publish, recordSettings, tuneDns } from "./planning/configure.js";
 import { equip } from "./planning/equip.js";
+import { admitPeers } from "./planning/firewall.js";
 import { grow } from "./planning/grow.js";
 import { keepHosts, suspend } from "./planning/hosts-only.js";
 import { guardLeaving, keepingData } from "./planning/keep-data.js";
@@ -21,6 +22,7 @@ type Stage = (situation: Situation) => Step[];
 const STAGES: readonly Stage[] = [
   wake,
   guardVersion,
+  admitPeers,
   suspend,
   equip,
   bootstrap,
@@ -43,7 +45,7 @@ const STAGES: readonly Stage[] = [
   tuneDns,
 ];
 
-const WITHOUT_KUBERNETES: readonly Stage[] = [wake, suspend, keepHosts, equip, supply];
+const WITHOUT_KUBERNETES: readonly Stage[] = [wake, admitPeers, suspend, keepHosts, equip, supply];
 
 function nextSteps(situation: Situation): Step[] {
   if (isClusterDown(situation)) return withoutCluster(situation);

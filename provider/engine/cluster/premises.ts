@@ -5,13 +5,15 @@ import type { Operation } from "../operation.js";
 import { bundledImageArchives } from "../sources/bundle/contents.js";
 import { upgradePath } from "../sources/releases.js";
 import { type Cluster, hasPodNetwork } from "./cluster.js";
+import { dueFirewalls } from "./firewall/update.js";
+import { wantedFirewalls } from "./firewall/wanted.js";
 import { observe } from "./observe.js";
 import { type Facts, hasJoined, planeOf, versionOf } from "./planning/situation.js";
 import type { Context } from "./steps/context.js";
 import type { Wanted } from "./wanted.js";
 
 /** The facts that hold for a whole run. */
-export type Premises = Omit<Facts, "observed" | "touched" | "hops">;
+export type Premises = Omit<Facts, "observed" | "touched" | "hops" | "staleFirewalls">;
 
 /** Looks up the folders and images that `wanted` names on the user's machine. */
 export async function premisesOf(cluster: Cluster, wanted: Wanted, operation: Operation): Promise<Premises> {
@@ -24,10 +26,12 @@ export async function premisesOf(cluster: Cluster, wanted: Wanted, operation: Op
   const sources =
     nodes.length > 0 ? [...wanted.images, ...(await bundledImageArchives({ ...operation, outbound }))] : [];
   const images = await Promise.all(sources.map((source) => identify(source, driver, projectDirectory)));
+  const onMachines = identity.machines ? "own" : identity.driver === "qemu" ? "virtual" : undefined;
   return {
     wanted: { ...wanted, nodes, images: sources },
     company,
-    onMachines: identity.machines ? "own" : identity.driver === "qemu" ? "virtual" : undefined,
+    onMachines,
+    firewalls: onMachines && (await wantedFirewalls(identity, wanted)),
     images,
     version,
     clusterId: identity.clusterId,
@@ -47,5 +51,6 @@ export async function factsNow(
   // Versions that the nodes already have spare a download, and a look at the release site.
   const begun = joined.flatMap((host) => [planeOf(host), ...(host.record?.staged?.split(",") ?? [])]);
   const hops = await upgradePath(oldest, cluster.version, begun, cluster.sources, operation);
-  return { ...premises, observed, touched, hops };
+  const due = premises.firewalls && (await dueFirewalls(cluster, observed.hosts, premises.firewalls, signal));
+  return { ...premises, observed, touched, hops, staleFirewalls: due?.map(({ host }) => host) };
 }

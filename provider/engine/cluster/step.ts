@@ -8,6 +8,7 @@ import type { DnsSettings } from "../kubernetes/coredns.js";
 import type { Equipment } from "../preparation/equipment.js";
 import type { NodeRecord } from "../preparation/record.js";
 import type { Role } from "../spec/node.js";
+import type { WantedFirewalls } from "./firewall/wanted.js";
 import type { Pulls } from "./pulls.js";
 import type { Sidecar } from "./sidecars.js";
 import type { ClusterSettings, WantedNode } from "./wanted.js";
@@ -45,6 +46,7 @@ export interface Actions {
     /** Its part of the cluster answered before, and so has to afterwards. */
     readonly wasServing?: boolean;
   };
+  "update-firewalls": { readonly firewalls: WantedFirewalls };
   suspend: OnHost & { readonly on: boolean };
   "stop-host": OnHost;
   "remove-host": OnHost;

@@ -5,6 +5,7 @@ import type { Operation } from "../operation.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
 import { guardCluster } from "./keep-data.js";
+import { updatingFirewalls } from "./planning/firewall.js";
 import { keepingData } from "./planning/keep-data.js";
 import { leaveEtcd } from "./planning/shrink.js";
 import { Situation } from "./planning/situation.js";
@@ -22,7 +23,11 @@ function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: str
     const after = leaveEtcd(situation, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
     const steps: Step[] = [...after, removal, { kind: "delete-node", host: name, after: [removal] }];
-    await apply(keepingData(situation, steps), context, () => undefined);
+    await apply(
+      keepingData(situation, [...steps, ...updatingFirewalls(situation, [removal])]),
+      context,
+      () => undefined,
+    );
   });
 }
 

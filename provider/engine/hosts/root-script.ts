@@ -22,13 +22,15 @@ export function rootScript(argv: readonly string[], hasPassword: boolean): RootS
   const prompt = `password-${nonce}`;
   const asRoot = [
     `HOME=~root; export HOME PATH=${SYSTEM_PATH} LC_ALL=C.UTF-8; unset LANGUAGE; umask 022; cd /`,
+    // sudo drops it, and the firewall lets in the address that it names.
+    'export SSH_CONNECTION="$1"; shift',
     `echo ${nonce} $0 $$; echo ${nonce} $0 $$ >&2`,
     'read -r answer && [ "$answer" = go ] && exec "$@"',
   ].join("; ");
   // It is one compound command, so the shell has read all of it before anything else reads the input.
   const text = `{
     export PATH="$PATH:${SYSTEM_PATH}" LC_ALL=C
-    set -- /bin/sh -c ${quoted(asRoot)} $$ ${argv.map(quoted).join(" ")}
+    set -- /bin/sh -c ${quoted(asRoot)} $$ "$SSH_CONNECTION" ${argv.map(quoted).join(" ")}
     [ "$(id -u)" = 0 ] || set -- sudo ${hasPassword ? `-S -p ${prompt}` : "-n"} -- "$@"
     exec "$@"
   }\n`;

@@ -2,16 +2,13 @@
 import { messageOf, PermanentError } from "../errors.js";
 import { CommandError, execute, type Host, writeFiles } from "../hosts/host.js";
 import { type Identity, resolverAddress } from "../identity.js";
-import type { Role } from "../spec/node.js";
 import type { Equipment } from "./equipment.js";
-import { firewallFiles } from "./firewall.js";
 import { PATHS, program } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";
 
 export async function setUpMachine(
   host: Host,
   identity: Identity,
-  role: Role,
   { firewall, disks }: NonNullable<Equipment["machine"]>,
   signal: AbortSignal,
 ): Promise<void> {
@@ -22,12 +19,7 @@ export async function setUpMachine(
     KEEPS_SWAP: identity.driver === "local" ? "yes" : "",
     RESOLVER: resolverAddress(identity),
   });
-  const rules = firewallFiles({
-    role,
-    podSubnet: identity.podSubnet,
-    hasVirtualIp: Boolean(identity.machines?.virtualIp),
-  });
-  await writeFiles(host, [{ path: `${PATHS.settings}/machine`, content }, ...rules], signal);
+  await writeFiles(host, [{ path: `${PATHS.settings}/machine`, content }], signal);
   const pairs = disks.flatMap(({ device, nodePath }) => [device, nodePath]);
   await execute(host, [program("disks"), "set", ...pairs], { signal }).catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;

@@ -12,10 +12,11 @@ function read(folder: string): [string, string][] {
     .map((name) => [name, readFileSync(new URL(name, directory), "utf8")]);
 }
 
+type Script = "machine-admission/survey" | "machine-admission/claim" | "machine/leave" | "machine/firewall-facts";
 type Folder = "packages" | "runtimes" | "kubernetes" | "container" | "machine";
 
 /** A script for a machine that may have none of our files, to be given on standard input. */
-export const scriptText = (path: "machine-admission/survey" | "machine-admission/claim" | "machine/leave"): string =>
+export const scriptText = (path: Script): string =>
   readFileSync(new URL(`provider/node-files/${path}`, PACKAGE), "utf8");
 
 /** The scripts and unit files of folders of node-files/, at their places on a node. */

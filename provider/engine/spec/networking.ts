@@ -7,7 +7,7 @@ import { DNS_NAME, flag, integer, ipAddress, oneOf, portNumber, setOf, text } fr
 
 type PrefixLimits = Record<Family, readonly [number, number]>;
 
-function subnet(limits: PrefixLimits): z.ZodType<string> {
+export function subnet(limits: PrefixLimits): z.ZodType<string> {
   return text.transform((value, context) => {
     const [, address = "", digits] = /^([^/%]+)\/(\d{1,3})$/.exec(value) ?? [];
     const prefix = Number(digits);

@@ -6,9 +6,10 @@ import { mergeFields } from "./documents.js";
 import { type DriverName, nodeDriverProblems } from "./drivers.js";
 import { mounts } from "./mounts.js";
 import { labelFrom } from "./names.js";
+import { firewall } from "./node-firewall.js";
 import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
-import { dnsLabel, flag, integer, ipAddress, oneOf } from "./scalars.js";
+import { dnsLabel, integer, ipAddress, oneOf } from "./scalars.js";
 import { addressOf, type SshAccess, sshSchema } from "./ssh.js";
 import { isRecord } from "./unknown.js";
 
@@ -54,8 +55,8 @@ const settings = {
     about: "`{ device, nodePath }` for each disk of a machine. Only a blank one is formatted.",
     change,
   }),
-  firewall: property(flag.optional(), {
-    about: "Opens a machine's firewall for Kubernetes, and keeps pods from the cloud's metadata address.",
+  firewall: property(firewall.optional(), {
+    about: "[Keeps strangers from a machine's node](machines.md#firewall). `{ allowFrom: [cidr] }` lets more in.",
     default: "`true`",
     change,
   }),

@@ -7,7 +7,9 @@ import { canMovePods } from "./shrink.js";
 import { hasJoined, isHalfMade, type Situation } from "./situation.js";
 
 export function equipping({ facts, wanted }: Situation, node: WantedNode): StepOf<"equip-host"> {
-  const { name, role, runtime, gpus = [], firewall = true, disks } = node;
+  const { name, role, runtime, gpus = [], disks } = node;
+  // Who is let in is no part of it: that changes with nothing restarted.
+  const firewall = node.firewall !== false;
   const machine = facts.onMachines ? { firewall, disks, hasKubernetes: !wanted.hostsOnly } : undefined;
   const equipment: Equipment = { ...facts.company, runtime, hasGpus: gpus.length > 0, machine };
   const caches = equipment.proxy ? wanted.pulls.cache : [];

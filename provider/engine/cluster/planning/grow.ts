@@ -4,6 +4,7 @@ import type { Pulls } from "../pulls.js";
 import type { Step } from "../step.js";
 import type { WantedNode } from "../wanted.js";
 import { equipping } from "./equip.js";
+import { updatingFirewalls } from "./firewall.js";
 import { isFresh, type Situation } from "./situation.js";
 
 const absence = ({ name }: WantedNode): string => `${name} is not in the cluster`;
@@ -26,9 +27,11 @@ export function hostsFor(
     const equip = { ...equipping(situation, node), why: undefined, after: [create] };
     creations.set(node, equip.mark ? [create, equip] : [create]);
   }
+  const made = [...creations.values()].flat();
+  const admission = made.length > 0 ? updatingFirewalls(situation, made) : [];
   return {
-    steps: creations.size > 0 ? [prepare, ...[...creations.values()].flat()] : [],
-    readyFor: (node) => creations.get(node) ?? [],
+    steps: made.length > 0 ? [prepare, ...made, ...admission] : [],
+    readyFor: (node) => [...(creations.get(node) ?? []), ...admission],
   };
 }
 

@@ -7,6 +7,7 @@ import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
 import type { CompanyNetwork } from "../../preparation/environment.js";
 import { UNFINISHED } from "../../preparation/record.js";
 import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
+import type { WantedFirewalls } from "../firewall/wanted.js";
 import type { Observed, ObservedHost } from "../observe.js";
 import type { ClusterSettings, Wanted, WantedNode } from "../wanted.js";
 
@@ -25,6 +26,10 @@ export interface Facts {
   readonly company?: CompanyNetwork;
   /** Set when the hosts are not containers. A virtual machine takes its limits when it boots. */
   readonly onMachines?: "own" | "virtual";
+  /** Set when the hosts are not containers. */
+  readonly firewalls?: WantedFirewalls;
+  /** The hosts whose firewall rules are not as they should be. */
+  readonly staleFirewalls?: readonly string[];
   /** The hosts that this run has started or restarted. They get time, and no second restart. */
   readonly touched: ReadonlySet<string>;
 }

@@ -6,6 +6,8 @@ import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
 const ANSWER_SECONDS = 10;
+const FIREWALL_ADVICE =
+  "\nIf you or a load balancer reach the API from another address than SSH does, add that to firewall.allowFrom.";
 
 export async function route({ cluster: { driver }, operation }: Context, { backends }: StepOf<"route">): Promise<void> {
   const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
@@ -24,6 +26,8 @@ export async function awaitApi(context: Context): Promise<void> {
     return undefined;
   }).catch(async (error: unknown) => {
     const host = (await cluster.driver.hosts()).find(({ role }) => role === "control-plane");
-    throw host ? new PermanentError(await withKubeletLog(error, cluster.driver.host(host.name), signal)) : error;
+    if (!host) throw error;
+    const advice = cluster.identity.driver === "ssh" ? FIREWALL_ADVICE : "";
+    throw new PermanentError((await withKubeletLog(error, cluster.driver.host(host.name), signal)) + advice);
   });
 }

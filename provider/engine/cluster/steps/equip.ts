@@ -67,7 +67,7 @@ async function installAll(
   ];
   await installPackages(host, system, lists, sources, operation);
   if (equipment.hasGpus) await installToolkit(host, system, sources, operation);
-  if (machine) await setUpMachine(host, identity, role, machine, signal);
+  if (machine) await setUpMachine(host, identity, machine, signal);
 }
 
 /** A machine may run a runtime of its own, such as a CRI-O at the usual socket. */

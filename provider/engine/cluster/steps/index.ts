@@ -4,6 +4,7 @@ import { execute } from "../../hosts/host.js";
 import { drain } from "../../kubernetes/drain.js";
 import { program } from "../../preparation/paths.js";
 import { writeRecord } from "../../preparation/record.js";
+import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";
 import { keepSnapshot } from "../snapshots/take.js";
 import type { Kind, StepOf } from "../step.js";
@@ -52,6 +53,10 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: ({ cluster, operation }, { host, node }) => cluster.driver.refit(host, fittingsOf(node), operation),
   },
   "equip-host": { unlimited: true, does: ({ host }) => `preparing ${host}`, perform: equipHost },
+  "update-firewalls": {
+    does: () => "updating the machines' firewalls",
+    perform: ({ cluster, operation }, { firewalls }) => updateFirewalls(cluster, firewalls, operation),
+  },
   suspend: {
     does: ({ host, on }) => `${on ? "stopping" : "starting"} Kubernetes on ${host}`,
     perform: async ({ cluster, signal }, { host, on }) =>

@@ -3,7 +3,7 @@ import ipaddr from "ipaddr.js";
 import { API_PORT } from "../../identity.js";
 import { ARCHITECTURES } from "../../sources/releases.js";
 import { familiesOf, type NetworkingSpec } from "../../spec/networking.js";
-import { familyOf, overlap } from "../../subnets.js";
+import { alone, familyOf, overlap } from "../../subnets.js";
 import type { Machine } from "./machine.js";
 import type { Claim } from "./notes.js";
 
@@ -36,8 +36,6 @@ const RELEASES: Record<string, (release: number) => boolean> = {
 };
 const SUPPORTED = "Debian 12, Ubuntu 24.04 or later ones, Fedora, or release 9 of the RHEL family";
 const FILE_SYSTEM = /^(blank|ext[234]|xfs|btrfs|f2fs)$/;
-
-const alone = (address: string): string => `${address}/${familyOf(address) === "ipv6" ? 128 : 32}`;
 
 const linksOf = (survey: Survey): { link: string; address: string; subnet: string }[] =>
   (survey.address ?? []).map((line) => {

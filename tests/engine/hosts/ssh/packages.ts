@@ -1,4 +1,4 @@
-// Debian's sshd, sudo and shells. They are only unpacked: installing would add accounts and start a server.
+// Debian's packages, by default sshd, sudo and shells. They are only unpacked: installing would add accounts and start a server.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
@@ -18,12 +18,12 @@ import { testCache } from "../../../support/programs.js";
 const PACKAGES = ["openssh-server", "openssh-client", "sudo", "fish", "tcsh"];
 
 /** The folder that holds their /usr and /etc, with the libraries that this machine lacks. */
-export async function unpackedPackages() {
-  const release = createHash("sha256").update(`${PACKAGES}${readFileSync("/etc/os-release")}`);
-  const directory = join(testCache, `ssh-${release.digest("hex").slice(0, 12)}`);
+export async function unpackedPackages(name = "ssh", packages = PACKAGES) {
+  const release = createHash("sha256").update(`${packages}${readFileSync("/etc/os-release")}`);
+  const directory = join(testCache, `${name}-${release.digest("hex").slice(0, 12)}`);
   if (existsSync(directory)) return directory;
 
-  console.error(`Unpacking ${PACKAGES.join(" ")}`);
+  console.error(`Unpacking ${packages.join(" ")}`);
   mkdirSync(testCache, { recursive: true });
   const work = mkdtempSync(`${directory}.partial-`);
   const [archives, root] = [join(work, "archives"), join(work, "root")];
@@ -36,7 +36,7 @@ export async function unpackedPackages() {
     const only = ["--download-only", "--reinstall", "--no-install-recommends"];
     const settings = [`Dir::Cache::archives=${archives}`, "Debug::NoLocking=1", "APT::Sandbox::User=root"];
     await run(["apt-get", "update", "-qq"], { stdio: ["ignore", "ignore", "inherit"] });
-    await run(["apt-get", "install", "-y", "-qq", ...only, ...settings.flatMap((each) => ["-o", each]), ...PACKAGES], {
+    await run(["apt-get", "install", "-y", "-qq", ...only, ...settings.flatMap((each) => ["-o", each]), ...packages], {
       stdio: ["ignore", "ignore", "inherit"],
     });
     for (const file of readdirSync(archives).filter((name) => name.endsWith(".deb"))) {

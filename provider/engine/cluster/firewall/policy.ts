@@ -1,0 +1,102 @@
+// Who may reach what on each machine. It changes nothing.
+import ipaddr from "ipaddr.js";
+import type { HostState } from "../../hosts/driver.js";
+import type { Identity } from "../../identity.js";
+import type { FirewallPolicy, Opened } from "../../preparation/firewall.js";
+import { EVERYWHERE, type FirewallFacts, type FirewallSettings } from "../../preparation/firewall-facts.js";
+import { allowFromOf } from "../../spec/node-firewall.js";
+import { addressAt, alone, overlap, prefixOf } from "../../subnets.js";
+import { USUAL_SERVICES, type WantedFirewalls } from "./wanted.js";
+
+export interface Peer extends Pick<HostState, "name" | "role" | "owner" | "addresses"> {
+  readonly facts?: FirewallFacts;
+}
+
+const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"];
+
+const distinct = (items: readonly string[]): string[] => [...new Set(items)].sort();
+const bare = (subnet: string): string => ipaddr.parseCIDR(subnet)[0].toString();
+const isSingle = (subnet: string): boolean => prefixOf(subnet) === prefixOf(alone(bare(subnet)));
+const isWithin = (subnet: string, outer: string): boolean =>
+  overlap(subnet, outer) && prefixOf(subnet) >= prefixOf(outer);
+
+/** A machine may send from any address of its link. Single ones are left out: a LoadBalancer's moves between nodes. */
+function sourcesOf({ addresses, facts }: Peer): string[] {
+  const all = facts?.addresses ?? [];
+  const link = all.find(({ subnet }) => bare(subnet) === addresses[0])?.link;
+  const others = all.filter((each) => each.link === link && !isSingle(each.subnet)).map(({ subnet }) => bare(subnet));
+  return [...addresses.filter(Boolean), ...others].map(alone);
+}
+
+function privateSubnets({ addresses }: FirewallFacts, { podSubnet }: Identity): string[] {
+  return addresses
+    .map(({ subnet }) => `${addressAt(subnet, 0)}/${prefixOf(subnet)}`)
+    .filter((subnet) => !isSingle(subnet) && PRIVATE.some((range) => isWithin(subnet, range)))
+    .filter((subnet) => !podSubnet.some((pods) => overlap(subnet, pods)));
+}
+
+/** The builtin network sends pods' packets bare only to a node on the same link. Another may route them from anywhere. */
+function outerLinks(facts: FirewallFacts, others: readonly Peer[], { cni }: Identity): string[] {
+  const theirs = others.flatMap(({ addresses }) => addresses.filter(Boolean).map(alone));
+  const shared = facts.directRoutes.filter(({ subnet }) => theirs.some((address) => overlap(subnet, address)));
+  return cni === "builtin"
+    ? distinct(facts.defaultLinks).filter((link) => !shared.some((each) => each.link === link))
+    : [];
+}
+
+/** A wide range, such as Fedora Workstation's 1025-65535, was not opened with the cluster in mind. */
+function isOnPurpose({ range }: Opened, nodePorts: string): boolean {
+  const [first = 0, last] = range.split("-").map(Number);
+  const [lowest = 0, highest = 0] = nodePorts.split("-").map(Number);
+  return last === undefined || (first >= lowest && last <= highest);
+}
+
+/** What the resource does not know itself stays as the machine, or a control plane, was last told. */
+function settingsFor(
+  peer: Peer,
+  peers: readonly Peer[],
+  wanted: WantedFirewalls,
+  { driver }: Identity,
+): FirewallSettings {
+  const own = peer.owner === wanted.owner ? wanted.nodes[peer.name] : undefined;
+  const { settings, login } = peer.facts ?? {};
+  const witness = peers.find(({ role, facts }) => role === "control-plane" && facts?.settings);
+  const { nodePorts, usesIpvs } = wanted.services ?? witness?.facts?.settings ?? settings ?? USUAL_SERVICES;
+  return {
+    allowFrom: own === undefined ? (settings?.allowFrom ?? []) : allowFromOf(own),
+    nodePorts,
+    usesIpvs,
+    logins: driver === "ssh" ? distinct([...(login ? [login.address] : []), ...wanted.ownAddresses]) : [],
+  };
+}
+
+export function policyFor(
+  peer: Peer & { readonly facts: FirewallFacts },
+  peers: readonly Peer[],
+  wanted: WantedFirewalls,
+  identity: Identity,
+): { policy: FirewallPolicy; settings: FirewallSettings } {
+  const { facts, role } = peer;
+  const { podSubnet, serviceSubnet, machines, driver } = identity;
+  const settings = settingsFor(peer, peers, wanted, identity);
+  const { nodePorts, usesIpvs, allowFrom, logins } = settings;
+  const clients = [
+    ...allowFrom,
+    ...[...logins, ...wanted.balancer].map(alone),
+    ...privateSubnets(facts, identity),
+    // All that reaches a virtual machine comes through the port that `apiServer.listenAddress` has published.
+    ...(driver === "qemu" ? [EVERYWHERE.ipv4] : []),
+  ];
+  // Under IPVS the whole range is closed, and sshd may listen in it.
+  const ssh = facts.login && usesIpvs ? [{ protocol: "tcp", range: facts.login.port }] : [];
+  const others = peers.filter(({ name }) => name !== peer.name);
+  const policy = {
+    ...{ role, podSubnet, serviceSubnet, nodePorts, usesIpvs },
+    hasVirtualIp: Boolean(machines?.virtualIp),
+    nodes: distinct([...peers.flatMap(sourcesOf), ...(machines?.virtualIp ? [alone(machines.virtualIp)] : [])]),
+    clients: distinct(clients),
+    opened: [...ssh, ...facts.opened.filter((each) => isOnPurpose(each, nodePorts))],
+    outerLinks: outerLinks(facts, others, identity),
+  };
+  return { policy, settings };
+}

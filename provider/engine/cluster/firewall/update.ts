@@ -1,0 +1,72 @@
+// Keeps the rules of all machines in step with the cluster's nodes, whichever resource those belong to.
+import { type ArchiveEntry, archiveOf } from "../../archive.js";
+import { fingerprint } from "../../fingerprint.js";
+import type { HostState } from "../../hosts/driver.js";
+import { execute } from "../../hosts/host.js";
+import { withLock } from "../../lock.js";
+import type { Operation } from "../../operation.js";
+import { firewallFiles } from "../../preparation/firewall.js";
+import { readFirewallFacts } from "../../preparation/firewall-facts.js";
+import { nodeFiles } from "../../preparation/node-files.js";
+import { PATHS, program } from "../../preparation/paths.js";
+import type { Cluster } from "../cluster.js";
+import { type Peer, policyFor } from "./policy.js";
+import type { WantedFirewalls } from "./wanted.js";
+
+export interface FirewallUpdate {
+  readonly host: string;
+  readonly files: readonly ArchiveEntry[];
+  readonly mark: string;
+}
+
+/** A machine that has begun to leave must be given nothing. The mark is gone for as long as the rules are in doubt. */
+const INSTALL = `[ -e ${PATHS.settings}/machine ] || exit 0
+rm -f ${PATHS.settings}/firewall.mark && tar --extract --touch --directory=/ --file=- && ${program("firewall-update")} "$0"`;
+
+/** The machines whose rules are not as they should be. One that does not run gets its own when it is next seen. */
+export async function dueFirewalls(
+  { driver, identity }: Pick<Cluster, "driver" | "identity">,
+  hosts: readonly HostState[],
+  wanted: WantedFirewalls,
+  signal: AbortSignal,
+): Promise<FirewallUpdate[]> {
+  const look = async (host: HostState): Promise<Peer> => {
+    if (host.power !== "running") return host;
+    const facts = await readFirewallFacts(driver.host(host.name), signal).catch((error: unknown) => {
+      // Other resources' workers come and go while we look.
+      if (host.owner === wanted.owner || host.role === "control-plane") throw error;
+      return undefined;
+    });
+    return { ...host, facts };
+  };
+  const peers = await Promise.all(hosts.map(look));
+  // A machine has the scripts of the release that equipped it.
+  const scripts = nodeFiles("machine").filter(({ path }) => path.startsWith(program("firewall")));
+  return peers.flatMap(({ facts, ...peer }) => {
+    const isWanted = peer.owner === wanted.owner && Boolean(wanted.nodes[peer.name]);
+    if (!facts || !(facts.isOn || isWanted)) return [];
+    const { policy, settings } = policyFor({ ...peer, facts }, peers, wanted, identity);
+    const kept = { path: `${PATHS.settings}/firewall.json`, content: `${JSON.stringify(settings)}\n` };
+    const files = [...scripts, ...firewallFiles(policy), kept];
+    const mark = fingerprint(files);
+    return mark === facts.mark && (facts.isLoaded || !facts.isOn) ? [] : { host: peer.name, files, mark };
+  });
+}
+
+/** Workers join side by side. Each looks at the hosts under the lock, so that none shuts another out. */
+export function updateFirewalls(
+  cluster: Pick<Cluster, "driver" | "identity">,
+  wanted: WantedFirewalls,
+  operation: Operation,
+): Promise<void> {
+  const { driver, identity } = cluster;
+  return withLock(`${identity.clusterId}-firewall`, operation, async ({ signal }) => {
+    const due = await dueFirewalls(cluster, await driver.hosts(), wanted, signal);
+    const results = await Promise.allSettled(
+      due.map(({ host, files, mark }) =>
+        execute(driver.host(host), ["sh", "-c", INSTALL, mark], { signal, stdin: archiveOf(files) }),
+      ),
+    );
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+  });
+}

@@ -1,0 +1,33 @@
+import { isIP } from "node:net";
+import { z } from "zod";
+import { alone } from "../subnets.js";
+import { subnet } from "./networking.js";
+import { section } from "./properties.js";
+import { flag, setOf } from "./scalars.js";
+import { isRecord } from "./unknown.js";
+
+export type Firewall = boolean | { readonly allowFrom: readonly string[] };
+
+const source = z.preprocess(
+  (value) => (typeof value === "string" && isIP(value.trim()) ? alone(value.trim()) : value),
+  subnet({ ipv4: [0, 32], ipv6: [0, 128] }),
+);
+
+const widened = section({ allowFrom: setOf(source).default([]) }).transform((given) =>
+  given.allowFrom.length > 0 ? given : true,
+);
+
+/** A union would hide which item of the list is wrong. */
+export const firewall: z.ZodType<Firewall> = z.unknown().transform((value, context) => {
+  if (!isRecord(value)) {
+    const { data } = flag.safeParse(value);
+    if (data === undefined) context.addIssue('must be true, false or { allowFrom: ["203.0.113.0/24"] }.');
+    return data ?? z.NEVER;
+  }
+  const result = widened.safeParse(value);
+  for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
+  return result.data ?? z.NEVER;
+});
+
+export const allowFromOf = (given: Firewall | undefined): readonly string[] =>
+  typeof given === "object" ? given.allowFrom : [];

@@ -122,8 +122,14 @@ const listedNode = section(
   { misplaced: { role: "a listed node has the role of its list. Move it to workers or controlPlanes." } },
 );
 
+export interface ListedNode extends NodeSettings {
+  readonly name: string;
+  /** Made from `ssh`, when no name is given. A machine that is a node already keeps the name that it has. */
+  readonly madeName?: string;
+}
+
 /** A count or a list. Each node comes out with a name: its own, or one made from its machine or its position. */
-export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(NodeSettings & { name: string })[]> {
+export function nodeList(role: Role, fewest: number, most: number): z.ZodType<ListedNode[]> {
   const error = `must be a count from ${fewest} to ${most}, or a list of that many nodes.`;
   const fromCount = (value: unknown): unknown => {
     const count = integer(fewest, most).safeParse(value).data;
@@ -136,12 +142,11 @@ export function nodeList(role: Role, fewest: number, most: number): z.ZodType<(N
     )
     .transform((nodes) =>
       nodes
-        .map((node, index) => ({
-          ...node,
-          name:
-            node.name ??
-            (node.ssh ? labelFrom(addressOf(node.ssh.host, node.ssh.port), MADE_NAME_LENGTH) : `${role}-${index + 1}`),
-        }))
+        .map((node, index): ListedNode => {
+          if (node.name || !node.ssh) return { ...node, name: node.name ?? `${role}-${index + 1}` };
+          const madeName = labelFrom(addressOf(node.ssh.host, node.ssh.port), MADE_NAME_LENGTH);
+          return { ...node, name: madeName, madeName };
+        })
         .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
     );
 }

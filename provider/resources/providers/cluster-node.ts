@@ -9,7 +9,7 @@ import {
   wantedNode,
 } from "../../engine/cluster/wanted.js";
 import { fingerprint } from "../../engine/fingerprint.js";
-import type { Machine, Reach } from "../../engine/hosts/machines/machine.js";
+import { keyOf, type Machine, type Reach } from "../../engine/hosts/machines/machine.js";
 import type { HostKeyPins } from "../../engine/hosts/ssh/host-keys.js";
 import type { Identity } from "../../engine/identity.js";
 import { KUBELET_KEYS } from "../../engine/kubeadm/components.js";
@@ -38,6 +38,7 @@ import {
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { noteCheck } from "./data-guard.js";
 import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
+import { isAnotherMachine } from "./node-machine.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
@@ -87,7 +88,9 @@ function controlPlanesIn(inputs: Props): Machine[] | undefined {
 function reachIn(inputs: Props, state: Props): Reach {
   const { nodes, owner } = wantedIn(inputs);
   const hostKeys = { ...(state.__hostKeys as HostKeyPins), ...(inputs.__clusterHostKeys as HostKeyPins) };
-  return { wanted: nodes.map((node) => machineOf(node, owner)), others: controlPlanesIn(inputs) ?? [], hostKeys };
+  const former = state.__inputs && identityIn(inputs)?.machines ? wantedIn(inputsIn(state)).nodes : [];
+  const others = [...former.map((node) => machineOf(node, owner)), ...(controlPlanesIn(inputs) ?? [])];
+  return { wanted: nodes.map((node) => machineOf(node, owner)), others, hostKeys };
 }
 
 async function open(inputs: Props, reach: Reach, operation: Operation): Promise<Cluster> {
@@ -134,6 +137,16 @@ function machineIn(inputs: Props): string {
 const isEdited = (state: Props, news: Props): boolean =>
   !isDeepStrictEqual(meaningOf(inputsIn(state)), meaningOf(news));
 
+async function hasAnotherMachine(state: Props, news: Props, operation: Operation): Promise<boolean> {
+  const olds = inputsIn(state);
+  if (machineIn(olds) === machineIn(news)) return false;
+  // Nothing else has to be known for a login.
+  const fromCluster = { nodeDefaults: { ssh: valueAt(news, ["fromCluster", "nodeDefaults", "ssh"]) } };
+  const node = nodeIn({ ...olds, ssh: news.ssh, address: news.address, fromCluster });
+  const machine = node && machineOf(node, wantedIn(olds).owner);
+  return isAnotherMachine(identityIn(olds) as Identity, reachIn(olds, state), machine, operation);
+}
+
 function problemsOfNode(node: WantedNode, inputs: Props): string[] {
   const { driver, machines } = identityIn(inputs) ?? { driver: node.ssh ? ("ssh" as const) : undefined };
   // Before its cluster is made, the driver is not known.
@@ -157,7 +170,9 @@ async function join(operation: Operation, inputs: Props, before: Props = {}): Pr
   } catch (error) {
     const hosts = await cluster.driver.hosts().catch(() => []);
     const host = hosts.find(({ owner, power }) => owner === wanted.owner && power !== "unreachable");
-    if (!host) throw new Error(withoutSecrets(error, inputs));
+    // The state keeps the old way to the machine until the new one has led there.
+    const isReached = !host?.machine || reach.wanted.some((machine) => keyOf(machine) === host.machine);
+    if (!host || !isReached) throw new Error(withoutSecrets(error, inputs));
     throw new HalfMadeError(name, unfinished({ ...state, address: host.addresses[0] }), withoutSecrets(error, inputs));
   }
 }
@@ -188,9 +203,9 @@ export const provider: Provider = {
       cluster: identityIn(inputs)?.clusterId ?? UNKNOWN,
       name: String(ownNameIn(inputs)).trim(),
       role: inputs.role ?? "worker",
-      ssh: machineIn(inputs),
     });
     const replaces = [...Object.keys(key(news)).filter((k) => key(olds)[k] !== key(news)[k]), ...replacedFor(news)];
+    if (replaces.length === 0 && (await hasAnotherMachine(state, news, operation))) replaces.push("ssh");
     if (replaces.length > 0) {
       await guardNewNode(leaving(olds, state, operation), news, replaces, operation);
       return { changes: true, replaces, deleteBeforeReplace: true };

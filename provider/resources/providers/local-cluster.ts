@@ -1,9 +1,16 @@
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import type { Manifests } from "../../engine/addons/manifest.js";
+import {
+  hasFixedControlPlane,
+  keepingNames,
+  type NodeNames,
+  namesIn,
+  refuseMovedApi,
+  withNames,
+} from "../../engine/cluster/respelling.js";
 import { listedMachines } from "../../engine/cluster/wanted.js";
 import type { WholeCluster } from "../../engine/cluster/whole.js";
 import { fingerprint } from "../../engine/fingerprint.js";
-import { keyOf } from "../../engine/hosts/machines/machine.js";
 import type { HostKeyPins } from "../../engine/hosts/ssh/host-keys.js";
 import type { Identity } from "../../engine/identity.js";
 import type { Operation } from "../../engine/operation.js";
@@ -43,17 +50,19 @@ const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects", "i
 const clusterIdIn = (props: Props): string | undefined => identityIn(props)?.clusterId;
 const problemsIn = (state: Props): string[] => (state.problems ?? []) as string[];
 
-/** `state` has the machines that the cluster had, and their keys. */
+/** `state` has the machines that the cluster had, their names and their keys. */
 function describe(
   args: Props,
   { __identity, __exactVersion }: Props,
   addons: unknown,
   state: Props = {},
 ): WholeCluster {
-  const [identity, spec] = [__identity as Identity, parse(clusterSchema, args)];
+  const specOf = (given: unknown): ClusterSpec =>
+    withNames(parse(clusterSchema, given), state.__nodeNames as NodeNames);
+  const [identity, spec] = [__identity as Identity, specOf(args)];
   const reach = {
     wanted: listedMachines(spec, identity.name),
-    others: state.__args ? listedMachines(parse(clusterSchema, state.__args), identity.name) : [],
+    others: state.__args ? listedMachines(specOf(state.__args), identity.name) : (identity.machines?.first ?? []),
     hostKeys: { ...((state.__hostKeys as HostKeyPins | undefined) ?? identity.machines?.hostKeys) },
   };
   return {
@@ -70,16 +79,27 @@ const pinsOf = ({ identity, reach }: WholeCluster): Props => (identity.machines 
 const wayOut = (name: string): string =>
   `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;
 
-/** With no shared address, the kubeconfig leads to the machine of the one control plane. */
 function movedEndpoint(news: Props): string[] {
-  const { name = "", machines } = identityIn(news) ?? {};
-  const spec = partOf(news, "driver", "controlPlanes", "nodeDefaults");
-  const [was, is] = [machines?.first[0], spec && listedMachines(spec, name)[0]];
-  if (!machines || !was || !is || machines.virtualIp || machines.endpoint) return [];
-  const isSame = keyOf(was) === keyOf(is) && (is.address ?? machines.internalApi.host) === machines.internalApi.host;
-  return isSame
-    ? []
-    : [`controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${wayOut("controlPlanes")}`];
+  const identity = identityIn(news);
+  const asked = partOf(news, "controlPlanes")?.controlPlanes[0]?.address;
+  const actual = identity && hasFixedControlPlane(identity) ? identity.machines?.internalApi.host : undefined;
+  return asked && actual && asked !== actual
+    ? [`controlPlanes: the API's address is ${actual}, and cannot move. ${wayOut("controlPlanes")}`]
+    : [];
+}
+
+/** Asks the machines that are reached in a new way which nodes they are. */
+async function recognised(cluster: WholeCluster, operation: Operation): Promise<WholeCluster> {
+  await refuseMovedApi(cluster, wayOut("controlPlanes"), operation);
+  return keepingNames(cluster, operation);
+}
+
+/** Only the state tells how the control plane was last reached. */
+async function refuseMovedControlPlane(state: Props, news: Props, operation: Operation): Promise<void> {
+  if (!identityIn(news)?.machines || !partOf(news, "driver", "controlPlanes", "nodeDefaults")) return;
+  const { driver, controlPlanes, nodeDefaults } = news;
+  const cluster = describe({ driver, controlPlanes, nodeDefaults }, news, {}, state);
+  await refuseMovedApi(cluster, wayOut("controlPlanes"), operation);
 }
 
 function refusals(news: Props, { projectDirectory }: Operation): string[] {
@@ -134,6 +154,7 @@ async function stateAfter(
     __findings: findingsIn(inputs),
     __neverRan: (!cluster.spec.kubernetes && !hasRun(state)) || undefined,
     ...pinsOf(cluster),
+    __nodeNames: cluster.identity.machines && namesIn(cluster.spec),
     kubernetesVersion: inputs.__exactVersion,
     imageContents: inputs.imageContents ?? {},
     kubeconfigPath: usesFile ? await (await file()).publish(state, inputs, operation) : undefined,
@@ -182,13 +203,14 @@ export const provider: Provider = {
       return { changes: true, replaces: ["__identity"], deleteBeforeReplace: true };
     }
     refuseDowngrade(state, news);
+    await refuseMovedControlPlane(state, news, operation);
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
     return inPlace(edited || state.__findings !== findingsIn(news), problemsIn(state).length > 0);
   },
 
   // A failure records nothing. The identity is recorded, and by it the next `up` adopts, and `destroy` sweeps.
   async create(operation, inputs): Created {
-    const cluster = describe(argsIn(inputs), inputs, inputs.addonObjects);
+    const cluster = await recognised(describe(argsIn(inputs), inputs, inputs.addonObjects), operation);
     const nodes = await (await whole())
       .bringAbout(cluster, false, redacting(operation, inputs))
       .catch((error: unknown) => {
@@ -211,7 +233,7 @@ export const provider: Provider = {
     }),
 
   async update(operation, id, state, news): Updated {
-    const cluster = describe(argsIn(news), news, news.addonObjects, state);
+    const cluster = await recognised(describe(argsIn(news), news, news.addonObjects, state), operation);
     const { bringAbout, keepDown } = await whole();
     try {
       const nodes = staysDown(state, news, cluster.spec)

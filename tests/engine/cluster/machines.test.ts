@@ -72,6 +72,18 @@ describe("the plan for machines", () => {
     ]);
   });
 
+  it("does not give a node's claims to an empty machine that answers at its address", () => {
+    const args = { controlPlanes: on("a1"), workers: on("w2") };
+    const run = onMachines(args);
+    run.model.claims = [{ node: "k-w", claim: "default/db" }];
+    run.model.hosts.delete("k-w");
+    expect(() => run.to(args)).to.throw(/k-w holds the data of the claim default\/db.*no longer that node/);
+    expect(only(run.to({ ...args, allowDataLoss: true }), /^(delete-node|join)/)).to.deep.equal([
+      "delete-node k-w",
+      "join-worker k-w",
+    ]);
+  });
+
   it("removes nothing for a wanted machine that does not answer", () => {
     const run = onMachines({ controlPlanes: on("a1"), workers: on("w2") });
     run.model.hosts.get("k-w").power = "unreachable";

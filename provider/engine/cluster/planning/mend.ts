@@ -3,6 +3,7 @@ import type { Member } from "../../kubeadm/etcd.js";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
 import { hostFingerprint } from "../wanted.js";
+import { guardMissingMachines } from "./missing-machines.js";
 import { guardQuorum } from "./refusals.js";
 import { hasJoined, isFresh, isHalfMade, type Situation } from "./situation.js";
 
@@ -30,6 +31,7 @@ function staleMembers(situation: Situation): Member[] {
 
 /** A member goes before its host, which may be part of the quorum until then. */
 export function clearStale(situation: Situation): Step[] {
+  guardMissingMachines(situation);
   const [member] = staleMembers(situation);
   if (member) {
     const why = `the etcd member at ${member.address} has no working control plane`;

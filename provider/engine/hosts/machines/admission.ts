@@ -23,14 +23,15 @@ export interface Admitted extends Pick<Claim, "addresses" | "link"> {
 export const connectTo = ({ name, ssh }: Machine, hostKeys: HostKeyPins, operation: Operation): Host =>
   ssh ? new SshHost(name, ssh, hostKeys, operation) : new LocalHost(name);
 
+export const takenElsewhere = (machine: Machine, claim: Claim): Error =>
+  new Error(
+    `${machine.ssh ? "ssh" : "driver"}: ${keyOf(machine)} is ${claim.name}, in another cluster ("${claim.cluster}"). ` +
+      `Destroy that, or if its stack is gone, run \`sudo ${program("leave")}\` on the machine.`,
+  );
+
 async function examine(machine: Machine, host: Host, demands: Demands, signal: AbortSignal): Promise<Admitted> {
   const { claim } = await readNotes(host, signal);
-  if (claim) {
-    throw new Error(
-      `${machine.ssh ? "ssh" : "driver"}: ${keyOf(machine)} is ${claim.name}, in another cluster ("${claim.cluster}"). ` +
-        `Destroy that, or if its stack is gone, run \`sudo ${program("leave")}\` on the machine.`,
-    );
-  }
+  if (claim) throw takenElsewhere(machine, claim);
   const devices = machine.disks.map(({ device }) => device);
   const survey = readSurvey(await runScript(host, "machine-admission/survey", devices, signal));
   const { hostName, isJumped } =

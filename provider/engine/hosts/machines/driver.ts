@@ -12,6 +12,7 @@ import { type Admitted, admit } from "./admission.js";
 import { Fleet, type Member } from "./fleet.js";
 import { keyOf, type Machine, type Reach } from "./machine.js";
 import { type Claim, runScript, writeNote } from "./notes.js";
+import { requireGenuine } from "./recognition.js";
 import { type MachineCluster, WholeMachines } from "./whole-machines.js";
 
 const KEEPALIVED = { unit: "localcluster-keepalived", file: `${PATHS.settings}/keepalived.conf` };
@@ -89,6 +90,7 @@ export class MachineDriver extends WholeMachines implements Driver {
           `ssh: ${keyOf(machine)} is another resource's node, ${holder.name}. Use another machine.`,
         );
     }
+    await requireGenuine(this.#fleet, this.reach.wanted, operation.signal);
     await this.#examine(
       this.reach.wanted.filter((machine) => !memberFor(machine)),
       operation,
@@ -109,6 +111,7 @@ export class MachineDriver extends WholeMachines implements Driver {
     const { clusterId, name: cluster } = this.cluster.identity;
     const claim: Claim = { clusterId, cluster, name, role: machine.role, owner: machine.owner, addresses, link };
     const host = this.#fleet.hostOf(machine);
+    this.#fleet.pinAsSuccessor(machine);
     await runScript(host, "machine-admission/claim", [JSON.stringify({ claim })], signal);
     await writeFiles(host, machineFiles(), signal);
     await writeNote(host, "whole", { isWhole: true }, signal);

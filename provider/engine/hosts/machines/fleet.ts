@@ -6,7 +6,7 @@ import { PATHS } from "../../preparation/paths.js";
 import { withDeadline } from "../../waiting.js";
 import { execute, type Host } from "../host.js";
 import { connectTo } from "./admission.js";
-import { keyOf, type Machine, type Reach } from "./machine.js";
+import { formerly, keyOf, type Machine, type Reach } from "./machine.js";
 import { type Notes, readNotes, writeNote } from "./notes.js";
 import { type RosterEntry, seal, unseal } from "./roster.js";
 
@@ -22,18 +22,20 @@ export interface Member {
 }
 
 const rosterNote = (name: string): string => `roster-${name}`;
+const successorPin = (machine: Machine): string => `${machine.name} at ${keyOf(machine)}`;
 
 export class Fleet {
   readonly #hosts = new Map<string, Host>();
   /** One that did not answer is not waited for again in this run. */
   readonly #failures = new Map<string, Error>();
   readonly #removed = new Set<string>();
+  readonly #repinned = new Set<string>();
   #members: readonly Member[] = [];
 
   constructor(
     private readonly clusterId: string,
     private readonly rosterKey: string,
-    private readonly reach: Reach,
+    readonly reach: Reach,
     private readonly operation: Operation,
   ) {}
 
@@ -49,6 +51,30 @@ export class Fleet {
     return this.#members.find(({ machine }) => machine.name === name);
   }
 
+  /** Nothing for a machine that answers, and is not ours. */
+  async look(machine: Machine): Promise<Member | undefined> {
+    return (await this.#look({ machine }))[0];
+  }
+
+  /** A new machine that takes over a node's name does not inherit its pin, even if the run is cut short. */
+  pinAsSuccessor(machine: Machine): void {
+    const { hostKeys } = this.reach;
+    const pin = hostKeys[keyOf(machine)];
+    if (pin && formerly(machine, this.reach)) hostKeys[successorPin(machine)] = pin;
+  }
+
+  /** Any machine can show a claim. So a node's pin follows it to a new address, where the next login checks it. */
+  #carryPin(node: Machine): void {
+    const { wanted, hostKeys } = this.reach;
+    const [key, before] = [keyOf(node), formerly(node, this.reach)];
+    const pin = before && hostKeys[keyOf(before)];
+    const isTrusted = [pin, hostKeys[successorPin(node)]].includes(hostKeys[key]) || this.#repinned.has(key);
+    if (!pin || isTrusted || !wanted.some((each) => keyOf(each) === key)) return;
+    this.#repinned.add(key);
+    hostKeys[key] = pin;
+    this.#hosts.delete(key);
+  }
+
   async #look({ machine, addresses = [""], hostKeys }: Partial<RosterEntry> & { machine: Machine }): Promise<Member[]> {
     const [key, host] = [keyOf(machine), this.hostOf(machine, hostKeys)];
     try {
@@ -59,7 +85,10 @@ export class Fleet {
       );
       if (notes.claim?.clusterId !== this.clusterId) return [];
       const { name, role, owner } = notes.claim;
-      return [{ machine: { ...machine, name, role, owner }, host, notes, addresses: notes.claim.addresses }];
+      const node = { ...machine, name, role, owner };
+      this.#carryPin(node);
+      if (this.#hosts.get(key) !== host) return await this.#look({ machine, addresses, hostKeys });
+      return [{ machine: node, host, notes, addresses: notes.claim.addresses }];
     } catch (failure) {
       if (!(failure instanceof PermanentError) || this.operation.signal.aborted) throw failure;
       this.#failures.set(key, failure);
@@ -84,7 +113,10 @@ export class Fleet {
     const all = [...near, ...(await Promise.all(further.map((entry) => this.#look(entry)))).flat()];
     const placed = all.map((member) => {
       const entry = member.failure && roster.find(({ machine }) => keyOf(machine) === keyOf(member.machine));
-      return entry ? { ...member, addresses: entry.addresses } : member;
+      if (!entry) return member;
+      // Another resource's arguments do not tell the name that a node has kept.
+      const { name } = this.reach.wanted.includes(member.machine) ? member.machine : entry.machine;
+      return { ...member, machine: { ...member.machine, name }, addresses: entry.addresses };
     });
     // A machine may be known by an old address too, at which it no longer answers.
     const answering = placed.toSorted((a, b) => Number(!a.notes) - Number(!b.notes));

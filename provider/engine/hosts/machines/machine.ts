@@ -23,4 +23,12 @@ export interface Reach {
   readonly hostKeys: HostKeyPins;
 }
 
+/** How it is reached, which may change. Its claim says which node it is. */
 export const keyOf = ({ ssh }: Pick<Machine, "ssh">): string => (ssh ? machineKey(ssh) : "this machine");
+
+export const isAsBefore = (machine: Machine, { others }: Reach): boolean =>
+  others.some((each) => each.name === machine.name && keyOf(each) === keyOf(machine));
+
+/** The other way by which the node of this name was reached. */
+export const formerly = (machine: Machine, { others }: Reach): Machine | undefined =>
+  others.find((each) => each.name === machine.name && keyOf(each) !== keyOf(machine));

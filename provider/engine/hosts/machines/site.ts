@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Address, API_PORT, type Identity } from "../../identity.js";
 import { localSubnets } from "../../machine-network.js";
 import type { Operation } from "../../operation.js";
+import { program } from "../../preparation/paths.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import { UPSTREAM } from "../../spec/sources.js";
 import { chooseSubnets } from "../../subnet-choice.js";
@@ -10,7 +11,7 @@ import type { Reservation, Site } from "../site.js";
 import type { HostKeyPins } from "../ssh/host-keys.js";
 import { type Admitted, admit, connectTo } from "./admission.js";
 import { MachineDriver } from "./driver.js";
-import type { Reach } from "./machine.js";
+import { keyOf, type Reach } from "./machine.js";
 
 function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?: string }): Address | undefined {
   if (virtualIp) return { host: virtualIp, port: API_PORT };
@@ -20,12 +21,18 @@ function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?:
 }
 
 /** Control planes go last: they have the roster, which a second try needs. */
-async function resetAll(identity: Identity, reach: Reach, timeoutSeconds: number, operation: Operation): Promise<void> {
+async function resetAll(
+  identity: Identity,
+  reach: Reach,
+  timeoutSeconds: number,
+  operation: Operation,
+): Promise<string[]> {
   const driver = new MachineDriver({ identity, sources: UPSTREAM, timeoutSeconds }, reach, operation);
   const hosts = await driver.hosts();
   for (const role of ["worker", "control-plane"]) {
     await Promise.all(hosts.filter((host) => host.role === role).map(({ name }) => driver.remove(name)));
   }
+  return hosts.map(({ name }) => name);
 }
 
 export const site: Site = {
@@ -58,10 +65,16 @@ export const site: Site = {
   open: async (cluster, reach, operation) => new MachineDriver(cluster, reach, operation),
   // The machines that it was made with may all have been replaced by others.
   isLost: async () => false,
-  removeHosts: resetAll,
-  removeEverything(identity, operation): Promise<void> {
+  async removeHosts(identity, reach, timeoutSeconds, operation): Promise<void> {
+    const found = await resetAll(identity, reach, timeoutSeconds, operation);
+    for (const machine of reach.others.filter(({ name }) => !found.includes(name))) {
+      const advice = `If that is a node at another address, run \`sudo ${program("leave")}\` on it.`;
+      operation.warn(`${keyOf(machine)} is no longer ${machine.name}. ${advice}`);
+    }
+  },
+  async removeEverything(identity, operation): Promise<void> {
     const { first = [], hostKeys } = identity.machines ?? {};
-    return resetAll(
+    await resetAll(
       identity,
       { wanted: [], others: first, hostKeys: { ...hostKeys } },
       DEFAULT_TIMEOUT_SECONDS,

@@ -1,0 +1,22 @@
+import { refuseDataLoss } from "../../data-loss.js";
+import { describeData } from "../../kubernetes/volumes.js";
+import type { Situation } from "./situation.js";
+
+/**
+ * A machine that answers without our claim was reinstalled, or is another at the same address. Then the node's data is
+ * still somewhere, and a new node of its name would give its claims empty folders.
+ */
+export function guardMissingMachines(situation: Situation): void {
+  const { facts, observed, settings } = situation;
+  if (facts.onMachines !== "own") return;
+  const losses = (observed.api?.claims ?? []).flatMap((data) =>
+    data.node && situation.kubeNode(data.node) && !situation.host(data.node)
+      ? `ssh: ${data.node} holds ${describeData(data)}, but the machine at its address is no longer that node.`
+      : [],
+  );
+  refuseDataLoss(
+    { allowDataLoss: facts.allowDataLoss ?? settings?.allowDataLoss },
+    losses,
+    "Give ssh the address that it has now. If it was reinstalled, run `kubectl delete node` for it, or set allowDataLoss.",
+  );
+}

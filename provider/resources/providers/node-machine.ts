@@ -1,0 +1,23 @@
+// Whether an edit to a `ClusterNode`'s `ssh` leads to another machine.
+import { keyOf, type Machine, type Reach } from "../../engine/hosts/machines/machine.js";
+import type { Identity } from "../../engine/identity.js";
+import type { Operation } from "../../engine/operation.js";
+import { InputError } from "../../engine/spec/validate.js";
+
+/** Asks the machine. `reach` is the node's as it was, and `machine` is absent while the way to it is unknown. */
+export async function isAnotherMachine(
+  identity: Identity,
+  { wanted: others, hostKeys }: Reach,
+  machine: Machine | undefined,
+  operation: Operation,
+): Promise<boolean> {
+  if (!machine) {
+    operation.warn("ssh: it is not known yet. If it leads to another machine, the node will be replaced.");
+    return false;
+  }
+  const { recognise } = await import("../../engine/hosts/machines/recognition.js");
+  const [node] = await recognise(identity, { wanted: [machine], others, hostKeys }, operation);
+  if (node && node.owner !== machine.owner)
+    throw new InputError([`ssh: ${keyOf(machine)} is another resource's node, ${node.name}. Use another machine.`]);
+  return !node;
+}

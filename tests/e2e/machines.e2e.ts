@@ -118,6 +118,24 @@ describe("a cluster of SSH machines", () => {
       .and.not.include(line);
   });
 
+  it("keeps its nodes when their machines are reached in another way, and in the first way again", async () => {
+    const uids = async () => (await cluster.get("/api/v1/nodes")).items.map(({ metadata }) => metadata.uid);
+    const before = await uids();
+    const relay = await startRelay(22, { to: guests[0].address });
+    const ssh = { ...loginOf(guests[0]), host: "127.0.0.1", port: relay.port };
+    const addons = { "load-balancer": { addresses: "10.0.2.200-10.0.2.201" } };
+    try {
+      program({ addons, controlPlanes: [first({ ssh })] }, { ssh: { ...second().ssh, proxy: ssh } });
+      expect(await stack.changes()).to.deep.equal({ "LocalCluster m": "update", "ClusterNode b": "update" });
+      await stack.up();
+    } finally {
+      relay.stop();
+    }
+    program({ addons });
+    await stack.up();
+    expect(await uids()).to.deep.equal(before);
+  });
+
   it("leaves a socket to the machine's own program, and keeps its runtime", async () => {
     const socket = "/var/run/systemd/journal/stdout";
     const marks = () => guests[0].ssh(`stat --format=%i ${socket}; cat /var/lib/localcluster/record/equipment`);

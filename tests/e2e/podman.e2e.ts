@@ -1,14 +1,17 @@
 import { join } from "node:path";
 import { expect } from "chai";
+import { isLost } from "../../provider/engine/cluster/life.js";
 import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
 import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
 import { gpuDevices } from "../../provider/engine/hosts/docker/node-container.js";
+import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
 import { hostContract } from "../engine/hosts/contract.js";
 import { followContainers } from "../lab/containers.js";
 import { askLab } from "../lab/control.js";
 import { runFile } from "../lab/layout.js";
 import { localcluster } from "../support/command-line.js";
 import { PASSWORD } from "../support/company-network.js";
+import { quietOperation } from "../support/operation.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { behindProxy } from "./company.js";
@@ -72,6 +75,19 @@ describe("the podman driver", () => {
         "podman run --rm --entrypoint ls $(podman images -q --filter reference=base) -A /etc/localcluster";
       expect(await guests[0].ssh(inImage)).to.equal("");
       await stack.pulumi("preview", "--refresh", "--expect-no-changes");
+    });
+
+    it("knows the engine by an id that stays, and by the cluster's data when the id is another", async () => {
+      const { record } = await findEngine(env, "podman");
+      expect((await findEngine(env, "podman")).record).to.deep.equal(record);
+      const { Labels } = await docker
+        .getContainer("p-control-plane-1")
+        .inspect()
+        .then(({ Config }) => Config);
+      const lost = (clusterId: string) =>
+        isLost({ clusterId, driver: "podman", engine: { ...record, id: "another" } }, quietOperation({ env }));
+      expect(await lost(Labels[LABELS.clusterId])).to.equal(false);
+      expect(await lost("elsewhere").catch(String)).to.include("LOCALCLUSTER_LOST=elsewhere");
     });
 
     it("hands a container the GPU that a CDI file describes", async () => {

@@ -1,4 +1,5 @@
 // Reads the real hosts and the real cluster. It changes nothing.
+import pRetry from "p-retry";
 import { messageOf } from "../errors.js";
 import type { GatewayState, HostState, SidecarState } from "../hosts/driver.js";
 import { readFile } from "../hosts/host.js";
@@ -93,8 +94,9 @@ async function readApi(
     withDeadline(signal, API_SECONDS, `no answer in ${API_SECONDS} s`, (limited) => observeApi(cluster, api, limited));
   const failure = (error: unknown): Error =>
     new Error(`The API is up, so no control plane is restarted, but reading from it failed: ${messageOf(error)}`);
-  // It may have come up just after the first try.
-  return read().catch(async () => ((await isDown(api, signal)) ? undefined : read().catch(failure)));
+  // One that has just come up answers 429 until its caches are filled.
+  const policy = { retries: 3, minTimeout: 200, maxRetryTime: API_SECONDS * 1000, signal };
+  return read().catch(async () => ((await isDown(api, signal)) ? undefined : pRetry(read, policy).catch(failure)));
 }
 
 async function observeHost(

@@ -31,6 +31,7 @@ const HIDDEN = [
   "sources",
   "timeoutSeconds",
   "deleteOnFailure",
+  "state",
 ] as const;
 
 export interface ClusterNodeArgs extends NodeArgs {

@@ -13,6 +13,7 @@ export const EXTRAS = {
 export type Extra = keyof typeof EXTRAS;
 
 const OF_SUITE: Record<string, Extra> = {
+  firewall: "baredisk",
   machines: "baredisk",
   runtimes: "baredisk",
   "virtual-ip": "baredisk",

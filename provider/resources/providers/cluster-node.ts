@@ -37,6 +37,7 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { noteCheck } from "./data-guard.js";
+import { firewallOutputs, hasOldFirewall } from "./firewall.js";
 import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
 import { isAnotherMachine } from "./node-machine.js";
 import { redacting, withoutSecrets } from "./redaction.js";
@@ -166,7 +167,7 @@ async function join(operation: Operation, inputs: Props, before: Props = {}): Pr
   const state = { __provider, __inputs: asSecret(kept), __hostKeys: reach.hostKeys, nodeName: name, role };
   try {
     const [host] = await converge(cluster, wanted, redacting(operation, inputs), clusterSpecIn(inputs));
-    return { id: name, outs: { ...state, address: host?.addresses[0] } };
+    return { id: name, outs: { ...state, ...firewallOutputs(inputs), address: host?.addresses[0] } };
   } catch (error) {
     const hosts = await cluster.driver.hosts().catch(() => []);
     const host = hosts.find(({ owner, power }) => owner === wanted.owner && power !== "unreachable");
@@ -211,7 +212,9 @@ export const provider: Provider = {
       return { changes: true, replaces, deleteBeforeReplace: true };
     }
     const hasOwnDeletion = Boolean(olds.__deletedWithCluster && !news.__deletedWithCluster);
-    return inPlace(isEdited(state, news) || hasOwnDeletion, state.problems !== undefined);
+    // A node cannot be updated while its cluster is down.
+    const needsRules = hasOldFirewall(state, olds) && partOf(clusterArgsIn(news), "state")?.state === "running";
+    return inPlace(isEdited(state, news) || hasOwnDeletion, state.problems !== undefined || needsRules);
   },
 
   create: join,

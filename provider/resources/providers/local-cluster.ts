@@ -38,6 +38,7 @@ import {
 } from "../provider.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
 import { checkCluster, endingOf, guardReplacement } from "./data-guard.js";
+import { firewallOutputs, hasOldFirewall } from "./firewall.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
@@ -155,6 +156,7 @@ async function stateAfter(
     __neverRan: (!cluster.spec.kubernetes && !hasRun(state)) || undefined,
     ...pinsOf(cluster),
     __nodeNames: cluster.identity.machines && namesIn(cluster.spec),
+    ...(cluster.spec.state === "running" ? firewallOutputs(inputs) : { __firewall: state.__firewall }),
     kubernetesVersion: inputs.__exactVersion,
     imageContents: inputs.imageContents ?? {},
     kubeconfigPath: usesFile ? await (await file()).publish(state, inputs, operation) : undefined,
@@ -172,6 +174,16 @@ function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): bo
   // Only what runs can be paused.
   const mayRun = parse(clusterSchema, state.__args).state !== "stopped" && problemsIn(state).length === 0;
   return power === "stopped" || (power === "paused" && mayRun);
+}
+
+/** Only what runs has ports to close, or an API that the user may have been shut out of. */
+async function needsFirewallRules(state: Props, operation: Operation): Promise<boolean> {
+  const { identity, spec, reach } = describe(state.__args as Props, state, {}, state);
+  if (spec.state !== "running") return false;
+  if (hasOldFirewall(state, state)) return true;
+  if (identity.driver !== "ssh") return false;
+  const { hasUserMoved } = await import("../../engine/cluster/firewall/moved.js");
+  return hasUserMoved(identity, reach, operation);
 }
 
 export const provider: Provider = {
@@ -205,7 +217,8 @@ export const provider: Provider = {
     refuseDowngrade(state, news);
     await refuseMovedControlPlane(state, news, operation);
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
-    return inPlace(edited || state.__findings !== findingsIn(news), problemsIn(state).length > 0);
+    const isDue = problemsIn(state).length > 0 || (!edited && (await needsFirewallRules(state, operation)));
+    return inPlace(edited || state.__findings !== findingsIn(news), isDue);
   },
 
   // A failure records nothing. The identity is recorded, and by it the next `up` adopts, and `destroy` sweeps.

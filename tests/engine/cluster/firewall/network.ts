@@ -1,6 +1,6 @@
 // A machine with the real iptables and firewalld, its pod, and the world around it, each in namespaces of its own.
 import { type ChildProcess, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +9,7 @@ import { execute, type Host } from "../../../../provider/engine/hosts/host.js";
 import { SYSTEM_PATH } from "../../../../provider/engine/hosts/root-script.js";
 import { waitFor } from "../../../../provider/engine/waiting.js";
 import { isolatedHost, killIsolated, startIsolated } from "../../../ha/rig/namespaces.js";
+import { hasEnded } from "../../../support/daemon.js";
 import { patience } from "../../../support/patience.js";
 import { skip } from "../../../support/programs.js";
 import { unpackedPackages } from "../../hosts/ssh/packages.js";
@@ -97,10 +98,12 @@ class Network {
   readonly #holders: ChildProcess[] = [];
 
   async #enter(name: string, packages: string) {
-    const holder = await startIsolated([ENTER, packages, this.#directory], join(this.#directory, "log"), env);
+    const holder = await startIsolated([ENTER, packages, this.#directory, name], join(this.#directory, "log"), env);
     this.#holders.push(holder);
     const host = isolatedHost(name, () => holder, env);
-    await waitFor(name, patience(), async () => void (await shell(host, "test -e /run/entered")));
+    const sign = join(this.#directory, `${name}-entered`);
+    await waitFor(name, patience(), async () => (existsSync(sign) || hasEnded(holder) ? undefined : "not entered"));
+    if (hasEnded(holder)) throw new Error(`${name} ended: ${readFileSync(join(this.#directory, "log"))}`);
     await shell(host, "echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad; ip link set lo up");
     return host;
   }

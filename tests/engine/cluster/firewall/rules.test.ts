@@ -3,6 +3,8 @@ import { expect } from "chai";
 import { dueFirewalls, updateFirewalls } from "../../../../provider/engine/cluster/firewall/update.js";
 import { wantedFirewalls } from "../../../../provider/engine/cluster/firewall/wanted.js";
 import { wantedCluster } from "../../../../provider/engine/cluster/wanted.js";
+import { writeFiles } from "../../../../provider/engine/hosts/host.js";
+import { nodeFiles } from "../../../../provider/engine/preparation/node-files.js";
 import { program } from "../../../../provider/engine/preparation/paths.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../../provider/engine/spec/validate.js";
@@ -152,8 +154,11 @@ describe("a machine's firewall", () => {
   });
 
   it("replaces the rules that let every address in, and leaves none when it is turned off", async () => {
-    await onMachine(`${DROP_POLICY}
-      ${inBoth("-N LOCALCLUSTER-INPUT", "-A LOCALCLUSTER-INPUT -p tcp --dport 10250 -j ACCEPT", "-I INPUT -j LOCALCLUSTER-INPUT")}`);
+    const chains = ":LOCALCLUSTER-INPUT - [0:0]\n:LOCALCLUSTER-FORWARD - [0:0]";
+    const content = `*filter\n${chains}\n-A LOCALCLUSTER-INPUT -p tcp --dport 10250 -j ACCEPT\nCOMMIT\n`;
+    const stored = ["iptables", "ip6tables"].map((name) => ({ path: `/etc/localcluster/${name}.rules`, content }));
+    await writeFiles(network.machine, [...stored, ...nodeFiles("machine")], patience().signal);
+    await onMachine(`${DROP_POLICY}\n${program("firewall")} on`);
     await network.check({ stranger: { reaches: ["10250"] } });
     await up();
     await network.check({ stranger: { reaches: ["22"], not: ["10250"] } });

@@ -39,7 +39,12 @@ class ClusterVersion extends DynamicResource {
   constructor(name: string, args: LocalClusterArgs, options: CustomResourceOptions) {
     const { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates } = args;
     const inputs = { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates, version: undefined };
-    super("ClusterVersion", name, inputs, companionOptions("ClusterVersion", options));
+    super(
+      "ClusterVersion",
+      name,
+      { ...inputs, __secrets: secretPaths(inputs) },
+      companionOptions("ClusterVersion", options),
+    );
   }
 }
 
@@ -56,6 +61,7 @@ class ClusterIdentity extends DynamicResource {
       __defaultName: `${getProject()}-${getStack()}-${name}`,
       __owner: resourceMark(name, options).apply((mark) => fingerprint([mark, process.cwd()])),
       __replaceOnChanges: options.replaceOnChanges,
+      __secrets: secretPaths(args),
       ...{ __identity: undefined, __kubeconfig: undefined, __facts: undefined },
     };
     super("ClusterIdentity", name, inputs, {

@@ -1,7 +1,8 @@
 // From an addon's arguments to its objects, with no cluster.
 import type { Operation } from "../operation.js";
-import { stringsIn } from "../redaction.js";
+import { keysIn, redactor, stringsIn } from "../redaction.js";
 import type { CatalogName } from "../spec/addon-set.js";
+import { refuseSecretNames } from "../spec/secret-names.js";
 import type { SourcesSpec } from "../spec/sources.js";
 import { type Path, valueAt } from "../spec/unknown.js";
 import { InputError } from "../spec/validate.js";
@@ -13,7 +14,7 @@ import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
 import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
-import { leavesOf, secretFields } from "./secrets.js";
+import { leavesOf, NAMING_FIELDS, secretFields } from "./secrets.js";
 import type { AddonSpec } from "./spec.js";
 
 export interface Setting {
@@ -39,7 +40,12 @@ export interface Rendered {
 /** An object, with the fields in it that came from a secret. */
 export interface Traced extends Declared {
   readonly secrets?: readonly Path[];
+  /** Why it cannot be used: its name came from a secret. */
+  readonly refusal?: string;
 }
+
+/** The arguments that are a name and nothing else. */
+const NAMES = new RegExp(`^(name|namespace|objs\\.\\d+(\\.items\\.\\d+)*\\.(${NAMING_FIELDS.join("|")}))$`);
 
 const WHOLE: Path[] = [[]];
 
@@ -66,15 +72,23 @@ export async function renderCatalogAddon(
 async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Setting): Promise<Traced[]> {
   if (!spec.catalog) return [];
   const hidden = secrets.flatMap((path) => (path[0] === "values" ? stringsIn(valueAt(spec, path)) : []));
-  const reveals = (object: Manifest, path: Path): boolean =>
-    hidden.some((secret) => String(valueAt(object, path)).includes(secret));
+  const reveals = (text: string): boolean => hidden.some((secret) => text.includes(secret.trim()));
   const declared = await catalogObjects(spec.catalog, spec.values, "values", kubernetesVersion);
-  return declared.map((one) => ({ ...one, secrets: leavesOf(one.object).filter((path) => reveals(one.object, path)) }));
+  return declared.map((one) => ({
+    ...one,
+    secrets: leavesOf(one.object).filter((path) => reveals(String(valueAt(one.object, path)))),
+  }));
 }
 
 function fromYaml({ yaml = "" }: AddonSpec, { secrets }: Setting): Traced[] {
   const isSecret = secrets.some(([name]) => name === "yaml");
-  return objectsIn(parseDocuments(yaml, "yaml", isSecret)).map((one) => ({ ...one, secrets: isSecret ? WHOLE : [] }));
+  const documents = parseDocuments(yaml, "yaml", isSecret);
+  try {
+    return objectsIn(documents).map((one) => ({ ...one, secrets: isSecret ? WHOLE : [] }));
+  } catch (error) {
+    if (!isSecret || !(error instanceof InputError)) throw error;
+    throw new InputError(error.problems.map(redactor([], keysIn(documents.map(({ value }) => value)))));
+  }
 }
 
 function fromObjs({ objs = [] }: AddonSpec, { secrets }: Setting): Traced[] {
@@ -87,6 +101,7 @@ function fromObjs({ objs = [] }: AddonSpec, { secrets }: Setting): Traced[] {
 }
 
 export async function render(spec: AddonSpec, setting: Setting, operation: Operation): Promise<Rendered> {
+  refuseSecretNames(setting.secrets, NAMES);
   const chart = spec.chart && (await (await import("./charts/chart.js")).renderChart(spec, setting, operation));
   const ofChart = chart ? chart.objects : [];
   const hooks = ofChart.filter(({ object }) => !spec.skipHooks && eventsOf(object).length > 0);
@@ -97,6 +112,8 @@ export async function render(spec: AddonSpec, setting: Setting, operation: Opera
     ...fromYaml(spec, setting),
     ...fromObjs(spec, setting),
   ];
+  const refusals = [...objects, ...hooks].flatMap(({ refusal }) => refusal ?? []);
+  if (refusals.length > 0) throw new InputError(refusals);
   placeInNamespace(
     [...objects, ...hooks].map(({ object }) => object),
     setting.namespace,

@@ -1,34 +1,45 @@
-// Which fields of an object are secret.
+// Which fields of an object are secret. Pulumi can hide a value but not its key, so a secret key makes its map secret.
 
+import { isFieldName } from "../field-names.js";
 import { stringsIn } from "../redaction.js";
-import { isRecord, type Path, valueAt } from "../spec/unknown.js";
+import { isRecord, type Path } from "../spec/unknown.js";
 import { type Manifest, typeOf } from "./manifest.js";
 
-const IDENTITY = /^(apiVersion|kind|metadata(\.(name|namespace))?)$/;
+/** These show in previews, messages and outputs. */
+export const NAMING_FIELDS = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
 
-/** Every field but those that name the object. */
-function allFieldsOf(object: Manifest): Path[] {
-  const paths = [
-    ...Object.keys(object).map((key) => [key]),
-    ...Object.keys(object.metadata).map((k) => ["metadata", k]),
-  ];
-  return paths.filter((path) => !IDENTITY.test(path.join(".")));
+const isNaming = (path: Path): boolean => NAMING_FIELDS.includes(path.join("."));
+
+/** The object or its metadata: field by field, so that its name shows, unless a field's own name may be the secret. */
+function fieldsOf(map: object, path: Path): Path[] {
+  if (!Object.keys(map).every(isFieldName)) return [path];
+  return Object.entries(map).flatMap(([key, child]) => {
+    if (path.length === 0 && key === "metadata") return fieldsOf(child, [key]);
+    return isNaming([...path, key]) ? [] : [[...path, key]];
+  });
+}
+
+/** Paths are stored in the open, and one that leads into a secret map would spell out a key. */
+export function outermost(paths: readonly Path[]): Path[] {
+  const idOf = (path: Path): string => JSON.stringify(path);
+  const all = new Set(paths.map(idOf));
+  return paths.filter((path) => !path.some((_, length) => all.has(idOf(path.slice(0, length)))));
 }
 
 /** A Secret's data key by key, so that a preview can say which one changes, and what `paths` name in the object. */
 export function secretFields(object: Manifest, paths: readonly Path[] = []): Path[] {
   const named = paths.flatMap((path) => {
-    if (path.length === 0) return allFieldsOf(object);
-    if (!IDENTITY.test(path.join("."))) return [path];
-    return allFieldsOf(object).filter(([first]) => path.length === 1 && first === path[0]);
+    if (path.length === 0) return fieldsOf(object, path);
+    if (path.join() === "metadata") return fieldsOf(object.metadata, path);
+    return isNaming(path) ? [] : [path];
   });
-  if (typeOf(object) !== "Secret") return named;
-  const data = ["data", "stringData"].flatMap((name): Path[] => {
-    const values = object[name];
-    return isRecord(values) ? Object.keys(values).map((key) => [name, key]) : [[name]];
-  });
+  if (typeOf(object) !== "Secret") return outermost(named);
+  const data = isRecord(object.data) ? Object.keys(object.data).map((key) => ["data", key]) : [["data"]];
+  // What was given as `stringData` is in `data` by now.
+  const folded = named.some((path) => path.join() === "stringData") ? [["data"]] : [];
   // kubectl leaves a copy of the data in an annotation, and exported Secrets carry it.
-  return [...named, ...data, ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]];
+  const copy = ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
+  return [...outermost([...named, ...folded, ...data, copy]), ["stringData"]];
 }
 
 /** The path of every value that is not an object or a list. */
@@ -37,16 +48,21 @@ export function leavesOf(value: unknown, path: Path = []): Path[] {
   return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
 }
 
-/** The keys of a secret map are secret too. Those of letters alone are taken for fields' names, which errors need. */
-export const keysIn = (value: unknown): string[] =>
-  leavesOf(value)
-    .flat()
-    .map(String)
-    .filter((key) => !/^([a-z]+|\d+)$/i.test(key));
+/** The values that `reveals` picks, and the maps with a key that it picks. What `known` has too is passed over. */
+export function fieldsThat(
+  reveals: (text: string) => boolean,
+  value: unknown,
+  known?: unknown,
+  path: Path = [],
+): Path[] {
+  if (typeof value !== "object" || value === null) return value !== known && reveals(String(value)) ? [path] : [];
+  const others: Record<string, unknown> = Object(known);
+  if (isRecord(value) && Object.keys(value).some((key) => !Object.hasOwn(others, key) && reveals(key))) return [path];
+  return Object.entries(value).flatMap(([key, child]) => fieldsThat(reveals, child, others[key], [...path, key]));
+}
 
-/** The secret values in an object, with a Secret's data decoded as well. */
-export function secretValues(object: Manifest, paths: readonly Path[]): string[] {
+/** A Secret's data, decoded. */
+export function decodedData(object: Manifest): string[] {
   const data = typeOf(object) === "Secret" ? stringsIn(object.data) : [];
-  const decoded = data.map((value) => Buffer.from(value, "base64").toString());
-  return [...paths.flatMap((path) => stringsIn(valueAt(object, path))), ...decoded];
+  return data.map((value) => Buffer.from(value, "base64").toString());
 }

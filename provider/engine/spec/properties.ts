@@ -31,6 +31,10 @@ export interface OtherKeys {
 
 const rules = new WeakMap<z.ZodType, Rule>();
 const sections = new WeakMap<z.ZodType, Shape>();
+const names = new Set<string>();
+
+/** Whether some section has an input of this name. */
+export const isPropertyName = (key: string): boolean => names.has(key);
 
 /** Declares an input, with what a change to it does. */
 export function property<T extends z.ZodType>(schema: T, rule: Rule): T {
@@ -68,6 +72,7 @@ export function section<S extends Shape>(shape: S, others: OtherKeys = {}): z.Zo
   );
   const optional = schema.prefault({});
   sections.set(optional, shape);
+  for (const name of Object.keys(shape)) names.add(name);
   return optional as z.ZodType<z.output<z.ZodObject<S>>>;
 }
 

@@ -1,8 +1,8 @@
 // Keeps an addon's secrets out of previews, messages and unencrypted state.
-import type { Manifests } from "../../engine/addons/manifest.js";
-import { keysIn, secretFields, secretValues } from "../../engine/addons/secrets.js";
+import { type Manifests, referenceTo } from "../../engine/addons/manifest.js";
+import { decodedData, fieldsThat, outermost, secretFields } from "../../engine/addons/secrets.js";
 import { messageOf } from "../../engine/errors.js";
-import { redact, stringsIn } from "../../engine/redaction.js";
+import { keysIn, redactor, stringsIn } from "../../engine/redaction.js";
 import { isRecord, type Path, valueAt } from "../../engine/spec/unknown.js";
 import { withSecrets } from "../envelope.js";
 import type { Props } from "../provider.js";
@@ -32,8 +32,26 @@ export function redactorFor(props: Props): (error: unknown) => string {
   const objects = GROUPS.flatMap((group) => Object.values(objectsIn(props, group)));
   const paths = [...secretsIn(props), ...((props.__secrets ?? []) as Path[])];
   const given = paths.map((path) => valueAt(props, path));
-  const values = [...stringsIn(given), ...keysIn(given), ...objects.flatMap((object) => secretValues(object, []))];
-  return (error) => redact(messageOf(error), values);
+  // What is secret as a whole repeats the names of its objects, as in labels, and messages need those.
+  const names = new Set(stringsIn(objects.map(referenceTo)));
+  const values = given.flatMap((each) => stringsIn(each).filter((text) => text === each || !names.has(text)));
+  const hide = redactor([...values, ...objects.flatMap(decodedData)], keysIn(given));
+  return (error) => hide(messageOf(error));
+}
+
+/**
+ * What `refresh` changes in the state. Someone may have copied a secret into another field. After a failure, a field
+ * may still hold one that the program no longer has.
+ */
+export function refreshed(state: Props, objects: Manifests): Props {
+  const hide = redactorFor(state);
+  const reveals = (text: string): boolean => state.__unfinished === true || hide(text) !== text;
+  const drifted = Object.entries(objects).flatMap(([key, object]) => {
+    const declared = objectsIn(state)[key];
+    const paths = declared ? fieldsThat(reveals, object, declared) : [];
+    return paths.map((path) => ["objects", key, ...path]);
+  });
+  return { objects, __secretPaths: outermost([...((state.__secretPaths ?? []) as Path[]), ...drifted]) };
 }
 
 export const withoutSecrets = (error: unknown, props: Props): string => redactorFor(props)(error);

@@ -1,5 +1,6 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
 import { messageOf } from "../../engine/errors.js";
+import type { Operation } from "../../engine/operation.js";
 import { cacheDirectory } from "../../engine/sources/cache.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { handToSudoUser } from "../../engine/sudo-user.js";
@@ -32,11 +33,19 @@ function forPulumi(error: unknown): Error {
 export async function serve(type: ResourceType, verb: keyof Provider, args: unknown[]): Promise<unknown> {
   try {
     const { provider } = await PROVIDERS[type]();
-    const urn = (args.at(-1) as Props).__urn;
+    const props = args.at(-1) as Props;
+    const urn = props.__urn;
+    async function call(operation: Operation): Promise<Props | undefined> {
+      const answer = await Reflect.apply(provider[verb], provider, [operation, ...args]);
+      if (answer?.outs?.kubeconfigPath) handToSudoUser([answer.outs.kubeconfigPath], process.env);
+      return answer;
+    }
     const result = await inOperation(urn, async (operation) =>
-      Reflect.apply(provider[verb], provider, [operation, ...args]),
+      // An addon's secrets are known only once it is rendered, so it keeps them itself.
+      type === "Addon"
+        ? call(operation)
+        : (await import("./cluster-secrets.js")).keepingSecrets(verb, props, operation, call),
     );
-    if (result?.outs?.kubeconfigPath) handToSudoUser([result.outs.kubeconfigPath], process.env);
     // `read` and `delete` are given the outputs alone.
     return asJson(result?.outs ? { ...result, outs: { ...result.outs, __urn: urn } } : result);
   } catch (error) {

@@ -12,7 +12,8 @@ import { identityIn, partOf } from "./surroundings.js";
 
 /** Secrets in these reach the components as flags or settings. All others are in files. */
 const IN_THE_OPEN =
-  /^(featureGates|extraArgs|kubeadmConfigPatches|componentPatches|nodeDefaults(?!\.ssh)|security\.oidc)/;
+  /^(featureGates|extraArgs|kubeadmConfigPatches|componentPatches|nodeDefaults(?!\.ssh)|security\.oidc|etcd(\.image)?$)/;
+const USUAL_IMAGE = /^(registry\.k8s\.io\/kube-|that of )/;
 
 async function announceUpgrade(from: string, to: string, news: Props, given: Operation): Promise<void> {
   const { upgradePath } = await import("../../engine/sources/releases.js");
@@ -45,7 +46,9 @@ export async function componentInputs(olds: Props, news: Props, version: string,
   );
   const paths = Object.entries(components).flatMap(([name, entry]) =>
     Object.keys(entry).flatMap((key) =>
-      key === "files" || (showsSecret && !/^(image|version)$/.test(key)) ? [[name, key]] : [],
+      key === "files" || (showsSecret && key !== "version" && !(key === "image" && USUAL_IMAGE.test(`${entry[key]}`)))
+        ? [[name, key]]
+        : [],
     ),
   );
   return { components: withSecrets(components, paths), __etcdOf };

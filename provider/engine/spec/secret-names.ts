@@ -1,0 +1,16 @@
+import { z } from "zod";
+import type { Path } from "./unknown.js";
+import { InputError } from "./validate.js";
+
+export const propertyAt = (path: Path): string =>
+  z.core.toDotPath(path.map((key) => (/^\d+$/.test(String(key)) ? Number(key) : key)));
+
+export const NAMES_SHOW =
+  "A name shows in previews and in state. Use another value, or pulumi.unsecret() if this one need not be hidden.";
+
+/** Refuses the secrets whose dotted path `names` matches. */
+export function refuseSecretNames(secrets: readonly Path[], names: RegExp): void {
+  const named = secrets.filter((path) => names.test(path.join(".")));
+  if (named.length > 0)
+    throw new InputError(named.map((path) => `${propertyAt(path)}: cannot be a secret. ${NAMES_SHOW}`));
+}

@@ -190,6 +190,6 @@ export interface LocalClusterArgs {
   timeoutSeconds?: Input<number | string>;
   /** Removes the hosts that a failed `up` made, and never older ones. */
   deleteOnFailure?: Input<boolean | string>;
-  /** Allows removing a node that holds a bound local volume. */
+  /** Lets an edit delete the data of claims, with a node, an addon or the whole cluster. */
   allowDataLoss?: Input<boolean | string>;
 }

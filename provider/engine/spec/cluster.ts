@@ -147,7 +147,7 @@ export const clusterSchema = section(
       change: "no effect alone",
     }),
     allowDataLoss: property(flag.default(false), {
-      about: "Allows removing a node that holds a bound local volume.",
+      about: "Lets an edit delete [the data of claims](data.md), with a node, an addon or the whole cluster.",
       change: "no effect alone",
     }),
   },

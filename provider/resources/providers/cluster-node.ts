@@ -148,6 +148,9 @@ async function hasAnotherMachine(state: Props, news: Props, operation: Operation
   return isAnotherMachine(identityIn(olds) as Identity, reachIn(olds, state), machine, operation);
 }
 
+const gainsOwnDeletion = (state: Props, news: Props): boolean =>
+  Boolean(inputsIn(state).__deletedWithCluster && !news.__deletedWithCluster);
+
 function problemsOfNode(node: WantedNode, inputs: Props): string[] {
   const { driver, machines } = identityIn(inputs) ?? { driver: node.ssh ? ("ssh" as const) : undefined };
   // Before its cluster is made, the driver is not known.
@@ -211,15 +214,14 @@ export const provider: Provider = {
       await guardNewNode(leaving(olds, state, operation), news, replaces, operation);
       return { changes: true, replaces, deleteBeforeReplace: true };
     }
-    const hasOwnDeletion = Boolean(olds.__deletedWithCluster && !news.__deletedWithCluster);
     // A node cannot be updated while its cluster is down.
     const needsRules = hasOldFirewall(state, olds) && partOf(clusterArgsIn(news), "state")?.state === "running";
-    return inPlace(isEdited(state, news) || hasOwnDeletion, state.problems !== undefined || needsRules);
+    return inPlace(isEdited(state, news) || gainsOwnDeletion(state, news), state.problems !== undefined || needsRules);
   },
 
   create: join,
   async update(operation, _id, state, news): Updated {
-    if (isEdited(state, news) || state.problems || news.__deletedWithCluster) return join(operation, news, state);
+    if (isEdited(state, news) || state.problems || !gainsOwnDeletion(state, news)) return join(operation, news, state);
     // Only `deletedWith` has changed, for which the cluster need not run.
     const { __provider, ...kept } = news;
     return { outs: { ...state, __inputs: asSecret(kept) } };

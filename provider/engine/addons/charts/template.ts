@@ -3,11 +3,12 @@ import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf } from "../../errors.js";
 import type { Operation } from "../../operation.js";
+import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
 import { toJson } from "../../yaml.js";
 import { servedApis } from "../built-in-kinds.js";
 import { parseDocuments } from "../manifests/documents.js";
-import { nameOf, readText } from "../manifests/files.js";
+import { isUrl, readText } from "../manifests/files.js";
 import { type Declared, objectsIn } from "../manifests/objects.js";
 import type { Setting } from "../render.js";
 import type { AddonSpec } from "../spec.js";
@@ -52,7 +53,7 @@ export async function templateOf(
       const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
       const text = await readText(source, property, operation);
       await writeFile(copy, text);
-      return { property, name: nameOf(source, operation), text, copy };
+      return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
     }),
   );
   // Helm reads these lists as CSV.

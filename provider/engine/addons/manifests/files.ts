@@ -15,7 +15,7 @@ const TOO_LARGE = `it is larger than ${inMebibytes(LIMITS.totalBytes)}, which is
 export const isUrl = (source: string): boolean => /^https?:\/\//i.test(source) && URL.canParse(source);
 
 /** A path or URL for messages: short, and without the credentials that a URL may hold. */
-export function nameOf(source: string, { projectDirectory }: Operation): string {
+function nameOf(source: string, { projectDirectory }: Operation): string {
   if (!isUrl(source)) return relative(projectDirectory, userPath(source, projectDirectory)).replaceAll("\\", "/");
   return nameOfUrl(source);
 }

@@ -24,7 +24,7 @@ export interface AddonArgs {
   cluster?: LocalCluster;
   /** Any cluster's kubeconfig: its text, or its path. */
   kubeconfig?: Input<string>;
-  /** Default: the kubeconfig's current context. */
+  /** Default: the kubeconfig's current context when the addon is made. */
   context?: Input<string>;
 
   /** One of this package's addons, configured by `values`. */
@@ -57,12 +57,14 @@ export interface AddonArgs {
   /** More API versions for the chart to see, such as `monitoring.coreos.com/v1`. */
   apiVersions?: List<string>;
 
-  /** The namespace of objects that name none. Default: the context's. */
+  /** The namespace of objects that name none. Default: the context's when the addon is made. */
   namespace?: Input<string>;
   /** Makes `namespace` if it is missing. */
   createNamespace?: Input<boolean | string>;
   /** Returns without waiting for the objects to be ready. */
   skipAwait?: Input<boolean | string>;
+  /** Deletes a claim or a volume that leaves the addon, with its data. Default: the cluster's, or false. */
+  allowDataLoss?: Input<boolean | string>;
   /** The limit on each wait. Default: the cluster's, or 600. */
   timeoutSeconds?: Input<number | string>;
 }

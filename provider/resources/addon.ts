@@ -11,11 +11,13 @@ import {
 import type { ObjectReference } from "../engine/addons/manifest.js";
 import { fingerprint } from "../engine/fingerprint.js";
 import type { AddonArgs } from "./addon-args.js";
-import { announce } from "./claims.js";
+import { AddonIdentity } from "./addon-identity.js";
 import { linkOf } from "./cluster-link.js";
 import { DynamicResource } from "./dynamic-resource.js";
+import { announce } from "./program-addons.js";
 import { resourceMark, stackName } from "./project.js";
 import { secretPaths } from "./secret-paths.js";
+import { forgetUnrecorded } from "./unrecorded.js";
 
 function clusterInputs(cluster: unknown, name: string): Inputs {
   const { identity, kubeconfig, version, args } = linkOf(cluster, `Addon "${name}"`);
@@ -36,6 +38,7 @@ function clusterInputs(cluster: unknown, name: string): Inputs {
       timeoutSeconds,
       addons,
       trustedCaCertificates,
+      allowDataLoss: args.allowDataLoss,
       proxy: secret(proxy),
       pinnedProxy,
     },
@@ -50,21 +53,35 @@ export class Addon extends DynamicResource {
   constructor(name: string, args: AddonArgs, options: CustomResourceOptions = {}) {
     const { cluster, ...own } = args ?? {};
     const channel = fingerprint([stackName(), process.cwd()]);
+    const owner = { id: resourceMark(name, options), stack: stackName(), name };
     const inputs: Inputs = {
       resources: undefined,
       ...own,
       ...(own.kubeconfig !== undefined && { kubeconfig: secret(own.kubeconfig) }),
       ...(cluster !== undefined && clusterInputs(cluster, name)),
-      __owner: { id: resourceMark(name, options), stack: stackName(), name },
+      __owner: owner,
       __secrets: secretPaths(own),
       __channel: channel,
       __replaceOnChanges: options.replaceOnChanges,
     };
-    if (!runtime.isDryRun()) output(inputs).apply(announce(channel, runtime.getMonitor(), name));
+    const given = { deletedWith: cluster, ...options };
+    const { kubeconfig, context, __cluster, skipAwait, timeoutSeconds } = inputs;
+    const wayIn = { kubeconfig, context, __cluster, __owner: owner, __waiting: { skipAwait, timeoutSeconds } };
+    const { __pins } = new AddonIdentity(name, wayIn, given);
+    const __isPreview = runtime.isDryRun();
+    if (!__isPreview) {
+      // The pins may wait for an addon that needs to know what this one declares.
+      const note = announce(channel, runtime.getMonitor(), name);
+      output(inputs).apply((known) => {
+        note(known);
+        __pins.apply((pins) => note({ ...known, __pins: pins }));
+      });
+    }
     const forced = {
       additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept", "__watched"],
       deleteBeforeReplace: true,
     };
-    super("Addon", name, inputs, mergeOptions({ deletedWith: cluster, ...options }, forced));
+    super("Addon", name, { ...inputs, __pins, __isPreview }, mergeOptions(given, forced));
+    if (!__isPreview) all([this.id, __pins]).apply(([, pins]) => pins && forgetUnrecorded(pins.ownerId));
   }
 }

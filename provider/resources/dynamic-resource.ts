@@ -1,6 +1,7 @@
 import { CustomResource, type CustomResourceOptions, createUrn, type Inputs } from "@pulumi/pulumi";
 
-export type ResourceType = "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "Addon";
+export type ResourceType =
+  "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "StackIdentity" | "AddonIdentity" | "Addon";
 
 export const typeToken = (type: ResourceType): string => `pulumi-nodejs:dynamic/localcluster:${type}`;
 

@@ -1,10 +1,8 @@
 import {
-  type Alias,
   all,
   type CustomResourceOptions,
   getProject,
   getStack,
-  type Input,
   type Inputs,
   mergeOptions,
   type Output,
@@ -15,22 +13,14 @@ import type { Identity } from "../engine/identity.js";
 import type { RegistryHosts } from "../engine/spec/own-addons.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
-import { DynamicResource, type ResourceType, typeToken } from "./dynamic-resource.js";
+import { companionOptions } from "./companions.js";
+import { DynamicResource } from "./dynamic-resource.js";
 import { resourceMark } from "./project.js";
 import type { PublicFacts } from "./providers/cluster-identity.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
 
 const WEBHOOKS = ["authenticationWebhook", "authorizationWebhook", "imagePolicyWebhook"];
 const SECRET_SETTINGS = ["certificateAuthority", "staticTokens", ...WEBHOOKS];
-
-/** The cluster's companions share its name and parent, so they follow it through renames. */
-function companionOptions(type: ResourceType, options: CustomResourceOptions): CustomResourceOptions {
-  const { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges } = options;
-  const retype = (alias: string | Alias): string | Alias =>
-    typeof alias === "string" ? alias.replace(`${typeToken("LocalCluster")}::`, `${typeToken(type)}::`) : alias;
-  const aliases = options.aliases?.map((alias) => output(alias as Input<string>).apply(retype) as Input<string>);
-  return { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges, aliases };
-}
 
 /** Pins what `stable` or `1.34` stood for. It changes only with that text, so its output stays known. */
 class ClusterVersion extends DynamicResource {
@@ -43,7 +33,7 @@ class ClusterVersion extends DynamicResource {
       "ClusterVersion",
       name,
       { ...inputs, __secrets: secretPaths(inputs) },
-      companionOptions("ClusterVersion", options),
+      companionOptions("LocalCluster", "ClusterVersion", options),
     );
   }
 }
@@ -65,7 +55,7 @@ class ClusterIdentity extends DynamicResource {
       ...{ __identity: undefined, __kubeconfig: undefined, __facts: undefined },
     };
     super("ClusterIdentity", name, inputs, {
-      ...companionOptions("ClusterIdentity", options),
+      ...companionOptions("LocalCluster", "ClusterIdentity", options),
       additionalSecretOutputs: ["__identity", "__kubeconfig"],
       deleteBeforeReplace: true,
     });

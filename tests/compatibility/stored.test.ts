@@ -18,13 +18,14 @@ describe("today's code", () => {
   afterEach(() => stack.remove());
 
   for (const name of readdirSync(fixture("stacks"))) {
-    it(`previews no change on the stack ${name}, and an edit in place`, async () => {
+    it(`changes no resource of the stack ${name}, and an edit in place`, async () => {
       const program = readFileSync(fixture("stacks", name, "program.txt"), "utf8");
       await stack.pulumi("stack", "import", "--file", fixture("stacks", name, "state.json"));
       stack.program(program);
-      await stack.pulumi("preview", "--expect-no-changes");
+      const added = { "StackIdentity addons": "create", "AddonIdentity app": "create" };
+      expect(await stack.changes()).to.deep.equal(added);
       stack.program(program.replace("logDnsQueries: true", "logDnsQueries: false"));
-      expect(await stack.changes()).to.deep.equal({ "LocalCluster dev": "update" });
+      expect(await stack.changes()).to.deep.equal({ ...added, "LocalCluster dev": "update" });
     });
   }
 

@@ -145,7 +145,10 @@ describe("the life of a cluster", () => {
       "Addon web",
       "Addon by-kubeconfig",
     ];
-    expect(await stack.changes()).to.deep.equal(Object.fromEntries(replaced.map((name) => [name, "replace"])));
+    expect(await stack.changes()).to.deep.equal({
+      ...Object.fromEntries(replaced.map((name) => [name, "replace"])),
+      ...{ "AddonIdentity web": "update", "AddonIdentity by-kubeconfig": "update" },
+    });
     await stack.up();
 
     expect((await stack.outputs()).clusterId).not.to.equal(clusterId);

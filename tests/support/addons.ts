@@ -18,6 +18,46 @@ export const configMap = (name: string, data = {}, namespace?: string) => ({
   data,
 });
 
+export const claim = (name: string, spec = {}, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name, ...metadata },
+  spec: { storageClassName: "", accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Mi" } }, ...spec },
+});
+
+/** A volume that the controller manager binds to one claim. */
+export const volumeFor = (namespace: string, name: string) => ({
+  apiVersion: "v1",
+  kind: "PersistentVolume",
+  metadata: { name: `${namespace}-${name}` },
+  spec: {
+    ...{ accessModes: ["ReadWriteOnce"], capacity: { storage: "1Mi" }, hostPath: { path: "/nowhere" } },
+    claimRef: { namespace, name },
+  },
+});
+
+export const definition = (group: string) => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `things.${group}` },
+  spec: {
+    ...{ group, scope: "Namespaced", names: { plural: "things", kind: "Thing" } },
+    versions: [
+      {
+        ...{ name: "v1", served: true, storage: true },
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+});
+
+export const thing = (group: string, name: string, rest = {}) => ({
+  apiVersion: `${group}/v1`,
+  kind: "Thing",
+  metadata: { name },
+  ...rest,
+});
+
 export function rendered(args: object, setting = {}, operation = quietOperation()) {
   const usual = { kubernetesVersion: KUBERNETES_VERSION, release: "test", sources: {}, secrets: [], kept: {} };
   return render(parse(addonSchema, args), { ...usual, namespace: "default", ...setting }, operation);
@@ -27,23 +67,33 @@ export function rendered(args: object, setting = {}, operation = quietOperation(
 export class TestAddon {
   readonly warnings: string[] = [];
   objects = {};
+  hooks = {};
+  allowDataLoss = false;
+  namespace: string;
 
   constructor(
     readonly server: ApiServer,
     readonly name: string,
     readonly waiting = { timeoutSeconds: 60, skipAwait: true },
-  ) {}
+  ) {
+    this.namespace = name;
+  }
 
-  inSession(verb) {
-    const { name, objects } = this;
-    const addon = { owner: { id: name, stack: `stack-${name}`, name }, objects, createNamespace: name };
+  inSession(verb, consent = { allowDataLoss: this.allowDataLoss }) {
+    const { name, objects, hooks } = this;
+    const addon = {
+      owner: { id: name, stack: `stack-${name}`, name },
+      objects,
+      hooks,
+      createNamespace: this.namespace,
+    };
     const operation = quietOperation({ warn: (text) => this.warnings.push(text) });
     const context = readContext(this.server.kubeconfig, undefined, ".");
-    return withSession(context, this.waiting, operation, (session) => verb(session, addon));
+    return withSession(context, this.waiting, operation, (session) => verb({ ...session, consent }, addon));
   }
 
   async up(args: object) {
-    this.objects = (await rendered(args, { namespace: this.name })).objects;
+    this.objects = (await rendered(args, { namespace: this.namespace })).objects;
     return this.inSession(converge);
   }
 
@@ -52,11 +102,11 @@ export class TestAddon {
   }
 
   remove() {
-    return this.inSession(remove);
+    return this.inSession(remove, { destroying: true });
   }
 
   kubectl(...args: string[]) {
-    return this.server.kubectl([`--namespace=${this.name}`, ...args]);
+    return this.server.kubectl([`--namespace=${this.namespace}`, ...args]);
   }
 
   async get(what: string) {

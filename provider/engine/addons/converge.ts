@@ -2,12 +2,15 @@
 import { fingerprint } from "../fingerprint.js";
 import { hasStatus } from "../kubernetes/client.js";
 import { isBuiltIn } from "./built-in-kinds.js";
+import { rememberKept } from "./charts/kept-in-cluster.js";
+import type { Kept } from "./charts/random-values.js";
+import { releaseOf } from "./hooks.js";
 import { type Applied, applyAll, settle } from "./live/apply.js";
 import { awaitReady, awaitWebhooks } from "./live/await-ready.js";
-import { type Inventory, readInventory, writeInventory } from "./live/inventory.js";
+import { type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
 import { locate, type Observed, observe } from "./live/observe.js";
-import { type Claims, NO_CLAIMS, type Owner, requireOwnership, revisionOf, stamped } from "./live/ownership.js";
-import { prune, pruneNamespaces } from "./live/prune.js";
+import { NO_OTHERS, type OtherAddons, type Owner, requireOwnership, revisionOf, stamped } from "./live/ownership.js";
+import { prune } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
@@ -16,6 +19,7 @@ import {
   deletesItself,
   type Manifest,
   type Manifests,
+  namespaceNamed,
   type ObjectReference,
   referenceTo,
   stubOf,
@@ -29,7 +33,13 @@ export interface Addon {
   /** A namespace to make if it is missing. */
   readonly createNamespace?: string;
   /** Asked only when an object may be changing hands. */
-  claims?(): Promise<Claims>;
+  others?(): Promise<OtherAddons>;
+  /** The chart's generated values, and those of them that the state had before. */
+  readonly kept?: { readonly values: Kept; readonly inState: Kept };
+  /** Tells this run from all others, for a caller that keeps a state. */
+  readonly run?: string;
+  /** These objects are from a run that failed. */
+  readonly unfinished?: boolean;
 }
 
 export interface Outcome {
@@ -46,20 +56,20 @@ function distinct(references: readonly ObjectReference[]): ObjectReference[] {
 
 async function ensureNamespace({ client, signal }: Session, name: string, owner: Owner): Promise<void> {
   if (await client.find(`/api/v1/namespaces/${name}`, signal)) return;
-  const body = stamped(stubOf({ apiVersion: "v1", kind: "Namespace", name }), owner);
+  const body = stamped(stubOf(namespaceNamed(name)), owner);
   await client.send("POST", "/api/v1/namespaces", { signal, body }).catch((error: unknown) => {
     if (!hasStatus(error, 409)) throw error;
   });
 }
 
 /** Who else in the program declares an object. The holder may, for all we know, while its arguments are pending. */
-function claimantsIn(
+function declarersIn(
   session: Session,
-  claims: () => Promise<Claims>,
+  others: () => Promise<OtherAddons>,
 ): (key: string, holder: Owner) => Promise<string | undefined> {
   let names: Map<string, string> | undefined;
   return async (key, holder) => {
-    const { declared, pending } = await claims();
+    const { declared, pending } = await others();
     if (!names) {
       names = new Map();
       for (const { name, objects } of declared)
@@ -70,15 +80,15 @@ function claimantsIn(
 }
 
 export async function converge(session: Session, addon: Addon): Promise<Outcome> {
-  const { owner, hooks = {}, claims = async () => NO_CLAIMS } = addon;
+  const { owner, hooks = {}, run, others = async () => NO_OTHERS } = addon;
   const wanted = Object.values(addon.objects);
-  const claimantOf = claimantsIn(session, claims);
+  const declarerOf = declarersIn(session, others);
 
   // Nothing is written until all that can be checked beforehand has been.
   const builtIn = wanted.filter(({ apiVersion }) => isBuiltIn(apiVersion));
   await awaitServed(session, builtIn, new Set());
   const [before, observed] = await Promise.all([readInventory(session, owner.id), observe(session, wanted)]);
-  await requireOwnership(observed, owner, claimantOf);
+  await requireOwnership(session, observed, owner, declarerOf);
 
   let recorded = before;
   async function record(inventory: Inventory): Promise<void> {
@@ -89,17 +99,20 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
 
   const hookObjects = Object.values(hooks);
   const namespaces = addon.createNamespace ? [addon.createNamespace] : [];
-  const revision = hookObjects.length > 0 ? fingerprint([owner.id, addon.objects, hooks]) : undefined;
+  const revision = releaseOf(addon);
   const event = !before || before.released === "" ? "install" : "upgrade";
   const hooksDue = revision !== undefined && before?.released !== revision;
+  const hasKept = before?.hasKept || Object.keys(addon.kept?.values ?? {}).length > 0 || undefined;
   await record({
-    owner,
+    ...{ owner, run, hasKept, retained: before?.retained },
+    installing: (run !== undefined && (!before || before.installing)) || undefined,
     objects: [...(before?.objects ?? []), ...observed.map(({ object }) => referenceTo(object))],
     hooks: [...(before?.hooks ?? []), ...hookObjects.map(referenceTo)],
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
     fleeting: before?.fleeting,
   });
+  if (addon.kept) await rememberKept(session, owner, before, addon.kept);
 
   const firstSeen = new Map(wanted.map((object, index) => [object, observed[index] as Observed]));
   const stages = inStages(wanted);
@@ -111,7 +124,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     let entries = objects.map((object) => firstSeen.get(object) as Observed);
     if (entries.some(({ object, served }) => served?.apiVersion !== object.apiVersion) || (hooksDue && before)) {
       entries = await observe(session, objects);
-      await requireOwnership(entries, owner, claimantOf);
+      await requireOwnership(session, entries, owner, declarerOf);
     }
     const results = await applyAll(session, entries, owner, before?.fleeting);
     for (const result of results) applied.push(result);
@@ -129,23 +142,27 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   // Pruning comes before the wait: a new pod may need the port or the volume that an old one holds.
   const resources = distinct(applied.map(({ object }) => referenceTo(object)));
   const current = [...wanted, ...hookObjects];
-  const declaredNamespaces = namespaces.map((name) => stubOf({ apiVersion: "v1", kind: "Namespace", name }));
+  const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
-  const former = await locate(session, [...(before?.objects ?? []), ...(before?.hooks ?? [])].map(stubOf));
+  const former = await locate(session, before ? listedIn(before).map(stubOf) : []);
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
-  const pruning = { owner, wanted: current, claims };
-  const staying = await prune(session, leaving, pruning);
-  const vacated = before?.namespaces.filter((name) => !keys.has(`Namespace ${name}`)) ?? [];
-  await pruneNamespaces(session, vacated, pruning);
+  const pruned = await prune(session, leaving, { owner, wanted: current, retained: before?.retained, others });
+  const retained = pruned.retained.length > 0 ? distinct(pruned.retained) : undefined;
+  // The wait may fail, and the user is told of these only once.
+  await record({ ...(recorded as Inventory), retained });
 
   if (!session.skipAwait) {
     await awaitReady(session, applied);
     await awaitWebhooks(session, stages.get("extensions") ?? []);
   }
   if (hooksDue) await runHooks(session, `post-${event}`, hooks, owner);
-  const objects = [...resources, ...staying];
+  const objects = [...resources, ...pruned.moving];
   const jobs = applied.flatMap(({ object }) => (deletesItself(object) ? revisionOf(object, owner) : []));
   const fleeting = jobs.length > 0 ? jobs.sort() : undefined;
-  await record({ owner, objects, hooks: hookObjects.map(referenceTo), namespaces, released: revision, fleeting });
+  await record({
+    ...{ owner, run, hasKept, objects, retained, namespaces, fleeting },
+    hooks: hookObjects.map(referenceTo),
+    released: revision,
+  });
   return { resources, written: applied.filter(({ written }) => written).map(({ key }) => key) };
 }

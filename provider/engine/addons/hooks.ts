@@ -1,4 +1,6 @@
 // How a chart marks its hooks.
+import { fingerprint } from "../fingerprint.js";
+import type { Addon } from "./converge.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 
 const EVENTS = ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"] as const;
@@ -17,6 +19,10 @@ export const eventsOf = (hook: Manifest): HookEvent[] =>
 
 /** A chart may give one name to two hooks that run at different times. */
 export const hookKeyOf = (hook: Manifest): string => `${eventsOf(hook).join(",")} ${keyOf(hook)}`;
+
+/** Hooks run once for each of these. An addon with no hooks has none. */
+export const releaseOf = ({ owner, objects, hooks = {} }: Addon): string | undefined =>
+  Object.keys(hooks).length > 0 ? fingerprint([owner.id, objects, hooks]) : undefined;
 
 export const isDeletedOn = (hook: Manifest, policy: "hook-succeeded" | "hook-failed"): boolean =>
   wordsIn(hook, "helm.sh/hook-delete-policy").includes(policy);

@@ -1,4 +1,5 @@
 import type { ObjectMeta } from "../kubernetes/client.js";
+import { quoted } from "../shell-quoting.js";
 import { isRecord, valueAt } from "../spec/unknown.js";
 
 /** A Kubernetes object as plain JSON. */
@@ -42,6 +43,15 @@ export function keyOf(object: Manifest): string {
   const { namespace, name } = object.metadata;
   return `${typeOf(object)} ${namespace ? `${namespace}/` : ""}${name}`;
 }
+
+/** How kubectl is told of an object: `-n default deployment.apps web`. */
+export function kubectlArguments(object: Manifest): string {
+  const { namespace, name } = object.metadata;
+  const words = [...(namespace ? ["-n", namespace] : []), typeOf(object).toLowerCase(), name];
+  return words.map((word) => (/^[\w.:-]+$/.test(word) ? word : quoted(word))).join(" ");
+}
+
+export const namespaceNamed = (name: string): ObjectReference => ({ apiVersion: "v1", kind: "Namespace", name });
 
 export const byKey = (objects: readonly Manifest[]): Manifests =>
   Object.fromEntries(objects.map((object) => [keyOf(object), object]));

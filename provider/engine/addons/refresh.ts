@@ -6,12 +6,14 @@ import { type Observed, observe } from "./live/observe.js";
 import { isOwnedBy, stamped } from "./live/ownership.js";
 import type { Session } from "./live/session.js";
 import { deletesItself, keyOf, type Manifests, referenceTo, stubOf } from "./manifest.js";
+import { shareOf } from "./shared-inventory.js";
 
 /**
  * The addon's objects as they stand, under the same keys. A deleted one is left out. One that an unfinished run
  * left behind is added, so that the next run deletes it.
  */
-export async function refresh(session: Session, { owner, objects }: Addon): Promise<Manifests> {
+export async function refresh(session: Session, addon: Addon): Promise<Manifests> {
+  const { owner, objects } = addon;
   const keys = Object.keys(objects);
   const observed = await observe(session, Object.values(objects));
   const actual = { ...objects };
@@ -30,7 +32,7 @@ export async function refresh(session: Session, { owner, objects }: Addon): Prom
   });
 
   const known = new Set([...keys, ...observed.map(({ key }) => key)]);
-  const listed = (await readInventory(session, owner.id))?.objects.map(stubOf) ?? [];
+  const listed = shareOf(await readInventory(session, owner.id), addon).objects.map(stubOf);
   const extra = listed.filter((object) => !known.has(keyOf(object)));
   for (const { key, live } of await observe(session, extra)) {
     if (!known.has(key) && isOwnedBy(live, owner)) actual[key] = stubOf(referenceTo(live));

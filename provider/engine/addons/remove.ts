@@ -1,29 +1,61 @@
 import type { Addon } from "./converge.js";
-import { deleteInventory, type Inventory, readInventory, writeInventory } from "./live/inventory.js";
-import { NO_CLAIMS } from "./live/ownership.js";
-import { prune, pruneNamespaces } from "./live/prune.js";
+import { isKept } from "./hooks.js";
+import { Claims, type Loss } from "./live/claims.js";
+import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
+import { observe } from "./live/observe.js";
+import { isOwnedBy, mayBeShared, NO_OTHERS } from "./live/ownership.js";
+import { prune } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import type { Session } from "./live/session.js";
-import { isFoundation, referenceTo } from "./manifest.js";
+import { isFoundation, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
+import { leaveTheRest, shareOf } from "./shared-inventory.js";
 
-/** Deletes all that the addon owns: what its inventory lists, and its `objects` in case the inventory is lost. */
+/** All that the addon may own: what its inventory lists, and its `objects` in case the inventory is lost. */
+const holdingsOf = (inventory: Inventory, addon: Addon): ObjectReference[] => [
+  ...listedIn(inventory),
+  ...Object.values(addon.objects).map(referenceTo),
+];
+
+/** The claims that removing the addon would delete. */
+export async function lossesOnRemoval(session: Session, addon: Addon): Promise<Loss[]> {
+  const share = shareOf(await readInventory(session, addon.owner.id), addon);
+  const claims = new Claims(session);
+  const losses = new Map<string, Loss>();
+  // A Namespace or a CRD stays while it holds anything, and so does what an earlier run has retained.
+  const contents = holdingsOf({ ...share, retained: [] }, addon).filter((reference) => !isFoundation(reference));
+  for (const { live } of await observe(session, contents.map(stubOf))) {
+    if (!isOwnedBy(live, addon.owner) || isKept(live)) continue;
+    for (const loss of await claims.lostWith(live)) losses.set(loss.key, loss);
+  }
+  return [...losses.values()];
+}
+
+/** Deletes what the addon owns. Unless it is being destroyed, its data and generated values stay for a successor. */
 export async function remove(session: Session, addon: Addon): Promise<void> {
-  const { owner, hooks = {}, claims = async () => NO_CLAIMS } = addon;
+  const { owner, hooks = {}, others = async () => NO_OTHERS } = addon;
+  const { destroying } = session.consent ?? {};
   const stored = await readInventory(session, owner.id);
-  const inventory: Inventory = stored ?? { owner, objects: [], hooks: [], namespaces: [] };
-  const objects = [...inventory.objects, ...Object.values(addon.objects).map(referenceTo)];
-  const pruning = { owner, wanted: [], claims };
+  const inventory = shareOf(stored, addon);
+  const holdings = holdingsOf(inventory, addon);
+  const pruning = { owner, wanted: [], retained: destroying ? [] : inventory.retained, others };
+  const note = async (change: Partial<Inventory>): Promise<void> =>
+    stored && writeInventory(session, { ...stored, run: undefined, ...change });
 
+  // If this is cut short, the next `up` has to see that the addon is no longer whole.
+  if (stored?.run) await note({});
   if (inventory.released && Object.keys(hooks).length > 0) {
     if (inventory.released !== "deleting") await runHooks(session, "pre-delete", hooks, owner);
-    await writeInventory(session, { ...inventory, released: "deleting" });
+    await note({ released: "deleting" });
     // The last hooks still need their namespace.
-    const contents = objects.filter((reference) => !isFoundation(reference));
-    await prune(session, contents, pruning);
+    const isHook = (reference: ObjectReference): boolean => inventory.hooks.includes(reference);
+    const contents = holdings.filter((reference) => !isFoundation(reference) && !isHook(reference));
+    await prune({ ...session, operation: { ...session.operation, warn: () => undefined } }, contents, pruning);
     await runHooks(session, "post-delete", hooks, owner);
-    await writeInventory(session, { ...inventory, released: "" });
+    await note({ released: "" });
   }
-  await prune(session, [...objects, ...inventory.hooks], pruning);
-  await pruneNamespaces(session, inventory.namespaces, pruning);
-  if (stored) await deleteInventory(session, owner.id);
+  const { retained } = await prune(session, holdings, pruning);
+  if (!stored) return;
+  if (mayBeShared(owner)) await leaveTheRest(session, stored, inventory);
+  else if (destroying || retained.length === 0) await deleteInventory(session, stored);
+  else await note({ objects: [], hooks: [], namespaces: [], retained, released: "", fleeting: [], installing: true });
 }

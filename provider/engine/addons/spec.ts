@@ -18,11 +18,11 @@ const argument = word
   .regex(/^[^-]/, 'must not start with "-".')
   .refine((value) => !/:\/\/[^/]*@/.test(value), "must not hold a login. Put that in repositoryOpts.");
 const words = z.array(word, 'must be a list, such as ["k8s/"].');
-const ANOTHER_CLUSTER = "Another cluster replaces the addon; new credentials do not.";
+const ANOTHER_CLUSTER = "Another cluster replaces the addon; new credentials or a new address do not.";
 
 export const addonSchema = section({
   kubeconfig: optional(word, `In place of \`cluster\`: any kubeconfig's text or path. ${ANOTHER_CLUSTER}`),
-  context: optional(word, "A context of that kubeconfig.", "its current one"),
+  context: optional(word, "A context of that kubeconfig.", "its current one when the addon is made"),
   catalog: optional(catalogName, "One of the [catalog's addons](catalog.md)."),
   files: optional(words, "Manifests: files, folders, globs and URLs."),
   yaml: optional(z.string("must be a string."), "Manifests as YAML or JSON text."),
@@ -47,9 +47,15 @@ export const addonSchema = section({
   skipCrds: off("Leaves out the chart's `crds` folder."),
   skipHooks: off("Leaves out the chart's hooks."),
   apiVersions: optional(words, "More API versions for the chart to see, such as `monitoring.coreos.com/v1`."),
-  namespace: optional(dnsLabel, "The namespace of objects that name none.", "the context's"),
+  namespace: optional(dnsLabel, "The namespace of objects that name none.", "the context's when the addon is made"),
   createNamespace: off("Makes `namespace` if it is missing."),
   skipAwait: off("Returns without waiting for the objects to be ready."),
+  allowDataLoss: optional(
+    flag,
+    "Deletes a claim or a volume that leaves the addon, and allows a replacement that deletes one.",
+    "the cluster's, or `false`",
+    "no effect alone",
+  ),
   timeoutSeconds: optional(integer(1, 86_400), "The limit on each wait.", "the cluster's, or 600", "no effect alone"),
 });
 

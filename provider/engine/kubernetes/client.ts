@@ -23,6 +23,13 @@ export interface RequestOptions {
   readonly contentType?: string;
 }
 
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
 export interface ObjectMeta {
   name: string;
   namespace?: string;
@@ -31,7 +38,7 @@ export interface ObjectMeta {
   deletionTimestamp?: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
-  ownerReferences?: { kind: string; name: string }[];
+  ownerReferences?: OwnerReference[];
 }
 
 export const FIELD_MANAGER = "pulumi-localcluster";
@@ -50,6 +57,11 @@ export class ApiError extends Error {
 
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
+
+/** For `catch`, where credentials that lack a right can do without it. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+}
 
 function refusalIn(status: number, body: string): ApiError {
   try {

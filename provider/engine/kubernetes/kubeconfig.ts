@@ -40,14 +40,16 @@ export interface KubeContext {
   readonly directory: string;
 }
 
-/** The file or the context is not there, which is how most tools leave a cluster that they have deleted. */
+/** The context is not there, which is how most tools leave a cluster that they have deleted. */
 export class MissingContextError extends InputError {}
+
+export class MissingFileError extends InputError {}
 
 function sourceOf(kubeconfig: string, projectDirectory: string): { text: string; directory: string } {
   if (!isPath(kubeconfig)) return { text: kubeconfig, directory: projectDirectory };
   const path = userPath(kubeconfig.trim(), projectDirectory);
   if (!existsSync(path)) {
-    throw new MissingContextError(["kubeconfig: there is no such file. Give a kubeconfig's text, or its path."]);
+    throw new MissingFileError(["kubeconfig: there is no such file. Give a kubeconfig's text, or its path."]);
   }
   try {
     return { text: decodeText(readFileSync(path)), directory: dirname(path) };
@@ -64,11 +66,7 @@ function parseFile(text: string): z.output<typeof fileSchema> {
   }
 }
 
-export function readContext(kubeconfig: string, wanted: string | undefined, projectDirectory: string): KubeContext {
-  const { text, directory } = sourceOf(kubeconfig, projectDirectory);
-  const file = parseFile(text);
-  const name = wanted ?? file["current-context"];
-  if (!name) throw new InputError(["context: the kubeconfig has no current context. Name one."]);
+function contextIn(file: z.output<typeof fileSchema>, name: string, directory: string): KubeContext {
   const context = file.contexts?.find((entry) => entry.name === name)?.context;
   if (!context) {
     const known = file.contexts?.map((entry) => entry.name) ?? [];
@@ -82,6 +80,28 @@ export function readContext(kubeconfig: string, wanted: string | undefined, proj
   }
   const user = file.users?.find((entry) => entry.name === context.user)?.user ?? {};
   return { name, server, namespace: String(context.namespace || "default"), cluster, user, directory };
+}
+
+export function readContext(kubeconfig: string, wanted: string | undefined, projectDirectory: string): KubeContext {
+  const { text, directory } = sourceOf(kubeconfig, projectDirectory);
+  const file = parseFile(text);
+  const name = wanted ?? file["current-context"];
+  if (!name) throw new InputError(["context: the kubeconfig has no current context. Name one."]);
+  return contextIn(file, name, directory);
+}
+
+/** Those that can be used, the current one first. */
+export function readContexts(kubeconfig: string, projectDirectory: string): KubeContext[] {
+  const { text, directory } = sourceOf(kubeconfig, projectDirectory);
+  const file = parseFile(text);
+  const names = new Set([file["current-context"] ?? "", ...(file.contexts ?? []).map(({ name }) => name)]);
+  return [...names].flatMap((name) => {
+    try {
+      return [contextIn(file, name, directory)];
+    } catch {
+      return [];
+    }
+  });
 }
 
 async function pemOf(from: Settings, key: string, directory: string): Promise<string | undefined> {

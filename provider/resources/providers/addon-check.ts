@@ -1,20 +1,22 @@
 // Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
 import type { Kept } from "../../engine/addons/charts/random-values.js";
-import { withSession } from "../../engine/addons/live/session.js";
 import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
+import { formerNamespace } from "../../engine/addons/placement.js";
 import { type Rendered, render } from "../../engine/addons/render.js";
 import { addonProblems, addonSchema } from "../../engine/addons/spec.js";
-import type { KubeContext } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/operation.js";
 import { addonSet } from "../../engine/spec/addon-set.js";
 import { labelFrom } from "../../engine/spec/names.js";
+import { flag } from "../../engine/spec/scalars.js";
 import { sourcesSchema } from "../../engine/spec/sources.js";
 import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError, validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { awaitsOutbound, noteForBundle, withClusterOutbound } from "./addon-outbound.js";
-import { A_GLANCE, contextOf, targetOf } from "./addon-target.js";
+import { type Placed, place } from "./addon-placement.js";
+import { objectsIn } from "./addon-secrets.js";
+import { type AddonPins, placementIn } from "./addon-target.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
 
 /** `objects` stands for these in the state, where they would show each change twice. */
@@ -23,11 +25,16 @@ const MAX_RELEASE_NAME = 53;
 
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
-async function versionFor(olds: Props, news: Props, context: KubeContext | undefined, op: Operation): Promise<string> {
+async function versionFor(olds: Props, news: Props, placed: Placed | undefined, op: Operation): Promise<string> {
   if (news.__exactVersion !== undefined) return orDefault(await exactVersion(news, fromClusterIn(news), op));
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
-  if (!context || (news.chart === undefined && news.catalog === undefined)) return last;
-  return withSession(context, A_GLANCE, op, async ({ kubernetesVersion }) => kubernetesVersion).catch(() => last);
+  return (news.chart === undefined && news.catalog === undefined ? undefined : placed?.kubernetesVersion) ?? last;
+}
+
+/** The cluster reports a bad value of its own. */
+function allowsDataLoss(news: Props): unknown {
+  const given = news.allowDataLoss ?? fromClusterIn(news).allowDataLoss;
+  return given === UNKNOWN ? UNKNOWN : (flag.safeParse(given).data ?? false);
 }
 
 /** The inputs as Pulumi is to store them, with their secrets still in the open. */
@@ -40,24 +47,37 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
   if (problems.length > 0) throw new InputError(problems);
 
   const operation = await withClusterOutbound(direct, fromCluster);
-  const context = contextOf(news, operation);
   const owner = news.__owner as Props;
+  const ownerId = String(
+    (news.__pins as AddonPins | undefined)?.ownerId ?? (olds.__owner as Props | undefined)?.id ?? owner.id,
+  );
+  const placed = await place(operation, olds, news, ownerId);
+  let namespace = (placed?.placement ?? placementIn(olds))?.namespace ?? "default";
   // A renamed resource keeps its objects, and its release's name.
   const release = olds.__release ?? labelFrom(String(owner.name), MAX_RELEASE_NAME);
-  const kubernetesVersion = await versionFor(olds, news, context, operation);
-  const { kubeconfig: _, context: __, objs: ___, ...decisive } = args;
+  const kubernetesVersion = await versionFor(olds, news, placed, operation);
+  const { kubeconfig: _, context: __, objs: ___, allowDataLoss: ____, ...decisive } = args;
   let rendered: Rendered | undefined;
   try {
     if (spec && !containsUnknown(decisive) && !awaitsOutbound(spec, fromCluster)) {
       const setting = {
         kubernetesVersion,
         release: String(release),
-        namespace: spec.namespace ?? context?.namespace ?? "default",
+        namespace: spec.namespace ?? namespace,
         sources: sourcesSchema.safeParse(fromCluster.sources).data ?? {},
         secrets: news.__secrets as string[][],
-        kept: (olds.__kept ?? {}) as Kept,
+        kept: { ...placed?.kept, ...(olds.__kept as Kept | undefined) },
       };
       rendered = await render(spec, setting, operation);
+      const former =
+        placed?.guessesNamespace &&
+        !spec.namespace &&
+        !olds.namespace &&
+        formerNamespace(Object.values(objectsIn(olds)), Object.values(rendered.objects), namespace);
+      if (former) {
+        namespace = former;
+        rendered = await render(spec, { ...setting, namespace }, operation);
+      }
     }
   } catch (error) {
     if (!(error instanceof NotYetKnown)) throw error;
@@ -65,7 +85,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
 
   await noteForBundle(String(owner.name), rendered, operation);
 
-  const dropped = [...RENDERED_AWAY, "__fromCluster"];
+  const dropped = [...RENDERED_AWAY, "__fromCluster", "__pins"];
   const some = (value: object | undefined): object | undefined => (Object.keys(value ?? {}).length ? value : undefined);
   return {
     ...Object.fromEntries(Object.entries(news).filter(([key]) => !dropped.includes(key))),
@@ -73,10 +93,12 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
     hooks: some(rendered?.hooks),
     __secretPaths: rendered?.secretPaths ?? [],
     __kept: some(rendered?.kept),
-    __owner: { ...owner, id: (olds.__owner as Props | undefined)?.id ?? owner.id },
+    __owner: { ...owner, id: ownerId },
     __release: release,
     __renderedFor: kubernetesVersion,
-    __target: context ? targetOf(context) : UNKNOWN,
+    __target: placed?.target ?? UNKNOWN,
+    __placement: placed && { ...placed.placement, namespace },
+    __allowDataLoss: allowsDataLoss(news),
     __timeoutSeconds: fromCluster.timeoutSeconds,
   };
 }

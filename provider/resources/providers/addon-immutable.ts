@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { dataRefusal, holdsData, immutableChanges } from "../../engine/addons/immutable.js";
+import { isStorage } from "../../engine/addons/live/claims.js";
 import { observe } from "../../engine/addons/live/observe.js";
-import { withSession } from "../../engine/addons/live/session.js";
 import type { Manifest } from "../../engine/addons/manifest.js";
 import type { Operation } from "../../engine/operation.js";
+import { UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";
-import { A_GLANCE, contextOf } from "./addon-target.js";
+import { A_GLANCE, onItsCluster } from "./addon-target.js";
 
 /** Before an edit is refused, the cluster is asked: the object may have been deleted, or never accepted. */
 async function stillDiffering(
@@ -16,9 +17,9 @@ async function stillDiffering(
   after: Manifest,
   fields: string[],
 ): Promise<string[]> {
-  const context = contextOf(inputs, operation);
-  const looking = context && withSession(context, A_GLANCE, operation, (session) => observe(session, [after]));
-  const [found] = (await looking?.catch(() => undefined)) ?? [];
+  const [found] = await onItsCluster(operation, inputs, A_GLANCE, (session) => observe(session, [after])).catch(
+    () => [],
+  );
   if (!found) return fields;
   return found.live ? immutableChanges(found.live, after).filter((field) => fields.includes(field)) : [];
 }
@@ -41,4 +42,12 @@ export async function checkImmutable(operation: Operation, olds: Props, inputs: 
     }
   }
   if (refusals.length > 0) throw new InputError(refusals);
+}
+
+/** The preview shows these as leaving, which for any other object means that it is deleted. */
+export function noteStayingClaims({ warn }: Operation, olds: Props, inputs: Props): void {
+  if (inputs.objects === UNKNOWN || inputs.__allowDataLoss !== false || olds.__target !== inputs.__target) return;
+  for (const [key, object] of Object.entries(objectsIn(olds))) {
+    if (isStorage(object) && !(key in objectsIn(inputs))) warn(`${key} leaves the addon, and will not be deleted.`);
+  }
 }

@@ -13,6 +13,8 @@ const PROVIDERS: Record<ResourceType, () => Promise<{ provider: Provider }>> = {
   ClusterIdentity: () => import("./cluster-identity.js"),
   LocalCluster: () => import("./local-cluster.js"),
   ClusterNode: () => import("./cluster-node.js"),
+  StackIdentity: () => import("./stack-identity.js"),
+  AddonIdentity: () => import("./addon-identity.js"),
   Addon: () => import("./addon.js"),
 };
 

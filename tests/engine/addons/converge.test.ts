@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { runHooks } from "../../../provider/engine/addons/live/run-hooks.js";
-import { configMap, TestAddon } from "../../support/addons.js";
+import { configMap, definition, TestAddon, thing } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
 import { eventually } from "../../support/patience.js";
 
@@ -10,27 +10,6 @@ function deployment(app = "web", container = {}) {
   const spec = { replicas: 1, selector: { matchLabels: { app } }, template };
   return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec };
 }
-
-const definition = (group: string) => ({
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `things.${group}` },
-  spec: {
-    ...{ group, scope: "Namespaced", names: { plural: "things", kind: "Thing" } },
-    versions: [
-      {
-        ...{ name: "v1", served: true, storage: true },
-        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-      },
-    ],
-  },
-});
-const thing = (group: string, name: string, rest = {}) => ({
-  apiVersion: `${group}/v1`,
-  kind: "Thing",
-  metadata: { name },
-  ...rest,
-});
 
 describe("an addon on a real API server", () => {
   let server;

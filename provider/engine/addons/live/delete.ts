@@ -1,15 +1,27 @@
+import { mayLoseData, refuseDataLoss } from "../../data-loss.js";
 import { messageOf } from "../../errors.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { listOfProblems } from "../../parallel.js";
 import { waitFor } from "../../waiting.js";
 import { field } from "../manifest.js";
+import { Claims } from "./claims.js";
 import { type Observed, observe, urlOf } from "./observe.js";
 import type { Session } from "./session.js";
 
-/** Deletes the very object that was observed, and no later one of its name. Says whether it may linger. */
-export async function deleteObject({ client, signal }: Session, entry: Observed): Promise<boolean> {
+/**
+ * Deletes the very object that was observed, and no later one of its name. Says whether it may linger.
+ * It is the only way that an addon deletes an object, and throws a `DataLossError` rather than lose a claim.
+ */
+export async function deleteObject(session: Session, entry: Observed, claims = new Claims(session)): Promise<boolean> {
+  const { client, signal, consent = {} } = session;
   if (!entry.live) return false;
   if (entry.live.metadata.deletionTimestamp) return true;
+  const losses = mayLoseData(consent) ? [] : await claims.lostWith(entry.live);
+  refuseDataLoss(
+    consent,
+    losses.map(({ key }) => `Deleting ${entry.key} would lose the data of ${key}.`),
+    "Undo the edit, or delete the claim yourself, or set allowDataLoss.",
+  );
   const body = { propagationPolicy: "Background", preconditions: { uid: entry.live.metadata.uid } };
   try {
     return field(JSON.parse(await client.send("DELETE", urlOf(entry), { signal, body })), "kind") !== "Status";

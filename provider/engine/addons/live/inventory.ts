@@ -1,12 +1,15 @@
 // A ConfigMap lists what an addon may have made. It is written before the objects, so a killed run loses none.
 import { gunzipSync, gzipSync } from "node:zlib";
-import { hasStatus } from "../../kubernetes/client.js";
-import type { ObjectReference } from "../manifest.js";
+import { unlessForbidden } from "../../kubernetes/client.js";
+import type { Kept } from "../charts/random-values.js";
+import { type Manifest, namespaceNamed, type ObjectReference } from "../manifest.js";
 import type { Owner } from "./ownership.js";
 import type { Session } from "./session.js";
 
 const LABEL = "pulumi-localcluster/inventory";
 const HOME = "kube-system";
+const FILE = "inventory.json.gz";
+const KEPT_FILE = "generated.json.gz";
 
 export interface Inventory {
   readonly owner: Owner;
@@ -15,62 +18,113 @@ export interface Inventory {
   readonly hooks: readonly ObjectReference[];
   /** Made for `createNamespace`. Others may have moved in since. */
   readonly namespaces: readonly string[];
+  /** What has left the addon and stays in the cluster. The user has been told. */
+  readonly retained?: readonly ObjectReference[];
   /** Kept for charts with hooks: the revision whose hooks have all run, or empty while none is installed. */
   readonly released?: string;
   /** The revisions of the Jobs that have been started, and that delete themselves. */
   readonly fleeting?: readonly string[];
+  /** The last run that wrote anything. A state that has another was left behind by it. */
+  readonly run?: string;
+  /** No run has finished under this owner yet, so its state may not know of it. */
+  readonly installing?: boolean;
+  /** A Secret of the same name has the chart's generated values. */
+  readonly hasKept?: boolean;
+  /** It came from a snapshot, so its owner may be long gone. */
+  readonly restored?: boolean;
 }
 
-interface Stored {
-  binaryData: { "inventory.json.gz": string };
-}
+/** All that the addon may own. */
+export const listedIn = ({ objects, hooks, namespaces, retained = [] }: Inventory): ObjectReference[] => [
+  ...[...objects, ...hooks, ...retained],
+  ...namespaces.map(namespaceNamed),
+];
 
-const collection = (namespace: string): string => `/api/v1/namespaces/${namespace}/configmaps`;
+type Access = Pick<Session, "client" | "signal" | "namespace">;
+type Plural = "configmaps" | "secrets";
+type Stored = Manifest & Partial<Record<"data" | "binaryData", Record<string, string>>>;
+
+const collection = (namespace: string, plural: Plural): string => `/api/v1/namespaces/${namespace}/${plural}`;
 const nameOf = (id: string): string => `localcluster-addon-${id}`;
 
-const decode = ({ binaryData }: Stored): Inventory =>
-  JSON.parse(gunzipSync(Buffer.from(binaryData["inventory.json.gz"], "base64")).toString()) as Inventory;
+const encode = (value: object): string => gzipSync(JSON.stringify(value)).toString("base64");
+const decode = <T>(text = ""): T => JSON.parse(gunzipSync(Buffer.from(text, "base64")).toString()) as T;
+const inventoryIn = ({ binaryData }: Stored): Inventory => decode(binaryData?.[FILE]);
 
 /** Credentials that are confined to one namespace keep their inventories there. */
-async function atHome<T>(session: Session, task: (namespace: string) => Promise<T>): Promise<T> {
+async function atHome<T>(access: Access, task: (namespace: string) => Promise<T>): Promise<T> {
   try {
     return await task(HOME);
   } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    return task(session.namespace);
+    unlessForbidden(error);
+    return task(access.namespace);
   }
 }
 
-export async function readInventory(session: Session, id: string): Promise<Inventory | undefined> {
+async function read(access: Access, plural: Plural, id: string): Promise<Stored | undefined> {
   const find = (namespace: string): Promise<Stored | undefined> =>
-    session.client.find<Stored>(`${collection(namespace)}/${nameOf(id)}`, session.signal);
-  const stored = await atHome(session, find);
-  if (stored) return decode(stored);
+    access.client.find<Stored>(`${collection(namespace, plural)}/${nameOf(id)}`, access.signal);
   // Credentials may be allowed to read where they cannot write.
-  const own = await find(session.namespace).catch((error: unknown) => {
-    if (!hasStatus(error, 403)) throw error;
-  });
-  return own ? decode(own) : undefined;
+  return (await atHome(access, find)) ?? find(access.namespace).catch(unlessForbidden);
 }
 
-export async function listInventories(session: Session, which: "cluster" | "all"): Promise<Inventory[]> {
-  const query = `?labelSelector=${encodeURIComponent(which === "all" ? LABEL : `${LABEL}=cluster`)}`;
-  const stored = await atHome(session, (home) => session.client.list<Stored>(collection(home) + query, session.signal));
-  return stored.map(decode);
+async function write(access: Access, plural: Plural, body: Stored): Promise<void> {
+  await atHome(access, (home) =>
+    access.client.apply(`${collection(home, plural)}/${body.metadata.name}`, body, access.signal),
+  );
 }
 
-export async function writeInventory(session: Session, inventory: Inventory): Promise<void> {
-  const name = nameOf(inventory.owner.id);
-  const body = {
+export async function readInventory(access: Access, id: string): Promise<Inventory | undefined> {
+  const stored = await read(access, "configmaps", id);
+  return stored && inventoryIn(stored);
+}
+
+export async function listInventories(access: Access, which: "cluster" | "resource" | "all"): Promise<Inventory[]> {
+  const query = `?labelSelector=${encodeURIComponent(which === "all" ? LABEL : `${LABEL}=${which}`)}`;
+  const list = (home: string): Promise<Stored[]> =>
+    access.client.list(collection(home, "configmaps") + query, access.signal);
+  return (await atHome(access, list)).map(inventoryIn);
+}
+
+export function writeInventory(access: Access, inventory: Inventory): Promise<void> {
+  const { id, name, stack } = inventory.owner;
+  return write(access, "configmaps", {
     apiVersion: "v1",
     kind: "ConfigMap",
-    metadata: { name, labels: { [LABEL]: inventory.owner.stack === "cluster" ? "cluster" : "resource" } },
-    data: { addon: inventory.owner.name, stack: inventory.owner.stack },
-    binaryData: { "inventory.json.gz": gzipSync(JSON.stringify(inventory)).toString("base64") },
-  };
-  await atHome(session, (home) => session.client.apply(`${collection(home)}/${name}`, body, session.signal));
+    metadata: { name: nameOf(id), labels: { [LABEL]: stack === "cluster" ? "cluster" : "resource" } },
+    data: { addon: name, stack },
+    binaryData: { [FILE]: encode(inventory) },
+  });
 }
 
-export async function deleteInventory(session: Session, id: string): Promise<void> {
-  await atHome(session, (home) => session.client.remove(`${collection(home)}/${nameOf(id)}`, session.signal));
+export async function deleteInventory(access: Access, { owner, hasKept }: Inventory): Promise<void> {
+  const remove = (plural: Plural): Promise<void> =>
+    atHome(access, (home) => access.client.remove(`${collection(home, plural)}/${nameOf(owner.id)}`, access.signal));
+  if (hasKept) await remove("secrets").catch(unlessForbidden);
+  await remove("configmaps");
+}
+
+/** The generated values that runs have used, whether or not Pulumi heard of their end. */
+export async function readKept(access: Access, inventory: Inventory | undefined): Promise<Kept> {
+  const stored = inventory?.hasKept && (await read(access, "secrets", inventory.owner.id).catch(unlessForbidden));
+  return stored ? decode(stored.data?.[KEPT_FILE]) : {};
+}
+
+/** Credentials that may not write Secrets leave the values to the state alone. */
+export function writeKept(access: Access, { id }: Owner, kept: Kept): Promise<void> {
+  const body = {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: nameOf(id) },
+    data: { [KEPT_FILE]: encode(kept) },
+  };
+  return write(access, "secrets", body).catch(unlessForbidden);
+}
+
+/** For a cluster that has been given a snapshot's data. */
+export async function markInventoriesRestored({ client, signal }: Omit<Access, "namespace">): Promise<void> {
+  const access = { client, signal, namespace: HOME };
+  for (const inventory of await listInventories(access, "resource")) {
+    await writeInventory(access, { ...inventory, restored: true });
+  }
 }

@@ -1,3 +1,4 @@
+import { DataLossError } from "../../data-loss.js";
 import { inParallel } from "../../parallel.js";
 import { isKept } from "../hooks.js";
 import {
@@ -6,6 +7,7 @@ import {
   definedType,
   isFoundation,
   keyOf,
+  kubectlArguments,
   type Manifest,
   type ObjectReference,
   referenceTo,
@@ -13,10 +15,11 @@ import {
   typeOf,
 } from "../manifest.js";
 import { inStages } from "../order.js";
+import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { listInventories } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
-import { type Claims, isOwnedBy, type Owner } from "./ownership.js";
+import { isOwnedBy, isSameStack, type OtherAddons, type Owner } from "./ownership.js";
 import type { Session } from "./session.js";
 import { tenantOf } from "./tenants.js";
 
@@ -27,7 +30,16 @@ export interface Pruning {
   readonly owner: Owner;
   /** The addon's objects that stay. */
   readonly wanted: readonly Manifest[];
-  claims(): Promise<Claims>;
+  /** What an earlier run said would stay. It is not said again, and `allowDataLoss` has no hold on it. */
+  readonly retained?: readonly ObjectReference[];
+  others(): Promise<OtherAddons>;
+}
+
+export interface Pruned {
+  /** Another addon of the program declares these, and is about to take them. */
+  readonly moving: ObjectReference[];
+  /** Deleting these would have cost data, or objects that are still needed. */
+  readonly retained: ObjectReference[];
 }
 
 /** Whether deleting `container`, a Namespace or a CRD, would take `object` with it. */
@@ -38,54 +50,73 @@ function holds(container: Manifest, object: Manifest): boolean {
 
 async function objectsOfOtherStacks(session: Session, owner: Owner): Promise<Manifest[]> {
   const inventories = await listInventories(session, "all");
-  return inventories.flatMap((other) => (other.owner.stack === owner.stack ? [] : other.objects.map(stubOf)));
+  return inventories.flatMap((other) => (isSameStack(other.owner, owner) ? [] : other.objects.map(stubOf)));
 }
 
-/** Deletes those of `candidates` that are ours and that nobody needs. Returns the ones that are ours and stay. */
+/** Deletes the object, or says why it stays. */
+async function deleteUnlessNeeded(
+  session: Session,
+  entry: Observed,
+  owner: Owner,
+  claims: Claims,
+): Promise<{ mayLinger: boolean } | { reason: string }> {
+  const live = entry.live as Manifest;
+  const tenant = isFoundation(live) ? await tenantOf(session, live, owner) : undefined;
+  if (tenant) return { reason: `it holds ${tenant}` };
+  try {
+    return { mayLinger: await deleteObject(session, entry, claims) };
+  } catch (error) {
+    if (!(error instanceof DataLossError)) throw error;
+    if (isStorage(live)) return { reason: "it may hold data. An addon that declares it takes it back" };
+    return { reason: `deleting it would delete ${(await claims.lostWith(live))[0]?.key} too` };
+  }
+}
+
+/** Deletes those of `candidates` that are ours and that nobody needs. */
 export async function prune(
   session: Session,
   candidates: readonly ObjectReference[],
-  { owner, wanted, claims }: Pruning,
-): Promise<ObjectReference[]> {
+  { owner, wanted, retained = [], others }: Pruning,
+): Promise<Pruned> {
+  const pruned: Pruned = { moving: [], retained: [] };
   const ours = (await observe(session, Object.values(byKey(candidates.map(stubOf))))).filter(({ live }) =>
     isOwnedBy(live, owner),
   );
-  if (ours.length === 0) return [];
-  const claimed = (await claims()).declared.flatMap(({ objects }) => objects);
-  const claimedKeys = new Set((await locate(session, claimed)).map(({ key }) => key));
+  if (ours.length === 0) return pruned;
+  const declared = (await others()).declared.flatMap(({ objects }) => objects);
+  const declaredKeys = new Set((await locate(session, declared)).map(({ key }) => key));
   const hasFoundation = ours.some(({ object }) => isFoundation(object));
-  const needed = [...wanted, ...claimed, ...(hasFoundation ? await objectsOfOtherStacks(session, owner) : [])];
+  const needed = [...wanted, ...declared, ...(hasFoundation ? await objectsOfOtherStacks(session, owner) : [])];
 
-  const staying: ObjectReference[] = [];
+  const earlier = byKey(retained.map(stubOf));
+  function retain({ key, object }: Observed, reason: string): void {
+    pruned.retained.push(referenceTo(object));
+    if (key in earlier) return;
+    session.operation.warn(`${key} stays: ${reason}. To delete it: kubectl delete ${kubectlArguments(object)}`);
+  }
+
   const doomed = new Map<Manifest, Observed>();
   for (const entry of ours) {
     const live = entry.live as Manifest;
     const tenant = isFoundation(entry.object) ? needed.find((object) => holds(live, object)) : undefined;
-    if (claimedKeys.has(entry.key) || tenant) staying.push(referenceTo(live));
+    if (declaredKeys.has(entry.key)) pruned.moving.push(referenceTo(live));
+    else if (tenant) retain(entry, `deleting it would delete ${keyOf(tenant)} too`);
     else if (isKept(live)) session.operation.warn(`${entry.key} stays, as its helm.sh/resource-policy asks.`);
     else if (!PERMANENT.test(entry.key)) doomed.set(live, entry);
-    if (tenant && !claimedKeys.has(entry.key)) {
-      session.operation.warn(`${entry.key} stays: deleting it would delete ${keyOf(tenant)} too.`);
-    }
   }
 
   if (doomed.size > 0) session.operation.status(`deleting ${doomed.size} objects`);
+  const cautious = { ...session, consent: { destroying: session.consent?.destroying } };
   for (const stage of [...inStages([...doomed.keys()]).values()].reverse()) {
-    const lingering: Observed[] = [];
+    const [lingering, claims]: [Observed[], Claims] = [[], new Claims(session)];
     await inParallel(stage, async (live) => {
       const entry = doomed.get(live) as Observed;
-      const stranger = isFoundation(live) ? await tenantOf(session, live) : undefined;
-      if (stranger) session.operation.warn(`${entry.key} stays: it holds ${stranger}. Delete it yourself if you wish.`);
-      else if (await deleteObject(session, entry)) lingering.push(entry);
+      const outcome = await deleteUnlessNeeded(entry.key in earlier ? cautious : session, entry, owner, claims);
+      if ("reason" in outcome) retain(entry, outcome.reason);
+      else if (outcome.mayLinger) lingering.push(entry);
     });
     // A finalizer needs its controller, which a later stage deletes.
     if (!session.skipAwait) await awaitGone(session, lingering);
   }
-  return staying;
-}
-
-/** Those that `createNamespace` made. */
-export async function pruneNamespaces(session: Session, names: readonly string[], pruning: Pruning): Promise<void> {
-  const references = names.map((name) => ({ apiVersion: "v1", kind: "Namespace", name }));
-  await prune(session, references, pruning);
+  return pruned;
 }

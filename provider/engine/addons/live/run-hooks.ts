@@ -1,3 +1,4 @@
+import { DataLossError } from "../../data-loss.js";
 import { messageOf } from "../../errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
 import { CRD, keyOf, type Manifests, stubOf, typeOf } from "../manifest.js";
@@ -11,11 +12,16 @@ import { awaitServed } from "./served.js";
 import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
 
-/** Like Helm, never deletes a CRD for the sake of a hook. Says whether the object is gone. */
+/** Never deletes data for the sake of a hook, nor, like Helm, a CRD. Says whether the object is gone. */
 async function discard(session: Session, entry: Observed): Promise<boolean> {
   if (typeOf(entry.object) === CRD) return false;
-  if (await deleteObject(session, entry)) await awaitGone(session, [entry]);
-  return true;
+  try {
+    if (await deleteObject(session, entry)) await awaitGone(session, [entry]);
+    return true;
+  } catch (error) {
+    if (error instanceof DataLossError) return false;
+    throw error;
+  }
 }
 
 /** Two charts may share a hook. What another addon has as an ordinary object, a hook must not delete. */
@@ -35,7 +41,7 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
     await awaitServed(session, [hook], new Set());
     const [found] = (await observe(session, [hook])) as [Observed];
     session.operation.status(`running the ${event} hook ${found.key}`);
-    await requireOwnership([found], owner, (key, holder) => keeperOf(session, key, holder));
+    await requireOwnership(session, [found], owner, (key, holder) => keeperOf(session, key, holder));
     // Whatever its policy says: what a killed or failed run left must not block the next one.
     const fresh = (await discard(session, found)) ? { ...found, live: undefined } : found;
     let made = fresh;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Consent } from "../../data-loss.js";
 import { codeOf, messageOf, PermanentError } from "../../errors.js";
 import { hasStatus, KubernetesClient } from "../../kubernetes/client.js";
 import { Discovery } from "../../kubernetes/discovery.js";
@@ -31,6 +32,8 @@ export interface Session extends Waiting {
   /** The namespace of the kubeconfig's context. */
   readonly namespace: string;
   readonly kubernetesVersion: string;
+  /** Without it, no deletion takes data along. */
+  readonly consent?: Consent;
 }
 
 export class UnreachableError extends PermanentError {

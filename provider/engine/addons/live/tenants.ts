@@ -3,10 +3,13 @@ import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
 import { inParallel } from "../../parallel.js";
 import { CRD, field, keyOf, listAt, type Manifest, typeOf } from "../manifest.js";
+import { Ancestry } from "./ancestry.js";
+import { isOwnedBy, type Owner } from "./ownership.js";
 import type { Session } from "./session.js";
 
 /** The cluster and its controllers make these by themselves, and nobody misses them. */
-const AUTOMATIC = /^(ServiceAccount .*\/default$|ConfigMap .*\/kube-root-ca\.crt$|(Event|Endpoints|Lease)[ .])/;
+const AUTOMATIC =
+  /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt|(Event(\.events\.k8s\.io)?|Endpoints|Lease\.coordination\.k8s\.io) .*)$/;
 
 async function kindsIn({ discovery }: Session, container: Manifest): Promise<ServedKind[]> {
   if (typeOf(container) !== CRD) {
@@ -18,16 +21,28 @@ async function kindsIn({ discovery }: Session, container: Manifest): Promise<Ser
   return served ? [served] : [];
 }
 
-/** An object that is still in `container`. What has an owner, or is going, does not count. */
-export async function tenantOf(session: Session, container: Manifest): Promise<string | undefined> {
+/** An object that is still in `container`. What is going, or descends from `owner`'s objects alone, does not count. */
+export async function tenantOf(session: Session, container: Manifest, owner: Owner): Promise<string | undefined> {
   const namespace = typeOf(container) === CRD ? undefined : container.metadata.name;
+  const ancestry = new Ancestry(session);
+
+  async function isTenant(object: Manifest, descendants: readonly Manifest[] = []): Promise<boolean> {
+    if (object.metadata.deletionTimestamp || AUTOMATIC.test(keyOf(object))) return false;
+    if (!object.metadata.ownerReferences?.length || descendants.includes(object)) return true;
+    // With no owner left, the garbage collector is about to take it.
+    for (const parent of await ancestry.ownersOf(object)) {
+      if (!isOwnedBy(parent, owner) && (await isTenant(parent, [...descendants, object]))) return true;
+    }
+    return false;
+  }
+
   let tenant: string | undefined;
   try {
     await inParallel(await kindsIn(session, container), async (served) => {
       const page = await session.client.find<{ items: Manifest[] }>(pathOf(served, namespace), session.signal);
       for (const { metadata } of page?.items ?? []) {
-        const key = keyOf({ ...served, metadata });
-        if (!metadata.ownerReferences?.length && !metadata.deletionTimestamp && !AUTOMATIC.test(key)) tenant ??= key;
+        const object = { apiVersion: served.apiVersion, kind: served.kind, metadata };
+        if (!tenant && (await isTenant(object))) tenant ??= keyOf(object);
       }
     });
   } catch (error) {

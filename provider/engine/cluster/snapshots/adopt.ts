@@ -1,5 +1,6 @@
 // A restored etcd knows the nodes that were. This makes it know those that are.
 import { affinityTo, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
+import { markInventoriesRestored } from "../../addons/live/inventory.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
 import { inParallel } from "../../parallel.js";
@@ -34,6 +35,8 @@ export async function adopt(
     const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
     if (provisioner === PROVISIONER && heirOf(node) !== node) await moveVolume(context, volume, heirOf(node));
   }
+
+  await markInventoriesRestored({ client: api, signal });
 
   const isOurs = ({ metadata }: Manifest): boolean =>
     hosts.includes(metadata.name) && metadata.labels?.[CLUSTER_LABEL] === cluster.identity.clusterId;

@@ -80,6 +80,11 @@ describe("the firewall of a machine with a DROP policy", () => {
     await stack.pulumi("preview", "--refresh", "--expect-no-changes");
   });
 
+  it("is back after a flush", async () => {
+    await guests[0].ssh("iptables -t mangle -F");
+    await eventually([SSH], () => portsOpenTo(LOGIN));
+  });
+
   it("is back after a power cut, which the owner's rules are not", async () => {
     await guests[0].ssh("sync");
     await guests[0].cutPower();

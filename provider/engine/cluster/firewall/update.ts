@@ -40,8 +40,8 @@ export async function dueFirewalls(
     return { ...host, facts };
   };
   const peers = await Promise.all(hosts.map(look));
-  // A machine has the scripts of the release that equipped it.
-  const scripts = nodeFiles("machine").filter(({ path }) => path.startsWith(program("firewall")));
+  // A machine has the scripts of the release that equipped it, whose `leave` may not know all of these.
+  const scripts = nodeFiles("machine").filter(({ path }) => path.includes("firewall") || path === program("leave"));
   return peers.flatMap(({ facts, ...peer }) => {
     const isWanted = peer.owner === wanted.owner && Boolean(wanted.nodes[peer.name]);
     if (!facts || !(facts.isOn || isWanted)) return [];

@@ -11,7 +11,7 @@ import { parse } from "../../../../provider/engine/spec/validate.js";
 import { waitFor } from "../../../../provider/engine/waiting.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
-import { patience } from "../../../support/patience.js";
+import { eventually, patience } from "../../../support/patience.js";
 import { ADDRESSES, KUBE_PROXY_IPTABLES, KUBE_PROXY_NFTABLES, shell, useNetwork } from "./network.js";
 
 const FOR_NODES = ["2379", "2380", "10250", "10256", "8472/udp"];
@@ -60,7 +60,7 @@ describe("a machine's firewall", () => {
   const up = async (firewall?: unknown, args = {}, fields = {}) =>
     updateFirewalls(cluster(fields), await wanted(firewall, args), quietOperation());
   const upAsOtherNode = () =>
-    updateFirewalls(cluster(), { owner: "b", nodes: {}, ownAddresses: [], balancer: [] }, quietOperation());
+    updateFirewalls(cluster(), { owner: "b", nodes: {}, ownAddresses: ["127.0.0.1"], balancer: [] }, quietOperation());
   const due = async () =>
     (await dueFirewalls(cluster(), hosts, await wanted(), patience().signal)).map(({ host }) => host);
 
@@ -125,7 +125,7 @@ describe("a machine's firewall", () => {
     await network.check({ office: { reaches: ["10250"], not: ["2379"] } }, [0]);
   });
 
-  it("follows the nodes and the login, and comes back after a boot", async () => {
+  it("follows the nodes and the login, and comes back after a flush", async () => {
     hosts = [self];
     await up();
     expect(await due()).to.deep.equal([]);
@@ -135,9 +135,13 @@ describe("a machine's firewall", () => {
     loginFrom(`::ffff:${ADDRESSES.office[0]}`);
     expect(await due()).to.deep.equal(["k-a"]);
     await upAsOtherNode();
+    expect(await due()).to.deep.equal([]);
     await onMachine("nft flush ruleset");
     expect(await due()).to.deep.equal(["k-a"]);
-    await onMachine(`${program("firewall")} on`);
+    const watcher = await onMachine(`${program("firewall-watch")} >/dev/null 2>&1 & echo $!`);
+    await eventually([], due);
+    // The watcher holds the script's lock until both families are loaded.
+    await onMachine(`flock /var/lib/localcluster kill ${watcher}`);
     await network.check({ node: { reaches: ["2380"] }, office: { reaches: ["6443"] }, login: { not: ["6443"] } }, [0]);
 
     hosts = [self];

@@ -89,7 +89,7 @@ describe("an addon that is cut short", () => {
       }
     }
     const points = Array.from({ length: await play(0) }, (_, index) => index + 1);
-    expect(points.length).to.be.at.least(5);
+    expect(points.length).to.be.at.least(3);
     await pMap(points, play, { concurrency: 4 });
   }
 

@@ -36,7 +36,7 @@ import {
   refuseLossyReplacement,
 } from "./addon-removal.js";
 import { watchingArguments } from "./addon-replacement.js";
-import { objectsIn, sealed, withoutSecrets } from "./addon-secrets.js";
+import { objectsIn, refreshed, sealed, withoutSecrets } from "./addon-secrets.js";
 import { addonIn, inSession } from "./addon-session.js";
 import { A_GLANCE, clusterIdIn } from "./addon-target.js";
 import { randomId } from "./stack-identity.js";
@@ -125,7 +125,8 @@ export const provider: Provider = {
       });
       if (isDeepStrictEqual(objects, state.objects)) return { props: sealed(state) };
       const { resources: _, __unfinished: __, __run: ___, ...inputs } = state;
-      return { props: sealed({ ...state, objects }), inputs: sealed({ ...inputs, objects }) };
+      const found = refreshed(state, objects);
+      return { props: sealed({ ...state, ...found }), inputs: sealed({ ...inputs, ...found }) };
     }),
 
   async delete(operation, _id, state): Promise<void> {

@@ -233,7 +233,7 @@ describe("an addon's secret", () => {
     const state = await check({ objs: [configMap("a", { token: TOKEN, a: "1", b: "2" })] }, "objs.0.data.token");
     const finding = (props: object, data: object) => {
       const objects = { "ConfigMap default/a": configMap("a", data, "default") };
-      return inTheOpen({ ...props, ...secrets.refreshed(props, objects) });
+      return inTheOpen({ ...props, ...secrets.refreshed(props, objects, "__unfinished" in props) });
     };
     expect(finding(state, { token: TOKEN, a: `is ${TOKEN}`, b: "edited" }))
       .to.include("edited")

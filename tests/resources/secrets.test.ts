@@ -39,6 +39,26 @@ imagePullSecrets: [{ name: open }, { name: {{ sha256sum "" | trunc 4 }}{{ .Value
     for (const text of seen) expect(text).not.to.include("hunter");
   });
 
+  it("is not brought into the state by a refresh, when the run that wrote it was never recorded", async function () {
+    stack = await Stack.create("unrecorded");
+    stack.write("kubeconfig", (await sharedApiServer(this)).kubeconfig);
+    const program = (value: string) =>
+      stack.program(`new Addon("app", {
+        kubeconfig: "kubeconfig", namespace: "unrecorded", createNamespace: true,
+        objs: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a: ${value} } }],
+      });`);
+    program('"open"');
+    await stack.up();
+    stack.write("before.json", await stack.pulumi("stack", "export"));
+    program('pulumi.secret("hunter")');
+    await stack.up();
+    await stack.pulumi("stack", "import", "--file=before.json");
+    const shown = await stack.pulumi("refresh", "--yes", "--skip-preview", "--diff");
+    expect(shown + (await stack.state()))
+      .to.include("1 updated")
+      .and.not.include("hunter");
+  });
+
   it("is in no error about a cluster's arguments, and is refused as a name", async () => {
     stack = await Stack.create("arguments");
     stack.env.DOCKER_HOST = `unix://${join(stack.directory, "docker.sock")}`;

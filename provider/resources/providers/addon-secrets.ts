@@ -40,12 +40,12 @@ export function redactorFor(props: Props): (error: unknown) => string {
 }
 
 /**
- * What `refresh` changes in the state. Someone may have copied a secret into another field. After a failure, a field
- * may still hold one that the program no longer has.
+ * What `refresh` changes in the state. Someone may have copied a secret into another field. After a run that
+ * failed or was killed, any field may hold one that the state does not know.
  */
-export function refreshed(state: Props, objects: Manifests): Props {
+export function refreshed(state: Props, objects: Manifests, isUnfinished: boolean): Props {
   const hide = redactorFor(state);
-  const reveals = (text: string): boolean => state.__unfinished === true || hide(text) !== text;
+  const reveals = (text: string): boolean => isUnfinished || hide(text) !== text;
   const drifted = Object.entries(objects).flatMap(([key, object]) => {
     const declared = objectsIn(state)[key];
     const paths = declared ? fieldsThat(reveals, object, declared) : [];

@@ -125,7 +125,8 @@ export const provider: Provider = {
       });
       if (isDeepStrictEqual(objects, state.objects)) return { props: sealed(state) };
       const { resources: _, __unfinished: __, __run: ___, ...inputs } = state;
-      const found = refreshed(state, objects);
+      const isUnfinished = state.__unfinished === true || (await wasInterrupted(operation, state, state));
+      const found = refreshed(state, objects, isUnfinished);
       return { props: sealed({ ...state, ...found }), inputs: sealed({ ...inputs, ...found }) };
     }),
 

@@ -14,6 +14,7 @@ import { prune } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
+import { applyShared, editionsOf } from "./live/shared.js";
 import {
   byKey,
   deletesItself,
@@ -30,6 +31,10 @@ export interface Addon {
   readonly owner: Owner;
   readonly objects: Manifests;
   readonly hooks?: Manifests;
+  /** The keys of those that came from a chart's `crds/` folder. They have no owner, and are never deleted. */
+  readonly shared?: readonly string[];
+  /** The same of the last run, which the inventory of release 0.1 does not tell. */
+  readonly formerlyShared?: readonly string[];
   /** A namespace to make if it is missing. */
   readonly createNamespace?: string;
   /** Asked only when an object may be changing hands. */
@@ -88,7 +93,13 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const builtIn = wanted.filter(({ apiVersion }) => isBuiltIn(apiVersion));
   await awaitServed(session, builtIn, new Set());
   const [before, observed] = await Promise.all([readInventory(session, owner.id), observe(session, wanted)]);
-  await requireOwnership(session, observed, owner, declarerOf);
+  const keysInState = Object.keys(addon.objects);
+  const sharedKeys = new Set(
+    observed.flatMap(({ key }, at) => (addon.shared?.includes(keysInState[at] ?? "") ? key : [])),
+  );
+  const ownIn = <T extends Observed>(entries: readonly T[]): T[] => entries.filter(({ key }) => !sharedKeys.has(key));
+  const sharedIn = (entries: readonly Observed[]): Observed[] => entries.filter(({ key }) => sharedKeys.has(key));
+  await requireOwnership(session, ownIn(observed), owner, declarerOf);
 
   let recorded = before;
   async function record(inventory: Inventory): Promise<void> {
@@ -106,7 +117,8 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   await record({
     ...{ owner, run, hasKept, retained: before?.retained },
     installing: (run !== undefined && (!before || before.installing)) || undefined,
-    objects: [...(before?.objects ?? []), ...observed.map(({ object }) => referenceTo(object))],
+    objects: [...(before?.objects ?? []), ...ownIn(observed).map(({ object }) => referenceTo(object))],
+    shared: editionsOf(sharedIn(observed), before?.shared ?? {}),
     hooks: [...(before?.hooks ?? []), ...hookObjects.map(referenceTo)],
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
@@ -124,9 +136,12 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     let entries = objects.map((object) => firstSeen.get(object) as Observed);
     if (entries.some(({ object, served }) => served?.apiVersion !== object.apiVersion) || (hooksDue && before)) {
       entries = await observe(session, objects);
-      await requireOwnership(session, entries, owner, declarerOf);
+      await requireOwnership(session, ownIn(entries), owner, declarerOf);
     }
-    const results = await applyAll(session, entries, owner, before?.fleeting);
+    const results = [
+      ...(await applyShared(session, sharedIn(entries), { owner, before, declarerOf })),
+      ...(await applyAll(session, ownIn(entries), owner, before?.fleeting)),
+    ];
     for (const result of results) applied.push(result);
     await settle(session, stage, results, wanted.length - applied.length);
   }
@@ -140,16 +155,19 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   }
 
   // Pruning comes before the wait: a new pod may need the port or the volume that an old one holds.
-  const resources = distinct(applied.map(({ object }) => referenceTo(object)));
+  const resources = distinct(ownIn(applied).map(({ object }) => referenceTo(object)));
   const current = [...wanted, ...hookObjects];
   const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
   const former = await locate(session, before ? listedIn(before).map(stubOf) : []);
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
-  const pruned = await prune(session, leaving, { owner, wanted: current, retained: before?.retained, others });
+  const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
+  const pruning = { owner, wanted: current, retained: before?.retained, shared: wasShared, others };
+  const pruned = await prune(session, leaving, pruning);
+  const shared = editionsOf(sharedIn(applied));
   const retained = pruned.retained.length > 0 ? distinct(pruned.retained) : undefined;
   // The wait may fail, and the user is told of these only once.
-  await record({ ...(recorded as Inventory), retained });
+  await record({ ...(recorded as Inventory), retained, shared });
 
   if (!session.skipAwait) {
     await awaitReady(session, applied);
@@ -160,7 +178,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const jobs = applied.flatMap(({ object }) => (deletesItself(object) ? revisionOf(object, owner) : []));
   const fleeting = jobs.length > 0 ? jobs.sort() : undefined;
   await record({
-    ...{ owner, run, hasKept, objects, retained, namespaces, fleeting },
+    ...{ owner, run, hasKept, objects, retained, shared, namespaces, fleeting },
     hooks: hookObjects.map(referenceTo),
     released: revision,
   });

@@ -20,7 +20,10 @@ export async function refresh(session: Session, addon: Addon): Promise<Manifests
   await inParallel([...Object.entries(objects).entries()], async ([index, [key, declared]]) => {
     const entry = observed[index] as Observed;
     const { object, live } = entry;
-    if (isOwnedBy(live, owner) && !live.metadata.deletionTimestamp) {
+    if (addon.shared?.includes(key)) {
+      // Others may bring another edition of it.
+      if (!live || live.metadata.deletionTimestamp) delete actual[key];
+    } else if (isOwnedBy(live, owner) && !live.metadata.deletionTimestamp) {
       const drifted = await driftOf(session, entry, stamped(object, owner), live);
       // A kind whose scope the preview could not know keeps the namespace that it was given there.
       if (drifted)

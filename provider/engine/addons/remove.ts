@@ -37,7 +37,8 @@ export async function remove(session: Session, addon: Addon): Promise<void> {
   const stored = await readInventory(session, owner.id);
   const inventory = shareOf(stored, addon);
   const holdings = holdingsOf(inventory, addon);
-  const pruning = { owner, wanted: [], retained: destroying ? [] : inventory.retained, others };
+  const shared = [...(addon.shared ?? []), ...Object.keys(inventory.shared ?? {})];
+  const pruning = { owner, wanted: [], retained: destroying ? [] : inventory.retained, shared, others };
   const note = async (change: Partial<Inventory>): Promise<void> =>
     stored && writeInventory(session, { ...stored, run: undefined, ...change });
 
@@ -57,5 +58,8 @@ export async function remove(session: Session, addon: Addon): Promise<void> {
   if (!stored) return;
   if (mayBeShared(owner)) await leaveTheRest(session, stored, inventory);
   else if (destroying || retained.length === 0) await deleteInventory(session, stored);
-  else await note({ objects: [], hooks: [], namespaces: [], retained, released: "", fleeting: [], installing: true });
+  else {
+    const emptied = { objects: [], hooks: [], namespaces: [], fleeting: [], shared: undefined };
+    await note({ ...emptied, retained, released: "", installing: true });
+  }
 }

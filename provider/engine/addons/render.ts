@@ -32,6 +32,8 @@ export interface Setting {
 export interface Rendered {
   readonly objects: Manifests;
   readonly hooks: Manifests;
+  /** The keys of the objects that are shared. */
+  readonly shared: string[];
   /** The fields that came from a secret, each as a path into this. */
   readonly secretPaths: Path[];
   readonly kept: Kept;
@@ -42,6 +44,8 @@ export interface Traced extends Declared {
   readonly secrets?: readonly Path[];
   /** Why it cannot be used: its name came from a secret. */
   readonly refusal?: string;
+  /** It came from a chart's `crds/` folder, so it is not the property of one addon. */
+  readonly shared?: boolean;
 }
 
 /** The arguments that are a name and nothing else. */
@@ -125,6 +129,7 @@ export async function render(spec: AddonSpec, setting: Setting, operation: Opera
   return {
     objects: keyedOnce(objects),
     hooks: keyedOnce(hooks, hookKeyOf),
+    shared: objects.flatMap(({ object, shared }) => (shared ? keyOf(object) : [])).sort(),
     secretPaths: [...pathsIn("objects", objects, keyOf), ...pathsIn("hooks", hooks, hookKeyOf)].sort(),
     kept: chart ? chart.kept : {},
   };

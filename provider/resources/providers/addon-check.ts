@@ -91,6 +91,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
     ...Object.fromEntries(Object.entries(news).filter(([key]) => !dropped.includes(key))),
     objects: rendered?.objects ?? UNKNOWN,
     hooks: some(rendered?.hooks),
+    __shared: news.chart === undefined ? undefined : (rendered?.shared ?? []),
     __secretPaths: rendered?.secretPaths ?? [],
     __kept: some(rendered?.kept),
     __owner: { ...owner, id: ownerId },

@@ -8,6 +8,7 @@ import { announcedAddons } from "../program-addons.js";
 import type { Props } from "../provider.js";
 import { renderedInputs } from "./addon-check.js";
 import { objectsIn, redactorFor } from "./addon-secrets.js";
+import { sharedIn } from "./addon-shared.js";
 import { markIn, onItsCluster } from "./addon-target.js";
 
 function shareCluster(one: Props, other: Props): boolean {
@@ -35,6 +36,7 @@ export function addonIn(props: Props, operation: Operation): Addon {
     owner: props.__owner as Owner,
     objects: objectsIn(props),
     hooks: objectsIn(props, "hooks"),
+    shared: sharedIn(props),
     createNamespace: flag.parse(props.createNamespace ?? false) ? String(props.namespace).trim() : undefined,
     unfinished: props.__unfinished === true,
     others: () => (others ??= otherAddons(operation, props)),

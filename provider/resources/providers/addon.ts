@@ -38,6 +38,7 @@ import {
 import { watchingArguments } from "./addon-replacement.js";
 import { objectsIn, refreshed, sealed, withoutSecrets } from "./addon-secrets.js";
 import { addonIn, inSession } from "./addon-session.js";
+import { sharedIn } from "./addon-shared.js";
 import { A_GLANCE, clusterIdIn } from "./addon-target.js";
 import { randomId } from "./stack-identity.js";
 
@@ -53,7 +54,12 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
   forgetSuccessor(inputs);
   try {
     const { resources } = await inSession(operation, inputs, async (session, given) => {
-      const addon = { ...given, run, kept: { values: keptIn(inputs), inState: keptIn(state) } };
+      const addon = {
+        ...given,
+        run,
+        formerlyShared: sharedIn(state),
+        kept: { values: keptIn(inputs), inState: keptIn(state) },
+      };
       if (ownerIdIn(state) !== id) noteUnrecorded(id);
       if (state.__owner && ownerIdIn(state) !== id) await inherit(session, addonIn(state, operation), addon);
       hasBegun = true;
@@ -109,6 +115,7 @@ export const provider: Provider = {
     const settings = changedProperties(addonSchema, state, news).map(({ name }) => name);
     const stored = [...STORED, ...(news.createNamespace ? ["namespace"] : [])];
     const edited =
+      (state.__shared !== undefined && !isDeepStrictEqual(state.__shared, news.__shared)) ||
       settings.some((name) => stored.includes(name)) ||
       clusterIdIn(state) !== clusterIdIn(news) ||
       !isDeepStrictEqual(rendering(state), rendering(news));

@@ -20,6 +20,8 @@ export interface Inventory {
   readonly namespaces: readonly string[];
   /** What has left the addon and stays in the cluster. The user has been told. */
   readonly retained?: readonly ObjectReference[];
+  /** What its chart's `crds/` folder brings, by key, with a mark of the edition that was last offered. */
+  readonly shared?: Readonly<Record<string, string>>;
   /** Kept for charts with hooks: the revision whose hooks have all run, or empty while none is installed. */
   readonly released?: string;
   /** The revisions of the Jobs that have been started, and that delete themselves. */

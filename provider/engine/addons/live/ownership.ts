@@ -4,11 +4,13 @@ import { listOfProblems } from "../../parallel.js";
 import { quoted } from "../../shell-quoting.js";
 import { keyOf, kubectlArguments, listAt, type Manifest, stubOf } from "../manifest.js";
 import { type Inventory, readInventory } from "./inventory.js";
-import type { Observed } from "./observe.js";
+import { type Observed, urlOf } from "./observe.js";
 import type { Session } from "./session.js";
 
 const OWNER = "pulumi-localcluster/owner";
 const REVISION = "pulumi-localcluster/revision";
+/** On what a chart's `crds/` folder has brought. Any addon may become its owner. */
+export const SHARED = "pulumi-localcluster/shared";
 
 /** Whose objects these are. Only `id` is compared: the rest is for people, and for moves within a stack. */
 export interface Owner {
@@ -48,6 +50,16 @@ export function ownerOf(live: Manifest): Owner | undefined {
 export const isOwnedBy = (live: Manifest | undefined, owner: Owner): live is Manifest =>
   live !== undefined && ownerOf(live)?.id === owner.id;
 
+export const isUnowned = (live: Manifest): boolean => !ownerOf(live) && SHARED in (live.metadata.annotations ?? {});
+
+/** Makes an object shared, and returns it. This fails if it has changed since it was observed. */
+export async function disown({ client, signal }: Session, entry: Observed): Promise<Manifest> {
+  const annotations = { [OWNER]: null, [REVISION]: null, [SHARED]: "true" };
+  const metadata = { resourceVersion: entry.live?.metadata.resourceVersion, annotations };
+  await client.merge(urlOf(entry), { metadata }, signal);
+  return client.get<Manifest>(urlOf(entry), signal);
+}
+
 export const revisionOf = (object: Manifest, owner: Owner): string => fingerprint([owner.id, object]);
 
 /** Our annotations. The revision shows later that a field was dropped, which the live object cannot. */
@@ -65,7 +77,7 @@ export function stamped(object: Manifest, owner: Owner): Manifest {
 export const hasSameRevision = (live: Manifest, sent: Manifest): boolean =>
   live.metadata.annotations?.[REVISION] === sent.metadata.annotations?.[REVISION];
 
-function describeOwner(live: Manifest, asker: Owner): string {
+export function describeOwner(live: Manifest, asker: Owner): string {
   const owner = ownerOf(live);
   if (owner?.stack === "cluster") return `"${owner.name}" in the cluster's addons`;
   if (owner?.stack === asker.stack)
@@ -103,7 +115,7 @@ export async function requireOwnership(
   for (const entry of observed) {
     const { key, live } = entry;
     const holder = live && ownerOf(live);
-    if (!live || holder?.id === owner.id) continue;
+    if (!live || holder?.id === owner.id || isUnowned(live)) continue;
     const isKin = holder && (holder.stack === owner.stack || isSameStack(holder, owner));
     if (isKin && !inventories.has(holder.id)) inventories.set(holder.id, await readInventory(session, holder.id));
     const inventory = holder && inventories.get(holder.id);

@@ -17,10 +17,11 @@ import {
 import { inStages } from "../order.js";
 import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
-import { listInventories } from "./inventory.js";
+import { type Inventory, listInventories } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
-import { isOwnedBy, isSameStack, type OtherAddons, type Owner } from "./ownership.js";
+import { disown, isOwnedBy, isSameStack, type OtherAddons, type Owner } from "./ownership.js";
 import type { Session } from "./session.js";
+import { sharerOf } from "./shared.js";
 import { tenantOf } from "./tenants.js";
 
 /** The cluster never lets go of these. */
@@ -32,6 +33,8 @@ export interface Pruning {
   readonly wanted: readonly Manifest[];
   /** What an earlier run said would stay. It is not said again, and `allowDataLoss` has no hold on it. */
   readonly retained?: readonly ObjectReference[];
+  /** The keys of what came from a chart's `crds/` folder. One that still names its owner is let go of. */
+  readonly shared?: readonly string[];
   others(): Promise<OtherAddons>;
 }
 
@@ -48,10 +51,8 @@ function holds(container: Manifest, object: Manifest): boolean {
   return typeOf(container) === "Namespace" && object.metadata.namespace === container.metadata.name;
 }
 
-async function objectsOfOtherStacks(session: Session, owner: Owner): Promise<Manifest[]> {
-  const inventories = await listInventories(session, "all");
-  return inventories.flatMap((other) => (isSameStack(other.owner, owner) ? [] : other.objects.map(stubOf)));
-}
+const objectsOfOtherStacks = (inventories: readonly Inventory[], owner: Owner): Manifest[] =>
+  inventories.flatMap((other) => (isSameStack(other.owner, owner) ? [] : other.objects.map(stubOf)));
 
 /** Deletes the object, or says why it stays. */
 async function deleteUnlessNeeded(
@@ -76,7 +77,7 @@ async function deleteUnlessNeeded(
 export async function prune(
   session: Session,
   candidates: readonly ObjectReference[],
-  { owner, wanted, retained = [], others }: Pruning,
+  { owner, wanted, retained = [], shared = [], others }: Pruning,
 ): Promise<Pruned> {
   const pruned: Pruned = { moving: [], retained: [] };
   const ours = (await observe(session, Object.values(byKey(candidates.map(stubOf))))).filter(({ live }) =>
@@ -86,7 +87,8 @@ export async function prune(
   const declared = (await others()).declared.flatMap(({ objects }) => objects);
   const declaredKeys = new Set((await locate(session, declared)).map(({ key }) => key));
   const hasFoundation = ours.some(({ object }) => isFoundation(object));
-  const needed = [...wanted, ...declared, ...(hasFoundation ? await objectsOfOtherStacks(session, owner) : [])];
+  const inventories = hasFoundation ? await listInventories(session, "all") : [];
+  const needed = [...wanted, ...declared, ...objectsOfOtherStacks(inventories, owner)];
 
   const earlier = byKey(retained.map(stubOf));
   function retain({ key, object }: Observed, reason: string): void {
@@ -99,7 +101,8 @@ export async function prune(
   for (const entry of ours) {
     const live = entry.live as Manifest;
     const tenant = isFoundation(entry.object) ? needed.find((object) => holds(live, object)) : undefined;
-    if (declaredKeys.has(entry.key)) pruned.moving.push(referenceTo(live));
+    if (shared.includes(entry.key) || sharerOf(inventories, entry.key, owner)) await disown(session, entry);
+    else if (declaredKeys.has(entry.key)) pruned.moving.push(referenceTo(live));
     else if (tenant) retain(entry, `deleting it would delete ${keyOf(tenant)} too`);
     else if (isKept(live)) session.operation.warn(`${entry.key} stays, as its helm.sh/resource-policy asks.`);
     else if (!PERMANENT.test(entry.key)) doomed.set(live, entry);

@@ -1,0 +1,127 @@
+// What is in a chart's `crds/` folder has no owner, as under Helm. An addon offers each edition of it once, and its
+// inventory notes that it has, so two addons with different editions do not take turns.
+import { fingerprint } from "../../fingerprint.js";
+import { FIELD_MANAGER } from "../../kubernetes/client.js";
+import { inParallel } from "../../parallel.js";
+import { valueAt } from "../../spec/unknown.js";
+import { isOlder, withStoredVersions } from "../crd-versions.js";
+import { CRD, field, keyOf, listAt, type Manifest, stubOf, typeOf } from "../manifest.js";
+import type { Applied } from "./apply.js";
+import { type Inventory, listInventories, readInventory } from "./inventory.js";
+import { type Observed, observe } from "./observe.js";
+import {
+  describeOwner,
+  disown,
+  hasSameRevision,
+  isOwnedBy,
+  isSameStack,
+  isUnowned,
+  type Owner,
+  ownerOf,
+  SHARED,
+  stamped,
+} from "./ownership.js";
+import type { Session } from "./session.js";
+import { writeObject } from "./write.js";
+
+const ATTEMPTS = 5;
+const CA_BUNDLE = "spec.conversion.webhook.clientConfig.caBundle";
+
+export interface Sharing {
+  readonly owner: Owner;
+  /** The addon's inventory before this run. */
+  readonly before?: Inventory;
+  declarerOf(key: string, holder: Owner): Promise<string | undefined>;
+}
+
+/** With the UID, since an object that was made anew may be of another edition. */
+const editionOf = ({ object, live }: Observed): string => fingerprint([live?.metadata.uid, object]);
+
+/** For the inventory. What is yet to be offered is empty, so a run that is cut short is made good by any later one. */
+export function editionsOf(entries: readonly Observed[], only?: Inventory["shared"]): Inventory["shared"] {
+  const noted = (entry: Observed): string => (!only || only[entry.key] === editionOf(entry) ? editionOf(entry) : "");
+  return entries.length > 0 ? Object.fromEntries(entries.map((entry) => [entry.key, noted(entry)])) : undefined;
+}
+
+/** Another addon whose chart brings the object. */
+export const sharerOf = (inventories: readonly Inventory[], key: string, owner: Owner): Owner | undefined =>
+  inventories.find((other) => other.owner.id !== owner.id && other.shared?.[key] !== undefined)?.owner;
+
+/** Whether the addon that the object names as its owner still declares it. */
+async function isHeld(session: Session, key: string, holder: Owner, { owner, declarerOf }: Sharing): Promise<boolean> {
+  const inventory = await readInventory(session, holder.id);
+  if (!inventory?.objects.some((reference) => keyOf(stubOf(reference)) === key)) return false;
+  return !isSameStack(holder, owner) || (await declarerOf(key, holder)) !== undefined;
+}
+
+/** Whether the CRD is as this addon left it, and nobody else is known to rely on it. */
+async function isOursAlone(session: Session, key: string, live: Manifest, sharing: Sharing): Promise<boolean> {
+  const wasBrought = Boolean(sharing.before?.shared?.[key]) || isOwnedBy(live, sharing.owner);
+  const hasOtherWriter = listAt(live, "metadata.managedFields").some(
+    (entry) => entry.manager !== FIELD_MANAGER && valueAt(entry, ["fieldsV1", "f:spec", "f:versions"]),
+  );
+  return wasBrought && !hasOtherWriter && !sharerOf(await listInventories(session, "all"), key, sharing.owner);
+}
+
+/** Why the cluster's edition has to stay. */
+async function objectionTo(session: Session, entry: Observed, sharing: Sharing): Promise<string | undefined> {
+  const { key, object, live } = entry;
+  if (!live || live.metadata.deletionTimestamp) return undefined;
+  const holder = ownerOf(live);
+  if (holder && holder.id !== sharing.owner.id && (await isHeld(session, key, holder, sharing)))
+    return `it belongs to ${describeOwner(live, sharing.owner)}`;
+  // An older schema would drop fields from the objects of those who rely on the newer.
+  if (typeOf(object) === CRD && isOlder(object, live) && !(await isOursAlone(session, key, live, sharing)))
+    return "the cluster has a newer one, which others use";
+  return undefined;
+}
+
+/** The object as it is sent. Its resource version fails the write if anyone else has written, or made it, since. */
+function offerOf({ object, live: found }: Observed): Manifest {
+  const live = found?.metadata.deletionTimestamp ? undefined : found;
+  const offer = structuredClone(live && typeOf(object) === CRD ? withStoredVersions(object, live) : object);
+  // A file in `crds/` is no template, so what it has here is a placeholder for an injector to fill in.
+  const config = field(offer, CA_BUNDLE.replace(/\.\w+$/, "")) as { caBundle?: unknown } | undefined;
+  if (config?.caBundle !== undefined && field(live, CA_BUNDLE)) config.caBundle = field(live, CA_BUNDLE);
+  offer.metadata.resourceVersion = live?.metadata.resourceVersion ?? "1";
+  if (!live || isUnowned(live)) offer.metadata.annotations = { ...offer.metadata.annotations, [SHARED]: "true" };
+  return offer;
+}
+
+async function offer(session: Session, entry: Observed, sharing: Sharing): Promise<Applied> {
+  const { key, object, live } = entry;
+  const { owner, before } = sharing;
+  const isLive = live !== undefined && !live.metadata.deletionTimestamp;
+  const isOffered =
+    before?.shared?.[key] === editionOf(entry) ||
+    (isOwnedBy(live, owner) && hasSameRevision(live, stamped(object, owner)));
+  const objection = isLive && isOffered ? undefined : await objectionTo(session, entry, sharing);
+  if (objection && before?.shared?.[key]) session.operation.warn(`${key} is not updated: ${objection}.`);
+  if (objection || (isLive && isOffered)) {
+    return { ...entry, live: isOwnedBy(live, owner) ? await disown(session, entry) : live, written: false };
+  }
+  const current = { ...entry, live: isLive && ownerOf(live) ? await disown(session, entry) : live };
+  return { ...entry, live: await writeObject(session, current, offerOf(current)), written: true };
+}
+
+/** Writes those that are missing, or that this addon brings for the first time or in a new edition. */
+export async function applyShared(
+  session: Session,
+  entries: readonly Observed[],
+  sharing: Sharing,
+): Promise<Applied[]> {
+  async function attempt(entry: Observed, left: number): Promise<Applied> {
+    try {
+      return await offer(session, entry, sharing);
+    } catch (error) {
+      const [now = entry] = await observe(session, [entry.object]).catch(() => []);
+      if (left === 0 || now.live?.metadata.resourceVersion === entry.live?.metadata.resourceVersion) throw error;
+      return attempt(now, left - 1);
+    }
+  }
+  const applied: Applied[] = [];
+  await inParallel(entries, async (entry) => {
+    applied.push(await attempt(entry, ATTEMPTS));
+  });
+  return applied;
+}

@@ -5,6 +5,7 @@ import {
   mergeOptions,
   type Output,
   output,
+  type Resource,
   runtime,
   secret,
 } from "@pulumi/pulumi";
@@ -32,6 +33,7 @@ function clusterInputs(cluster: unknown, name: string): Inputs {
     })),
     __exactVersion: version,
     __fromCluster: {
+      urn: (cluster as Resource).urn,
       kubernetesVersion,
       nodeImage,
       sources,

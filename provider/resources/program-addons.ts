@@ -8,7 +8,13 @@ import type { Props } from "./provider.js";
 
 export interface Announced {
   readonly name: string;
-  /** Absent while they depend on a resource that is not done. */
+  /** Absent while its inputs depend on a resource that is not done. */
+  readonly mark?: string;
+  readonly isPinned: boolean;
+}
+
+interface Entry {
+  readonly name: string;
   inputs?: Props;
 }
 
@@ -17,7 +23,7 @@ const ANSWER_MS = 30_000;
 /** With the Automation API, one process runs a program many times. */
 interface Program {
   run: unknown;
-  addons: Announced[];
+  addons: Entry[];
 }
 const programs = new Map<string, Program>();
 
@@ -26,6 +32,16 @@ const directory = (): string => join(cacheDirectory(process.env), "programs");
 const addressOf = (channel: string): string =>
   process.platform === "win32" ? `\\\\.\\pipe\\localcluster-${channel}` : join(directory(), channel);
 
+const LIST = "?";
+
+const markOf = ({ inputs }: Entry): string | undefined => (inputs?.__owner as { id: string } | undefined)?.id;
+
+/** Inputs can be large, so they are sent only for the mark that is asked about. */
+function answer(addons: readonly Entry[], question: string): Announced[] | Props | null {
+  if (question !== LIST) return addons.find((addon) => markOf(addon) === question)?.inputs ?? null;
+  return addons.map((addon) => ({ name: addon.name, mark: markOf(addon), isPinned: Boolean(addon.inputs?.__pins) }));
+}
+
 function serve(channel: string): Program {
   const program: Program = { run: undefined, addons: [] };
   programs.set(channel, program);
@@ -33,7 +49,9 @@ function serve(channel: string): Program {
   mkdirSync(directory(), { recursive: true, mode: 0o700 });
   rmSync(join(directory(), channel), { force: true });
   createServer((socket) =>
-    socket.on("error", () => undefined).once("data", () => socket.end(JSON.stringify(program.addons))),
+    socket
+      .on("error", () => undefined)
+      .once("data", (question) => socket.end(JSON.stringify(answer(program.addons, String(question))))),
   )
     // Without the channel, an object that moves is made anew.
     .on("error", () => undefined)
@@ -44,7 +62,7 @@ function serve(channel: string): Program {
 
 /** In the program: notes that an addon exists, and returns the function that notes its inputs. */
 export function announce(channel: string, run: unknown, name: string): (inputs: Props) => void {
-  const addon: Announced = { name };
+  const addon: Entry = { name };
   const program = programs.get(channel) ?? serve(channel);
   if (program.run !== run) Object.assign(program, { run, addons: [] });
   program.addons.push(addon);
@@ -53,9 +71,18 @@ export function announce(channel: string, run: unknown, name: string): (inputs: 
   };
 }
 
-/** In the provider. There are none once the program has ended, which is when Pulumi deletes. */
-export function announcedAddons(channel: string): Promise<Announced[]> {
+function ask<T>(channel: string, question: string): Promise<T | undefined> {
   const socket = connect(addressOf(channel));
-  socket.setTimeout(ANSWER_MS, () => socket.destroy()).write("?");
-  return (json(socket) as Promise<Announced[]>).catch(() => []);
+  socket.setTimeout(ANSWER_MS, () => socket.destroy()).write(question);
+  return (json(socket) as Promise<T | null>).then(
+    (value) => value ?? undefined,
+    () => undefined,
+  );
 }
+
+/** In the provider. There are none once the program has ended, which is when Pulumi deletes. */
+export const announcedAddons = async (channel: string): Promise<Announced[]> =>
+  (await ask<Announced[]>(channel, LIST)) ?? [];
+
+export const announcedInputs = (channel: string, { mark }: Announced): Promise<Props | undefined> =>
+  ask(channel, String(mark));

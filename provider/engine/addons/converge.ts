@@ -51,6 +51,7 @@ export interface Outcome {
   readonly resources: ObjectReference[];
   /** The keys of the objects that were sent. */
   readonly written: string[];
+  readonly applied: readonly Applied[];
 }
 
 /** Each object once, and in an order that is the same every time. */
@@ -182,5 +183,5 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     hooks: hookObjects.map(referenceTo),
     released: revision,
   });
-  return { resources, written: applied.filter(({ written }) => written).map(({ key }) => key) };
+  return { resources, applied, written: applied.filter(({ written }) => written).map(({ key }) => key) };
 }

@@ -14,6 +14,8 @@ import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
 import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
+import { piecesWithinLimits } from "./manifests/pieces.js";
+import { type ParsedCrds, readManifests } from "./manifests/read.js";
 import { leavesOf, NAMING_FIELDS, secretFields } from "./secrets.js";
 import type { AddonSpec } from "./spec.js";
 
@@ -27,6 +29,8 @@ export interface Setting {
   readonly secrets: readonly (readonly string[])[];
   /** The random values that the chart made before. */
   readonly kept: Kept;
+  /** With this, the large schemas of CRDs that come from text are summaries. */
+  readonly parsed?: ParsedCrds;
 }
 
 export interface Rendered {
@@ -84,13 +88,15 @@ async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Sett
   }));
 }
 
-function fromYaml({ yaml = "" }: AddonSpec, { secrets }: Setting): Traced[] {
-  const isSecret = secrets.some(([name]) => name === "yaml");
-  const documents = parseDocuments(yaml, "yaml", isSecret);
+function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: Setting): Traced[] {
+  const texts = [{ name: "yaml", text: yaml }];
+  if (!secrets.some(([name]) => name === "yaml")) return readManifests(texts, parsed);
+  piecesWithinLimits(texts);
+  const documents = parseDocuments(yaml, "yaml", true);
   try {
-    return objectsIn(documents).map((one) => ({ ...one, secrets: isSecret ? WHOLE : [] }));
+    return objectsIn(documents).map((one) => ({ ...one, secrets: WHOLE }));
   } catch (error) {
-    if (!isSecret || !(error instanceof InputError)) throw error;
+    if (!(error instanceof InputError)) throw error;
     throw new InputError(error.problems.map(redactor([], keysIn(documents.map(({ value }) => value)))));
   }
 }
@@ -112,7 +118,7 @@ export async function render(spec: AddonSpec, setting: Setting, operation: Opera
   const objects: Traced[] = [
     ...ofChart.filter(({ object }) => !isHook(object)),
     ...(await fromCatalog(spec, setting)),
-    ...objectsIn(await readFiles(spec.files ?? [], operation)),
+    ...readManifests(await readFiles(spec.files ?? [], operation), setting.parsed),
     ...fromYaml(spec, setting),
     ...fromObjs(spec, setting),
   ];

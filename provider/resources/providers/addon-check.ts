@@ -15,6 +15,7 @@ import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { awaitsOutbound, noteForBundle, withClusterOutbound } from "./addon-outbound.js";
 import { type Placed, place } from "./addon-placement.js";
+import { parsedIn, toStore } from "./addon-schemas.js";
 import { objectsIn } from "./addon-secrets.js";
 import { type AddonPins, placementIn } from "./addon-target.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
@@ -57,6 +58,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
   const release = olds.__release ?? labelFrom(String(owner.name), MAX_RELEASE_NAME);
   const kubernetesVersion = await versionFor(olds, news, placed, operation);
   const { kubeconfig: _, context: __, objs: ___, allowDataLoss: ____, ...decisive } = args;
+  const parsed = parsedIn(olds);
   let rendered: Rendered | undefined;
   try {
     if (spec && !containsUnknown(decisive) && !awaitsOutbound(spec, fromCluster)) {
@@ -66,6 +68,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
         namespace: spec.namespace ?? namespace,
         sources: sourcesSchema.safeParse(fromCluster.sources).data ?? {},
         secrets: news.__secrets as string[][],
+        parsed,
         kept: { ...placed?.kept, ...(olds.__kept as Kept | undefined) },
       };
       rendered = await render(spec, setting, operation);
@@ -85,12 +88,14 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
 
   await noteForBundle(String(owner.name), rendered, operation);
 
+  const stored = rendered && toStore(rendered, parsed);
   const dropped = [...RENDERED_AWAY, "__fromCluster", "__pins"];
   const some = (value: object | undefined): object | undefined => (Object.keys(value ?? {}).length ? value : undefined);
   return {
     ...Object.fromEntries(Object.entries(news).filter(([key]) => !dropped.includes(key))),
-    objects: rendered?.objects ?? UNKNOWN,
-    hooks: some(rendered?.hooks),
+    objects: stored?.objects ?? UNKNOWN,
+    hooks: some(stored?.hooks),
+    __digests: some(stored?.digests),
     __shared: news.chart === undefined ? undefined : (rendered?.shared ?? []),
     __secretPaths: rendered?.secretPaths ?? [],
     __kept: some(rendered?.kept),

@@ -4,7 +4,9 @@ import { converge } from "../../engine/addons/converge.js";
 import { readInventory } from "../../engine/addons/live/inventory.js";
 import type { Owner } from "../../engine/addons/live/ownership.js";
 import { UnreachableError } from "../../engine/addons/live/session.js";
+import { refreshSummarised, storedSchemas } from "../../engine/addons/live/stored-schemas.js";
 import { referenceTo } from "../../engine/addons/manifest.js";
+import { mapObjects, withSchemas } from "../../engine/addons/manifests/schemas.js";
 import { refresh } from "../../engine/addons/refresh.js";
 import { remove } from "../../engine/addons/remove.js";
 import { inherit } from "../../engine/addons/shared-inventory.js";
@@ -36,6 +38,8 @@ import {
   refuseLossyReplacement,
 } from "./addon-removal.js";
 import { watchingArguments } from "./addon-replacement.js";
+import { noteChecked } from "./addon-run.js";
+import { storedSchemasIn, withSummaries } from "./addon-schemas.js";
 import { objectsIn, refreshed, sealed, withoutSecrets } from "./addon-secrets.js";
 import { addonIn, inSession } from "./addon-session.js";
 import { sharedIn } from "./addon-shared.js";
@@ -53,9 +57,10 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
   let hasBegun = false;
   forgetSuccessor(inputs);
   try {
-    const { resources } = await inSession(operation, inputs, async (session, given) => {
+    const { resources, applied } = await inSession(operation, inputs, async (session, given) => {
       const addon = {
         ...given,
+        objects: mapObjects(given.objects, withSchemas),
         run,
         formerlyShared: sharedIn(state),
         kept: { values: keptIn(inputs), inState: keptIn(state) },
@@ -65,13 +70,18 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
       hasBegun = true;
       return converge({ ...session, consent: consentIn(inputs) }, addon);
     });
-    return { id, outs: sealed({ ...inputs, resources, __run: run }) };
+    const __storedSchemas = storedSchemas(objectsIn(inputs), applied, storedSchemasIn(state));
+    return { id, outs: sealed({ ...inputs, resources, __run: run, __storedSchemas }) };
   } catch (error) {
     const message = withoutSecrets(error, inputs);
     if (error instanceof UnreachableError) throw new Error(`${message}\nIf it is stopped or paused, start it first.`);
     if (!hasBegun) throw new Error(message);
     const resources = Object.values(objectsIn(inputs)).map(referenceTo);
-    throw new HalfMadeError(id, sealed({ ...inputs, resources, __unfinished: true }), message);
+    throw new HalfMadeError(
+      id,
+      sealed({ ...inputs, resources, __unfinished: true, __storedSchemas: state.__storedSchemas }),
+      message,
+    );
   }
 }
 
@@ -86,12 +96,14 @@ function wasInterrupted(operation: Operation, state: Props, news: Props): Promis
 }
 
 export const provider: Provider = {
-  async check(operation, olds, news): Checked {
+  async check(operation, stored, news): Checked {
+    const olds = withSummaries(stored);
     const { __isPreview, ...given } = news;
     const inputs = await renderedInputs(operation, olds, given).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, news));
       throw new InputError(error.problems.map((problem) => withoutSecrets(problem, news)));
     });
+    noteChecked(news, inputs);
     if (!olds.__owner) noteSuccessor(inputs);
     const marked = watchingArguments(olds, news, { ...inputs, __mark: ownerIdIn(news) });
     if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
@@ -118,7 +130,7 @@ export const provider: Provider = {
       (state.__shared !== undefined && !isDeepStrictEqual(state.__shared, news.__shared)) ||
       settings.some((name) => stored.includes(name)) ||
       clusterIdIn(state) !== clusterIdIn(news) ||
-      !isDeepStrictEqual(rendering(state), rendering(news));
+      !isDeepStrictEqual(rendering(withSummaries(state)), rendering(news));
     return inPlace(edited, state.__unfinished === true || (!edited && (await wasInterrupted(operation, state, news))));
   },
 
@@ -127,11 +139,15 @@ export const provider: Provider = {
 
   read: (operation, id, state) =>
     keepingStateOnFailure(operation, id, sealed(state), async () => {
-      const objects = await inSession(operation, state, refresh).catch((error: unknown) => {
+      const objects = await inSession(operation, state, (session, addon) =>
+        refreshSummarised(session, addon.objects, storedSchemasIn(state), (whole) =>
+          refresh(session, { ...addon, objects: whole }),
+        ),
+      ).catch((error: unknown) => {
         throw new Error(withoutSecrets(error, state));
       });
       if (isDeepStrictEqual(objects, state.objects)) return { props: sealed(state) };
-      const { resources: _, __unfinished: __, __run: ___, ...inputs } = state;
+      const { resources: _, __unfinished: __, __run: ___, __storedSchemas: ____, ...inputs } = state;
       const isUnfinished = state.__unfinished === true || (await wasInterrupted(operation, state, state));
       const found = refreshed(state, objects, isUnfinished);
       return { props: sealed({ ...state, ...found }), inputs: sealed({ ...inputs, ...found }) };

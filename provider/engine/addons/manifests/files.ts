@@ -6,8 +6,8 @@ import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../text.js";
 import { isFile, userPath } from "../../user-path.js";
-import { type Document, parseDocuments } from "./documents.js";
-import { inMebibytes, LIMITS } from "./limits.js";
+import { inMebibytes, LIMITS, TOO_MUCH } from "./limits.js";
+import type { NamedText } from "./pieces.js";
 
 const MANIFEST_ENDING = /\.(ya?ml|json)$/i;
 const TOO_LARGE = `it is larger than ${inMebibytes(LIMITS.totalBytes)}, which is the limit`;
@@ -25,12 +25,13 @@ async function download(source: string, operation: Operation): Promise<Uint8Arra
   const url = new URL(source);
   const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
   const headers = login ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` } : undefined;
-  const bytes = await transfer({ url: url.origin + url.pathname + url.search, headers }, operation, async (body) => {
+  const request = { url: url.origin + url.pathname + url.search, headers };
+  const bytes = await transfer(request, operation, async (body, answer) => {
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of body) {
       size += chunk.length;
-      if (size > LIMITS.totalBytes) return undefined;
+      if (Math.max(size, Number(answer.get("content-length"))) > LIMITS.totalBytes) return undefined;
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
@@ -79,16 +80,29 @@ async function expand(pattern: string, property: string, { projectDirectory }: O
   throw new InputError([`${property}: no file matches "${pattern}". Paths start at the Pulumi project.`]);
 }
 
-/** The documents in files, folders, globs and URLs. A file that several of them name is read once. */
-export async function readFiles(patterns: readonly string[], operation: Operation): Promise<Document[]> {
+/** The texts of files, folders, globs and URLs. A file that several of them name is read once. */
+export async function readFiles(patterns: readonly string[], operation: Operation): Promise<NamedText[]> {
   const sources = new Map<string, string>();
   for (const [index, pattern] of patterns.entries()) {
-    for (const source of await expand(pattern, `files[${index}]`, operation)) sources.set(source, `files[${index}]`);
+    const property = `files[${index}]`;
+    for (const source of await expand(pattern, property, operation)) sources.set(source, property);
+    if (sources.size > LIMITS.objects) {
+      throw new InputError([`${property}: more than ${LIMITS.objects} files, which is the limit. Split the addon.`]);
+    }
   }
-  const documents: Document[] = [];
+  let size = 0;
+  function count(bytes: number, property: string): void {
+    size += bytes;
+    if (size > LIMITS.totalBytes) throw new InputError([`${property}: ${TOO_MUCH}`]);
+  }
   for (const [source, property] of sources) {
-    documents.push(...parseDocuments(await readText(source, property, operation), nameOf(source, operation)));
-    if (documents.length > LIMITS.objects) break;
+    if (!isUrl(source)) count(statSync(source, { throwIfNoEntry: false })?.size ?? 0, property);
   }
-  return documents;
+  const texts: NamedText[] = [];
+  for (const [source, property] of sources) {
+    const text = await readText(source, property, operation);
+    if (isUrl(source)) count(text.length, property);
+    texts.push({ name: nameOf(source, operation), text });
+  }
+  return texts;
 }

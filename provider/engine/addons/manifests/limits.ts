@@ -13,3 +13,6 @@ export const LIMITS = {
 } as const;
 
 export const inMebibytes = (bytes: number): string => `${bytes / MIB} MiB`;
+
+export const TOO_MANY = `more than ${LIMITS.objects} objects, which is the limit. Split the addon.`;
+export const TOO_MUCH = `the objects are over ${inMebibytes(LIMITS.totalBytes)} in all, which is the limit. Split the addon.`;

@@ -4,7 +4,7 @@ import { InputError } from "../../spec/validate.js";
 import { isBuiltIn, isNamespaced } from "../built-in-kinds.js";
 import { CRD, definedType, field, keyOf, type Manifest, type Manifests, typeOf } from "../manifest.js";
 import type { Document } from "./documents.js";
-import { inMebibytes, LIMITS } from "./limits.js";
+import { LIMITS, TOO_MANY, TOO_MUCH } from "./limits.js";
 import { toPlainJson } from "./plain-json.js";
 
 export interface Declared {
@@ -58,6 +58,7 @@ function foldStringData(secret: Manifest, origin: string): void {
 function tidy(object: Manifest, origin: string): Manifest {
   for (const name of SERVER_METADATA) Reflect.deleteProperty(object.metadata, name);
   if (isBuiltIn(object.apiVersion)) delete object.status;
+  if (typeOf(object) === CRD) delete object.metadata.namespace;
   if (typeOf(object) === "Secret") foldStringData(object, origin);
   return object;
 }
@@ -71,17 +72,22 @@ function itemsOf(value: unknown): unknown[] | undefined {
   return value.items.map((item) => (isRecord(item) && !item.kind ? { ...item, ...inherited } : item));
 }
 
+/** What counts towards the limits so far, with aliases expanded. */
+export class Tally {
+  objects = 0;
+  bytes = 0;
+}
+
 /** Checks and copies the objects in `documents`. */
-export function objectsIn(documents: readonly Document[]): Declared[] {
+export function objectsIn(documents: readonly Document[], tally = new Tally()): Declared[] {
   const declared: Declared[] = [];
-  let [count, totalBytes] = [0, 0];
 
   function add({ origin, value }: Document, depth: number): void {
     const refuse = (reason: string): never => {
       throw new InputError([`${origin}: ${reason}`]);
     };
     if (value === UNKNOWN) throw new NotYetKnown();
-    if (++count > LIMITS.objects) refuse(`more than ${LIMITS.objects} objects, which is the limit. Split the addon.`);
+    if (++tally.objects > LIMITS.objects) refuse(TOO_MANY);
     const items = itemsOf(value);
     if (items) {
       if (depth > 10) refuse("lists are nested too deep.");
@@ -89,10 +95,8 @@ export function objectsIn(documents: readonly Document[]): Declared[] {
       return;
     }
     const copy = toPlainJson(value, origin, field(value, "kind") === "CustomResourceDefinition");
-    totalBytes += copy.bytes;
-    if (totalBytes > LIMITS.totalBytes) {
-      refuse(`the objects are over ${inMebibytes(LIMITS.totalBytes)} in all, which is the limit. Split the addon.`);
-    }
+    tally.bytes += copy.bytes;
+    if (tally.bytes > LIMITS.totalBytes) refuse(TOO_MUCH);
     const objection = objectionTo(copy.value);
     if (objection) refuse(objection);
     declared.push({ origin, object: tidy(copy.value as Manifest, origin) });

@@ -1,0 +1,59 @@
+// Finds drift in a CRD whose schemas are known by their summaries alone.
+import { FIELD_MANAGER } from "../../kubernetes/client.js";
+import { field, listAt, type Manifest, type Manifests } from "../manifest.js";
+import { hasSummary, isSummary, mapObjects, mapSchemas, summaryOf, versionsOf } from "../manifests/schemas.js";
+import { type Observed, observe } from "./observe.js";
+import type { Session } from "./session.js";
+
+/** The server drops empty and default values from a schema. By the declared summary, that of what it stored. */
+export type StoredSchemas = Record<string, string>;
+
+const ANY_SCHEMA = { openAPIV3Schema: { type: "object" } };
+
+const schemaOf = (crd: Manifest | undefined, version: unknown): unknown =>
+  crd && versionsOf(crd).find(({ name }) => name === version)?.schema;
+
+/** `spec.versions` is one field to the server, which passes to whoever edits it. */
+const isAsApplied = (live: Manifest): boolean =>
+  listAt(live, "metadata.managedFields").some(
+    (entry) => entry.manager === FIELD_MANAGER && field(entry, "fieldsV1.f:spec.f:versions") !== undefined,
+  );
+
+/** After a run that has `applied` the summarised `objects`. Only the summaries that differ are listed. */
+export function storedSchemas(objects: Manifests, applied: readonly Observed[], before: StoredSchemas): StoredSchemas {
+  const stored: StoredSchemas = {};
+  for (const { key, live } of applied) {
+    const declared = objects[key];
+    for (const { name, schema } of declared ? versionsOf(declared) : []) {
+      if (!isSummary(schema)) continue;
+      const summary = live && isAsApplied(live) ? summaryOf(schemaOf(live, name) ?? {}) : before[schema];
+      if (summary && summary !== schema) stored[schema] = summary;
+    }
+  }
+  return stored;
+}
+
+/** `refresh` compares all else, with the live schemas standing in for the declared ones. */
+export async function refreshSummarised(
+  session: Session,
+  objects: Manifests,
+  stored: StoredSchemas,
+  refresh: (whole: Manifests) => Promise<Manifests>,
+): Promise<Manifests> {
+  const observed = await observe(session, Object.values(objects).filter(hasSummary));
+  const live = new Map(observed.map((entry) => [entry.key, entry.live]));
+  const whole = mapObjects(objects, (object, key) =>
+    mapSchemas(object, (schema, version) =>
+      isSummary(schema) ? (schemaOf(live.get(key), version) ?? ANY_SCHEMA) : schema,
+    ),
+  );
+  return mapObjects(await refresh(whole), (object, key) => {
+    if (!live.has(key)) return object;
+    return mapSchemas(object, (schema, version) => {
+      const declared = schemaOf(objects[key], version);
+      if (declared !== undefined && !isSummary(declared)) return schema;
+      const summary = summaryOf(schema);
+      return declared !== undefined && stored[declared] === summary ? declared : summary;
+    });
+  });
+}

@@ -1,0 +1,75 @@
+// From text to declared objects. A large CRD whose text is as in the last run is not parsed again.
+import { fingerprint, sha256Of } from "../../fingerprint.js";
+import { CRD, type Manifest, type Manifests, typeOf } from "../manifest.js";
+import { parsePiece } from "./documents.js";
+import { type Declared, objectsIn, Tally } from "./objects.js";
+import { type NamedText, type Piece, piecesWithinLimits } from "./pieces.js";
+import { hasSummary, rememberLazily, summarised } from "./schemas.js";
+import { kubernetesSchema } from "./yaml-schema.js";
+
+/** By the digest of a document's text: the fingerprints of the CRDs in it, as summarised. It is stored in states. */
+export type Digests = Record<string, string[]>;
+
+const DIGEST_LENGTH = 16;
+
+/** Helm starts each document with the name of its file, which holds the chart's. */
+const digestOf = ({ text }: Piece): string =>
+  sha256Of(text.replace(/^---\n(# Source: .*\n)?/, "")).slice(0, DIGEST_LENGTH);
+
+const crdsIn = (objects: Manifests): Map<string, Manifest> =>
+  new Map(Object.values(objects).flatMap((one) => (typeOf(one) === CRD ? [[fingerprint(one), one] as const] : [])));
+
+/** The documents with large CRDs that an addon's last run, or this one, has parsed. */
+export class ParsedCrds {
+  readonly #digests: Map<string, string[]>;
+  readonly #crds: Map<string, Manifest>;
+  readonly #used = new Set<string>();
+
+  constructor(digests: Digests = {}, objects: Manifests = {}) {
+    this.#digests = new Map(Object.entries(digests));
+    this.#crds = crdsIn(objects);
+  }
+
+  /** The objects of a document, with summaries for their schemas. */
+  objectsOf(piece: Piece, parse: () => Declared[]): Declared[] {
+    if (!piece.text.includes("CustomResourceDefinition")) return parse();
+    const digest = digestOf(piece);
+    this.#used.add(digest);
+    // After a refresh, the last run's objects may not be what its text said.
+    const known = this.#digests.get(digest)?.map((id) => this.#crds.get(id));
+    if (known?.every((object) => object !== undefined)) {
+      let whole: Declared[] | undefined;
+      return known.map((object, index) => {
+        rememberLazily(object, () => {
+          whole ??= objectsIn(parsePiece(piece));
+          return (whole[index] as Declared).object;
+        });
+        return { origin: piece.origin, object: structuredClone(object) };
+      });
+    }
+    const declared = parse().map((one) => ({ ...one, object: summarised(one.object) }));
+    const objects = declared.map(({ object }) => object);
+    if (objects.some(hasSummary) && objects.every((object) => typeOf(object) === CRD)) {
+      for (const object of objects) this.#crds.set(fingerprint(object), structuredClone(object));
+      this.#digests.set(digest, objects.map(fingerprint));
+    }
+    return declared;
+  }
+
+  /** What the next run needs to know of the documents that gave `objects`. */
+  digestsFor(objects: Manifests): Digests {
+    const crds = crdsIn(objects);
+    return Object.fromEntries(
+      [...this.#digests].filter(([digest, ids]) => this.#used.has(digest) && ids.every((id) => crds.has(id))),
+    );
+  }
+}
+
+/** The objects in `texts`, which count towards the limits together. With `parsed`, large schemas are summaries. */
+export function readManifests(texts: readonly NamedText[], parsed?: ParsedCrds): Declared[] {
+  const [schema, tally] = [kubernetesSchema(), new Tally()];
+  return piecesWithinLimits(texts).flatMap((piece) => {
+    const parse = (): Declared[] => objectsIn(parsePiece(piece, schema), tally);
+    return parsed ? parsed.objectsOf(piece, parse) : parse();
+  });
+}

@@ -1,9 +1,10 @@
 // An addon's inputs and state hold summaries of its large CRD schemas.
-import type { StoredSchemas } from "../../engine/addons/live/stored-schemas.js";
+
 import type { Manifests } from "../../engine/addons/manifest.js";
 import { type Digests, ParsedCrds } from "../../engine/addons/manifests/read.js";
 import { mapObjects, summarised, touchesSchema, withSchemas } from "../../engine/addons/manifests/schemas.js";
 import type { Rendered } from "../../engine/addons/render.js";
+import type { StoredSchemas } from "../../engine/addons/stored-schemas.js";
 import { isRecord, type Path } from "../../engine/spec/unknown.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";

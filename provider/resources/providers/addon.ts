@@ -4,13 +4,12 @@ import { converge } from "../../engine/addons/converge.js";
 import { readInventory } from "../../engine/addons/live/inventory.js";
 import type { Owner } from "../../engine/addons/live/ownership.js";
 import { UnreachableError } from "../../engine/addons/live/session.js";
-import { refreshSummarised, storedSchemas } from "../../engine/addons/live/stored-schemas.js";
 import { referenceTo } from "../../engine/addons/manifest.js";
 import { mapObjects, withSchemas } from "../../engine/addons/manifests/schemas.js";
-import { refresh } from "../../engine/addons/refresh.js";
 import { remove } from "../../engine/addons/remove.js";
 import { inherit } from "../../engine/addons/shared-inventory.js";
 import { addonSchema } from "../../engine/addons/spec.js";
+import { refreshSummarised, storedSchemas } from "../../engine/addons/stored-schemas.js";
 import type { Operation } from "../../engine/operation.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { UNKNOWN } from "../../engine/spec/unknown.js";
@@ -140,9 +139,7 @@ export const provider: Provider = {
   read: (operation, id, state) =>
     keepingStateOnFailure(operation, id, sealed(state), async () => {
       const objects = await inSession(operation, state, (session, addon) =>
-        refreshSummarised(session, addon.objects, storedSchemasIn(state), (whole) =>
-          refresh(session, { ...addon, objects: whole }),
-        ),
+        refreshSummarised(session, addon, storedSchemasIn(state)),
       ).catch((error: unknown) => {
         throw new Error(withoutSecrets(error, state));
       });

@@ -1,9 +1,11 @@
 // Finds drift in a CRD whose schemas are known by their summaries alone.
-import { FIELD_MANAGER } from "../../kubernetes/client.js";
-import { field, listAt, type Manifest, type Manifests } from "../manifest.js";
-import { hasSummary, isSummary, mapObjects, mapSchemas, summaryOf, versionsOf } from "../manifests/schemas.js";
-import { type Observed, observe } from "./observe.js";
-import type { Session } from "./session.js";
+import { FIELD_MANAGER } from "../kubernetes/client.js";
+import type { Addon } from "./converge.js";
+import { type Observed, observe } from "./live/observe.js";
+import type { Session } from "./live/session.js";
+import { field, listAt, type Manifest, type Manifests } from "./manifest.js";
+import { hasSummary, isSummary, mapObjects, mapSchemas, summaryOf, versionsOf } from "./manifests/schemas.js";
+import { refresh } from "./refresh.js";
 
 /** The server drops empty and default values from a schema. By the declared summary, that of what it stored. */
 export type StoredSchemas = Record<string, string>;
@@ -20,7 +22,11 @@ const isAsApplied = (live: Manifest): boolean =>
   );
 
 /** After a run that has `applied` the summarised `objects`. Only the summaries that differ are listed. */
-export function storedSchemas(objects: Manifests, applied: readonly Observed[], before: StoredSchemas): StoredSchemas {
+export function storedSchemas(
+  objects: Manifests,
+  applied: readonly Observed[],
+  before: StoredSchemas,
+): StoredSchemas | undefined {
   const stored: StoredSchemas = {};
   for (const { key, live } of applied) {
     const declared = objects[key];
@@ -30,24 +36,22 @@ export function storedSchemas(objects: Manifests, applied: readonly Observed[], 
       if (summary && summary !== schema) stored[schema] = summary;
     }
   }
-  return stored;
+  return Object.keys(stored).length > 0 ? stored : undefined;
 }
 
 /** `refresh` compares all else, with the live schemas standing in for the declared ones. */
-export async function refreshSummarised(
-  session: Session,
-  objects: Manifests,
-  stored: StoredSchemas,
-  refresh: (whole: Manifests) => Promise<Manifests>,
-): Promise<Manifests> {
-  const observed = await observe(session, Object.values(objects).filter(hasSummary));
+export async function refreshSummarised(session: Session, addon: Addon, stored: StoredSchemas): Promise<Manifests> {
+  const { objects, shared = [] } = addon;
+  // Of a shared CRD, `refresh` asks only whether it is there.
+  const own = Object.entries(objects).flatMap(([key, one]) => (hasSummary(one) && !shared.includes(key) ? one : []));
+  const observed = await observe(session, own);
   const live = new Map(observed.map((entry) => [entry.key, entry.live]));
   const whole = mapObjects(objects, (object, key) =>
     mapSchemas(object, (schema, version) =>
-      isSummary(schema) ? (schemaOf(live.get(key), version) ?? ANY_SCHEMA) : schema,
+      isSummary(schema) && live.has(key) ? (schemaOf(live.get(key), version) ?? ANY_SCHEMA) : schema,
     ),
   );
-  return mapObjects(await refresh(whole), (object, key) => {
+  return mapObjects(await refresh(session, { ...addon, objects: whole }), (object, key) => {
     if (!live.has(key)) return object;
     return mapSchemas(object, (schema, version) => {
       const declared = schemaOf(objects[key], version);

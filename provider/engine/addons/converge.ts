@@ -2,8 +2,8 @@
 import { fingerprint } from "../fingerprint.js";
 import { hasStatus } from "../kubernetes/client.js";
 import { isBuiltIn } from "./built-in-kinds.js";
-import { rememberKept } from "./charts/kept-in-cluster.js";
-import type { Kept } from "./charts/random-values.js";
+import type { Generated } from "./charts/generated.js";
+import { rememberGenerated } from "./charts/kept-in-cluster.js";
 import { releaseOf } from "./hooks.js";
 import { type Applied, applyAll, settle } from "./live/apply.js";
 import { awaitReady, awaitWebhooks } from "./live/await-ready.js";
@@ -11,7 +11,7 @@ import { type Inventory, listedIn, readInventory, writeInventory } from "./live/
 import { locate, type Observed, observe } from "./live/observe.js";
 import { NO_OTHERS, type OtherAddons, type Owner, requireOwnership, revisionOf, stamped } from "./live/ownership.js";
 import { prune } from "./live/prune.js";
-import { runHooks } from "./live/run-hooks.js";
+import { remainsOfHooks, runHooks } from "./live/run-hooks.js";
 import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
 import { applyShared, editionsOf } from "./live/shared.js";
@@ -39,8 +39,8 @@ export interface Addon {
   readonly createNamespace?: string;
   /** Asked only when an object may be changing hands. */
   others?(): Promise<OtherAddons>;
-  /** The chart's generated values, and those of them that the state had before. */
-  readonly kept?: { readonly values: Kept; readonly inState: Kept };
+  /** The chart's generated values. */
+  readonly generated?: readonly Generated[];
   /** Tells this run from all others, for a caller that keeps a state. */
   readonly run?: string;
   /** These objects are from a run that failed. */
@@ -114,7 +114,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const revision = releaseOf(addon);
   const event = !before || before.released === "" ? "install" : "upgrade";
   const hooksDue = revision !== undefined && before?.released !== revision;
-  const hasKept = before?.hasKept || Object.keys(addon.kept?.values ?? {}).length > 0 || undefined;
+  const hasKept = before?.hasKept || (addon.generated ?? []).length > 0 || undefined;
   await record({
     ...{ owner, run, hasKept, retained: before?.retained },
     installing: (run !== undefined && (!before || before.installing)) || undefined,
@@ -125,7 +125,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
     fleeting: before?.fleeting,
   });
-  if (addon.kept) await rememberKept(session, owner, before, addon.kept);
+  await rememberGenerated(session, owner, before, addon.generated ?? []);
 
   const firstSeen = new Map(wanted.map((object, index) => [object, observed[index] as Observed]));
   const stages = inStages(wanted);
@@ -160,7 +160,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const current = [...wanted, ...hookObjects];
   const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
-  const former = await locate(session, before ? listedIn(before).map(stubOf) : []);
+  const former = await locate(session, before ? listedIn({ ...before, hooks: [] }).map(stubOf) : []);
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
   const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
   const pruning = { owner, wanted: current, retained: before?.retained, shared: wasShared, others };
@@ -180,7 +180,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const fleeting = jobs.length > 0 ? jobs.sort() : undefined;
   await record({
     ...{ owner, run, hasKept, objects, retained, shared, namespaces, fleeting },
-    hooks: hookObjects.map(referenceTo),
+    hooks: [...hookObjects.map(referenceTo), ...(await remainsOfHooks(session, before?.hooks ?? [], keys, owner))],
     released: revision,
   });
   return { resources, applied, written: applied.filter(({ written }) => written).map(({ key }) => key) };

@@ -1,4 +1,4 @@
-// From an addon's arguments to its objects, with no cluster.
+// From an addon's arguments to its objects.
 import type { Operation } from "../operation.js";
 import { keysIn, redactor, stringsIn } from "../redaction.js";
 import type { CatalogName } from "../spec/addon-set.js";
@@ -8,7 +8,8 @@ import { type Path, valueAt } from "../spec/unknown.js";
 import { InputError } from "../spec/validate.js";
 import type { CatalogEntry } from "./catalog/entry.js";
 import { OWN_ADDONS } from "./catalog/own.js";
-import type { Kept } from "./charts/random-values.js";
+import type { ChartCluster } from "./charts/cluster-view.js";
+import type { Kept } from "./charts/record.js";
 import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
@@ -27,10 +28,16 @@ export interface Setting {
   readonly sources: SourcesSpec;
   /** Where the secrets are in the addon's arguments. */
   readonly secrets: readonly (readonly string[])[];
-  /** The random values that the chart made before. */
+  /** What the chart's last rendering left. */
   readonly kept: Kept;
   /** With this, the large schemas of CRDs that come from text are summaries. */
   readonly parsed?: ParsedCrds;
+  /** Absent when there is none yet, or it does not answer. */
+  readonly cluster?: ChartCluster;
+  /** What the cluster will serve by the time that the chart is applied. */
+  readonly comingApis?: readonly string[];
+  /** A refresh has found that the objects are no longer as they were rendered. */
+  readonly hasDrifted?: boolean;
 }
 
 export interface Rendered {
@@ -40,6 +47,8 @@ export interface Rendered {
   readonly shared: string[];
   /** The fields that came from a secret, each as a path into this. */
   readonly secretPaths: Path[];
+  /** A chart was rendered anew with no cluster to ask. */
+  readonly isBlind: boolean;
   readonly kept: Kept;
 }
 
@@ -138,5 +147,6 @@ export async function render(spec: AddonSpec, setting: Setting, operation: Opera
     shared: objects.flatMap(({ object, shared }) => (shared ? keyOf(object) : [])).sort(),
     secretPaths: [...pathsIn("objects", objects, keyOf), ...pathsIn("hooks", hooks, hookKeyOf)].sort(),
     kept: chart ? chart.kept : {},
+    isBlind: chart ? chart.isBlind : false,
   };
 }

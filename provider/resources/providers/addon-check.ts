@@ -1,5 +1,5 @@
 // Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
-import type { Kept } from "../../engine/addons/charts/random-values.js";
+import type { Kept } from "../../engine/addons/charts/record.js";
 import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
 import { formerNamespace } from "../../engine/addons/placement.js";
 import { type Rendered, render } from "../../engine/addons/render.js";
@@ -14,7 +14,8 @@ import { InputError, validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../engine/spec/version.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { awaitsOutbound, noteForBundle, withClusterOutbound } from "./addon-outbound.js";
-import { type Placed, place } from "./addon-placement.js";
+import { type Placed, place, withChartCluster } from "./addon-placement.js";
+import { apisDeclaredByOthers } from "./addon-run.js";
 import { parsedIn, toStore } from "./addon-schemas.js";
 import { objectsIn } from "./addon-secrets.js";
 import { type AddonPins, placementIn } from "./addon-target.js";
@@ -69,9 +70,15 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
         sources: sourcesSchema.safeParse(fromCluster.sources).data ?? {},
         secrets: news.__secrets as string[][],
         parsed,
-        kept: { ...placed?.kept, ...(olds.__kept as Kept | undefined) },
+        kept: (olds.__kept ?? {}) as Kept,
+        comingApis: spec.chart ? apisDeclaredByOthers(news, placed?.placement) : [],
+        hasDrifted: olds.__hasDrifted === true,
       };
-      rendered = await render(spec, setting, operation);
+      const renderIn = (own: typeof setting): Promise<Rendered> =>
+        withChartCluster(operation, spec.chart ? placed : undefined, ownerId, (cluster) =>
+          render(spec, { ...own, cluster }, operation),
+        );
+      rendered = await renderIn(setting);
       const former =
         placed?.guessesNamespace &&
         !spec.namespace &&
@@ -79,7 +86,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
         formerNamespace(Object.values(objectsIn(olds)), Object.values(rendered.objects), namespace);
       if (former) {
         namespace = former;
-        rendered = await render(spec, { ...setting, namespace }, operation);
+        rendered = await renderIn({ ...setting, namespace });
       }
     }
   } catch (error) {
@@ -98,7 +105,8 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
     __digests: some(stored?.digests),
     __shared: news.chart === undefined ? undefined : (rendered?.shared ?? []),
     __secretPaths: rendered?.secretPaths ?? [],
-    __kept: some(rendered?.kept),
+    __kept: rendered ? some(rendered.kept) : olds.__kept,
+    __isBlind: rendered?.isBlind || undefined,
     __owner: { ...owner, id: ownerId },
     __release: release,
     __renderedFor: kubernetesVersion,

@@ -1,8 +1,7 @@
 // For `check`: which cluster the arguments lead to, whether that is still the addon's, and what it has to tell.
-import type { Kept } from "../../engine/addons/charts/random-values.js";
-import { readInventory, readKept } from "../../engine/addons/live/inventory.js";
+import type { ChartCluster } from "../../engine/addons/charts/cluster-view.js";
 import type { Owner } from "../../engine/addons/live/ownership.js";
-import { withSession } from "../../engine/addons/live/session.js";
+import { UnreachableError, withSession } from "../../engine/addons/live/session.js";
 import {
   clusterUidOf,
   contextAt,
@@ -38,7 +37,8 @@ export interface Placed {
   readonly guessesNamespace: boolean;
   /** Known when the cluster was asked, and answered. */
   readonly kubernetesVersion?: string;
-  readonly kept?: Kept;
+  /** Absent when it was asked, and did not. */
+  readonly context?: KubeContext;
 }
 
 const isLoopback = (origin: string): boolean => /^(127\.[\d.]+|localhost|\[::1\])$/.test(new URL(origin).hostname);
@@ -86,14 +86,13 @@ export async function place(
   const isLinked = news.__cluster !== undefined && (!isPlaced || olds.__cluster !== undefined);
 
   const looking =
-    (!isLinked || news.chart !== undefined) &&
+    !isLinked &&
     withSession(context, A_GLANCE, operation, async (session) => {
       const clusterUid = await clusterUidOf(session);
       const former = (olds.__owner as Owner | undefined)?.id ?? ownerId;
       return {
         clusterUid,
         kubernetesVersion: session.kubernetesVersion,
-        kept: news.chart === undefined ? undefined : await readKept(session, await readInventory(session, ownerId)),
         isSame: isPlaced && (await isSameCluster(session, { ...found, clusterUid }, markIn(olds), former)),
       };
     }).catch(() => undefined);
@@ -109,6 +108,25 @@ export async function place(
     target: isSame ? String(olds.__target) : fingerprint([found.address, clusterUid]),
     guessesNamespace,
     kubernetesVersion: seen?.kubernetesVersion,
-    kept: seen?.kept,
+    context: isLinked || seen ? context : undefined,
   };
+}
+
+/** Longer than a glance, since a chart that was rendered without its cluster is not applied. */
+const FOR_A_CHART = { ...A_GLANCE, timeoutSeconds: 15 };
+
+/** Runs `task` with the cluster, or without it when it does not answer. */
+export async function withChartCluster<T>(
+  operation: Operation,
+  placed: Placed | undefined,
+  ownerId: string,
+  task: (cluster?: ChartCluster) => Promise<T>,
+): Promise<T> {
+  if (!placed?.context) return task();
+  return withSession(placed.context, FOR_A_CHART, operation, (session) => task({ session, ownerId })).catch(
+    (error: unknown) => {
+      if (error instanceof UnreachableError) return task();
+      throw error;
+    },
+  );
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Kept } from "../../engine/addons/charts/random-values.js";
+import { type Kept, recordIn } from "../../engine/addons/charts/record.js";
 import { converge } from "../../engine/addons/converge.js";
 import { readInventory } from "../../engine/addons/live/inventory.js";
 import type { Owner } from "../../engine/addons/live/ownership.js";
@@ -49,7 +49,8 @@ import { randomId } from "./stack-identity.js";
 const STORED = ["kubeconfig", "context", "createNamespace", "skipAwait", "timeoutSeconds"];
 
 const ownerIdIn = (props: Props): string | undefined => (props.__owner as Owner | undefined)?.id;
-const keptIn = (props: Props): Kept => (props.__kept ?? {}) as Kept;
+
+const BLIND = "The cluster did not answer while the chart was rendered, so nothing was applied. Run `pulumi up` again.";
 
 async function install(operation: Operation, inputs: Props, state: Props = {}): Promise<{ id: string; outs: Props }> {
   const [{ id }, run] = [inputs.__owner as Owner, randomId()];
@@ -57,12 +58,13 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
   forgetSuccessor(inputs);
   try {
     const { resources, applied } = await inSession(operation, inputs, async (session, given) => {
+      if (inputs.__isBlind) throw new Error(BLIND);
       const addon = {
         ...given,
         objects: mapObjects(given.objects, withSchemas),
         run,
         formerlyShared: sharedIn(state),
-        kept: { values: keptIn(inputs), inState: keptIn(state) },
+        generated: recordIn((inputs.__kept ?? {}) as Kept)?.generated,
       };
       if (ownerIdIn(state) !== id) noteUnrecorded(id);
       if (state.__owner && ownerIdIn(state) !== id) await inherit(session, addonIn(state, operation), addon);
@@ -147,7 +149,7 @@ export const provider: Provider = {
       const { resources: _, __unfinished: __, __run: ___, __storedSchemas: ____, ...inputs } = state;
       const isUnfinished = state.__unfinished === true || (await wasInterrupted(operation, state, state));
       const found = refreshed(state, objects, isUnfinished);
-      return { props: sealed({ ...state, ...found }), inputs: sealed({ ...inputs, ...found }) };
+      return { props: sealed({ ...state, ...found }), inputs: sealed({ ...inputs, ...found, __hasDrifted: true }) };
     }),
 
   async delete(operation, _id, state): Promise<void> {

@@ -3,7 +3,9 @@ import { execFile } from "node:child_process";
 import { createReadStream, createWriteStream } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { createGunzip } from "node:zlib";
+import semver from "semver";
 import { entriesIn } from "../../archive.js";
 import type { Operation } from "../../operation.js";
 import { redact } from "../../redaction.js";
@@ -19,11 +21,29 @@ import { LIMITS } from "../manifests/limits.js";
 import { adviceFor, withProxyVariables } from "./environment.js";
 
 export const HELM_VERSION = "4.2.0";
+/** The first whose `template` can look objects up. */
+const OLDEST_VERSION = "3.13.0";
 const PATIENCE_MS = 300_000;
 const PROGRAM = process.platform === "win32" ? "helm.exe" : "helm";
 
 /** Runs helm, and returns what it prints. Secrets go in by `stdin`. */
-export type Helm = (args: readonly string[], stdin?: string, env?: NodeJS.ProcessEnv) => Promise<string>;
+export interface Helm {
+  (args: readonly string[], stdin?: string, env?: NodeJS.ProcessEnv): Promise<string>;
+  /** The flags with which `helm template` asks an API server for lookups and capabilities. */
+  readonly asksServer: readonly string[];
+}
+
+const versions = new Map<string, Promise<semver.SemVer | null>>();
+
+function versionOf(program: string, { env }: Operation): Promise<semver.SemVer | null> {
+  const asking = (): Promise<semver.SemVer | null> =>
+    promisify(execFile)(program, ["version", "--short"], { env, timeout: PATIENCE_MS }).then(
+      ({ stdout }) => semver.coerce(stdout),
+      () => null,
+    );
+  versions.set(program, versions.get(program) ?? asking());
+  return versions.get(program) as Promise<semver.SemVer | null>;
+}
 
 async function unpack(archive: string, path: string): Promise<void> {
   for await (const entry of entriesIn(createReadStream(archive), createGunzip())) {
@@ -42,8 +62,10 @@ export function downloadHelm(architecture: string, { helm }: Sources, operation:
 async function locate(own: SourcesSpec, operation: Operation): Promise<string> {
   const cached = join(cacheDirectory(operation.env), "helm", HELM_VERSION, PROGRAM);
   const onPath = (operation.env.PATH ?? "").split(delimiter).map((directory) => join(directory, PROGRAM));
-  const found = [...onPath, cached].find(isFile);
-  if (found) return found;
+  for (const program of onPath.filter(isFile)) {
+    if (semver.gte((await versionOf(program, operation)) ?? "0.0.0", OLDEST_VERSION)) return program;
+  }
+  if (isFile(cached)) return cached;
 
   const archive = await downloadHelm(process.arch, await resolveSources(own, operation), operation);
   await writeAtomically(cached, (partial) => unpack(archive, partial));
@@ -55,13 +77,18 @@ export async function findHelm(sources: SourcesSpec, operation: Operation): Prom
   await note({ needsHelm: true }, operation);
   const usual = withProxyVariables(operation);
   const { signal, projectDirectory: cwd } = operation;
-  return (args, stdin = "", env = {}) =>
+  const asksServer = [
+    "--dry-run=server",
+    ...((await versionOf(program, operation))?.major === 3 ? ["--validate"] : []),
+  ];
+  const run = (args: readonly string[], stdin = "", env: NodeJS.ProcessEnv = {}): Promise<string> =>
     new Promise((resolve, reject) => {
       const options = { signal, cwd, timeout: PATIENCE_MS, maxBuffer: LIMITS.totalBytes };
       const child = execFile(program, args, { ...options, env: { ...usual, ...env } }, (error, out, errors) => {
         if (!error) return resolve(out);
         const reason = redact(errors, passwordsIn(operation.outbound?.proxy))
           .replace(/^Use --debug .*/m, "")
+          .replace(/^level=WARN .*/gm, "")
           .replace(/^Error: /m, "")
           .trim();
         reject(
@@ -70,4 +97,5 @@ export async function findHelm(sources: SourcesSpec, operation: Operation): Prom
       });
       child.stdin?.on("error", () => undefined).end(stdin);
     });
+  return Object.assign(run, { asksServer });
 }

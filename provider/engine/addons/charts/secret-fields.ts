@@ -8,7 +8,7 @@ import { disguised, otherShape, otherValues } from "./disguise.js";
 import { sourceOf, type Template } from "./template.js";
 
 /** The values that differ, and the maps and lists whose keys do. */
-function differences(own: unknown, other: unknown, path: Path = []): Path[] {
+export function differences(own: unknown, other: unknown, path: Path = []): Path[] {
   const areAlike = (isRecord(own) && isRecord(other)) || (Array.isArray(own) && Array.isArray(other));
   if (!areAlike) return own === other ? [] : [path];
   const keys = Object.keys(own);

@@ -40,24 +40,10 @@ function renamed(own: readonly Declared[], other: readonly Declared[]): [Declare
   });
 }
 
-/** A word that differs in `again`, which had the same values, is random or tells the time. */
-function hasOtherWord(own: unknown, again: unknown, other: unknown): boolean {
-  if (own === again) return own !== other;
-  const [words = [], repeated = [], others = []] = [own, again, other].map((name) => String(name).split(/[-.]/));
-  return words.some((word, at) => word === repeated[at] && word !== others[at]);
-}
-
-export interface Renderings {
-  readonly first: readonly Declared[];
-  readonly second: readonly Declared[];
-  /** Renders anew, and `remembered` only for values that it has not had. */
-  readonly template: Template;
-  readonly remembered: Template;
-}
-
-/** The refusal for each object of `first` that is named after a secret. `paths` lead to the secrets in `values`. */
+/** The refusal for each of `declared` that is named after a secret. `paths` lead to the secrets in `values`. */
 export async function namesFromSecrets(
-  { first, second, template, remembered }: Renderings,
+  declared: readonly Declared[],
+  template: Template,
   values: unknown,
   paths: readonly Path[],
 ): Promise<Map<Declared, string>> {
@@ -65,25 +51,17 @@ export async function namesFromSecrets(
   if (single.length === 0) return new Map();
   const spelledIn = (name: unknown): Path[] => single.filter((path) => spellsOut(name, valueAt(values, path)));
 
-  function refusals(other: readonly Declared[], again: readonly Declared[]): Map<Declared, string> {
-    const found = renamed(first, other).flatMap(([one, twin]) => {
-      const repeated = again[first.indexOf(one)]?.object;
-      const path = NAMING_FIELDS.find((each) => {
-        const [name, otherName] = [field(one.object, each), field(twin, each)];
-        if (spelledIn(name).length > spelledIn(otherName).length) return true;
-        return twin !== undefined && hasOtherWord(name, field(repeated, each), otherName);
-      });
-      if (!path) return [];
-      const spelled = spelledIn(field(one.object, path));
-      const properties = (spelled.length > 0 ? spelled : single).map((each) => propertyAt(["values", ...each]));
-      const use = `the chart makes ${path} from this secret, at ${one.origin}.`;
-      return [[one, `${properties.join(" or ")}: ${use} ${NAMES_SHOW}`] as const];
+  const others = await template(disguised(values, single, otherValues)).catch(() => []);
+  const found = renamed(declared, others).flatMap(([one, twin]) => {
+    const path = NAMING_FIELDS.find((each) => {
+      const [name, otherName] = [field(one.object, each), field(twin, each)];
+      return twin === undefined ? spelledIn(name).length > 0 : name !== otherName;
     });
-    return new Map(found);
-  }
-
-  const others = disguised(values, single, otherValues);
-  if (refusals(await remembered(others).catch(() => []), second).size === 0) return new Map();
-  // Once more and in turn: a time that is the same before and after was the same in between.
-  return refusals(await template(others).catch(() => []), await template(values));
+    if (!path) return [];
+    const spelled = spelledIn(field(one.object, path));
+    const properties = (spelled.length > 0 ? spelled : single).map((each) => propertyAt(["values", ...each]));
+    const use = `the chart makes ${path} from this secret, at ${one.origin}.`;
+    return [[one, `${properties.join(" or ")}: ${use} ${NAMES_SHOW}`] as const];
+  });
+  return new Map(found);
 }

@@ -1,19 +1,30 @@
 // `helm template`, with an addon's arguments.
-import { writeFile } from "node:fs/promises";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { mkdtemp, readdir, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf } from "../../errors.js";
+import { fingerprint, sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
 import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
+import { decodeText } from "../../text.js";
+import { isFile } from "../../user-path.js";
 import { toJson } from "../../yaml.js";
-import { servedApis } from "../built-in-kinds.js";
 import { parseDocuments } from "../manifests/documents.js";
 import { isUrl, readText } from "../manifests/files.js";
-import { type Declared, objectsIn } from "../manifests/objects.js";
+import { inMebibytes, LIMITS } from "../manifests/limits.js";
+import type { Declared } from "../manifests/objects.js";
+import type { NamedText } from "../manifests/pieces.js";
+import { readManifests } from "../manifests/read.js";
 import type { Setting } from "../render.js";
 import type { AddonSpec } from "../spec.js";
+import type { Apis } from "./capabilities.js";
+import { copyChart } from "./copy.js";
 import { fetchChart } from "./fetch.js";
+import type { Call, Generated } from "./generated.js";
 import type { Helm } from "./helm.js";
+import { type Answers, withHelmServer } from "./helm-server.js";
+import { rewrite } from "./rewrite.js";
 
 export type Template = (values: unknown) => Promise<Declared[]>;
 
@@ -41,13 +52,84 @@ function complaintAbout({ property, name, text, copy }: ValuesFile, ofHelm: stri
   return new InputError([`${property}: ${name}${isNoMap ? ": must map names to values, as in `size: 2`." : reason}`]);
 }
 
-export async function templateOf(
+/** All that a rendering depends on, besides the chart and the addon's other arguments. */
+export interface Conditions {
+  readonly values: unknown;
+  readonly revision: number;
+  readonly apis: Apis;
+  lookup(path: string): Promise<object | undefined>;
+  /** Without an answer, Helm makes the result. */
+  recall(call: Call): string | undefined;
+}
+
+export interface Output {
+  readonly digest: string;
+  readonly objects: Declared[];
+  readonly generated: readonly Generated[];
+  /** The answers that the chart got, by path. */
+  readonly lookups: ReadonlyMap<string, object | undefined>;
+}
+
+/** A chart's complaint, which may quote what it was told. */
+export class RenderingError extends InputError {
+  constructor(
+    problems: readonly string[],
+    readonly asked: Pick<Output, "generated" | "lookups">,
+  ) {
+    super(problems);
+  }
+}
+
+export interface Renderer {
+  /** Of the chart and the arguments. */
+  readonly digest: string;
+  /** The objects in all its `crds` folders. */
+  crds(): Declared[];
+  render(conditions: Conditions): Promise<Output>;
+}
+
+/** Answers Helm during one rendering, and notes what it was asked. */
+function answersFor(conditions: Conditions, kubernetesVersion: string): Answers & Omit<Output, "digest" | "objects"> {
+  const [generated, lookups] = [[] as Generated[], new Map<string, object | undefined>()];
+  const turns = new Map<string, number>();
+  function call(site: string, args: string): object {
+    const turn = turns.get(`${site} ${args}`) ?? 0;
+    turns.set(`${site} ${args}`, turn + 1);
+    const result = conditions.recall({ site, args, turn });
+    return { turn: String(generated.push({ site, args, turn, result: result ?? "" }) - 1), result };
+  }
+  return {
+    ...{ kubernetesVersion, generated, lookups, apis: conditions.apis },
+    async lookup(path): Promise<object | undefined> {
+      if (!lookups.has(path)) lookups.set(path, await conditions.lookup(path));
+      return lookups.get(path);
+    },
+    answer(question, subject, text): object {
+      if (question === "Call") return call(subject, text);
+      if (question === "Template") return { result: rewrite(text, subject) };
+      if (question === "Revision") return { result: String(conditions.revision) };
+      return Object.assign(generated[Number(subject)] ?? {}, { result: text });
+    },
+  };
+}
+
+/** Helm's output, file by file. */
+async function textsIn(folder: string): Promise<NamedText[]> {
+  const names = existsSync(folder) ? await readdir(folder, { recursive: true }) : [];
+  const files = names.filter((name) => isFile(join(folder, name))).sort();
+  if (files.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0) > LIMITS.totalBytes) {
+    throw new InputError([`chart: its objects are over ${inMebibytes(LIMITS.totalBytes)}, which is the limit.`]);
+  }
+  return files.map((name) => ({ name: name.replaceAll("\\", "/"), text: readFileSync(join(folder, name), "utf8") }));
+}
+
+export async function rendererOf(
   helm: Helm,
   spec: AddonSpec,
   setting: Setting,
   scratch: string,
   operation: Operation,
-): Promise<Template> {
+): Promise<Renderer> {
   const files = await Promise.all(
     (spec.valueYamlFiles ?? []).map(async (source, index): Promise<ValuesFile> => {
       const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
@@ -56,23 +138,56 @@ export async function templateOf(
       return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
     }),
   );
+  const chart = await copyChart(await fetchChart(helm, spec, scratch, operation), scratch);
+  const release = spec.name ?? setting.release;
   // Helm reads these lists as CSV.
   const quoted = (text: string): string => `"${text.replaceAll('"', '""')}"`;
   const args = [
-    ...["template", spec.name ?? setting.release, await fetchChart(helm, spec, scratch, operation)],
-    `--namespace=${setting.namespace}`,
-    `--kube-version=${setting.kubernetesVersion}`,
-    `--api-versions=${[...servedApis(setting.kubernetesVersion), ...(spec.apiVersions ?? [])].map(quoted).join(",")}`,
-    ...(spec.skipCrds ? [] : ["--include-crds"]),
+    ...["template", release, chart.path, `--namespace=${setting.namespace}`, ...helm.asksServer],
+    ...["--disable-openapi-validation", "--burst-limit=10000", ...(spec.skipCrds ? [] : ["--include-crds"])],
     ...[...files.map(({ copy }) => `--values=${quoted(copy)}`), "--values=-", "--skip-tests"],
   ];
-  return async (values) => {
-    const output = await helm(args, toJson(values ?? {})).catch((error: unknown) => {
+
+  async function run(conditions: Conditions, url: string, folder: string): Promise<NamedText[]> {
+    const [KUBECONFIG, output] = [join(folder, "kubeconfig"), join(folder, "output")];
+    const entries = {
+      clusters: [{ name: "ours", cluster: { server: url } }],
+      contexts: [{ name: "ours", context: { cluster: "ours" } }],
+    };
+    await writeFile(KUBECONFIG, JSON.stringify({ "current-context": "ours", ...entries }), { mode: 0o600 });
+    const theirs = Object.keys(operation.env).filter((name) => /^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
+    const env = { ...Object.fromEntries(theirs.map((name) => [name, undefined])), KUBECONFIG, KUBECACHEDIR: folder };
+    // Helm checks what it prints against the cluster, which may not have the kinds yet. What it writes, it does not.
+    const own = [`--output-dir=${output}`, ...(conditions.revision > 1 ? ["--is-upgrade"] : [])];
+    await helm([...args, ...own], toJson(conditions.values ?? {}), env).catch((error: unknown) => {
       const file = files.find(({ copy }) => messageOf(error).includes(basename(copy)));
       throw file ? complaintAbout(file, messageOf(error)) : error;
     });
-    const pieces = output.split(/^(?=---\r?\n# Source: )/m);
-    const fileOf = (piece: string): string => /^# Source: (.*?)\r?$/m.exec(piece)?.[1] ?? "chart";
-    return objectsIn(pieces.flatMap((piece) => parseDocuments(piece, fileOf(piece))));
+    return textsIn(output);
+  }
+
+  return {
+    digest: sha256Of(
+      toJson([chart.digest, release, setting.namespace, files.map(({ text }) => text), fingerprint(spec.values ?? {})]),
+    ),
+    crds: () =>
+      spec.skipCrds
+        ? []
+        : readManifests(
+            chart.crds.map((text) => ({ name: "crds", text: decodeText(text) })),
+            setting.parsed,
+          ),
+    async render(conditions): Promise<Output> {
+      const answers = answersFor(conditions, setting.kubernetesVersion);
+      const folder = await mkdtemp(join(scratch, "rendering-"));
+      const { generated, lookups } = answers;
+      try {
+        const texts = await withHelmServer(answers, (url) => run(conditions, url, folder));
+        const digest = sha256Of(texts.map(({ name, text }) => `${name} ${sha256Of(text)}`).join());
+        return { digest, generated, lookups, objects: readManifests(texts, setting.parsed) };
+      } catch (error) {
+        throw error instanceof InputError ? new RenderingError(error.problems, { generated, lookups }) : error;
+      }
+    },
   };
 }

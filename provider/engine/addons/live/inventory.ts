@@ -1,7 +1,7 @@
 // A ConfigMap lists what an addon may have made. It is written before the objects, so a killed run loses none.
 import { gunzipSync, gzipSync } from "node:zlib";
 import { unlessForbidden } from "../../kubernetes/client.js";
-import type { Kept } from "../charts/random-values.js";
+import type { Generated } from "../charts/generated.js";
 import { type Manifest, namespaceNamed, type ObjectReference } from "../manifest.js";
 import type { Owner } from "./ownership.js";
 import type { Session } from "./session.js";
@@ -107,18 +107,18 @@ export async function deleteInventory(access: Access, { owner, hasKept }: Invent
 }
 
 /** The generated values that runs have used, whether or not Pulumi heard of their end. */
-export async function readKept(access: Access, inventory: Inventory | undefined): Promise<Kept> {
+export async function readGenerated(access: Access, inventory: Inventory | undefined): Promise<Generated[]> {
   const stored = inventory?.hasKept && (await read(access, "secrets", inventory.owner.id).catch(unlessForbidden));
-  return stored ? decode(stored.data?.[KEPT_FILE]) : {};
+  return stored ? decode(stored.data?.[KEPT_FILE]) : [];
 }
 
 /** Credentials that may not write Secrets leave the values to the state alone. */
-export function writeKept(access: Access, { id }: Owner, kept: Kept): Promise<void> {
+export function writeGenerated(access: Access, { id }: Owner, generated: readonly Generated[]): Promise<void> {
   const body = {
     apiVersion: "v1",
     kind: "Secret",
     metadata: { name: nameOf(id) },
-    data: { [KEPT_FILE]: encode(kept) },
+    data: { [KEPT_FILE]: encode(generated) },
   };
   return write(access, "secrets", body).catch(unlessForbidden);
 }

@@ -1,12 +1,12 @@
 import { DataLossError } from "../../data-loss.js";
 import { messageOf } from "../../errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
-import { CRD, keyOf, type Manifests, stubOf, typeOf } from "../manifest.js";
+import { CRD, keyOf, type Manifests, type ObjectReference, referenceTo, stubOf, typeOf } from "../manifest.js";
 import { awaitObjects } from "./await-ready.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { readInventory } from "./inventory.js";
-import { type Observed, observe } from "./observe.js";
-import { type Owner, requireOwnership, stamped } from "./ownership.js";
+import { locate, type Observed, observe } from "./observe.js";
+import { isOwnedBy, type Owner, requireOwnership, stamped } from "./ownership.js";
 import { obstacleToHook } from "./readiness.js";
 import { awaitServed } from "./served.js";
 import type { Session } from "./session.js";
@@ -28,6 +28,21 @@ async function discard(session: Session, entry: Observed): Promise<boolean> {
 async function keeperOf(session: Session, key: string, holder: Owner): Promise<string | undefined> {
   const listed = (await readInventory(session, holder.id))?.objects ?? [];
   return listed.some((reference) => keyOf(stubOf(reference)) === key) ? holder.name : undefined;
+}
+
+/** As under Helm, what a hook made stays when the chart drops the hook. It may be the Secret of a first installation. */
+export async function remainsOfHooks(
+  session: Session,
+  former: readonly ObjectReference[],
+  declared: ReadonlySet<string>,
+  owner: Owner,
+): Promise<ObjectReference[]> {
+  const dropped = (await locate(session, former.map(stubOf))).filter(({ key }) => !declared.has(key));
+  const found = await observe(
+    session,
+    dropped.map(({ object }) => object),
+  );
+  return found.flatMap(({ live }) => (isOwnedBy(live, owner) ? referenceTo(live) : []));
 }
 
 /** Runs the hooks of one event, one after the other. */

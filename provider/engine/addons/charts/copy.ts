@@ -1,0 +1,112 @@
+// A copy of a chart for Helm to render, with stand-ins for its varying functions.
+import { createHash } from "node:crypto";
+import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { createGunzip, createGzip } from "node:zlib";
+import { archiveOf, entriesIn } from "../../archive.js";
+import { messageOf } from "../../errors.js";
+import { InputError } from "../../spec/validate.js";
+import { isFile } from "../../user-path.js";
+import { inMebibytes, LIMITS } from "../manifests/limits.js";
+import { STAND_INS } from "./functions.js";
+import { rewrite } from "./rewrite.js";
+
+const STAND_INS_FILE = "templates/_localcluster.tpl";
+const IN_A_CHART = "^(?:charts/[^/]+/)*";
+const [TEMPLATE, CRDS, SUBCHART] = ["templates/", "crds/.*\\.(ya?ml|json)$", "charts/[^/]+\\.tgz$"].map(
+  (part) => new RegExp(IN_A_CHART + part),
+) as [RegExp, RegExp, RegExp];
+/** A chart at the root of a project has these beside it. */
+const NEVER_OF_A_CHART = [".git", "node_modules"];
+
+/** By their paths in the chart. */
+type Files = Map<string, Buffer>;
+
+export interface ChartCopy {
+  readonly path: string;
+  /** Of its templates, subcharts' too. */
+  readonly digest: string;
+  /** The texts in its `crds` folders, whether or not their subcharts are enabled. */
+  readonly crds: readonly Buffer[];
+}
+
+/** Whether Helm's name for the source of an object, which starts with the chart's, is in a `crds` folder. */
+export const isInCrdsFolder = (source: string): boolean => CRDS.test(source.replace(/^[^/]+\//, ""));
+
+/** Counts the bytes that are read, so that a huge chart is refused before it is. */
+function allowance(): (bytes: number) => void {
+  let left = 2 * LIMITS.totalBytes;
+  return (bytes) => {
+    left -= bytes;
+    if (left < 0) throw new Error(`it is larger than ${inMebibytes(2 * LIMITS.totalBytes)}, which is the limit`);
+  };
+}
+
+async function readFolder(root: string, spend: (bytes: number) => void, within = ""): Promise<Files> {
+  const files: Files = new Map();
+  for (const name of (await readdir(join(root, within))).sort()) {
+    const [path, found] = [within + name, await stat(join(root, within, name))];
+    if (found.isFile()) {
+      spend(found.size);
+      files.set(path, await readFile(join(root, path)));
+    } else if (found.isDirectory() && !NEVER_OF_A_CHART.includes(name)) {
+      for (const [inner, content] of await readFolder(root, spend, `${path}/`)) files.set(inner, content);
+    }
+  }
+  return files;
+}
+
+async function unpack(archive: Buffer, spend: (bytes: number) => void): Promise<Files> {
+  const files: Files = new Map();
+  for await (const entry of entriesIn(Readable.from(archive), createGunzip())) {
+    const { name, type, size = 0 } = entry.header;
+    spend(size);
+    const content = await buffer(entry);
+    if (type === "file") files.set(name.replaceAll("\\", "/").replace(/^(\.\/)?[^/]*\//, ""), content);
+  }
+  return files;
+}
+
+const pack = (files: Files): Promise<Buffer> =>
+  buffer(
+    archiveOf([...files].map(([path, content]) => ({ path: `chart/${path}`, content }))).pipe(createGzip({ level: 1 })),
+  );
+
+/** An archive stays one, so that no `.helmignore` applies to it that did not. */
+export async function copyChart(source: string, scratch: string): Promise<ChartCopy> {
+  const [hash, spend, crds] = [createHash("sha256"), allowance(), [] as Buffer[]];
+  async function rewritten(files: Files, origin: string): Promise<Files> {
+    for (const [path, content] of files) {
+      if (CRDS.test(path)) crds.push(content);
+      if (TEMPLATE.test(path)) {
+        hash.update(`${path} ${content.length} `).update(content);
+        const [text, changed] = [content.toString(), rewrite(content.toString(), origin + path)];
+        if (changed !== text) files.set(path, Buffer.from(changed));
+      } else if (SUBCHART.test(path)) {
+        const unversioned = path.replace(/(-v?\d+\.\d+\.[^/]*)?\.tgz$/, "/");
+        files.set(path, await pack(await rewritten(await unpack(content, spend), origin + unversioned)));
+      }
+    }
+    return files;
+  }
+
+  const isArchive = isFile(source);
+  const reading = isArchive ? unpack(await readFile(source), spend) : readFolder(source, spend);
+  const files = await reading
+    .then((found) => rewritten(found, ""))
+    .catch((error: unknown) => {
+      throw new InputError([`chart: cannot be read: ${messageOf(error)}. Give a chart's folder, or its .tgz archive.`]);
+    });
+  files.set(STAND_INS_FILE, Buffer.from(STAND_INS));
+  const path = join(scratch, isArchive ? "chart.tgz" : "chart");
+  if (isArchive) await writeFile(path, await pack(files));
+  else {
+    for (const [name, content] of files) {
+      await mkdir(dirname(join(path, name)), { recursive: true });
+      await writeFile(join(path, name), content);
+    }
+  }
+  return { path, digest: hash.digest("hex"), crds };
+}

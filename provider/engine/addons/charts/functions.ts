@@ -1,0 +1,99 @@
+// Helm's functions whose result differs from run to run, and the templates that stand in for them. Each asks us for
+// the result that it had before, through `lookup`, which is a template's only way out. If we have none, Helm makes one.
+
+/** The API group of those questions. No cluster sees it. */
+export const OUR_API = "templates.localcluster.internal/v1";
+
+/**
+ * What an edit does to a result. A `password` is kept. So are a `certificate` and what is `derived`, while their
+ * arguments are the same. A `time` is taken anew.
+ */
+export type Nature = "password" | "certificate" | "derived" | "time";
+
+interface Varying {
+  readonly nature: Nature;
+  /** One letter for each argument: `c` for a certificate, and else `v`. */
+  readonly takes: string;
+  /** The stages that turn the result into text, and back. */
+  readonly toText?: string;
+  readonly fromText?: string;
+}
+
+const TIME_LAYOUT = '"2006-01-02T15:04:05.999999999Z07:00"';
+
+const password = (takes: string): Varying => ({ nature: "password", takes });
+const derived = (takes: string): Varying => ({ nature: "derived", takes });
+const certificate = (takes: string): Varying => ({
+  nature: "certificate",
+  takes,
+  toText: "toJson",
+  fromText: "fromJson",
+});
+
+export const VARYING: Readonly<Record<string, Varying>> = {
+  randAlphaNum: password("v"),
+  randAlpha: password("v"),
+  randNumeric: password("v"),
+  randAscii: password("v"),
+  randBytes: password("v"),
+  randInt: { ...password("vv"), toText: "toString", fromText: "atoi" },
+  uuidv4: password(""),
+  genPrivateKey: password("v"),
+  shuffle: derived("v"),
+  bcrypt: derived("v"),
+  htpasswd: derived("vv"),
+  encryptAES: derived("vv"),
+  genCA: certificate("vv"),
+  genCAWithKey: certificate("vvv"),
+  genSelfSignedCert: certificate("vvvv"),
+  genSelfSignedCertWithKey: certificate("vvvvv"),
+  genSignedCert: certificate("vvvvc"),
+  genSignedCertWithKey: certificate("vvvvcv"),
+  now: { nature: "time", takes: "", toText: `date ${TIME_LAYOUT}`, fromText: `toDate ${TIME_LAYOUT}` },
+  ago: { nature: "time", takes: "v" },
+};
+
+/** Text that may have something to rewrite. Go reads this pattern too. */
+export const MAY_VARY = `\\b(${[...Object.keys(VARYING), "keys", "tpl", "Revision"].join("|")})\\b`;
+
+export const standInFor = (name: string): string => `"localcluster.${name}"`;
+
+/** A question is the name of an object, in which a slash cannot stand. */
+const ask = (kind: string, subject: string, text: string): string =>
+  `(lookup "${OUR_API}" "${kind}" "" (printf "%s.%s" ${subject} (${text} | b64enc | replace "/" "_")))`;
+
+const define = (name: string, ...actions: string[]): string =>
+  [`define ${standInFor(name)}`, ...actions, "end"].map((action) => `{{- ${action} -}}`).join("\n");
+
+/** It gets a list: the place of the call, and then the arguments. */
+function standIn(name: string, { takes, toText }: Varying): string {
+  const argument = (kind: string, at: number): string => {
+    const given = `(index . ${at + 1})`;
+    return kind === "c" ? `(buildCustomCert (b64enc ${given}.Cert) (b64enc ${given}.Key))` : given;
+  };
+  return define(
+    name,
+    `$call := ${ask("Call", "(first .)", "rest . | toJson | sha256sum")}`,
+    'if hasKey $call "result"',
+    "$call.result",
+    "else",
+    `$result := ${[name, ...[...takes].map(argument)].join(" ")}${toText ? ` | ${toText}` : ""}`,
+    `$_ := ${ask("Result", "$call.turn", "$result")}`,
+    "$result",
+    "end",
+  );
+}
+
+export const STAND_INS = [
+  ...Object.entries(VARYING).map(([name, varying]) => standIn(name, varying)),
+  define("Revision", `${ask("Revision", '"of"', '"release"')}.result`),
+  // Values and files hold templates too.
+  define(
+    "tpl",
+    "$text := index . 1",
+    `if and (contains "{{" $text) (regexMatch \`${MAY_VARY}\` $text)`,
+    `$text = ${ask("Template", "(first .)", "$text")}.result`,
+    "end",
+    "tpl $text (index . 2)",
+  ),
+].join("\n");

@@ -1,0 +1,103 @@
+// Finds the fields that generated values land in. A miss costs no correctness: the value is then known by its call.
+import { sha256Of } from "../../fingerprint.js";
+import { inBase64 } from "../../redaction.js";
+import { type Path, valueAt } from "../../spec/unknown.js";
+import { CRD, type Manifest, typeOf } from "../manifest.js";
+import { leavesOf } from "../secrets.js";
+import { type Generated, natureOf } from "./generated.js";
+
+/** A chart may cut a value short. This much of it is no coincidence. */
+const TELLING = 8;
+/** Less than this is looked for only as a word of its own. */
+const SHORT = 5;
+
+export interface Field {
+  /** The same in every rendering, though the object's name or its place in a list is not. */
+  readonly place: string;
+  readonly object: Manifest;
+  readonly path: Path;
+  /** A Secret's data is decoded. */
+  readonly text: string;
+}
+
+export const isEncoded = (object: Manifest, path: Path): boolean => typeOf(object) === "Secret" && path[0] === "data";
+
+/** What a field may hold of a value. */
+function tracesOf(generated: Generated): string[] {
+  const { result } = generated;
+  if (natureOf(generated) === "time") return [];
+  const texts = natureOf(generated) === "certificate" ? Object.values(JSON.parse(result) as object) : [result];
+  return texts.flatMap((text: string) => {
+    // Keys and hashes begin alike.
+    if (natureOf(generated) !== "password" || text.includes("\n")) return [text.trim(), inBase64(text).slice(0, -2)];
+    const spellings = [text, text.toLowerCase(), text.toUpperCase()];
+    const encoded = text.length < SHORT ? [] : [inBase64(text), inBase64(inBase64(text)), sha256Of(text)];
+    return [...spellings, ...encoded].map((spelling) => spelling.slice(0, TELLING));
+  });
+}
+
+function indexIn(text: string, traces: readonly string[]): number {
+  const isAt = (trace: string): number => {
+    if (trace.length >= SHORT || !/^\w+$/.test(trace)) return trace === "" ? -1 : text.indexOf(trace);
+    return text.search(new RegExp(`(?<![A-Za-z0-9])${trace}(?![A-Za-z0-9])`));
+  };
+  return traces.map(isAt).find((index) => index >= 0) ?? -1;
+}
+
+/** An item of a list is known by its name where it has one, so that adding another does not move it. */
+function stepsTo(object: Manifest, path: Path): string {
+  const nameAt = (at: number): unknown =>
+    Array.isArray(valueAt(object, path.slice(0, at))) && valueAt(object, [...path.slice(0, at + 1), "name"]);
+  return path.map((key, at) => nameAt(at) || key).join(".");
+}
+
+/** `namespace` is the release's, which a template may or may not write out. */
+export function fieldsOf(objects: readonly Manifest[], generated: readonly Generated[], namespace: string): Field[] {
+  const traces = generated.filter((one) => natureOf(one) === "password").flatMap(tracesOf);
+  return objects
+    .filter((object) => typeOf(object) !== CRD)
+    .flatMap((object) => {
+      const { name, namespace: own = namespace } = object.metadata;
+      const steady = name.replace(/[A-Za-z0-9]+/g, (word) => (indexIn(word, traces) < 0 ? word : "*"));
+      const label = `${typeOf(object)} ${own === namespace ? "" : own}/${steady}`;
+      return leavesOf(object).map((path) => {
+        const value = String(valueAt(object, path));
+        const text = isEncoded(object, path) ? Buffer.from(value, "base64").toString() : value;
+        return { place: `${label} ${stepsTo(object, path)}`, object, path, text };
+      });
+    });
+}
+
+/** The values that a field holds, from left to right. */
+export function heldBy(fields: readonly Field[], generated: readonly Generated[]): Map<Field, Generated[]> {
+  const traced = generated.map((one) => ({ one, traces: tracesOf(one) }));
+  const held = new Map<Field, Generated[]>();
+  for (const field of fields) {
+    const found = traced
+      .map(({ one, traces }) => ({ one, at: indexIn(field.text, traces) }))
+      .filter(({ at }) => at >= 0);
+    if (found.length > 0)
+      held.set(
+        field,
+        found.sort((a, b) => a.at - b.at).map(({ one }) => one),
+      );
+  }
+  return held;
+}
+
+/** Pods restart when their template's metadata changes, and a Job runs again under a new name. */
+function isThereToDiffer({ object, path }: Field): boolean {
+  const where = path.join(".");
+  const runsOnce = ["Job.batch", "Pod"].includes(typeOf(object));
+  return /(^|\.)metadata\.annotations\./.test(where) || (runsOnce && /(^|\.)(metadata\.|name$)/.test(where));
+}
+
+export function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Field, Generated[]>): Generated[] {
+  return generated.map((one) => {
+    const fields = [...held].filter(([, all]) => all.includes(one));
+    if (fields.length === 0) return one;
+    const places = fields.map(([{ place }, all]) => `${place} ${all.indexOf(one)}`);
+    const isNonce = natureOf(one) === "password" && fields.every(([field]) => isThereToDiffer(field));
+    return { ...one, places, isNonce: isNonce || undefined };
+  });
+}

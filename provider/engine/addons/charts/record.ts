@@ -1,0 +1,37 @@
+// What Helm would keep in a release. With it the last rendering can be made again, byte for byte and with no cluster.
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { Path } from "../../spec/unknown.js";
+import type { Apis } from "./capabilities.js";
+import type { Generated } from "./generated.js";
+
+export interface Lookup {
+  /** Absent when there was no such object. */
+  readonly answer?: object;
+  /** The chart makes that object itself, so its coming to exist is no reason to render anew. */
+  readonly isOwn?: boolean;
+}
+
+export interface ReleaseRecord {
+  readonly revision: number;
+  /** Digests of the chart with its values, and of what Helm made of them. */
+  readonly input: string;
+  readonly output: string;
+  readonly apis: Apis;
+  /** By the URL's path. */
+  readonly lookups: Readonly<Record<string, Lookup>>;
+  readonly generated: readonly Generated[];
+  /** The secret fields of each object in turn, and a digest of which values were secret. */
+  readonly secrets: { readonly of: string; readonly fields: readonly (readonly Path[])[] };
+  /** See migration.ts. */
+  readonly substitutes?: Readonly<Record<string, string>>;
+}
+
+/** As a state has it: one secret. Release 0.1 kept the random words of each field in its place. */
+export type Kept = { readonly record?: string } | Readonly<Record<string, readonly string[]>>;
+
+export const keptFrom = (record: ReleaseRecord): Kept => ({
+  record: gzipSync(JSON.stringify(record)).toString("base64"),
+});
+
+export const recordIn = ({ record }: Kept): ReleaseRecord | undefined =>
+  typeof record === "string" ? JSON.parse(gunzipSync(Buffer.from(record, "base64")).toString()) : undefined;

@@ -1,6 +1,6 @@
 // What large CRDs cost in state, time and memory, through the Pulumi CLI. sdk-docs/addons.md has the method.
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toYaml } from "../provider/engine/yaml.js";
@@ -26,12 +26,24 @@ async function previewTime(stack: Stack): Promise<number> {
   return performance.now() - startedAt;
 }
 
-/** The resident bytes of a process and all its descendants. */
+/** Linux divides a page among the processes that share it, such as those of `node` itself. Others count it in each. */
+function bytesOf(pid: number, residentKib: number): number {
+  try {
+    return 1024 * Number(/^Pss:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0);
+  } catch {
+    return process.platform === "linux" ? 0 : 1024 * residentKib;
+  }
+}
+
+/** The memory of a process and all its descendants. */
 function memoryUnder(root: number): number {
   const lines = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" }).trim().split("\n");
   const rows = lines.map((line) => line.trim().split(/\s+/).map(Number));
   const total = (id: number): number =>
-    rows.reduce((sum, [pid, parent, kib]) => sum + (pid === id ? kib * 1024 : parent === id ? total(pid) : 0), 0);
+    rows.reduce(
+      (sum, [pid, parent, kib]) => sum + (pid === id ? bytesOf(pid, kib) : parent === id ? total(pid) : 0),
+      0,
+    );
   return total(root);
 }
 
@@ -45,6 +57,32 @@ async function previewMemory(stack: Stack): Promise<number> {
   const { code, output } = await finished;
   if (code !== 0) throw new Error(output);
   return peak;
+}
+
+/** From the start of a preview to its end, for files that are past a limit. */
+async function refusalTime(stack: Stack, kubeconfig: string, files: string): Promise<number> {
+  stack.program(`new Addon("a", ${JSON.stringify({ kubeconfig, files: [files] })});`);
+  const startedAt = performance.now();
+  const output = await stack.failing("preview");
+  if (!output.includes("which is the limit")) throw new Error(output);
+  return performance.now() - startedAt;
+}
+
+export async function refusals(server: ApiServer, rounds: number): Promise<Record<string, number>[]> {
+  const stack = await Stack.create("refused");
+  const entries = Array.from({ length: 1_000_000 }, (_, at) => `  key-${at}: ${"x".repeat(38)}\n`);
+  stack.write("object.yaml", `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: large}\ndata:\n${entries.join("")}`);
+  const file = largeCrdFiles(10e6).join("---\n");
+  for (let at = 0; at * file.length < 619e6; at++) stack.write(`folder/${at}.yaml`, file);
+  const samples: Record<string, number>[] = [];
+  for (let round = 0; round < rounds; round++) {
+    samples.push({
+      largeObject: await refusalTime(stack, server.kubeconfigPath, "object.yaml"),
+      largeFolder: await refusalTime(stack, server.kubeconfigPath, "folder/"),
+    });
+  }
+  stack.remove();
+  return samples;
 }
 
 /** One sample for each round. */

@@ -1,4 +1,4 @@
-// Applying an addon, against kubectl on the same API server. sdk-docs/addons.md has the method.
+// Applying an addon against kubectl on the same API server, and what large CRDs cost. sdk-docs/addons.md has the method.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -8,10 +8,12 @@ import { configMap } from "../tests/support/addons.js";
 import { launchApiServer } from "../tests/support/api-server.js";
 import { findProgram, installPrograms } from "../tests/support/programs.js";
 import { Stack } from "../tests/support/stack.js";
+import { refusals, weigh } from "./addon-weight.js";
 import { median } from "./median.js";
 
 const ROUNDS = 3;
 const [SMALL, LARGE] = [500, 5000];
+const CRD_MB = 16;
 
 await installPrograms(["current"]);
 const server = await launchApiServer((name) => findProgram(name) ?? name);
@@ -68,17 +70,24 @@ for (let round = 0; round < ROUNDS; round++) {
     largeAdded: large.added,
   });
 }
+samples.push(...(await refusals(server, ROUNDS)), ...(await weigh(server, CRD_MB * 1e6, ROUNDS)));
 await server.stop();
 stack.remove();
 
-const medianOf = (name: string): number => median(samples.map((each) => each[name] ?? 0));
-function report(what: string, ours: string, theirs: string, unit: "ms" | "MB", target?: number): void {
-  const [a, b] = [ours, theirs].map((name) => Math.round(medianOf(name) / (unit === "MB" ? 1e6 : 1)));
+const medianOf = (name: string): number => median(samples.flatMap((each) => each[name] ?? []));
+const UNITS = { ms: 1, kB: 1e3, MB: 1e6 };
+function report(what: string, ours: string, theirs: string, unit: keyof typeof UNITS, target?: number | string): void {
+  const [a, b] = [ours, theirs].map((name) => Math.round(medianOf(name) / UNITS[unit]));
   const ratio = (medianOf(ours) / medianOf(theirs)).toFixed(2);
-  console.log(`${what.padEnd(48)} ${ratio.padStart(5)}  (${a} / ${b} ${unit}${target ? `; at most ${target}` : ""})`);
+  console.log(`${what.padEnd(56)} ${ratio.padStart(5)}  (${a} / ${b} ${unit}${target ? `; at most ${target}` : ""})`);
 }
 report(`${SMALL} objects: the engine / kubectl`, "small", "kubectl", "ms", 1);
 report(`${SMALL} objects: all of pulumi up / kubectl`, "cli", "kubectl", "ms");
 report(`${LARGE} / ${SMALL} objects: time`, "large", "small", "ms", 12);
 report(`${LARGE} / ${SMALL} objects: peak memory`, "largePeak", "smallPeak", "MB", 12);
 report(`${LARGE} / ${SMALL} objects: memory added by the work`, "largeAdded", "smallAdded", "MB", 12);
+report(`${CRD_MB} MB of CRDs: state / manifests`, "state", "manifests", "kB", 0.5);
+report(`${CRD_MB} MB of CRDs / one ConfigMap: preview, time`, "heavyPreview", "lightPreview", "ms", 2);
+report(`${CRD_MB} MB of CRDs / one ConfigMap: preview, peak memory`, "heavyMemory", "lightMemory", "MB", "500 MB");
+report("refusing one object of 53 MB / a ConfigMap's preview", "largeObject", "lightPreview", "ms", "2000 ms more");
+report("refusing a folder of 619 MB / a ConfigMap's preview", "largeFolder", "lightPreview", "ms", "2000 ms more");

@@ -15,6 +15,7 @@ import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
 import { linkOf } from "./cluster-link.js";
 import { DynamicResource } from "./dynamic-resource.js";
+import { withPackedManifests } from "./packed-manifests.js";
 import { announce } from "./program-addons.js";
 import { resourceMark, stackName } from "./project.js";
 import { secretPaths } from "./secret-paths.js";
@@ -53,7 +54,7 @@ export class Addon extends DynamicResource {
   declare readonly resources: Output<ObjectReference[]>;
 
   constructor(name: string, args: AddonArgs, options: CustomResourceOptions = {}) {
-    const { cluster, ...own } = args ?? {};
+    const { cluster, ...own } = withPackedManifests(args ?? {});
     const channel = fingerprint([stackName(), process.cwd()]);
     const owner = { id: resourceMark(name, options), stack: stackName(), name };
     const inputs: Inputs = {

@@ -1,6 +1,7 @@
 // What the program's other addons declare. Each is rendered for that only until Pulumi has it checked, and only once.
 import type { OtherAddons, Owner } from "../../engine/addons/live/ownership.js";
 import type { Operation } from "../../engine/operation.js";
+import { withUnpackedManifests } from "../packed-manifests.js";
 import { type Announced, announcedAddons, announcedInputs } from "../program-addons.js";
 import type { Props } from "../provider.js";
 import { renderedInputs } from "./addon-check.js";
@@ -13,7 +14,8 @@ const unchecked = new Map<string, Promise<Declaration | undefined>>();
 function renderedOnce(operation: Operation, channel: string, addon: Announced): Promise<Declaration | undefined> {
   async function render(): Promise<Declaration | undefined> {
     const news = await announcedInputs(channel, addon);
-    return news && declarationOf(news, await renderedInputs({ ...operation, status: () => undefined }, {}, news));
+    const quiet = { ...operation, status: () => undefined };
+    return news && declarationOf(news, await renderedInputs(quiet, {}, withUnpackedManifests(news)));
   }
   const id = JSON.stringify([channel, addon]);
   const declaration = unchecked.get(id) ?? render().catch(() => undefined);

@@ -14,6 +14,7 @@ import type { Operation } from "../../engine/operation.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { UNKNOWN } from "../../engine/spec/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
+import { withUnpackedManifests } from "../packed-manifests.js";
 import {
   type Checked,
   type Diffed,
@@ -97,8 +98,8 @@ function wasInterrupted(operation: Operation, state: Props, news: Props): Promis
 }
 
 export const provider: Provider = {
-  async check(operation, stored, news): Checked {
-    const olds = withSummaries(stored);
+  async check(operation, stored, packed): Checked {
+    const [olds, news] = [withSummaries(stored), withUnpackedManifests(packed)];
     const { __isPreview, ...given } = news;
     const inputs = await renderedInputs(operation, olds, given).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, news));

@@ -1,6 +1,7 @@
 // What Pulumi records of an addon before any of its objects is made.
 import { type CustomResourceOptions, type Inputs, type Output, runtime } from "@pulumi/pulumi";
-import { companionOptions } from "./companions.js";
+import { companionInputs, companionOptions } from "./companions.js";
+import { concealedKey } from "./concealed.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import type { AddonPins } from "./providers/addon-target.js";
 
@@ -33,11 +34,11 @@ export class AddonIdentity extends DynamicResource {
     super(
       "AddonIdentity",
       name,
-      { ...inputs, __stackId: stackIdentity().__stackId, __pins: undefined },
+      { ...companionInputs(inputs, options), __stackId: stackIdentity().__stackId, __pins: undefined },
       {
         // The addon depends on it, so the addon's protection covers it.
         ...companionOptions("Addon", "AddonIdentity", { ...options, protect: undefined }),
-        additionalSecretOutputs: ["kubeconfig", "__cluster"],
+        additionalSecretOutputs: [concealedKey("kubeconfig"), "kubeconfig", "__cluster"],
       },
     );
   }

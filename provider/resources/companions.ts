@@ -1,4 +1,6 @@
-import { type Alias, type CustomResourceOptions, type Input, output } from "@pulumi/pulumi";
+// The resources that stand beside a cluster or an addon. The user never wrote them, so they keep out of sight.
+import { type Alias, type CustomResourceOptions, type Input, type Inputs, output, runtime } from "@pulumi/pulumi";
+import { concealed } from "./concealed.js";
 import { type ResourceType, typeToken } from "./dynamic-resource.js";
 
 /** A resource's companions share its name and parent, so they follow it through renames. */
@@ -7,9 +9,16 @@ export function companionOptions(
   type: ResourceType,
   options: CustomResourceOptions,
 ): CustomResourceOptions {
-  const { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges } = options;
+  const { parent, dependsOn, protect, retainOnDelete, deletedWith } = options;
   const retype = (alias: string | Alias): string | Alias =>
     typeof alias === "string" ? alias.replace(`${typeToken(of)}::`, `${typeToken(type)}::`) : alias;
   const aliases = options.aliases?.map((alias) => output(alias as Input<string>).apply(retype) as Input<string>);
-  return { parent, dependsOn, protect, retainOnDelete, deletedWith, ignoreChanges, aliases };
+  return { parent, dependsOn, protect, retainOnDelete, deletedWith, aliases };
 }
+
+/** Pulumi would not find the paths of `ignoreChanges` among concealed arguments, so the provider applies them. */
+export const companionInputs = (args: Inputs, { ignoreChanges }: CustomResourceOptions): Inputs => ({
+  ...concealed(args),
+  __ignoreChanges: ignoreChanges,
+  __isPreview: runtime.isDryRun(),
+});

@@ -5,6 +5,13 @@ const SIGNATURE = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75f
 
 export const asSecret = (value: unknown): object => ({ ...SIGNATURE, value });
 
+/** The paths of the outermost secrets in `value`. */
+export function envelopesIn(value: unknown, path: string[] = []): Path[] {
+  if (typeof value !== "object" || value === null) return [];
+  if (Object.keys(SIGNATURE).every((key) => key in value)) return [path];
+  return Object.entries(value).flatMap(([key, child]) => envelopesIn(child, [...path, key]));
+}
+
 /** A copy of `value` with whatever is at `paths` made secret. */
 export function withSecrets(value: unknown, paths: readonly Path[]): unknown {
   if (paths.length === 0 || value === undefined || value === null) return value;

@@ -13,7 +13,7 @@ import type { Identity } from "../engine/identity.js";
 import type { RegistryHosts } from "../engine/spec/own-addons.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
-import { companionOptions } from "./companions.js";
+import { companionInputs, companionOptions } from "./companions.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import { resourceMark } from "./project.js";
 import type { PublicFacts } from "./providers/cluster-identity.js";
@@ -28,11 +28,11 @@ class ClusterVersion extends DynamicResource {
 
   constructor(name: string, args: LocalClusterArgs, options: CustomResourceOptions) {
     const { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates } = args;
-    const inputs = { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates, version: undefined };
+    const inputs = { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates };
     super(
       "ClusterVersion",
       name,
-      { ...inputs, __secrets: secretPaths(inputs) },
+      { ...companionInputs(inputs, options), version: undefined, __secrets: secretPaths(inputs) },
       companionOptions("LocalCluster", "ClusterVersion", options),
     );
   }
@@ -46,7 +46,7 @@ class ClusterIdentity extends DynamicResource {
 
   constructor(name: string, args: LocalClusterArgs, version: Output<string>, options: CustomResourceOptions) {
     const inputs: Inputs = {
-      ...args,
+      ...companionInputs(args, options),
       __exactVersion: version,
       __defaultName: `${getProject()}-${getStack()}-${name}`,
       __owner: resourceMark(name, options).apply((mark) => fingerprint([mark, process.cwd()])),
@@ -133,6 +133,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       ...args,
       __identity: identity.__identity,
       __exactVersion: version,
+      __replaceOnChanges: options.replaceOnChanges,
       __secrets: secretPaths(args),
     };
     const own = { additionalSecretOutputs: ["__args", "__findings", "__identity"], deleteBeforeReplace: true };

@@ -2,13 +2,18 @@ import type { dynamic } from "@pulumi/pulumi";
 import { messageOf } from "../engine/errors.js";
 import type { Operation } from "../engine/operation.js";
 
-/** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and hidden from previews. */
+/** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and are left out of previews. */
 export type Props = Record<string, unknown>;
 
 export type Checked = Promise<dynamic.CheckResult<Props>>;
-export type Diffed = Promise<dynamic.DiffResult>;
+export type Diffed = Promise<DiffResult>;
 export type Created = Promise<dynamic.CreateResult<Props>>;
 export type Updated = Promise<dynamic.UpdateResult<Props>>;
+
+export interface DiffResult extends dynamic.DiffResult {
+  /** Why there is work, whatever the inputs say. */
+  readonly reasons?: readonly string[];
+}
 
 interface ReadResult {
   readonly id?: string;
@@ -24,7 +29,11 @@ export interface Provider {
   read(operation: Operation, id: string, state: Props): Promise<ReadResult>;
   update(operation: Operation, id: string, state: Props, news: Props): Updated;
   delete(operation: Operation, id: string, state: Props): Promise<void>;
+  /** Inputs that an earlier release has stored, in today's form. A preview shows only what differs from that. */
+  migrated?(inputs: Props): Props | Promise<Props>;
 }
+
+export type Verb = Exclude<keyof Provider, "migrated">;
 
 /** A failure that leaves something behind. Pulumi records the resource, and the next `up` calls `update`. */
 export class HalfMadeError extends Error {
@@ -45,11 +54,11 @@ export function argumentsIn(props: Props, outputs: readonly string[] = []): Prop
   return Object.fromEntries(Object.entries(props).filter(([key]) => !key.startsWith("__") && !outputs.includes(key)));
 }
 
-/**
- * `edited` means that the inputs differ, and `due` that there is work whatever they say. An edit is left for Pulumi
- * to confirm: only when it compares the inputs itself does it show the changed fields and nothing else.
- */
-export const inPlace = (edited: boolean, due: boolean): dynamic.DiffResult => (edited && !due ? {} : { changes: due });
+/** `edited` means that the inputs differ from the state. That is left for the old inputs to confirm. */
+export function inPlace(edited: boolean, reasons: readonly string[] = []): DiffResult {
+  if (reasons.length > 0) return { changes: true, reasons };
+  return edited ? {} : { changes: false };
+}
 
 /** What cannot be reached is not known to be gone, and must not wedge the stack. */
 export async function keepingStateOnFailure(
@@ -73,7 +82,7 @@ export function withProblems(operation: Operation, state: Props, found: readonly
   return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
 }
 
-const UNFINISHED = "its last change did not finish";
+export const UNFINISHED = "its last change did not finish";
 
 /** Even if the edit is undone, the next `up` has work to do. */
 export const unfinished = (state: Props): Props => ({ ...state, __unfinished: true, problems: [UNFINISHED] });

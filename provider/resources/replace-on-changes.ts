@@ -1,10 +1,8 @@
 // Pulumi honours `replaceOnChanges` only for providers that list the changed keys, and a dynamic one cannot.
 import { isDeepStrictEqual } from "node:util";
 import { containsUnknown, isRecord, UNKNOWN } from "../engine/spec/unknown.js";
+import { keysIn } from "./property-paths.js";
 import { argumentsIn, type Props } from "./provider.js";
-
-const keysIn = (path: string): string[] =>
-  [...path.matchAll(/\["((?:[^"\\]|\\.)*)"\]|[^.[\]]+/g)].map(([plain, quoted]) => quoted ?? plain);
 
 function differsAt(before: unknown, after: unknown, [key, ...rest]: string[]): boolean {
   if (key === undefined || after === UNKNOWN) return containsUnknown(after) || !isDeepStrictEqual(before, after);

@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { fingerprint } from "../../provider/engine/fingerprint.js";
+import { addonsOf } from "../../provider/resources/providers/cluster-addons.js";
 import { provider as nodes } from "../../provider/resources/providers/cluster-node.js";
 import { firewallOutputs } from "../../provider/resources/providers/firewall.js";
 import { provider as clusters } from "../../provider/resources/providers/local-cluster.js";
@@ -17,7 +18,8 @@ const inputsFor = (driver: string) => ({
 
 async function updatesCluster(driver: string, args: object, outputs = {}, operation = quietOperation()) {
   const inputs = inputsFor(driver);
-  const state = { ...inputs, __args: args, __findings: fingerprint(new Array(5)), ...outputs };
+  const __findings = fingerprint([await addonsOf(inputs), ...new Array(4)]);
+  const state = { ...inputs, __args: args, __findings, ...outputs };
   const { changes, replaces } = await clusters.diff(operation, "id", state, { ...inputs, ...args });
   expect(replaces).to.equal(undefined);
   return changes;

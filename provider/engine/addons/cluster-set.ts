@@ -5,6 +5,7 @@ import { type Addon, converge } from "./converge.js";
 import { listInventories } from "./live/inventory.js";
 import type { Session } from "./live/session.js";
 import type { Manifests } from "./manifest.js";
+import { outlineOf } from "./outline.js";
 import { refresh } from "./refresh.js";
 import { remove } from "./remove.js";
 
@@ -24,6 +25,17 @@ export async function renderClusterAddons(
     await renderCatalogAddon(name, values, `addons.${name}`, kubernetesVersion),
   ]);
   return Object.fromEntries(await Promise.all(rendered));
+}
+
+export async function outlineClusterAddons(
+  addons: Record<string, Manifests>,
+  kubernetesVersion: string,
+): Promise<Record<string, object>> {
+  const plain = Object.fromEntries(Object.keys(addons).map((name) => [name, {}]));
+  const usual = await renderClusterAddons(plain, kubernetesVersion);
+  return Object.fromEntries(
+    Object.entries(addons).map(([name, objects]) => [name, outlineOf(objects, usual[name] ?? {})]),
+  );
 }
 
 /** Removes first: what comes may need a port or a name that the other holds. */

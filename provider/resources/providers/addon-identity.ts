@@ -58,7 +58,7 @@ export const provider: Provider = {
       __cluster,
       __pins,
     ];
-    return inPlace(!isDeepStrictEqual(wayIn(state), wayIn(news)), false);
+    return inPlace(!isDeepStrictEqual(wayIn(state), wayIn(news)));
   },
 
   create: async (_operation, inputs) => ({ id: String(pinsIn(inputs).ownerId), outs: inputs }),

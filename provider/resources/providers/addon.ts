@@ -23,6 +23,7 @@ import {
   keepingStateOnFailure,
   type Props,
   type Provider,
+  UNFINISHED,
 } from "../provider.js";
 import { replacedFor } from "../replace-on-changes.js";
 import { forgetUnrecorded, noteUnrecorded } from "../unrecorded.js";
@@ -48,6 +49,8 @@ import { randomId } from "./stack-identity.js";
 
 /** The arguments that matter though no object changes. */
 const STORED = ["kubeconfig", "context", "createNamespace", "skipAwait", "timeoutSeconds"];
+
+const INTERRUPTED = "the cluster has been changed by a run that Pulumi did not record";
 
 const ownerIdIn = (props: Props): string | undefined => (props.__owner as Owner | undefined)?.id;
 
@@ -133,8 +136,11 @@ export const provider: Provider = {
       settings.some((name) => stored.includes(name)) ||
       clusterIdIn(state) !== clusterIdIn(news) ||
       !isDeepStrictEqual(rendering(withSummaries(state)), rendering(news));
-    return inPlace(edited, state.__unfinished === true || (!edited && (await wasInterrupted(operation, state, news))));
+    if (state.__unfinished) return inPlace(edited, [UNFINISHED]);
+    return inPlace(edited, !edited && (await wasInterrupted(operation, state, news)) ? [INTERRUPTED] : []);
   },
+
+  migrated: withSummaries,
 
   create: (operation, inputs) => install(operation, inputs),
   update: (operation, _id, state, news) => install(operation, news, state),

@@ -37,7 +37,7 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { noteCheck } from "./data-guard.js";
-import { firewallOutputs, hasOldFirewall } from "./firewall.js";
+import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
 import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
 import { isAnotherMachine } from "./node-machine.js";
 import { redacting, withoutSecrets } from "./redaction.js";
@@ -216,7 +216,8 @@ export const provider: Provider = {
     }
     // A node cannot be updated while its cluster is down.
     const needsRules = hasOldFirewall(state, olds) && partOf(clusterArgsIn(news), "state")?.state === "running";
-    return inPlace(isEdited(state, news) || gainsOwnDeletion(state, news), state.problems !== undefined || needsRules);
+    const reasons = [...((state.problems ?? []) as string[]), ...(needsRules ? [NEW_RULES] : [])];
+    return inPlace(isEdited(state, news) || gainsOwnDeletion(state, news), reasons);
   },
 
   create: join,

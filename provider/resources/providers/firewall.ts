@@ -13,5 +13,7 @@ const hasMachines = (identity: Identity | undefined): boolean =>
 export const firewallOutputs = (inputs: Props): Props =>
   hasMachines(identityIn(inputs)) ? { __firewall: RULES_VERSION } : {};
 
+export const NEW_RULES = "this release of the package gives machines new firewall rules";
+
 export const hasOldFirewall = (state: Props, inputs: Props): boolean =>
   hasMachines(identityIn(inputs)) && state.__firewall !== RULES_VERSION;

@@ -4,9 +4,13 @@ import type { Operation } from "../../engine/operation.js";
 import { cacheDirectory } from "../../engine/sources/cache.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { handToSudoUser } from "../../engine/sudo-user.js";
+import { withDetails } from "../diff-protocol.js";
 import type { ResourceType } from "../dynamic-resource.js";
+import { notingEnvelopes } from "../input-changes.js";
 import { inOperation } from "../operation.js";
-import { HalfMadeError, type Props, type Provider } from "../provider.js";
+import { HalfMadeError, type Props, type Provider, type Verb } from "../provider.js";
+import { asCompanion, isCompanion, reportRefusal } from "./companion-calls.js";
+import { shownDiff } from "./shown-diff.js";
 
 const PROVIDERS: Record<ResourceType, () => Promise<{ provider: Provider }>> = {
   ClusterVersion: () => import("./cluster-version.js"),
@@ -32,24 +36,47 @@ function forPulumi(error: unknown): Error {
   return plain;
 }
 
-export async function serve(type: ResourceType, verb: keyof Provider, args: unknown[]): Promise<unknown> {
+async function callProvider(
+  type: ResourceType,
+  verb: Verb,
+  args: unknown[],
+  operation: Operation,
+): Promise<Props | undefined> {
+  const { provider } = await PROVIDERS[type]();
+  async function call(given: Operation): Promise<Props | undefined> {
+    const answer = await Reflect.apply(provider[verb], provider, [given, ...args]);
+    if (answer?.outs?.kubeconfigPath) handToSudoUser([answer.outs.kubeconfigPath], process.env);
+    return answer;
+  }
+  // An addon's secrets are known only once it is rendered, so it keeps them itself.
+  if (type === "Addon") return call(operation);
+  return (await import("./cluster-secrets.js")).keepingSecrets(verb, args.at(-1) as Props, operation, call);
+}
+
+/** The resources that this run has checked. A `diff` of any other is that of a refresh, or of a dependent. */
+const checked = new Set<unknown>();
+
+export async function serve(type: ResourceType, verb: Verb, given: unknown[]): Promise<unknown> {
   try {
-    const { provider } = await PROVIDERS[type]();
-    const props = args.at(-1) as Props;
-    const urn = props.__urn;
-    async function call(operation: Operation): Promise<Props | undefined> {
-      const answer = await Reflect.apply(provider[verb], provider, [operation, ...args]);
-      if (answer?.outs?.kubeconfigPath) handToSudoUser([answer.outs.kubeconfigPath], process.env);
-      return answer;
+    const { __envelopes, ...props } = given.at(-1) as Props;
+    const [args, urn] = [[...given.slice(0, -1), props], props.__urn];
+    if (verb === "check") {
+      checked.add(urn);
+      reportRefusal(urn);
     }
-    const result = await inOperation(urn, async (operation) =>
-      // An addon's secrets are known only once it is rendered, so it keeps them itself.
-      type === "Addon"
-        ? call(operation)
-        : (await import("./cluster-secrets.js")).keepingSecrets(verb, props, operation, call),
-    );
-    // `read` and `delete` are given the outputs alone.
-    return asJson(result?.outs ? { ...result, outs: { ...result.outs, __urn: urn } } : result);
+    return await inOperation(urn, async (operation) => {
+      const call = (each: unknown[]): Promise<Props | undefined> => callProvider(type, verb, each, operation);
+      const result = (await (isCompanion(type) ? asCompanion(type, verb, args, call) : call(args))) ?? {};
+      if (verb === "diff") {
+        const { migrated } = (await PROVIDERS[type]()).provider;
+        const setting = { isRefresh: !checked.has(urn), isCompanion: isCompanion(type), migrated };
+        const details = await shownDiff(result, { ...props, __envelopes }, setting, operation);
+        return details ? withDetails(asJson(result), details) : asJson(result);
+      }
+      const inputs = result.inputs && notingEnvelopes(result.inputs as Props);
+      // `read` and `delete` are given the outputs alone.
+      return asJson({ ...result, inputs, outs: result.outs && { ...result.outs, __urn: urn } });
+    });
   } catch (error) {
     // With a property's name, Pulumi would print its value too, and that may be secret.
     if (verb === "check" && error instanceof InputError) {

@@ -36,9 +36,10 @@ import {
   unfinished,
   withProblems,
 } from "../provider.js";
-import { exactVersion, orDefault } from "./cluster-version.js";
+import { addonInputs, addonsOf, withOutline } from "./cluster-addons.js";
+import { exactVersion } from "./cluster-version.js";
 import { checkCluster, endingOf, guardReplacement } from "./data-guard.js";
-import { firewallOutputs, hasOldFirewall } from "./firewall.js";
+import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
@@ -47,7 +48,9 @@ const whole = (): Promise<typeof import("../../engine/cluster/whole.js")> => imp
 
 const file = (): Promise<typeof import("./kubeconfig-file.js")> => import("./kubeconfig-file.js");
 
-const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["addonObjects", "imageContents", "components"]);
+/** Release 0.1 stored `addonObjects`. */
+const argsIn = (inputs: Props): Props =>
+  argumentsIn(inputs, ["addonOutline", "addonObjects", "imageContents", "components"]);
 const clusterIdIn = (props: Props): string | undefined => identityIn(props)?.clusterId;
 const problemsIn = (state: Props): string[] => (state.problems ?? []) as string[];
 
@@ -124,16 +127,11 @@ function warnOfEvenCount(olds: Props, { controlPlanes: { length } }: ClusterSpec
   operation.warn(`controlPlanes: ${length} tolerate no more failures than ${length - 1}. An odd number is better.`);
 }
 
-async function addonObjects(news: Props, version: string): Promise<unknown> {
-  const addons = partOf(news, "addons")?.addons;
-  if (!addons) return UNKNOWN;
-  const objects = await renderClusterAddons(addons, orDefault(version));
-  return (news.__secrets as string[][]).some(([key]) => key === "addons") ? asSecret(objects) : objects;
-}
-
 /** Stands for what `check` has made of the arguments. It can change though they do not. */
-const findingsIn = (inputs: Props): string =>
-  fingerprint([inputs.addonObjects, inputs.imageContents, inputs.__mounts, inputs.__authorities, inputs.components]);
+async function findingsIn(inputs: Props): Promise<string> {
+  const addons = (await addonsOf(inputs)) ?? UNKNOWN;
+  return fingerprint([addons, inputs.imageContents, inputs.__mounts, inputs.__authorities, inputs.components]);
+}
 
 /** Whether the hosts have ever had Kubernetes. */
 const hasRun = (state: Props): boolean => state.__args !== undefined && !state.__neverRan;
@@ -152,7 +150,7 @@ async function stateAfter(
     __identity: inputs.__identity,
     __exactVersion: inputs.__exactVersion,
     __args: asSecret(argsIn(inputs)),
-    __findings: findingsIn(inputs),
+    __findings: await findingsIn(inputs),
     __neverRan: (!cluster.spec.kubernetes && !hasRun(state)) || undefined,
     ...pinsOf(cluster),
     __nodeNames: cluster.identity.machines && namesIn(cluster.spec),
@@ -165,25 +163,26 @@ async function stateAfter(
 }
 
 /** Whether the cluster can stay stopped or paused through an update. */
-function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): boolean {
+async function staysDown(state: Props, news: Props, { state: power }: ClusterSpec): Promise<boolean> {
   const edits = changedProperties(clusterSchema, state.__args, argsIn(news));
   const needsApi = edits.some(
     ({ name, change }) => ["in place", "rolling"].includes(change) && !["state", "kubeconfigFile"].includes(name),
   );
-  if (needsApi || state.__findings !== findingsIn(news) || state.__unfinished) return false;
+  if (needsApi || state.__findings !== (await findingsIn(news)) || state.__unfinished) return false;
   // Only what runs can be paused.
   const mayRun = parse(clusterSchema, state.__args).state !== "stopped" && problemsIn(state).length === 0;
   return power === "stopped" || (power === "paused" && mayRun);
 }
 
 /** Only what runs has ports to close, or an API that the user may have been shut out of. */
-async function needsFirewallRules(state: Props, operation: Operation): Promise<boolean> {
+async function firewallReasons(state: Props, operation: Operation): Promise<string[]> {
   const { identity, spec, reach } = describe(state.__args as Props, state, {}, state);
-  if (spec.state !== "running") return false;
-  if (hasOldFirewall(state, state)) return true;
-  if (identity.driver !== "ssh") return false;
+  if (spec.state !== "running") return [];
+  if (hasOldFirewall(state, state)) return [NEW_RULES];
+  if (identity.driver !== "ssh") return [];
   const { hasUserMoved } = await import("../../engine/cluster/firewall/moved.js");
-  return hasUserMoved(identity, reach, operation);
+  const hasMoved = await hasUserMoved(identity, reach, operation);
+  return hasMoved ? ["this machine has a new address, which the firewall rules have to let in"] : [];
 }
 
 export const provider: Provider = {
@@ -201,7 +200,7 @@ export const provider: Provider = {
       // For `localcluster bundle`. A preview hides the nodes when they hold a login.
       __driver: nodes && askedDriver(nodes),
       ...(await componentInputs(before, news, version, operation)),
-      addonObjects: await addonObjects(news, version),
+      ...(await addonInputs({ ...news, __exactVersion: version })),
       imageContents: await imageContents(news.images, olds.imageContents, news, operation),
       __authorities: checkAuthorities(news, operation),
       __mounts: nodes && checkMounts(mountsIn(nodes), news, operation),
@@ -217,13 +216,16 @@ export const provider: Provider = {
     refuseDowngrade(state, news);
     await refuseMovedControlPlane(state, news, operation);
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
-    const isDue = problemsIn(state).length > 0 || (!edited && (await needsFirewallRules(state, operation)));
-    return inPlace(edited || state.__findings !== findingsIn(news), isDue);
+    const problems = problemsIn(state);
+    const reasons = problems.length > 0 || edited ? problems : await firewallReasons(state, operation);
+    return inPlace(edited || state.__findings !== (await findingsIn(news)), reasons);
   },
+
+  migrated: withOutline,
 
   // A failure records nothing. The identity is recorded, and by it the next `up` adopts, and `destroy` sweeps.
   async create(operation, inputs): Created {
-    const cluster = await recognised(describe(argsIn(inputs), inputs, inputs.addonObjects), operation);
+    const cluster = await recognised(describe(argsIn(inputs), inputs, await addonsOf(inputs)), operation);
     const nodes = await (await whole())
       .bringAbout(cluster, false, redacting(operation, inputs))
       .catch((error: unknown) => {
@@ -246,10 +248,10 @@ export const provider: Provider = {
     }),
 
   async update(operation, id, state, news): Updated {
-    const cluster = await recognised(describe(argsIn(news), news, news.addonObjects, state), operation);
+    const cluster = await recognised(describe(argsIn(news), news, await addonsOf(news), state), operation);
     const { bringAbout, keepDown } = await whole();
     try {
-      const nodes = staysDown(state, news, cluster.spec)
+      const nodes = (await staysDown(state, news, cluster.spec))
         ? await keepDown(cluster, operation).then(() => state.nodes)
         : await bringAbout(cluster, hasRun(state), redacting(operation, news));
       return { outs: await stateAfter(state, news, cluster, nodes, operation) };

@@ -1,5 +1,6 @@
 import { delimiter, dirname } from "node:path";
 import { expect } from "chai";
+import { definition, thing } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { writeSampleChart } from "../support/charts.js";
 import { needProgram } from "../support/programs.js";
@@ -7,7 +8,7 @@ import { Stack } from "../support/stack.js";
 
 describe("a chart, through the Pulumi CLI", () => {
   let stack: Stack;
-  after(() => stack?.remove());
+  afterEach(() => stack?.remove());
 
   it("is installed, upgraded by a value and removed, with its hooks in order and its password kept", async function () {
     const server = await sharedApiServer(this);
@@ -46,5 +47,22 @@ describe("a chart, through the Pulumi CLI", () => {
 
     expect(await stack.destroy()).to.include("running the pre-delete hook");
     expect(await server.kubectl(["get", "namespace/chart", "--ignore-not-found"])).to.equal("");
+  });
+
+  it("sees a CRD that an earlier addon installs in the same up, in the preview too", async function () {
+    const server = await sharedApiServer(this);
+    stack = await Stack.create("chart");
+    stack.env.PATH += delimiter + dirname(needProgram(this, "helm"));
+    stack.write("kubeconfig", server.kubeconfig);
+    const group = "earlier.example.com";
+    const object = JSON.stringify(thing(group, "of-the-chart"));
+    stack.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+    stack.write("shop/templates/a.yaml", `{{ if .Capabilities.APIVersions.Has "${group}/v1" }}${object}{{ end }}`);
+    stack.program(`
+      const crds = new Addon("crds", { kubeconfig: "kubeconfig", objs: [${JSON.stringify(definition(group))}] });
+      new Addon("shop", { kubeconfig: "kubeconfig", chart: "shop" }, { dependsOn: crds });`);
+    expect(await stack.pulumi("preview", "--diff")).to.include("of-the-chart");
+    await stack.up();
+    expect(await server.kubectl(["get", `things.${group}`, "-o=name"])).to.include("of-the-chart");
   });
 });

@@ -12,10 +12,10 @@ import { type ClusterView, lookupsToKeep, viewOf } from "./cluster-view.js";
 import { isInCrdsFolder } from "./copy.js";
 import { byCall, byPlace, type Generated, idOf, isDueForRenewal, outlastsEdits } from "./generated.js";
 import { findHelm } from "./helm.js";
-import { recoveredResults, substitute, substitutesFor, wordsIn } from "./migration.js";
+import { recoveredResults, stillServing, substitute, substitutesFor, wordsIn } from "./migration.js";
 import { type Field, fieldsOf, heldBy, withPlaces } from "./places.js";
 import { type Kept, keptFrom, type ReleaseRecord, recordIn } from "./record.js";
-import { secretsOf, withoutSecrets } from "./secrets.js";
+import { secretsOf, withoutSecrets } from "./secrets/index.js";
 import { type Conditions, type Output, type Renderer, rendererOf, sourceOf } from "./template.js";
 
 export interface RenderedChart {
@@ -118,7 +118,10 @@ async function renderWith(
 
   const again = last && (await replay(renderer, last, given, setting.hasDrifted === true));
   if (last && again && last.secrets.of === secretsMark) {
-    if (last.substitutes) substitute(located(again, namespace).fields, last.substitutes);
+    if (last.substitutes) {
+      const { fields, held } = located(again, namespace);
+      substitute(fields, stillServing(last.substitutes, held));
+    }
     const objects = again.objects.map((one, at) => ({ ...one, secrets: last.secrets.fields[at] }));
     return { objects: traced(objects), kept, isBlind: false };
   }
@@ -132,7 +135,8 @@ async function renderWith(
   );
   const exact = { ...conditions, recall: byCall(output.generated) };
   const { fields, refusals } = await secretsOf(renderer, exact, output, output.held, setting);
-  const substitutes = last?.substitutes ?? substitutesFor(wordsIn(kept, namespace), output.fields, output.held);
+  const old = last?.substitutes ?? substitutesFor(wordsIn(kept, namespace), output.fields, output.held);
+  const substitutes = stillServing(old, output.held);
   substitute(output.fields, substitutes);
   const record: ReleaseRecord = {
     ...{ revision, input: renderer.digest, output: output.digest, apis: view.apis, generated: output.generated },

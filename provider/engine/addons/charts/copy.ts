@@ -1,6 +1,6 @@
 // A copy of a chart for Helm to render, with stand-ins for its varying functions.
 import { createHash } from "node:crypto";
-import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, stat, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -18,8 +18,7 @@ const IN_A_CHART = "^(?:charts/[^/]+/)*";
 const [TEMPLATE, CRDS, SUBCHART] = ["templates/", "crds/.*\\.(ya?ml|json)$", "charts/[^/]+\\.tgz$"].map(
   (part) => new RegExp(IN_A_CHART + part),
 ) as [RegExp, RegExp, RegExp];
-/** A chart at the root of a project has these beside it. */
-const NEVER_OF_A_CHART = [".git", "node_modules"];
+const MATTERS = new RegExp(`${IN_A_CHART}(templates/|crds/|charts/$|$)`);
 
 /** By their paths in the chart. */
 type Files = Map<string, Buffer>;
@@ -44,15 +43,17 @@ function allowance(): (bytes: number) => void {
   };
 }
 
-async function readFolder(root: string, spend: (bytes: number) => void, within = ""): Promise<Files> {
+/** Other folders are not read, but named in `others`: `.helmignore` may leave out very large ones. */
+async function readFolder(root: string, spend: (bytes: number) => void, others: string[], within = ""): Promise<Files> {
   const files: Files = new Map();
   for (const name of (await readdir(join(root, within))).sort()) {
     const [path, found] = [within + name, await stat(join(root, within, name))];
     if (found.isFile()) {
       spend(found.size);
       files.set(path, await readFile(join(root, path)));
-    } else if (found.isDirectory() && !NEVER_OF_A_CHART.includes(name)) {
-      for (const [inner, content] of await readFolder(root, spend, `${path}/`)) files.set(inner, content);
+    } else if (found.isDirectory() && !MATTERS.test(`${path}/`)) others.push(path);
+    else if (found.isDirectory()) {
+      for (const [inner, content] of await readFolder(root, spend, others, `${path}/`)) files.set(inner, content);
     }
   }
   return files;
@@ -92,8 +93,8 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
     return files;
   }
 
-  const isArchive = isFile(source);
-  const reading = isArchive ? unpack(await readFile(source), spend) : readFolder(source, spend);
+  const [isArchive, others] = [isFile(source), [] as string[]];
+  const reading = isArchive ? unpack(await readFile(source), spend) : readFolder(source, spend, others);
   const files = await reading
     .then((found) => rewritten(found, ""))
     .catch((error: unknown) => {
@@ -106,6 +107,10 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
     for (const [name, content] of files) {
       await mkdir(dirname(join(path, name)), { recursive: true });
       await writeFile(join(path, name), content);
+    }
+    for (const name of others) {
+      await mkdir(dirname(join(path, name)), { recursive: true });
+      await symlink(join(source, name), join(path, name), "junction");
     }
   }
   return { path, digest: hash.digest("hex"), crds };

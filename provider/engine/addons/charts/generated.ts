@@ -27,12 +27,14 @@ export interface Generated extends Call {
 export const idOf = ({ site, args, turn }: Call): string => `${site} ${args} ${turn}`;
 export const natureOf = ({ site }: Call): Nature | undefined => VARYING[functionAt(site)]?.nature;
 
-export function isDueForRenewal(generated: Generated): boolean {
-  if (natureOf(generated) !== "certificate") return false;
-  const { validFrom, validTo } = new X509Certificate((JSON.parse(generated.result) as { Cert: string }).Cert);
+export function isNearItsEnd({ validFrom, validTo }: X509Certificate): boolean {
   const [from, to] = [Date.parse(validFrom), Date.parse(validTo)];
   return Date.now() > from + RENEWED_AFTER * (to - from);
 }
+
+export const isDueForRenewal = (one: Generated): boolean =>
+  natureOf(one) === "certificate" &&
+  isNearItsEnd(new X509Certificate((JSON.parse(one.result) as { Cert: string }).Cert));
 
 export const outlastsEdits = (generated: Generated): boolean =>
   natureOf(generated) !== "time" && !generated.isNonce && !isDueForRenewal(generated);

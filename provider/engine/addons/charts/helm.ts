@@ -88,7 +88,7 @@ export async function findHelm(sources: SourcesSpec, operation: Operation): Prom
         if (!error) return resolve(out);
         const reason = redact(errors, passwordsIn(operation.outbound?.proxy))
           .replace(/^Use --debug .*/m, "")
-          .replace(/^level=WARN .*/gm, "")
+          .replace(/^(level=(INFO|WARN) |.*found symbolic link).*/gm, "")
           .replace(/^Error: /m, "")
           .trim();
         reject(

@@ -69,9 +69,12 @@ export function fieldsOf(objects: readonly Manifest[], generated: readonly Gener
 }
 
 /** The values that a field holds, from left to right. */
-export function heldBy(fields: readonly Field[], generated: readonly Generated[]): Map<Field, Generated[]> {
+export function heldBy<F extends Pick<Field, "text">>(
+  fields: readonly F[],
+  generated: readonly Generated[],
+): Map<F, Generated[]> {
   const traced = generated.map((one) => ({ one, traces: tracesOf(one) }));
-  const held = new Map<Field, Generated[]>();
+  const held = new Map<F, Generated[]>();
   for (const field of fields) {
     const found = traced
       .map(({ one, traces }) => ({ one, at: indexIn(field.text, traces) }))

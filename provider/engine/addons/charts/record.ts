@@ -22,7 +22,7 @@ export interface ReleaseRecord {
   readonly generated: readonly Generated[];
   /** The secret fields of each object in turn, and a digest of which values were secret. */
   readonly secrets: { readonly of: string; readonly fields: readonly (readonly Path[])[] };
-  /** See migration.ts. */
+  /** For what release 0.1 generated, and no call can be given: the old text, by the new. */
   readonly substitutes?: Readonly<Record<string, string>>;
 }
 

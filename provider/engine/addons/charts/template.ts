@@ -1,17 +1,13 @@
 // `helm template`, with an addon's arguments.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp, readdir, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { messageOf } from "../../errors.js";
+import { join } from "node:path";
 import { fingerprint, sha256Of } from "../../fingerprint.js";
 import type { Operation } from "../../operation.js";
-import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../text.js";
 import { isFile } from "../../user-path.js";
 import { toJson } from "../../yaml.js";
-import { parseDocuments } from "../manifests/documents.js";
-import { isUrl, readText } from "../manifests/files.js";
 import { inMebibytes, LIMITS } from "../manifests/limits.js";
 import type { Declared } from "../manifests/objects.js";
 import type { NamedText } from "../manifests/pieces.js";
@@ -25,32 +21,12 @@ import type { Call, Generated } from "./generated.js";
 import type { Helm } from "./helm.js";
 import { type Answers, withHelmServer } from "./helm-server.js";
 import { rewrite } from "./rewrite.js";
+import { copyValuesFiles, namingItsFile } from "./values-files.js";
 
 export type Template = (values: unknown) => Promise<Declared[]>;
 
 /** The template's file. */
 export const sourceOf = ({ origin }: Declared): string => origin.replace(/:\d+( items\[\d+\])*$/, "");
-
-interface ValuesFile {
-  readonly property: string;
-  /** As the user knows it. */
-  readonly name: string;
-  readonly text: string;
-  /** What Helm is given. */
-  readonly copy: string;
-}
-
-/** Helm names the copy, and counts lines from the start of a document, so our own parser is asked first. */
-function complaintAbout({ property, name, text, copy }: ValuesFile, ofHelm: string): InputError {
-  try {
-    parseDocuments(text, name);
-  } catch (error) {
-    return new InputError([`${property}: ${messageOf(error)}`]);
-  }
-  const reason = ofHelm.slice(ofHelm.lastIndexOf(basename(copy)) + basename(copy).length);
-  const isNoMap = /cannot unmarshal \w+ into Go value of type map/.test(reason);
-  return new InputError([`${property}: ${name}${isNoMap ? ": must map names to values, as in `size: 2`." : reason}`]);
-}
 
 /** All that a rendering depends on, besides the chart and the addon's other arguments. */
 export interface Conditions {
@@ -130,14 +106,7 @@ export async function rendererOf(
   scratch: string,
   operation: Operation,
 ): Promise<Renderer> {
-  const files = await Promise.all(
-    (spec.valueYamlFiles ?? []).map(async (source, index): Promise<ValuesFile> => {
-      const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
-      const text = await readText(source, property, operation);
-      await writeFile(copy, text);
-      return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
-    }),
-  );
+  const files = await copyValuesFiles(spec.valueYamlFiles ?? [], scratch, operation);
   const chart = await copyChart(await fetchChart(helm, spec, scratch, operation), scratch);
   const release = spec.name ?? setting.release;
   // Helm reads these lists as CSV.
@@ -160,8 +129,7 @@ export async function rendererOf(
     // Helm checks what it prints against the cluster, which may not have the kinds yet. What it writes, it does not.
     const own = [`--output-dir=${output}`, ...(conditions.revision > 1 ? ["--is-upgrade"] : [])];
     await helm([...args, ...own], toJson(conditions.values ?? {}), env).catch((error: unknown) => {
-      const file = files.find(({ copy }) => messageOf(error).includes(basename(copy)));
-      throw file ? complaintAbout(file, messageOf(error)) : error;
+      throw namingItsFile(error, files);
     });
     return textsIn(output);
   }

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
@@ -175,6 +176,32 @@ describe("a chart's second run", () => {
       });
       kept = result.kept;
     }
+  });
+
+  it("takes over the certificates of release 0.1 together, until one of them has to change", async () => {
+    const fields = { bundle: "b64enc $ca.Cert", cert: "$tls.Cert", key: "$tls.Key" };
+    const calls = '{{ $ca := genCA "ca" 9 }}{{ $tls := genSignedCert .Values.host nil nil 9 $ca }}';
+    app.write({ "templates/a.yaml": `${calls}\n${template("Secret", "a", fields)}` });
+    const old = dataOf(await render({ host: "a" }), "a");
+    const words = Object.entries(old).map(([key, text]) => [`Secret /a data.${key}`, [text.trim()]]);
+    const upgraded = await render({ host: "a" }, { kept: Object.fromEntries(words) });
+    expect(dataOf(upgraded, "a")).to.deep.equal(old);
+    expect(dataOf(await render({ host: "a", other: 1 }, { kept: upgraded.kept }), "a")).to.deep.equal(old);
+
+    for (const kept of [upgraded.kept, Object.fromEntries(words)]) {
+      const { bundle, cert } = dataOf(await render({ host: "b" }, { kept }), "a");
+      const leaf = new X509Certificate(cert);
+      expect([leaf.subject, leaf.verify(new X509Certificate(atob(bundle)).publicKey)]).to.deep.equal(["CN=b", true]);
+    }
+  });
+
+  it("reads the chart's other folders through Helm, which heeds .helmignore", async () => {
+    const listing = '(.Files.Glob "*/*").AsConfig';
+    const files = { ".helmignore": "large/", "large/b": "b", "conf/a": "{{ randAlpha 9 }}" };
+    app.write({ ...files, "templates/a.yaml": template("Secret", "a", { listing, a: 'tpl (.Files.Get "conf/a") .' }) });
+    const first = await render();
+    expect(dataOf(first, "a").listing).to.equal("a: '{{ randAlpha 9 }}'");
+    expect(dataOf(await render({ other: 1 }, { kept: first.kept }), "a")).to.deep.equal(dataOf(first, "a"));
   });
 
   it("leaves text, comments and names alone that only look like calls", async () => {

@@ -1,17 +1,17 @@
 // What is secret in a chart's objects and errors: by its values, by what it generates, and by what it looks up.
-import { redactor } from "../../redaction.js";
-import type { Path } from "../../spec/unknown.js";
-import { InputError } from "../../spec/validate.js";
-import type { Declared } from "../manifests/objects.js";
-import type { Setting } from "../render.js";
-import { outermost } from "../secrets.js";
-import type { Generated } from "./generated.js";
-import type { Field } from "./places.js";
-import { errorWithoutSecrets } from "./secret-errors.js";
-import { fieldsFromSecrets } from "./secret-fields.js";
-import { namesFromSecrets } from "./secret-names.js";
-import { fieldsFromSources, secretTextsOf } from "./secret-sources.js";
-import { type Conditions, type Output, type Renderer, RenderingError, type Template } from "./template.js";
+import { redactor } from "../../../redaction.js";
+import type { Path } from "../../../spec/unknown.js";
+import { InputError } from "../../../spec/validate.js";
+import type { Declared } from "../../manifests/objects.js";
+import type { Setting } from "../../render.js";
+import { outermost } from "../../secrets.js";
+import type { Generated } from "../generated.js";
+import type { Field } from "../places.js";
+import { type Conditions, type Output, type Renderer, RenderingError, type Template } from "../template.js";
+import { errorWithoutSecrets } from "./errors.js";
+import { fieldsFromSecrets } from "./fields.js";
+import { namesFromSecrets } from "./names.js";
+import { fieldsFromSources, secretTextsOf } from "./sources.js";
 
 const inValues = ({ secrets }: Setting): Path[] =>
   secrets.filter(([name]) => name === "values").map((path) => path.slice(1));

@@ -1,11 +1,11 @@
 // A chart's error can quote any part of a secret, in any form. What it also says with other secrets is safe to show.
-import { messageOf } from "../../errors.js";
-import { HIDDEN } from "../../redaction.js";
-import { propertyAt } from "../../spec/secret-names.js";
-import type { Path } from "../../spec/unknown.js";
-import { InputError } from "../../spec/validate.js";
+import { messageOf } from "../../../errors.js";
+import { HIDDEN } from "../../../redaction.js";
+import { propertyAt } from "../../../spec/secret-names.js";
+import type { Path } from "../../../spec/unknown.js";
+import { InputError } from "../../../spec/validate.js";
+import type { Template } from "../template.js";
 import { disguised, otherValues } from "./disguise.js";
-import type { Template } from "./template.js";
 
 const WORD = /\S+/g;
 /** Helm names the template before it gives the reason. */

@@ -1,11 +1,11 @@
 // The fields that a chart makes from secrets.
-import { keysIn, redactor } from "../../redaction.js";
-import { isRecord, type Path, valueAt } from "../../spec/unknown.js";
-import { keyOf } from "../manifest.js";
-import type { Declared } from "../manifests/objects.js";
-import { fieldsThat } from "../secrets.js";
+import { keysIn, redactor } from "../../../redaction.js";
+import { isRecord, type Path, valueAt } from "../../../spec/unknown.js";
+import { keyOf } from "../../manifest.js";
+import type { Declared } from "../../manifests/objects.js";
+import { fieldsThat } from "../../secrets.js";
+import { sourceOf, type Template } from "../template.js";
 import { disguised, otherShape, otherValues } from "./disguise.js";
-import { sourceOf, type Template } from "./template.js";
 
 /** The values that differ, and the maps and lists whose keys do. */
 export function differences(own: unknown, other: unknown, path: Path = []): Path[] {

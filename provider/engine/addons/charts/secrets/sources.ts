@@ -1,13 +1,13 @@
 // The fields that a chart makes from generated values, or from Secrets that it looks up.
-import { stringsIn } from "../../redaction.js";
-import { isRecord, type Path } from "../../spec/unknown.js";
-import type { Manifest } from "../manifest.js";
-import { decodedData, fieldsThat } from "../secrets.js";
+import { stringsIn } from "../../../redaction.js";
+import { isRecord, type Path } from "../../../spec/unknown.js";
+import type { Manifest } from "../../manifest.js";
+import { decodedData, fieldsThat } from "../../secrets.js";
+import { byCall, type Generated, natureOf } from "../generated.js";
+import type { Field } from "../places.js";
+import type { Conditions, Output, Renderer } from "../template.js";
 import { otherValues } from "./disguise.js";
-import { byCall, type Generated, natureOf } from "./generated.js";
-import type { Field } from "./places.js";
-import { differences } from "./secret-fields.js";
-import type { Conditions, Output, Renderer } from "./template.js";
+import { differences } from "./fields.js";
 
 const SHORTEST = 4;
 

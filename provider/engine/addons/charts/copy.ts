@@ -10,10 +10,12 @@ import { messageOf } from "../../errors.js";
 import { InputError } from "../../spec/validate.js";
 import { isFile } from "../../user-path.js";
 import { inMebibytes, LIMITS } from "../manifests/limits.js";
-import { STAND_INS } from "./functions.js";
+import { SETS_REVISION, STAND_INS } from "./functions.js";
 import { rewrite } from "./rewrite.js";
 
 const STAND_INS_FILE = "templates/_localcluster.tpl";
+/** Helm renders the deepest path first. */
+const FIRST_FILE = `templates/${"z/".repeat(20)}localcluster.yaml`;
 const IN_A_CHART = "^(?:charts/[^/]+/)*";
 const [TEMPLATE, CRDS, SUBCHART] = ["templates/", "crds/.*\\.(ya?ml|json)$", "charts/[^/]+\\.tgz$"].map(
   (part) => new RegExp(IN_A_CHART + part),
@@ -100,7 +102,7 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
     .catch((error: unknown) => {
       throw new InputError([`chart: cannot be read: ${messageOf(error)}. Give a chart's folder, or its .tgz archive.`]);
     });
-  files.set(STAND_INS_FILE, Buffer.from(STAND_INS));
+  files.set(STAND_INS_FILE, Buffer.from(STAND_INS)).set(FIRST_FILE, Buffer.from(SETS_REVISION));
   const path = join(scratch, isArchive ? "chart.tgz" : "chart");
   if (isArchive) await writeFile(path, await pack(files));
   else {

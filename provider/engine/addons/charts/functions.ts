@@ -54,7 +54,7 @@ export const VARYING: Readonly<Record<string, Varying>> = {
 };
 
 /** Text that may have something to rewrite. Go reads this pattern too. */
-export const MAY_VARY = `\\b(${[...Object.keys(VARYING), "keys", "tpl", "Revision"].join("|")})\\b`;
+export const MAY_VARY = `\\b(${[...Object.keys(VARYING), "keys", "tpl"].join("|")})\\b`;
 
 export const standInFor = (name: string): string => `"localcluster.${name}"`;
 
@@ -86,7 +86,6 @@ function standIn(name: string, { takes, toText }: Varying): string {
 
 export const STAND_INS = [
   ...Object.entries(VARYING).map(([name, varying]) => standIn(name, varying)),
-  define("Revision", `${ask("Revision", '"of"', '"release"')}.result`),
   // Values and files hold templates too.
   define(
     "tpl",
@@ -97,3 +96,6 @@ export const STAND_INS = [
     "tpl $text (index . 2)",
   ),
 ].join("\n");
+
+/** `helm template` always says 1. All of a chart's templates share the map, so this has to be rendered first. */
+export const SETS_REVISION = `{{- $_ := set .Release "Revision" (atoi ${ask("Revision", '"of"', '"release"')}.result) -}}`;

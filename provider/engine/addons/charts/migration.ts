@@ -49,7 +49,7 @@ export type Substitutes = Readonly<Record<string, string>>;
 
 type Held = ReadonlyMap<Field, Generated[]>;
 
-const PEM = /-----BEGIN [^\n]*-----[^]*?-----END [^\n]*-----/g;
+const PEM = /-----BEGIN [^\n]*-----.*?-----END [^\n]*-----/gs;
 
 const blocksIn = (text: string): string[] => text.match(PEM) ?? [];
 const isCertificate = (one: Generated): boolean => natureOf(one) === "certificate";

@@ -14,7 +14,7 @@ export const LITERAL = "-literal";
 export const functionAt = (site: string): string => site.split("-")[0] ?? "";
 
 const callOf = (name: string): string => {
-  const fromText = name === "Revision" ? "atoi" : VARYING[name]?.fromText;
+  const fromText = VARYING[name]?.fromText;
   return ` | include ${standInFor(name)}${fromText ? ` | ${fromText}` : ""} `;
 };
 
@@ -26,7 +26,6 @@ function rewriteAction(action: string, siteOf: (name: string) => string): string
     if (token === "(") endings.push("");
     if (token === ")") return `${endings.pop() ?? ""})`;
     if (token === "|" || at + token.length === action.length) return close() + token;
-    if (/^[$.].*\bRelease\.Revision$/.test(token) && action[at - 1] !== ")") return `(list${callOf("Revision")})`;
     const [name = ""] = token.split(".");
     // Go gives a map's keys in another order each time.
     if (token === "keys") endings[endings.length - 1] = " | sortAlpha ";

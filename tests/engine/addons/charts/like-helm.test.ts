@@ -20,7 +20,7 @@ const IDIOMS = {
   release: {
     text: template("ConfigMap", "release", {
       up: ".Release.IsUpgrade",
-      at: "$.Release.Revision",
+      at: 'index .Release "Revision"',
       new: ".Release.IsInstall",
     }),
   },
@@ -98,7 +98,10 @@ const IDIOMS = {
   sub: {
     files: {
       "charts/sub/Chart.yaml": chartFile("sub"),
-      "charts/sub/templates/a.yaml": template("Secret", "sub", { key: "randAlphaNum 10", of: ".Values.global.colour" }),
+      "charts/sub/templates/a.yaml": template("Secret", "sub", {
+        key: "randAlphaNum 10",
+        of: "print .Values.global.colour .Release.Revision",
+      }),
     },
     meaning: ({ key, of }) => [shapeOf(key), of],
     passwords: ({ key }) => ({ key }),

@@ -92,10 +92,7 @@ export function heldBy<F extends Pick<Field, "text">>(
 function isThereToDiffer({ object, path }: Field): boolean {
   const where = path.join(".");
   const runsOnce = ["Job.batch", "Pod"].includes(typeOf(object));
-  return (
-    /(^|\.)(metadata\.annotations|template\.metadata\.labels)\./.test(where) ||
-    (runsOnce && /(^|\.)(metadata\.|name$)/.test(where))
-  );
+  return /\.template\.metadata\./.test(where) || (runsOnce && /(^|\.)(metadata\.|name$)/.test(where));
 }
 
 export function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Field, Generated[]>): Generated[] {

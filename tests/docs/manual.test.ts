@@ -8,7 +8,7 @@ import { parse } from "../../provider/engine/spec/validate.js";
 import { root } from "../../scripts/run.js";
 import { typeErrors } from "./type-errors.js";
 
-const PAGES = globSync(["README.md", "sdk-docs/*.md", "examples/README.md"], { cwd: root });
+const PAGES = globSync(["README.md", "CHANGELOG.md", "sdk-docs/*.md", "examples/README.md"], { cwd: root });
 const read = (page: string) => readFileSync(join(root, page), "utf8");
 const captured = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, inside]) => inside);
 

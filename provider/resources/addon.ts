@@ -13,6 +13,7 @@ import type { ObjectReference } from "../engine/addons/manifest.js";
 import { fingerprint } from "../engine/fingerprint.js";
 import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
+import { hasDependencies, type PreviewFacts } from "./addon-preview.js";
 import { linkOf } from "./cluster-link.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import { withPackedManifests } from "./packed-manifests.js";
@@ -72,19 +73,24 @@ export class Addon extends DynamicResource {
     const wayIn = { kubeconfig, context, __cluster, __owner: owner, __waiting: { skipAwait, timeoutSeconds } };
     const { __pins } = new AddonIdentity(name, wayIn, given);
     const __isPreview = runtime.isDryRun();
-    if (!__isPreview) {
-      // The pins may wait for an addon that needs to know what this one declares.
-      const note = announce(channel, runtime.getMonitor(), name);
-      output(inputs).apply((known) => {
-        note(known);
-        __pins.apply((pins) => note({ ...known, __pins: pins }));
-      });
-    }
+    const __preview: PreviewFacts | undefined = __isPreview
+      ? {
+          channel: fingerprint([channel, "preview"]),
+          hasDependencies: hasDependencies(own, options),
+          clusterNodes: cluster?.nodes,
+        }
+      : undefined;
+    // The pins may wait for an addon that needs to know what this one declares.
+    const note = announce(__preview?.channel ?? channel, runtime.getMonitor(), name);
+    output(inputs).apply((known) => {
+      note(known);
+      __pins.apply((pins) => note({ ...known, __pins: pins }));
+    });
     const forced = {
       additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept", "__watched"],
       deleteBeforeReplace: true,
     };
-    super("Addon", name, { ...inputs, __pins, __isPreview }, mergeOptions(given, forced));
+    super("Addon", name, { ...inputs, __pins, __isPreview, __preview }, mergeOptions(given, forced));
     if (!__isPreview) all([this.id, __pins]).apply(([, pins]) => pins && forgetUnrecorded(pins.ownerId));
   }
 }

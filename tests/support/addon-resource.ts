@@ -9,7 +9,7 @@ import { quietOperation } from "./operation.js";
 const SECRET = "4dabf18193072939515e22adb298388d";
 
 /** What a provider gets back of what it has returned. */
-const overTheWire = (value: unknown) =>
+export const overTheWire = (value: unknown) =>
   JSON.parse(JSON.stringify(value), (_, each) => (each?.[SECRET] ? each.value : each));
 
 export class AddonResource {

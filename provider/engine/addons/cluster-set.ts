@@ -38,13 +38,17 @@ export async function outlineClusterAddons(
   );
 }
 
-/** Removes first: what comes may need a port or a name that the other holds. */
-export async function convergeClusterAddons(session: Session, addons: Record<string, Manifests>): Promise<void> {
+/** Removes first: what comes may need a port or a name that the other holds. Without `previous`, drift is mended. */
+export async function convergeClusterAddons(
+  session: Session,
+  addons: Record<string, Manifests>,
+  previous?: Record<string, Manifests>,
+): Promise<void> {
   const present = (await listInventories(session, "cluster")).map(({ owner }) => owner.name);
   const leaving = present.filter((name) => !(name in addons));
   await inParallel(leaving, (name) => remove(session, addonNamed(name)));
   await inParallel(Object.entries(addons), async ([name, objects]) => {
-    await converge(session, addonNamed(name, objects));
+    await converge(session, { ...addonNamed(name, objects), previous: previous?.[name] });
   });
 }
 

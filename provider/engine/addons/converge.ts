@@ -2,6 +2,7 @@
 import { fingerprint } from "../fingerprint.js";
 import { hasStatus } from "../kubernetes/client.js";
 import { isBuiltIn } from "./built-in-kinds.js";
+import { Changes } from "./changes.js";
 import type { Generated } from "./charts/generated.js";
 import { rememberGenerated } from "./charts/kept-in-cluster.js";
 import { releaseOf } from "./hooks.js";
@@ -30,6 +31,8 @@ import { inStages, type Stage, typesDefinedBy } from "./order.js";
 export interface Addon {
   readonly owner: Owner;
   readonly objects: Manifests;
+  /** The objects as the preview found them. Only what differs from these is written. Without them, every field is. */
+  readonly previous?: Manifests;
   readonly hooks?: Manifests;
   /** The keys of those that came from a chart's `crds/` folder. They have no owner, and are never deleted. */
   readonly shared?: readonly string[];
@@ -43,6 +46,8 @@ export interface Addon {
   readonly generated?: readonly Generated[];
   /** Tells this run from all others, for a caller that keeps a state. */
   readonly run?: string;
+  /** Called once the inventory has what the run is to do. */
+  onBegun?(): void;
   /** These objects are from a run that failed. */
   readonly unfinished?: boolean;
 }
@@ -69,7 +74,7 @@ async function ensureNamespace({ client, signal }: Session, name: string, owner:
 }
 
 /** Who else in the program declares an object. The holder may, for all we know, while its arguments are pending. */
-function declarersIn(
+export function declarersIn(
   session: Session,
   others: () => Promise<OtherAddons>,
 ): (key: string, holder: Owner) => Promise<string | undefined> {
@@ -102,6 +107,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const sharedIn = (entries: readonly Observed[]): Observed[] => entries.filter(({ key }) => sharedKeys.has(key));
   await requireOwnership(session, ownIn(observed), owner, declarerOf);
 
+  const changes = new Changes(owner, wanted, observed, addon.previous, before?.edits);
   let recorded = before;
   async function record(inventory: Inventory): Promise<void> {
     const tidy = { ...inventory, objects: distinct(inventory.objects), hooks: distinct(inventory.hooks) };
@@ -124,7 +130,9 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
     fleeting: before?.fleeting,
+    edits: addon.previous && changes.pending,
   });
+  addon.onBegun?.();
   await rememberGenerated(session, owner, before, addon.generated ?? []);
 
   const firstSeen = new Map(wanted.map((object, index) => [object, observed[index] as Observed]));
@@ -141,7 +149,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     }
     const results = [
       ...(await applyShared(session, sharedIn(entries), { owner, before, declarerOf })),
-      ...(await applyAll(session, ownIn(entries), owner, before?.fleeting)),
+      ...(await applyAll(session, ownIn(entries), owner, changes.of, before?.fleeting)),
     ];
     for (const result of results) applied.push(result);
     await settle(session, stage, results, wanted.length - applied.length);
@@ -168,7 +176,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const shared = editionsOf(sharedIn(applied));
   const retained = pruned.retained.length > 0 ? distinct(pruned.retained) : undefined;
   // The wait may fail, and the user is told of these only once.
-  await record({ ...(recorded as Inventory), retained, shared });
+  await record({ ...(recorded as Inventory), retained, shared, edits: undefined });
 
   if (!session.skipAwait) {
     await awaitReady(session, applied);

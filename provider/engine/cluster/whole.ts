@@ -28,6 +28,8 @@ export interface WholeCluster {
   readonly spec: ClusterSpec;
   /** The objects of each addon in the cluster's own set. */
   readonly addons: Record<string, Manifests>;
+  /** Those that it had. With them, only what differs is written. */
+  readonly previousAddons?: Record<string, Manifests>;
   readonly reach: Reach;
 }
 
@@ -50,7 +52,7 @@ function inSession<T>(
 /** Applies the addons, and warns of what will stand in the user's way. */
 async function addFinishings(
   cluster: Cluster,
-  { identity, spec, addons }: WholeCluster,
+  { identity, spec, addons, previousAddons }: WholeCluster,
   { established, pulls }: Wanted,
   node: string | undefined,
   operation: Operation,
@@ -60,7 +62,7 @@ async function addFinishings(
     isWorthAsking && node ? registryWarning(cluster, node, pulls, operation) : undefined,
     spec.kubernetes &&
       inSession(cluster, spec, operation, (session) =>
-        traced(operation, "addons", () => convergeClusterAddons(session, addons)),
+        traced(operation, "addons", () => convergeClusterAddons(session, addons, previousAddons)),
       ),
   ]);
   for (const warning of [ofRegistry, endpointWarning(identity, operation.env)]) if (warning) operation.warn(warning);

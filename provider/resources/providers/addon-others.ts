@@ -25,7 +25,7 @@ function renderedOnce(operation: Operation, channel: string, addon: Announced): 
 
 /** Those for the same cluster as `inputs`. */
 export async function otherAddons(operation: Operation, inputs: Props): Promise<OtherAddons> {
-  const [channel, { name: own }] = [String(inputs.__channel), inputs.__owner as Owner];
+  const [channel, { name: own }] = [String(inputs.__previewChannel ?? inputs.__channel), inputs.__owner as Owner];
   const [declared, pending]: [OtherAddons["declared"][number][], string[]] = [[], []];
   for (const addon of await announcedAddons(channel)) {
     const { name, mark } = addon;

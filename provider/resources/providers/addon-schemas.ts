@@ -2,7 +2,14 @@
 
 import type { Manifests } from "../../engine/addons/manifest.js";
 import { type Digests, ParsedCrds } from "../../engine/addons/manifests/read.js";
-import { mapObjects, summarised, touchesSchema, withSchemas } from "../../engine/addons/manifests/schemas.js";
+import {
+  mapObjects,
+  mapSchemas,
+  summarised,
+  touchesSchema,
+  versionsOf,
+  withSchemas,
+} from "../../engine/addons/manifests/schemas.js";
 import type { Rendered } from "../../engine/addons/render.js";
 import type { StoredSchemas } from "../../engine/addons/stored-schemas.js";
 import { isRecord, type Path } from "../../engine/spec/unknown.js";
@@ -18,6 +25,16 @@ export function withSummaries(props: Props): Props {
   if (!isRecord(props.objects)) return props;
   const secret = withSecretSchemas((props.__secretPaths ?? []) as Path[]);
   return { ...props, objects: mapObjects(objectsIn(props), (one, key) => (secret.has(key) ? one : summarised(one))) };
+}
+
+/** The state's objects, with each schema that the `inputs` still have as it is in `whole`, so that it is no edit. */
+export function withSchemasOf(whole: Manifests, inputs: Props, state: Props): Manifests {
+  return mapObjects(objectsIn(state), (object, key) =>
+    mapSchemas(object, (schema) => {
+      const [light = [], full = []] = [objectsIn(inputs)[key], whole[key]].map((one) => one && versionsOf(one));
+      return full[light.findIndex((version) => version.schema === schema)]?.schema ?? schema;
+    }),
+  );
 }
 
 export const parsedIn = (olds: Props): ParsedCrds =>

@@ -28,6 +28,7 @@ import {
 import { replacedFor } from "../replace-on-changes.js";
 import { forgetUnrecorded, noteUnrecorded } from "../unrecorded.js";
 import { renderedInputs } from "./addon-check.js";
+import { checkOnCluster } from "./addon-dry-run.js";
 import { checkImmutable, noteStayingClaims } from "./addon-immutable.js";
 import {
   consentIn,
@@ -40,7 +41,7 @@ import {
 } from "./addon-removal.js";
 import { watchingArguments } from "./addon-replacement.js";
 import { noteChecked } from "./addon-run.js";
-import { storedSchemasIn, withSummaries } from "./addon-schemas.js";
+import { storedSchemasIn, withSchemasOf, withSummaries } from "./addon-schemas.js";
 import { objectsIn, refreshed, sealed, withoutSecrets } from "./addon-secrets.js";
 import { addonIn, inSession } from "./addon-session.js";
 import { sharedIn } from "./addon-shared.js";
@@ -72,8 +73,13 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
       };
       if (ownerIdIn(state) !== id) noteUnrecorded(id);
       if (state.__owner && ownerIdIn(state) !== id) await inherit(session, addonIn(state, operation), addon);
-      hasBegun = true;
-      return converge({ ...session, consent: consentIn(inputs) }, addon);
+      // Until the inventory has the edits, only the old state tells what they are.
+      hasBegun = !state.__owner;
+      const onBegun = (): void => {
+        hasBegun = true;
+      };
+      const previous = state.__owner ? withSchemasOf(addon.objects, inputs, state) : undefined;
+      return converge({ ...session, consent: consentIn(inputs) }, { ...addon, previous, onBegun });
     });
     const __storedSchemas = storedSchemas(objectsIn(inputs), applied, storedSchemasIn(state));
     return { id, outs: sealed({ ...inputs, resources, __run: run, __storedSchemas }) };
@@ -103,7 +109,7 @@ function wasInterrupted(operation: Operation, state: Props, news: Props): Promis
 export const provider: Provider = {
   async check(operation, stored, packed): Checked {
     const [olds, news] = [withSummaries(stored), withUnpackedManifests(packed)];
-    const { __isPreview, ...given } = news;
+    const { __isPreview, __preview, ...given } = news;
     const inputs = await renderedInputs(operation, olds, given).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, news));
       throw new InputError(error.problems.map((problem) => withoutSecrets(problem, news)));
@@ -112,6 +118,8 @@ export const provider: Provider = {
     if (!olds.__owner) noteSuccessor(inputs);
     const marked = watchingArguments(olds, news, { ...inputs, __mark: ownerIdIn(news) });
     if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
+    if (__isPreview && replacedFor(marked).length === 0)
+      await checkOnCluster(operation, olds, marked, __preview as object);
     if (__isPreview) noteStayingClaims(operation, olds, inputs);
     return { inputs: sealed(marked) };
   },

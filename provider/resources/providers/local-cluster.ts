@@ -174,6 +174,12 @@ async function staysDown(state: Props, news: Props, { state: power }: ClusterSpe
   return power === "stopped" || (power === "paused" && mayRun);
 }
 
+/** The addons as the state has them. After a refresh that found a problem there are none, and all drift is mended. */
+async function unmendedAddons(state: Props): Promise<Record<string, Manifests> | undefined> {
+  if (problemsIn(state).length > 0) return undefined;
+  return renderClusterAddons(parse(clusterSchema, state.__args).addons, String(state.__exactVersion));
+}
+
 /** Only what runs has ports to close, or an API that the user may have been shut out of. */
 async function firewallReasons(state: Props, operation: Operation): Promise<string[]> {
   const { identity, spec, reach } = describe(state.__args as Props, state, {}, state);
@@ -253,7 +259,11 @@ export const provider: Provider = {
     try {
       const nodes = (await staysDown(state, news, cluster.spec))
         ? await keepDown(cluster, operation).then(() => state.nodes)
-        : await bringAbout(cluster, hasRun(state), redacting(operation, news));
+        : await bringAbout(
+            { ...cluster, previousAddons: await unmendedAddons(state) },
+            hasRun(state),
+            redacting(operation, news),
+          );
       return { outs: await stateAfter(state, news, cluster, nodes, operation) };
     } catch (error) {
       throw new HalfMadeError(

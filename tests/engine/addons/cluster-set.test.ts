@@ -40,4 +40,20 @@ describe("a cluster's own addons", () => {
     await kubectl(["delete", "configmap", "set-stays"]);
     expect(await run(clusterAddonDrift, next)).to.deep.equal(["addons.stays: ConfigMap default/set-stays was deleted"]);
   });
+
+  it("keep a person's edit through other changes, and lose it when they are mended", async function () {
+    const { kubeconfig, kubectl } = await sharedApiServer(this);
+    const addons = (b: string) => ({ edited: byKey([configMap("set-edited", { a: "1", b }, "default")]) });
+    async function dataAfter(wanted, previous?) {
+      const [context, waiting] = [readContext(kubeconfig, undefined, "."), { timeoutSeconds: 60, skipAwait: true }];
+      await withSession(context, waiting, quietOperation(), (session) =>
+        convergeClusterAddons(session, wanted, previous),
+      );
+      return JSON.parse(await kubectl(["get", "configmap", "set-edited", "-o=jsonpath={.data}"]));
+    }
+    await dataAfter(addons("1"));
+    await kubectl(["patch", "configmap", "set-edited", "-p", '{"data":{"a":"mine"}}']);
+    expect(await dataAfter(addons("2"), addons("1"))).to.deep.equal({ a: "mine", b: "2" });
+    expect(await dataAfter(addons("2"))).to.deep.equal({ a: "1", b: "2" });
+  });
 });

@@ -4,6 +4,7 @@ import { CRD, type Manifest, typeOf } from "../manifest.js";
 import type { Stage } from "../order.js";
 import { awaitObjects, awaitWebhooks } from "./await-ready.js";
 import { driftOf } from "./drift.js";
+import type { Change } from "./held-fields.js";
 import type { Observed } from "./observe.js";
 import { hasSameRevision, isOwnedBy, type Owner, revisionOf, stamped } from "./ownership.js";
 import { obstacleTo } from "./readiness.js";
@@ -17,22 +18,24 @@ export interface Applied extends Observed {
   readonly written: boolean;
 }
 
-/** Writes the objects that are missing, changed or drifted. One whose revision is `fleeting` has gone by design. */
+/** Writes the objects that are missing or have a change. One whose revision is `fleeting` has gone by design. */
 export async function applyAll(
   session: Session,
   entries: readonly Observed[],
   owner: Owner,
+  changeOf: (entry: Observed) => Change | undefined,
   fleeting: readonly string[] = [],
 ): Promise<Applied[]> {
   const applied: Applied[] = [];
   await inParallel(entries, async (entry) => {
     const { live } = entry;
-    const sent = stamped(entry.object, owner);
+    const [sent, change] = [stamped(entry.object, owner), changeOf(entry)];
     const sameRevision = isOwnedBy(live, owner) && hasSameRevision(live, sent) && !live.metadata.deletionTimestamp;
     const hasRun = (!live || live.metadata.deletionTimestamp) && fleeting.includes(revisionOf(entry.object, owner));
-    if (hasRun || (sameRevision && !(await driftOf(session, entry, sent, live))))
+    if (hasRun || (sameRevision && !(change && (await driftOf(session, entry, sent, live)))))
       applied.push({ ...entry, written: false });
-    else applied.push({ ...entry, live: await writeObject(session, entry, sent), written: true });
+    else
+      applied.push({ ...entry, live: await writeObject(session, entry, sent, change ?? { edits: {} }), written: true });
   });
   return applied;
 }

@@ -2,13 +2,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { FIELD_MANAGER, hasStatus } from "../../kubernetes/client.js";
 import { isRecord } from "../../spec/unknown.js";
+import { ITEM_KEYS } from "../edits.js";
 import { listAt, type Manifest } from "../manifest.js";
-import { type Observed, urlOf } from "./observe.js";
+import { EVERY_FIELD, withHeldFields } from "./held-fields.js";
+import type { Observed } from "./observe.js";
+import { DRY_RUN } from "./request.js";
 import type { Session } from "./session.js";
-import { serverSideApply } from "./write.js";
-
-/** The fields by which Kubernetes tells the items of a list apart, the more telling first. */
-const ITEM_KEYS = ["mountPath", "containerPort", "port", "name", "topologyKey", "ip", "type"];
+import { attempt } from "./write.js";
 
 function isContained(declared: unknown, live: unknown): boolean {
   if (Array.isArray(declared)) {
@@ -54,6 +54,7 @@ export function project(declared: unknown, expected: unknown, live: unknown): un
 
 /** A guess at the result of an apply, for when the server refuses to try it. */
 function overlay(declared: unknown, live: unknown): unknown {
+  if (declared === null) return live;
   if (Array.isArray(declared) && Array.isArray(live)) return declared.map((item, at) => overlay(item, live[at]));
   if (!isRecord(declared) || !isRecord(live)) return declared;
   return {
@@ -65,7 +66,10 @@ function overlay(declared: unknown, live: unknown): unknown {
 const wasEditedByOthers = (live: Manifest): boolean =>
   listAt(live, "metadata.managedFields").some(({ manager, subresource }) => manager !== FIELD_MANAGER && !subresource);
 
-/** The object as it stands, or nothing when that is as declared. `sent` is what an apply would send. */
+/**
+ * The object as it stands, or nothing when that is as declared. `sent` is what an apply would send. What a controller
+ * has filled in is no drift.
+ */
 export async function driftOf(
   session: Session,
   entry: Observed,
@@ -75,10 +79,10 @@ export async function driftOf(
   const { object } = entry;
   if (isContained(object, live) && !wasEditedByOthers(live)) return undefined;
   const comparable = { ...sent, apiVersion: live.apiVersion };
-  const expected = await serverSideApply(session, urlOf(entry), comparable, "&dryRun=All").catch((error: unknown) => {
-    if (!hasStatus(error, 400, 403, 422, 500)) throw error;
-    return overlay(comparable, live) as Manifest;
+  const outcome = await attempt(session, { ...entry, live }, comparable, EVERY_FIELD, DRY_RUN).catch((error) => {
+    if (!hasStatus(error, 400, 403, 409, 422, 500)) throw error;
+    return { before: live, after: overlay(withHeldFields(comparable, live, EVERY_FIELD), live) };
   });
-  const actual = project(object, expected, live) as Manifest;
+  const actual = project(object, outcome.after, outcome.before) as Manifest;
   return isDeepStrictEqual(actual, object) ? undefined : actual;
 }

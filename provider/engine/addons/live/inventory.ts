@@ -2,6 +2,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { unlessForbidden } from "../../kubernetes/client.js";
 import type { Generated } from "../charts/generated.js";
+import type { Edits } from "../edits.js";
 import { type Manifest, namespaceNamed, type ObjectReference } from "../manifest.js";
 import type { Owner } from "./ownership.js";
 import type { Session } from "./session.js";
@@ -26,6 +27,8 @@ export interface Inventory {
   readonly released?: string;
   /** The revisions of the Jobs that have been started, and that delete themselves. */
   readonly fleeting?: readonly string[];
+  /** What a run that has not finished was to change in each object. */
+  readonly edits?: Record<string, Edits>;
   /** The last run that wrote anything. A state that has another was left behind by it. */
   readonly run?: string;
   /** No run has finished under this owner yet, so its state may not know of it. */

@@ -1,23 +1,19 @@
-import { messageOf, PermanentError } from "../../errors.js";
+import { PermanentError } from "../../errors.js";
 import { ApiError, hasStatus } from "../../kubernetes/client.js";
 import { waitFor } from "../../waiting.js";
 import { blamesImmutable, dataRefusal, holdsData } from "../immutable.js";
 import type { Manifest } from "../manifest.js";
 import { awaitGone, deleteObject } from "./delete.js";
+import { type Change, EVERY_FIELD } from "./held-fields.js";
 import { type Observed, urlOf } from "./observe.js";
+import { create, DRY_RUN, send } from "./request.js";
 import type { Session } from "./session.js";
 
-export function serverSideApply(
-  { client, signal }: Pick<Session, "client" | "signal">,
-  path: string,
-  body: Manifest,
-  query = "",
-): Promise<Manifest> {
-  return client.apply(path, body, signal, `&fieldValidation=Strict${query}`);
-}
+/** A busy controller can change an object between every reading and writing. */
+const MOST_CONFLICTS = 8;
 
 /** A webhook that is still starting and a body that does not fit its schema are both a 500: only the text differs. */
-function mayPass(error: unknown): boolean {
+export function mayPass(error: unknown): boolean {
   if (!(error instanceof ApiError)) return !(error instanceof PermanentError);
   if (error.status === 500) return /failed calling webhook|conversion webhook|etcdserver/.test(error.message);
   if (error.status === 403) return /error looking up service account .*\/default:/.test(error.message);
@@ -46,43 +42,79 @@ async function patiently<T>(session: Session, key: string, request: (signal: Abo
   return outcome as Promise<T>;
 }
 
-/** Tries the creation first, so that an object is never deleted for a successor that the server would refuse. */
-async function replace(session: Session, entry: Observed, sent: Manifest, refusal: ApiError): Promise<void> {
-  const { client, signal } = session;
-  const collection = urlOf(entry).replace(/\/[^/]+$/, "");
-  await client.send("POST", `${collection}?dryRun=All`, { signal, body: sent }).catch((error: unknown) => {
+export const needsReplacing = (error: unknown, object: Manifest): error is ApiError =>
+  error instanceof ApiError && error.status === 422 && blamesImmutable(object, error.fields);
+
+/** Throws if the server would refuse the object, were there none of its name. */
+export async function tryCreating(session: Session, entry: Observed, sent: Manifest): Promise<void> {
+  await create(session, entry, sent, DRY_RUN).catch((error: unknown) => {
     // A Service still holds the ports that its successor asks for.
-    const heldPorts = hasStatus(error, 422) && (error as ApiError).fields.every((name) => name.endsWith(".nodePort"));
+    const fields = hasStatus(error, 422) ? (error as ApiError).fields : [];
+    const heldPorts = fields.length > 0 && fields.every((name) => name.endsWith(".nodePort"));
     if (!hasStatus(error, 409) && !heldPorts) throw error;
   });
+}
+
+/** Tries the creation first, so that an object is never deleted for a successor that the server would refuse. */
+async function replace(session: Session, entry: Observed, sent: Manifest, refusal: ApiError): Promise<void> {
+  await tryCreating(session, entry, sent);
   if (entry.live && holdsData(entry.live)) throw new PermanentError(dataRefusal(entry.key, refusal.fields.join(", ")));
   session.operation.status(`replacing ${entry.key}`);
   await deleteObject(session, entry);
   await awaitGone(session, [entry]);
 }
 
+/** The request is made from the live object, so it is made anew when someone has changed that since. */
+export async function attempt(
+  session: Session,
+  entry: Observed,
+  sent: Manifest,
+  change: Change,
+  query = "",
+): Promise<{ before?: Manifest; after: Manifest }> {
+  let { live } = entry;
+  for (let conflicts = 0; ; conflicts++) {
+    try {
+      return { before: live, after: await send(session, { ...entry, live }, sent, change, query) };
+    } catch (error) {
+      if (!hasStatus(error, 409) || sent.metadata.resourceVersion || conflicts === MOST_CONFLICTS) throw error;
+      live = await session.client.find<Manifest>(urlOf(entry), session.signal);
+      if (!live || live.metadata.uid !== entry.live?.metadata.uid) throw error;
+    }
+  }
+}
+
+export function refusalOf(key: string, error: ApiError): string {
+  const homeless = error.status === 404 && /^namespaces /.test(error.message);
+  const advice = homeless ? ". Declare the Namespace, or set namespace and createNamespace." : "";
+  return `${key} was refused: ${error.message}${advice}`;
+}
+
 /** Applies one object, or replaces it when an immutable field has changed. Returns what the cluster then holds. */
-export async function writeObject(session: Session, entry: Observed, sent: Manifest): Promise<Manifest> {
-  const apply = (uid?: string): Promise<Manifest> => {
-    const body = { ...sent, metadata: { ...sent.metadata, uid } };
-    return patiently(session, entry.key, (signal) => serverSideApply({ ...session, signal }, urlOf(entry), body));
-  };
+export async function writeObject(
+  session: Session,
+  entry: Observed,
+  sent: Manifest,
+  change = EVERY_FIELD,
+): Promise<Manifest> {
+  const write = (live?: Manifest): Promise<Manifest> =>
+    patiently(
+      session,
+      entry.key,
+      async (signal) => (await attempt({ ...session, signal }, { ...entry, live }, sent, change)).after,
+    );
   try {
     if (entry.live?.metadata.deletionTimestamp) await awaitGone(session, [entry]);
     else if (entry.live) {
       try {
-        // With the UID, the request cannot reach a namesake that someone has made since.
-        return await apply(entry.live.metadata.uid);
+        return await write(entry.live);
       } catch (error) {
-        if (!(error instanceof ApiError && error.status === 422 && blamesImmutable(sent, error.fields))) throw error;
+        if (!needsReplacing(error, sent)) throw error;
         await replace(session, entry, sent, error);
       }
     }
-    return await apply();
+    return await write();
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const homeless = error.status === 404 && /^namespaces /.test(error.message);
-    const advice = homeless ? ". Declare the Namespace, or set namespace and createNamespace." : "";
-    throw new PermanentError(`${entry.key} was refused: ${messageOf(error)}${advice}`);
+    throw error instanceof ApiError ? new PermanentError(refusalOf(entry.key, error)) : error;
   }
 }

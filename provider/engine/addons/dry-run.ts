@@ -1,0 +1,108 @@
+// Asks the cluster, for a preview, what it would refuse of an addon's changes. Nothing is written.
+import { isDeepStrictEqual } from "node:util";
+import { PermanentError } from "../errors.js";
+import { ApiError, hasStatus } from "../kubernetes/client.js";
+import { inParallel } from "../parallel.js";
+import { containsUnknown } from "../spec/unknown.js";
+import { Changes } from "./changes.js";
+import { type Addon, declarersIn } from "./converge.js";
+import { EVERY_FIELD } from "./live/held-fields.js";
+import { type Observed, observe } from "./live/observe.js";
+import { isOwnedBy, NO_OTHERS, requireOwnership, stamped } from "./live/ownership.js";
+import { isAboutTheObjectAlone, Prerequisites, type Refusal } from "./live/prerequisites.js";
+import { DRY_RUN } from "./live/request.js";
+import { unservedKind } from "./live/served.js";
+import type { Session } from "./live/session.js";
+import { attempt, mayPass, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
+import { keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
+import { withSchemas } from "./manifests/schemas.js";
+
+/** A webhook that does not answer must not hold up a preview. */
+const REQUEST_MS = 15_000;
+
+export interface Previewed extends Addon {
+  /** It waits for other resources, which may make anything that it needs. */
+  readonly hasDependencies: boolean;
+}
+
+/** A conflict is an error only when it is known: the holder may be about to let go. */
+async function conflictsIn(session: Session, observed: readonly Observed[], addon: Addon): Promise<string[]> {
+  const known = async (): Promise<typeof NO_OTHERS> => ({ ...((await addon.others?.()) ?? NO_OTHERS), pending: [] });
+  return requireOwnership(session, observed, addon.owner, declarersIn(session, known)).then(
+    () => [],
+    (error: unknown) => {
+      if (!(error instanceof PermanentError)) throw error;
+      return error.message.split("\n");
+    },
+  );
+}
+
+const refusalIn = (request: Promise<unknown>): Promise<ApiError | undefined> =>
+  request.then(
+    () => undefined,
+    (error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      return mayPass(error) || hasStatus(error, 409) || /dry.?run/i.test(error.message) ? undefined : error;
+    },
+  );
+
+/** The server looks for the namespace before it validates, so the object is tried in one that exists. */
+async function faultElsewhere(session: Session, entry: Observed, sent: Manifest): Promise<ApiError | undefined> {
+  const object = { ...sent, metadata: { ...sent.metadata, namespace: session.namespace } };
+  const error = await refusalIn(tryCreating(session, { ...entry, object }, object));
+  return error && isAboutTheObjectAlone(error) ? error : undefined;
+}
+
+async function tryWriting(
+  session: Session,
+  entry: Observed,
+  addon: Addon,
+  changes: Changes,
+): Promise<ApiError | undefined> {
+  const { live } = entry;
+  const sent = stamped(entry.object, addon.owner);
+  // With no state, what is ours already is about to be deleted for a replacement, or was left by a killed run.
+  const isAnew = live && (live.metadata.deletionTimestamp || (!addon.previous && isOwnedBy(live, addon.owner)));
+  const error = isAnew
+    ? await refusalIn(tryCreating(session, entry, sent))
+    : await refusalIn(attempt(session, entry, sent, changes.of(entry) ?? EVERY_FIELD, DRY_RUN));
+  if (live && needsReplacing(error, sent)) return refusalIn(tryCreating(session, entry, sent));
+  return hasStatus(error, 404) ? ((await faultElsewhere(session, entry, sent)) ?? error) : error;
+}
+
+/** What `converge` would fail on, as far as that does not depend on other work of the same `up`. */
+export async function dryRun(session: Session, addon: Previewed): Promise<string[]> {
+  const { owner, previous, hooks = {}, createNamespace } = addon;
+  const changed = Object.values(addon.objects).filter((one) => !isDeepStrictEqual(one, previous?.[keyOf(one)]));
+  if (changed.length === 0) return [];
+  const observed = await observe(session, changed);
+  // What comes from a chart's `crds/` folder has no owner, and may not be written at all.
+  const owned = observed.filter((_, at) => !addon.shared?.includes(keyOf(changed[at] as Manifest)));
+  const conflicts = await conflictsIn(session, owned, addon);
+  if (conflicts.length > 0) return conflicts;
+
+  const changes = new Changes(owner, changed, observed, previous);
+  const refusals: Refusal[] = [];
+  // What has been found holds though the cluster stops answering.
+  await inParallel(owned, async (found) => {
+    const { key, object, served } = found;
+    if (served?.apiVersion !== object.apiVersion) {
+      return void refusals.push({ object, text: await unservedKind(session, object) });
+    }
+    if (containsUnknown(object)) return;
+    const limited = { ...session, signal: AbortSignal.any([session.signal, AbortSignal.timeout(REQUEST_MS)]) };
+    const error = await tryWriting(limited, { ...found, object: withSchemas(object) }, addon, changes);
+    if (error) refusals.push({ object, error, text: refusalOf(key, error) });
+  }).catch(() => undefined);
+
+  const namespaces = await observe(session, createNamespace ? [stubOf(namespaceNamed(createNamespace))] : []);
+  const own = [
+    ...observed.map(({ object }) => object),
+    ...Object.values(hooks),
+    ...namespaces.flatMap(({ object, live }) => (live ? [] : object)),
+  ];
+  const prerequisites = new Prerequisites(session, own, addon);
+  const certain: string[] = [];
+  for (const refusal of refusals) if (!(await prerequisites.mayLift(refusal))) certain.push(refusal.text);
+  return certain.sort();
+}

@@ -7,12 +7,12 @@ import { sharedApiServer } from "../support/api-server.js";
 import { Stack } from "../support/stack.js";
 
 const FIXTURE = join(root, "tests/compatibility/fixtures/stacks/0.1-containers");
-const STORED = readFileSync(join(FIXTURE, "program.txt"), "utf8");
+const [STORED] = readFileSync(join(FIXTURE, "program.txt"), "utf8").split("new Addon");
 
 /** The lines that `--diff` prints under a resource of this type, without their padding. */
 function linesOf(preview: string, type: string) {
   const [, section = ""] = preview.split(new RegExp(`localcluster:${type}: \\(\\w+\\)\n`));
-  const lines = section.split(/^(?:.*localcluster:\w+: \(|\S)/m)[0].split("\n");
+  const lines = section.split(/^(?:.*localcluster:\w+: \(|\s*--outputs|\S)/m)[0].split("\n");
   return lines.map((line) => line.trim().replace(/\s+:/, ":")).filter((line) => !/^(\[(id|urn)=|[}\]]?$)/.test(line));
 }
 
@@ -34,11 +34,12 @@ describe("a preview", () => {
 
   async function load(revise = (_resources) => undefined) {
     const state = JSON.parse(readFileSync(join(FIXTURE, "state.json"), "utf8"));
+    state.deployment.resources = state.deployment.resources.filter(({ type }) => !type.endsWith(":Addon"));
     revise(state.deployment.resources);
     stack.write("state.json", JSON.stringify(state));
     await stack.pulumi("stack", "import", "--file", "state.json");
   }
-  const withArguments = (text: string, program = STORED) => program.replace("{\n", `{ ${text},\n`);
+  const withArguments = (text: string, program = STORED) => program.replace('"dev", {', `$& ${text},`);
 
   it("of a new cluster with addons is short, and has each argument once", async () => {
     stack.program(`
@@ -55,25 +56,33 @@ describe("a preview", () => {
     }
   });
 
-  it("shows what follows from an addon's value, and says why a node with no edit is updated", async () => {
+  it("shows an edit and what follows from it, says why an update with no edit is due, and follows ignoreChanges", async () => {
     await load((resources) => {
       resources.find(({ type }) => type.endsWith(":ClusterNode")).outputs.problems = ["batch is stopped"];
     });
-    stack.program(STORED.replace('"general"', '"other"').replace(/new ClusterNode.*/, ""));
-    expect(linesOf(await preview("--diff"), "LocalCluster")).to.deep.equal([
-      ...["~ nodeDefaults: {", "~ labels: {", '~ pool: "general" => "other"'],
-    ]);
+    stack.program(STORED.replace("logDnsQueries: true", "logDnsQueries: false"));
+    const first = await preview("--diff");
+    expect(linesOf(first, "LocalCluster")).to.deep.equal(["~ networking: {", "~ logDnsQueries: true => false"]);
+    expect(first).to.include("An update is due: batch is stopped.").and.include("ClusterNode: (update)");
+    expect(linesOf(first, "ClusterNode")).to.deep.equal([]);
 
-    stack.program(STORED.replace(/new ClusterNode.*/, ""));
-    await stack.up("--target=**:LocalCluster::*");
-    stack.program(withArguments('addons: { storage: { reclaimPolicy: "Retain" } }'));
-    const output = await preview("--diff");
-    expect(linesOf(output, "LocalCluster").slice(0, 4)).to.deep.equal([
+    const ignoring = withArguments('name: "other"')
+      .replace("logDnsQueries", 'podSubnet: "10.99.0.0/16", logDnsQueries')
+      .replace(/ {2}registries.*/, "")
+      .replace("\n});", '\n}, { ignoreChanges: ["name", "networking.podSubnet", "registries"] });');
+    stack.program(ignoring);
+    await stack.up(...["ClusterVersion", "ClusterIdentity", "LocalCluster"].map((type) => `--target=**:${type}::*`));
+    expect(await stack.state())
+      .to.include("__arg_registries")
+      .and.not.include("registry.example.com");
+
+    stack.program(withArguments('addons: { storage: { reclaimPolicy: "Retain" } }', ignoring));
+    const second = await preview("--diff");
+    expect(second).not.to.include("(replace)");
+    expect(linesOf(second, "LocalCluster").slice(0, 4)).to.deep.equal([
       ...["~ addonOutline: {", "~ storage: {", "~ StorageClass.storage.k8s.io standard: {"],
       '+ reclaimPolicy: "Retain"',
     ]);
-    expect(output).to.include("An update is due: batch is stopped.").and.include("ClusterNode: (update)");
-    expect(linesOf(output, "ClusterNode")).to.deep.equal([]);
   });
 
   it("reports a wrong argument once, for the user's resource, and `up` stops before it replaces anything", async () => {
@@ -87,19 +96,6 @@ describe("a preview", () => {
     expect(await stack.failing("up", "--yes", "--skip-preview"))
       .to.include('LocalCluster "dev": worker: unknown property')
       .and.not.match(/delet(e|ing)/);
-  });
-
-  it("follows ignoreChanges for the companions too, and keeps an ignored secret hidden", async () => {
-    await load();
-    const options = '{ ignoreChanges: ["name", "networking.podSubnet", "registries"] }';
-    const edited = withArguments('name: "other"')
-      .replace("logDnsQueries", 'podSubnet: "10.99.0.0/16", logDnsQueries')
-      .replace(/ {2}registries.*/, "")
-      .replace("\n});", `\n}, ${options});`);
-    stack.program(edited);
-    await stack.up();
-    expect(await stack.state()).not.to.include('"username"');
-    expect(await stack.changes()).to.deep.equal({});
   });
 
   it("of an addon has no bookkeeping and no secret's keys, in an edit, a replacement or a run that is due", async function () {

@@ -112,7 +112,9 @@ export async function deleteInventory(access: Access, { owner, hasKept }: Invent
 /** The generated values that runs have used, whether or not Pulumi heard of their end. */
 export async function readGenerated(access: Access, inventory: Inventory | undefined): Promise<Generated[]> {
   const stored = inventory?.hasKept && (await read(access, "secrets", inventory.owner.id).catch(unlessForbidden));
-  return stored ? decode(stored.data?.[KEPT_FILE]) : [];
+  const generated = stored ? decode<Generated[] | object>(stored.data?.[KEPT_FILE]) : [];
+  // An earlier format is a map, whose values the state has too.
+  return Array.isArray(generated) ? generated : [];
 }
 
 /** Credentials that may not write Secrets leave the values to the state alone. */

@@ -20,9 +20,9 @@ async function installed(project: string, server: ApiServer, files: readonly str
   return stack;
 }
 
-async function previewTime(stack: Stack): Promise<number> {
+async function previewTime(stack: Stack, command = PREVIEW): Promise<number> {
   const startedAt = performance.now();
-  await stack.pulumi(...PREVIEW);
+  await stack.pulumi(...command);
   return performance.now() - startedAt;
 }
 
@@ -76,7 +76,9 @@ export async function refusals(server: ApiServer, rounds: number): Promise<Recor
   for (let at = 0; at * file.length < 619e6; at++) stack.write(`folder/${at}.yaml`, file);
   const samples: Record<string, number>[] = [];
   for (let round = 0; round < rounds; round++) {
+    stack.program(`new Addon("a", ${JSON.stringify({ kubeconfig: server.kubeconfigPath, objs: [configMap("a")] })});`);
     samples.push({
+      accepted: await previewTime(stack, ["preview"]),
       largeObject: await refusalTime(stack, server.kubeconfigPath, "object.yaml"),
       largeFolder: await refusalTime(stack, server.kubeconfigPath, "folder/"),
     });

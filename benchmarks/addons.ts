@@ -89,5 +89,5 @@ report(`${LARGE} / ${SMALL} objects: memory added by the work`, "largeAdded", "s
 report(`${CRD_MB} MB of CRDs: state / manifests`, "state", "manifests", "kB", 0.5);
 report(`${CRD_MB} MB of CRDs / one ConfigMap: preview, time`, "heavyPreview", "lightPreview", "ms", 2);
 report(`${CRD_MB} MB of CRDs / one ConfigMap: preview, peak memory`, "heavyMemory", "lightMemory", "MB", "500 MB");
-report("refusing one object of 53 MB / a ConfigMap's preview", "largeObject", "lightPreview", "ms", "2000 ms more");
-report("refusing a folder of 619 MB / a ConfigMap's preview", "largeFolder", "lightPreview", "ms", "2000 ms more");
+report("refusing one object of 53 MB / a ConfigMap's preview", "largeObject", "accepted", "ms", "2000 ms more");
+report("refusing a folder of 619 MB / a ConfigMap's preview", "largeFolder", "accepted", "ms", "2000 ms more");

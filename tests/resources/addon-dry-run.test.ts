@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { renderKubeconfig } from "../../provider/engine/kubeadm/kubeconfig.js";
 import { UNKNOWN } from "../../provider/engine/spec/unknown.js";
 import { configMap, definition, thing } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
@@ -91,6 +92,44 @@ describe("an addon's preview", () => {
     expect(await refused([configMap("new"), ...policy("true")])).to.equal(undefined);
   });
 
+  it("gives a command that hands an object over, also before the addon has an id", async () => {
+    const addon = new PreviewedAddon(server, "handed", { namespace: "default" });
+    const objs = [configMap("handed", { a: "ours" })];
+    await addon.kubectl("create", "configmap", "handed", "--from-literal=a=theirs");
+    const [, command] = (await addon.preview(objs)).split("take it over: kubectl ");
+    await server.kubectl(command.replaceAll("'", "").split(" "));
+    expect(await addon.preview(objs)).to.equal("");
+    await addon.apply(objs);
+    expect((await addon.get("configmap/handed")).data).to.deep.equal({ a: "ours" });
+  });
+
+  it("works with credentials that only read, and refuses what those that write may not", async () => {
+    const { server: url, ca } = server.connection;
+    const kubeconfig = renderKubeconfig("test", url, ca, await server.issue("CN=previewer"));
+    const addon = new PreviewedAddon(server, "rights", { kubeconfig, namespace: "default" });
+    async function grant(verbs: string, resources: string) {
+      await server.kubectl([
+        "create",
+        "clusterrole",
+        `previewer-${verbs}`,
+        `--verb=${verbs}`,
+        `--resource=${resources}`,
+      ]);
+      await server.kubectl([
+        "create",
+        "clusterrolebinding",
+        `previewer-${verbs}`,
+        `--clusterrole=previewer-${verbs}`,
+        "--user=previewer",
+      ]);
+    }
+    const objs = [named("ServiceAccount", "rights")];
+    await grant("get", "configmaps,namespaces,serviceaccounts");
+    expect(await addon.preview(objs)).to.equal("");
+    await grant("patch", "configmaps");
+    await eventually(true, async () => (await addon.preview(objs)).includes('"previewer" cannot patch'));
+  });
+
   it("hides a secret that the server quotes", async () => {
     const addon = new PreviewedAddon(server, "quoted");
     const __secrets = [["objs", "0", "spec", "strategy", "type"]];
@@ -115,8 +154,8 @@ describe("an addon's preview", () => {
       await stack.up();
       program({ first: [moved, ...tenants], second: [definition(group), named("Namespace", "dry-run-others")] });
       await stack.pulumi("preview");
-      program({ first: [moved], second: [moved, configMap("a", {}, "dry-run-others")] });
-      expect(await stack.failing("preview")).to.match(/belongs to the addon "second"|"dry-run-others" not found/);
+      program({ first: [moved], second: [moved] });
+      expect(await stack.failing("preview")).to.include('belongs to the addon "second"');
     } finally {
       stack.remove();
     }

@@ -14,11 +14,12 @@ import { DRY_RUN } from "./live/request.js";
 import { unservedKind } from "./live/served.js";
 import type { Session } from "./live/session.js";
 import { attempt, mayPass, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
-import { keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
+import { field, keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
 import { withSchemas } from "./manifests/schemas.js";
 
 /** A webhook that does not answer must not hold up a preview. */
 const REQUEST_MS = 15_000;
+const ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
 export interface Previewed extends Addon {
   /** It waits for other resources, which may make anything that it needs. */
@@ -42,7 +43,9 @@ const refusalIn = (request: Promise<unknown>): Promise<ApiError | undefined> =>
     () => undefined,
     (error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
-      return mayPass(error) || hasStatus(error, 409) || /dry.?run/i.test(error.message) ? undefined : error;
+      return mayPass(error) || hasStatus(error, 409) || /does not support dry run/.test(error.message)
+        ? undefined
+        : error;
     },
   );
 
@@ -70,6 +73,16 @@ async function tryWriting(
   return hasStatus(error, 404) ? ((await faultElsewhere(session, entry, sent)) ?? error) : error;
 }
 
+/** Credentials that could not even keep an inventory are for previews alone, and `up` will have others. */
+async function isReadOnly({ client, signal, namespace: own }: Session): Promise<boolean> {
+  for (const namespace of ["kube-system", own]) {
+    const body = { spec: { resourceAttributes: { namespace, verb: "patch", resource: "configmaps" } } };
+    const review = await client.send("POST", ACCESS_REVIEWS, { signal, body });
+    if (field(JSON.parse(review), "status.allowed")) return false;
+  }
+  return true;
+}
+
 /** What `converge` would fail on, as far as that does not depend on other work of the same `up`. */
 export async function dryRun(session: Session, addon: Previewed): Promise<string[]> {
   const { owner, previous, hooks = {}, createNamespace } = addon;
@@ -94,6 +107,9 @@ export async function dryRun(session: Session, addon: Previewed): Promise<string
     const error = await tryWriting(limited, { ...found, object: withSchemas(object) }, addon, changes);
     if (error) refusals.push({ object, error, text: refusalOf(key, error) });
   }).catch(() => undefined);
+
+  const lacksRights = refusals.some(({ error }) => hasStatus(error, 403) && /User ".*" cannot/.test(String(error)));
+  if (lacksRights && (await isReadOnly(session))) return [];
 
   const namespaces = await observe(session, createNamespace ? [stubOf(namespaceNamed(createNamespace))] : []);
   const own = [

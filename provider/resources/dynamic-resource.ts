@@ -1,4 +1,5 @@
 import { CustomResource, type CustomResourceOptions, createUrn, type Inputs } from "@pulumi/pulumi";
+import { withoutDependencies } from "./project.js";
 
 export type ResourceType =
   "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "StackIdentity" | "AddonIdentity" | "Addon";
@@ -20,7 +21,7 @@ const stub = (type: ResourceType): string => `exports.handler = () => {
 export abstract class DynamicResource extends CustomResource {
   protected constructor(type: ResourceType, name: string, inputs: Inputs, options: CustomResourceOptions) {
     // For progress reports on the resource's own row. A dynamic provider is not told which that is.
-    const __urn = createUrn(name, typeToken(type), options.parent);
+    const __urn = withoutDependencies(createUrn(name, typeToken(type), options.parent));
     // The SDK stores a frame of the call stack in the state. It would be one of ours, with its absolute path.
     const { prepareStackTrace } = Error;
     Error.prepareStackTrace = (error) => String(error);

@@ -71,7 +71,13 @@ describe("an addon of release 0.1", () => {
     expect(await objects()).to.have.all.keys("theirs");
   });
 
-  it("is destroyed with no `up` before", async () => {
+  it("is not parted from its password by `up --replace`, and is destroyed with no update before", async () => {
+    const before = await objects();
+    const urn = "urn:pulumi:test::stored::pulumi-nodejs:dynamic/localcluster:Addon::db";
+    expect(await stack.failing("up", "--yes", "--skip-preview", "--replace", urn)).to.include(
+      "would get new passwords",
+    );
+    expect(await objects()).to.deep.equal(before);
     await stack.destroy();
     expect(await objects()).to.have.all.keys("theirs");
   });

@@ -64,6 +64,14 @@ describe("an addon's objects, through the Pulumi CLI", () => {
     expect(await uids()).to.deep.equal(before);
   });
 
+  it("are made by addons that are children of one component", async () => {
+    const stack = await newStack();
+    const children = ["a", "b"].map((name) => addon(name, [configMap(name)]).replace(/\)$/, ", { parent });"));
+    stack.program(`const parent = new pulumi.ComponentResource("my:app:App", "app"); ${children.join("\n")}`);
+    await stack.up();
+    expect(await uids()).to.have.all.keys("a", "b");
+  });
+
   it("stay when the addon is dropped with `pulumi state delete`", async () => {
     const stack = await newStack();
     stack.program(addon("app", [claim("data")]));

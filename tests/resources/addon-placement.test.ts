@@ -89,6 +89,20 @@ describe("an addon with a kubeconfig file", () => {
     expect(await present()).to.deep.equal([]);
   });
 
+  it("takes another context when its first up never reached a cluster", async () => {
+    const proxy = await apiProxy(server);
+    proxy.close();
+    write(JSON.parse(proxy.kubeconfig));
+    const second = new AddonResource(`${namespace}-second`, { projectDirectory: folder });
+    const up = () => second.up({ ...args, objs: [configMap("b")] });
+    expect(await failureOf(up())).to.include("Cannot reach");
+    const dead = JSON.parse(proxy.kubeconfig);
+    write(
+      configFor(server, ({ clusters, contexts }) => clusters.push(...dead.clusters) + contexts.push(...dead.contexts)),
+    );
+    expect(await up()).to.equal("create");
+  });
+
   it("refuses a file that has come to lead to another cluster, or is missing, and names it", async () => {
     write(configFor(other));
     for (const run of [() => addon.up(args), () => addon.destroy()]) {

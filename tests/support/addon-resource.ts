@@ -68,7 +68,7 @@ export class AddonResource {
     const wayIn = { kubeconfig, context, __owner, __waiting: { skipAwait }, __stackId: "0123456789ab" };
     await this.#step(identities, operation, "identity", wayIn);
     const { __pins } = this.identity.outs;
-    const news = { ...args, ...more, __owner, __pins, __secrets: [], __channel: "none" };
+    const news = { ...args, ...more, __owner, __pins, __secrets: [], __channel: this.name };
     const done = await this.#step(addons, operation, "addon", news);
     forgetUnrecorded(__pins.ownerId);
     return done;

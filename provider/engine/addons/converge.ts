@@ -42,6 +42,8 @@ export interface Addon {
   readonly createNamespace?: string;
   /** Asked only when an object may be changing hands. */
   others?(): Promise<OtherAddons>;
+  /** The namespace and the name of the chart's release. With others, the chart is installed anew. */
+  readonly release?: string;
   /** The chart's generated values. */
   readonly generated?: readonly Generated[];
   /** Tells this run from all others, for a caller that keeps a state. */
@@ -91,7 +93,7 @@ export function declarersIn(
 }
 
 export async function converge(session: Session, addon: Addon): Promise<Outcome> {
-  const { owner, hooks = {}, run, others = async () => NO_OTHERS } = addon;
+  const { owner, hooks = {}, run, release, others = async () => NO_OTHERS } = addon;
   const wanted = Object.values(addon.objects);
   const declarerOf = declarersIn(session, others);
 
@@ -118,15 +120,19 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const hookObjects = Object.values(hooks);
   const namespaces = addon.createNamespace ? [addon.createNamespace] : [];
   const revision = releaseOf(addon);
-  const event = !before || before.released === "" ? "install" : "upgrade";
+  const isAnotherRelease = before?.release !== undefined && before.release !== release;
+  const event = !before || before.released === "" || isAnotherRelease ? "install" : "upgrade";
   const hooksDue = revision !== undefined && before?.released !== revision;
+  // What hooks have made lasts as long as their release.
+  const formerHooks = isAnotherRelease ? [] : (before?.hooks ?? []);
+  const formerObjects = [...(before?.objects ?? []), ...(isAnotherRelease ? before.hooks : [])];
   const hasKept = before?.hasKept || (addon.generated ?? []).length > 0 || undefined;
   await record({
-    ...{ owner, run, hasKept, retained: before?.retained },
+    ...{ owner, run, release, hasKept, retained: before?.retained },
     installing: (run !== undefined && (!before || before.installing)) || undefined,
-    objects: [...(before?.objects ?? []), ...ownIn(observed).map(({ object }) => referenceTo(object))],
+    objects: [...formerObjects, ...ownIn(observed).map(({ object }) => referenceTo(object))],
     shared: editionsOf(sharedIn(observed), before?.shared ?? {}),
-    hooks: [...(before?.hooks ?? []), ...hookObjects.map(referenceTo)],
+    hooks: [...formerHooks, ...hookObjects.map(referenceTo)],
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
     fleeting: before?.fleeting,
@@ -168,7 +174,10 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const current = [...wanted, ...hookObjects];
   const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
-  const former = await locate(session, before ? listedIn({ ...before, hooks: [] }).map(stubOf) : []);
+  const former = await locate(
+    session,
+    before ? listedIn({ ...before, objects: formerObjects, hooks: [] }).map(stubOf) : [],
+  );
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
   const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
   const pruning = { owner, wanted: current, retained: before?.retained, shared: wasShared, others };
@@ -187,8 +196,8 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const jobs = applied.flatMap(({ object }) => (deletesItself(object) ? revisionOf(object, owner) : []));
   const fleeting = jobs.length > 0 ? jobs.sort() : undefined;
   await record({
-    ...{ owner, run, hasKept, objects, retained, shared, namespaces, fleeting },
-    hooks: [...hookObjects.map(referenceTo), ...(await remainsOfHooks(session, before?.hooks ?? [], keys, owner))],
+    ...{ owner, run, release, hasKept, objects, retained, shared, namespaces, fleeting },
+    hooks: [...hookObjects.map(referenceTo), ...(await remainsOfHooks(session, formerHooks, keys, owner))],
     released: revision,
   });
   return { resources, applied, written: applied.filter(({ written }) => written).map(({ key }) => key) };

@@ -40,7 +40,7 @@ export async function remove(session: Session, addon: Addon): Promise<void> {
   const shared = [...(addon.shared ?? []), ...Object.keys(inventory.shared ?? {})];
   const pruning = { owner, wanted: [], retained: destroying ? [] : inventory.retained, shared, others };
   const note = async (change: Partial<Inventory>): Promise<void> =>
-    stored && writeInventory(session, { ...stored, run: undefined, ...change });
+    stored && writeInventory(session, { ...stored, run: undefined, isGoing: true, ...change });
 
   // If this is cut short, the next `up` has to see that the addon is no longer whole.
   if (stored?.run) await note({});

@@ -1,5 +1,6 @@
 // Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
 import type { Kept } from "../../engine/addons/charts/record.js";
+import type { Owner } from "../../engine/addons/live/ownership.js";
 import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
 import { formerNamespace } from "../../engine/addons/placement.js";
 import { type Rendered, render } from "../../engine/addons/render.js";
@@ -49,14 +50,14 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
   if (problems.length > 0) throw new InputError(problems);
 
   const operation = await withClusterOutbound(direct, fromCluster);
-  const owner = news.__owner as Props;
+  const owner = news.__owner as Owner;
   const ownerId = String(
     (news.__pins as AddonPins | undefined)?.ownerId ?? (olds.__owner as Props | undefined)?.id ?? owner.id,
   );
   const placed = await place(operation, olds, news, ownerId);
   let namespace = (placed?.placement ?? placementIn(olds))?.namespace ?? "default";
   // A renamed resource keeps its objects, and its release's name.
-  const release = olds.__release ?? labelFrom(String(owner.name), MAX_RELEASE_NAME);
+  const release = olds.__release ?? labelFrom(owner.name, MAX_RELEASE_NAME);
   const kubernetesVersion = await versionFor(olds, news, placed, operation);
   const { kubeconfig: _, context: __, objs: ___, allowDataLoss: ____, ...decisive } = args;
   const parsed = parsedIn(olds);
@@ -75,7 +76,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
         hasDrifted: olds.__hasDrifted === true,
       };
       const renderIn = (own: typeof setting): Promise<Rendered> =>
-        withChartCluster(operation, spec.chart ? placed : undefined, ownerId, (cluster) =>
+        withChartCluster(operation, spec.chart ? placed : undefined, { ...owner, id: ownerId }, (cluster) =>
           render(spec, { ...own, cluster }, operation),
         );
       rendered = await renderIn(setting);
@@ -93,7 +94,7 @@ export async function renderedInputs(direct: Operation, olds: Props, news: Props
     if (!(error instanceof NotYetKnown)) throw error;
   }
 
-  await noteForBundle(String(owner.name), rendered, operation);
+  await noteForBundle(owner.name, rendered, operation);
 
   const stored = rendered && toStore(rendered, parsed);
   const dropped = [...RENDERED_AWAY, "__fromCluster", "__pins"];

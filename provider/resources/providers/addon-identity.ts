@@ -7,8 +7,8 @@ import { remove } from "../../engine/addons/remove.js";
 import { readContext } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/operation.js";
 import { InputError } from "../../engine/spec/validate.js";
-import { type Checked, type Diffed, inPlace, type Props, type Provider } from "../provider.js";
-import { forgetUnrecorded, isUnrecorded } from "../unrecorded.js";
+import { type Checked, type Created, type Diffed, inPlace, type Props, type Provider } from "../provider.js";
+import { forgetUnrecorded, isUnbegun, isUnrecorded, noteUnbegun } from "../unrecorded.js";
 import { failureToDelete, isClusterGone } from "./addon-removal.js";
 import { inSession } from "./addon-session.js";
 import { type AddonPins, destinationIn } from "./addon-target.js";
@@ -16,10 +16,14 @@ import { randomId } from "./stack-identity.js";
 
 const pinsIn = (props: Props): Partial<AddonPins> => props.__pins ?? {};
 
+/** The URNs that this run has checked. To delete one of those is to replace it. */
+const inProgram = new Set<unknown>();
+
 function placementFor(olds: Props, news: Props, { projectDirectory }: Operation): Placement | undefined {
-  const [destination, { placement }] = [destinationIn(news), pinsIn(olds)];
+  const [destination, { placement, ownerId = "" }] = [destinationIn(news), pinsIn(olds)];
   if (!destination || news.__cluster) return undefined;
-  if (placement && stillApplies(placement, destination, projectDirectory)) return placement;
+  // A first `up` that never reached its cluster may have had the wrong context.
+  if (placement && !isUnbegun(ownerId) && stillApplies(placement, destination, projectDirectory)) return placement;
   try {
     const context = readContext(destination.kubeconfig, destination.context, projectDirectory);
     return placementOf(destination, context, projectDirectory);
@@ -37,7 +41,10 @@ async function sweep(operation: Operation, props: Props, ownerId: string): Promi
       const inventory = await readInventory(session, ownerId);
       wasReached = true;
       if (!inventory?.installing && !(inventory && isUnrecorded(ownerId))) return;
-      await remove({ ...session, consent: { destroying: true } }, { ...addon, others: undefined });
+      await remove(
+        { ...session, consent: { destroying: !inProgram.has(props.__urn) } },
+        { ...addon, others: undefined },
+      );
     });
   } catch (error) {
     const mayHaveLeftSome = wasReached || isUnrecorded(ownerId);
@@ -47,6 +54,7 @@ async function sweep(operation: Operation, props: Props, ownerId: string): Promi
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
+    if (news.__urn) inProgram.add(news.__urn);
     const ownerId = pinsIn(olds).ownerId ?? `${news.__stackId}-${randomId()}`;
     return { inputs: { ...news, __pins: { ownerId, placement: placementFor(olds, news, operation) } } };
   },
@@ -61,7 +69,12 @@ export const provider: Provider = {
     return inPlace(!isDeepStrictEqual(wayIn(state), wayIn(news)));
   },
 
-  create: async (_operation, inputs) => ({ id: String(pinsIn(inputs).ownerId), outs: inputs }),
+  async create(_operation, inputs): Created {
+    const id = String(pinsIn(inputs).ownerId);
+    noteUnbegun(id);
+    return { id, outs: inputs };
+  },
+
   read: async (_operation, id, state) => ({ id, props: state }),
   update: async (_operation, _id, _state, news) => ({ outs: news }),
 

@@ -119,11 +119,11 @@ const FOR_A_CHART = { ...A_GLANCE, timeoutSeconds: 15 };
 export async function withChartCluster<T>(
   operation: Operation,
   placed: Placed | undefined,
-  ownerId: string,
+  owner: Owner,
   task: (cluster?: ChartCluster) => Promise<T>,
 ): Promise<T> {
   if (!placed?.context) return task();
-  return withSession(placed.context, FOR_A_CHART, operation, (session) => task({ session, ownerId })).catch(
+  return withSession(placed.context, FOR_A_CHART, operation, (session) => task({ session, owner })).catch(
     (error: unknown) => {
       if (error instanceof UnreachableError) return task();
       throw error;

@@ -1,6 +1,7 @@
 // Pulumi's `delete` does not say whether a resource is being destroyed or replaced. Only the first may take data along.
-import type { Owner } from "../../engine/addons/live/ownership.js";
-import { UnreachableError } from "../../engine/addons/live/session.js";
+import type { Addon } from "../../engine/addons/converge.js";
+import { mayBeShared, type Owner } from "../../engine/addons/live/ownership.js";
+import { type Session, UnreachableError } from "../../engine/addons/live/session.js";
 import { isVacant } from "../../engine/addons/placement.js";
 import { lossesOnRemoval } from "../../engine/addons/remove.js";
 import { type Consent, mayLoseData, refuseDataLoss } from "../../engine/data-loss.js";
@@ -43,6 +44,23 @@ export async function refuseLossyReplacement(operation: Operation, state: Props,
     consentIn(news),
     losses.flatMap(({ key, isBound }) => (isBound ? `Replacing the addon would lose the data of ${key}.` : [])),
     "Undo the edit, or delete the claims first, or set allowDataLoss on the addon.",
+  );
+}
+
+/** Release 0.1 kept generated passwords in the state alone, which a replacement is not given. Its claims would be locked. */
+export async function refuseToPartWithPasswords(
+  session: Session,
+  addon: Addon,
+  state: Props,
+  consent: Consent,
+): Promise<void> {
+  if (!state.__kept || !mayBeShared(addon.owner) || mayLoseData(consent)) return;
+  refuseDataLoss(
+    consent,
+    (await lossesOnRemoval(session, addon)).map(
+      ({ key }) => `${key} would stay, and the chart would get new passwords.`,
+    ),
+    "Update the addon once without replacing it, as by setting timeoutSeconds, which stores them. Or set allowDataLoss.",
   );
 }
 

@@ -38,6 +38,7 @@ import {
   isClusterGone,
   noteSuccessor,
   refuseLossyReplacement,
+  refuseToPartWithPasswords,
 } from "./addon-removal.js";
 import { watchingArguments } from "./addon-replacement.js";
 import { noteChecked } from "./addon-run.js";
@@ -64,12 +65,14 @@ async function install(operation: Operation, inputs: Props, state: Props = {}): 
   try {
     const { resources, applied } = await inSession(operation, inputs, async (session, given) => {
       if (inputs.__isBlind) throw new Error(BLIND);
+      const record = recordIn((inputs.__kept ?? {}) as Kept);
       const addon = {
         ...given,
         objects: mapObjects(given.objects, withSchemas),
         run,
         formerlyShared: sharedIn(state),
-        generated: recordIn((inputs.__kept ?? {}) as Kept)?.generated,
+        release: record?.release,
+        generated: record?.generated,
       };
       if (ownerIdIn(state) !== id) noteUnrecorded(id);
       if (state.__owner && ownerIdIn(state) !== id) await inherit(session, addonIn(state, operation), addon);
@@ -170,10 +173,11 @@ export const provider: Provider = {
   async delete(operation, _id, state): Promise<void> {
     const [consent, { id, name }] = [consentToDelete(state), state.__owner as Owner];
     try {
-      await inSession(operation, state, (session, addon) =>
+      await inSession(operation, state, async (session, addon) => {
+        await refuseToPartWithPasswords(session, addon, state, consent);
         // What the program declares no longer matters once it has ended.
-        remove({ ...session, consent }, consent.destroying ? { ...addon, others: undefined } : addon),
-      );
+        await remove({ ...session, consent }, consent.destroying ? { ...addon, others: undefined } : addon);
+      });
     } catch (error) {
       if (!(await isClusterGone(error, state, operation))) throw failureToDelete(error, state);
       operation.warn(`The cluster of "${name}" is not there, so nothing was deleted.`);

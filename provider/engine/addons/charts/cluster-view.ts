@@ -1,6 +1,8 @@
 // What a chart learns of its cluster. When that does not answer, it is what the last rendering learnt.
+import { unlessForbidden } from "../../kubernetes/client.js";
 import { pathOf } from "../../kubernetes/discovery.js";
-import { readGenerated, readInventory } from "../live/inventory.js";
+import { type Inventory, listInventories, readGenerated, readInventory } from "../live/inventory.js";
+import { isSameStack, type Owner } from "../live/ownership.js";
 import type { Session } from "../live/session.js";
 import type { Manifest } from "../manifest.js";
 import { type Apis, builtInApis, liveApis } from "./capabilities.js";
@@ -9,7 +11,7 @@ import type { Lookup, ReleaseRecord } from "./record.js";
 
 export interface ChartCluster {
   readonly session: Session;
-  readonly ownerId: string;
+  readonly owner: Owner;
 }
 
 export interface ClusterView {
@@ -21,44 +23,63 @@ export interface ClusterView {
   readonly isInstalled: boolean;
 }
 
+/** A resource that is renamed with no alias is a new addon, and takes over the release with its passwords. */
+async function predecessorOf({ session, owner }: ChartCluster, release: string): Promise<Inventory | undefined> {
+  const all = await listInventories(session, "resource").catch(unlessForbidden);
+  return all?.find((other) => other.release === release && isSameStack(other.owner, owner));
+}
+
 export async function viewOf(
   cluster: ChartCluster | undefined,
   record: ReleaseRecord | undefined,
+  release: string,
   kubernetesVersion: string,
 ): Promise<ClusterView> {
   if (!cluster) {
     const lookup = async (path: string): Promise<object | undefined> => record?.lookups[path]?.answer;
     return { apis: record?.apis ?? builtInApis(kubernetesVersion), lookup, generated: [], isInstalled: false };
   }
-  const { session, ownerId } = cluster;
-  const [apis, inventory] = await Promise.all([liveApis(session), readInventory(session, ownerId)]);
+  const { session, owner } = cluster;
+  const [apis, inventory] = await Promise.all([liveApis(session), readInventory(session, owner.id)]);
   const answers = new Map<string, Promise<object | undefined>>();
   function lookup(path: string): Promise<object | undefined> {
     answers.set(path, answers.get(path) ?? session.client.find<object>(path, session.signal));
     return answers.get(path) as Promise<object | undefined>;
   }
-  const isInstalled = !inventory?.installing || (record?.revision ?? 1) > 1;
-  return { apis, lookup, generated: await readGenerated(session, inventory), isInstalled };
+  const isInstalled = !(inventory?.installing || inventory?.released === "") || (record?.revision ?? 1) > 1;
+  const generated = await readGenerated(session, inventory ?? (await predecessorOf(cluster, release)));
+  return { apis, lookup, generated, isInstalled };
 }
 
-/** The answers of one rendering, as its record keeps them. */
-export function lookupsToKeep(
-  answers: ReadonlyMap<string, object | undefined>,
-  objects: readonly Manifest[],
-  apis: Apis,
-  namespace: string,
-): Record<string, Lookup> {
-  const own = new Set(
-    objects.flatMap(({ apiVersion, kind, metadata }) => {
+/** The objects by the paths at which `lookup` would ask for them. */
+export function byPath(objects: readonly Manifest[], apis: Apis, namespace: string): Map<string, Manifest> {
+  return new Map(
+    objects.flatMap((object): [string, Manifest][] => {
+      const { apiVersion, kind, metadata } = object;
       const resource = apis[apiVersion]?.find((one) => one.kind === kind && !one.name.includes("/"));
-      return resource
-        ? pathOf({ ...resource, apiVersion, verbs: [] }, metadata.namespace ?? namespace, metadata.name)
-        : [];
+      const served = resource && { ...resource, apiVersion, verbs: [] };
+      return served ? [[pathOf(served, metadata.namespace ?? namespace, metadata.name), object]] : [];
     }),
   );
-  const light = (answer?: object): object | undefined =>
-    answer && JSON.parse(JSON.stringify(answer, (key, value) => (key === "managedFields" ? undefined : value)));
-  return Object.fromEntries(
-    [...answers].map(([path, answer]) => [path, { answer: light(answer), isOwn: own.has(path) }]),
-  );
+}
+
+/** The answers of one rendering, as its record keeps them. An object that it drops is still the chart's own. */
+export function lookupsToKeep(
+  answers: ReadonlyMap<string, object | undefined>,
+  own: ReadonlyMap<string, Manifest>,
+  last: ReleaseRecord | undefined,
+): Record<string, Lookup> {
+  // A list changes with any object of ours that is in it.
+  const lists = [...own.keys()].map((path) => path.replace(/\/[^/]+$/, ""));
+  const ours = new Set([
+    ...own.keys(),
+    ...lists,
+    ...lists.map((path) => path.replace(/\/namespaces\/[^/]+(?=\/)/, "")),
+  ]);
+  const kept = [...answers].map(([path, answer]) => {
+    const light = answer && JSON.stringify(answer, (key, value) => (key === "managedFields" ? undefined : value));
+    const isOwn = ours.has(path) || (answer !== undefined && last?.lookups[path]?.isOwn);
+    return [path, { answer: light && JSON.parse(light), isOwn }];
+  });
+  return Object.fromEntries(kept);
 }

@@ -13,7 +13,8 @@ import { inMebibytes, LIMITS } from "../manifests/limits.js";
 import { SETS_REVISION, STAND_INS } from "./functions.js";
 import { rewrite } from "./rewrite.js";
 
-const STAND_INS_FILE = "templates/_localcluster.tpl";
+/** It has no ending that a `.helmignore` could name. */
+const STAND_INS_FILE = "templates/_localcluster";
 /** Helm renders the deepest path first. */
 const FIRST_FILE = `templates/${"z/".repeat(20)}localcluster.yaml`;
 const IN_A_CHART = "^(?:charts/[^/]+/)*";

@@ -12,7 +12,7 @@ export type Nature = "password" | "certificate" | "derived" | "time";
 
 interface Varying {
   readonly nature: Nature;
-  /** One letter for each argument: `c` for a certificate, and else `v`. */
+  /** One letter for each argument: `i` for an integer, `c` for a certificate, and else `v`. */
   readonly takes: string;
   /** The stages that turn the result into text, and back. */
   readonly toText?: string;
@@ -31,24 +31,24 @@ const certificate = (takes: string): Varying => ({
 });
 
 export const VARYING: Readonly<Record<string, Varying>> = {
-  randAlphaNum: password("v"),
-  randAlpha: password("v"),
-  randNumeric: password("v"),
-  randAscii: password("v"),
-  randBytes: password("v"),
-  randInt: { ...password("vv"), toText: "toString", fromText: "atoi" },
+  randAlphaNum: password("i"),
+  randAlpha: password("i"),
+  randNumeric: password("i"),
+  randAscii: password("i"),
+  randBytes: password("i"),
+  randInt: { ...password("ii"), toText: "toString", fromText: "atoi" },
   uuidv4: password(""),
   genPrivateKey: password("v"),
-  shuffle: derived("v"),
+  shuffle: password("v"),
   bcrypt: derived("v"),
   htpasswd: derived("vv"),
   encryptAES: derived("vv"),
-  genCA: certificate("vv"),
-  genCAWithKey: certificate("vvv"),
-  genSelfSignedCert: certificate("vvvv"),
-  genSelfSignedCertWithKey: certificate("vvvvv"),
-  genSignedCert: certificate("vvvvc"),
-  genSignedCertWithKey: certificate("vvvvcv"),
+  genCA: certificate("vi"),
+  genCAWithKey: certificate("viv"),
+  genSelfSignedCert: certificate("vvvi"),
+  genSelfSignedCertWithKey: certificate("vvviv"),
+  genSignedCert: certificate("vvvic"),
+  genSignedCertWithKey: certificate("vvvicv"),
   now: { nature: "time", takes: "", toText: `date ${TIME_LAYOUT}`, fromText: `toDate ${TIME_LAYOUT}` },
   ago: { nature: "time", takes: "v" },
 };
@@ -69,6 +69,8 @@ const define = (name: string, ...actions: string[]): string =>
 function standIn(name: string, { takes, toText }: Varying): string {
   const argument = (kind: string, at: number): string => {
     const given = `(index . ${at + 1})`;
+    // In a list, a constant such as 1e3 has lost the type that a call would give it.
+    if (kind === "i") return `(int ${given})`;
     return kind === "c" ? `(buildCustomCert (b64enc ${given}.Cert) (b64enc ${given}.Key))` : given;
   };
   return define(

@@ -72,7 +72,8 @@ export function byPlace(calls: readonly Generated[], known: readonly Generated[]
     const old = recalled.get(idOf(call));
     // One user's password must not pass to the next.
     const wasAnothers = old?.result === call.result && (taken.has(call.result) || Boolean(old.places && call.places));
-    wanted.set(idOf(call), wasAnothers ? undefined : call.result);
+    // A shuffle follows the password that it is given.
+    wanted.set(idOf(call), wasAnothers && functionAt(call.site) !== "shuffle" ? undefined : call.result);
   }
   return wanted;
 }

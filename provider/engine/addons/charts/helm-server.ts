@@ -20,6 +20,7 @@ export interface Answers {
   readonly apis: Apis;
   /** An object or a list, by its URL's path. */
   lookup(path: string): Promise<object | undefined>;
+  isRendering(): boolean;
   answer(question: Question, subject: string, text: string): object;
 }
 
@@ -39,11 +40,13 @@ async function bodyFor(path: string, answers: Answers): Promise<object | undefin
     const { major, minor } = semver.coerce(kubernetesVersion) ?? {};
     return { major: `${major}`, minor: `${minor}`, gitVersion: `v${kubernetesVersion}` };
   }
+  // For a kind that is not served, `lookup` asks here too, and must find nothing.
+  if (path === "/api" && answers.isRendering()) return undefined;
   if (path === "/api") return { kind: "APIVersions", versions: Object.keys(apis).filter((one) => !groupOf(one)) };
   if (path === "/apis") return { kind: "APIGroupList", apiVersion: "v1", groups: groupsOf(apis) };
   const [, ofCore, ofGroup, rest] = /^\/(?:api\/([^/]+)|apis\/([^/]+\/[^/]+))(?:\/(.+))?$/.exec(path) ?? [];
   const groupVersion = ofCore ?? ofGroup;
-  if (!groupVersion) return undefined;
+  if (!groupVersion || (ofCore && !Object.hasOwn(apis, ofCore))) return undefined;
   const isOurs = groupVersion === OUR_API;
   if (!rest) {
     const known = isOurs ? QUESTIONS.map((kind) => ({ name: kind, kind, namespaced: false })) : apis[groupVersion];

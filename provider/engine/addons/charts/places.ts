@@ -1,10 +1,10 @@
-// Finds the fields that generated values land in. A miss costs no correctness: the value is then known by its call.
+// Finds the fields that generated values land in, by their usual spellings.
 import { sha256Of } from "../../fingerprint.js";
 import { inBase64 } from "../../redaction.js";
 import { type Path, valueAt } from "../../spec/unknown.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
 import { leavesOf } from "../secrets.js";
-import { type Generated, natureOf } from "./generated.js";
+import { type Generated, idOf, natureOf } from "./generated.js";
 
 /** A chart may cut a value short. This much of it is no coincidence. */
 const TELLING = 8;
@@ -22,8 +22,18 @@ export interface Field {
 
 export const isEncoded = (object: Manifest, path: Path): boolean => typeOf(object) === "Secret" && path[0] === "data";
 
+export function textAt(object: Manifest, path: Path): string {
+  const value = String(valueAt(object, path));
+  return isEncoded(object, path) ? Buffer.from(value, "base64").toString() : value;
+}
+
+/** Words that a call's result is known to make, by the call's id. */
+export type Hints = ReadonlyMap<string, readonly string[]>;
+
+const tracesOf = (one: Generated, hints: Hints): string[] => [...spellingsOf(one), ...(hints.get(idOf(one)) ?? [])];
+
 /** What a field may hold of a value. */
-function tracesOf(generated: Generated): string[] {
+function spellingsOf(generated: Generated): string[] {
   const { result } = generated;
   if (natureOf(generated) === "time") return [];
   const texts = natureOf(generated) === "certificate" ? Object.values(JSON.parse(result) as object) : [result];
@@ -52,19 +62,25 @@ function stepsTo(object: Manifest, path: Path): string {
 }
 
 /** `namespace` is the release's, which a template may or may not write out. */
-export function fieldsOf(objects: readonly Manifest[], generated: readonly Generated[], namespace: string): Field[] {
-  const traces = generated.filter((one) => natureOf(one) === "password").flatMap(tracesOf);
+export function fieldsOf(
+  objects: readonly Manifest[],
+  generated: readonly Generated[],
+  namespace: string,
+  hints: Hints,
+): Field[] {
+  const traces = generated.filter((one) => natureOf(one) === "password").flatMap((one) => tracesOf(one, hints));
   return objects
     .filter((object) => typeOf(object) !== CRD)
     .flatMap((object) => {
       const { name, namespace: own = namespace } = object.metadata;
       const steady = name.replace(/[A-Za-z0-9]+/g, (word) => (indexIn(word, traces) < 0 ? word : "*"));
       const label = `${typeOf(object)} ${own === namespace ? "" : own}/${steady}`;
-      return leavesOf(object).map((path) => {
-        const value = String(valueAt(object, path));
-        const text = isEncoded(object, path) ? Buffer.from(value, "base64").toString() : value;
-        return { place: `${label} ${stepsTo(object, path)}`, object, path, text };
-      });
+      return leavesOf(object).map((path) => ({
+        place: `${label} ${stepsTo(object, path)}`,
+        object,
+        path,
+        text: textAt(object, path),
+      }));
     });
 }
 
@@ -72,21 +88,23 @@ export function fieldsOf(objects: readonly Manifest[], generated: readonly Gener
 export function heldBy<F extends Pick<Field, "text">>(
   fields: readonly F[],
   generated: readonly Generated[],
+  hints: Hints = new Map(),
 ): Map<F, Generated[]> {
-  const traced = generated.map((one) => ({ one, traces: tracesOf(one) }));
+  const traced = generated.map((one) => ({ one, traces: tracesOf(one, hints) }));
   const held = new Map<F, Generated[]>();
   for (const field of fields) {
     const found = traced
       .map(({ one, traces }) => ({ one, at: indexIn(field.text, traces) }))
       .filter(({ at }) => at >= 0);
-    if (found.length > 0)
-      held.set(
-        field,
-        found.sort((a, b) => a.at - b.at).map(({ one }) => one),
-      );
+    const inOrder = found.sort((a, b) => a.at - b.at).map(({ one }) => one);
+    if (inOrder.length > 0) held.set(field, inOrder);
   }
   return held;
 }
+
+/** The annotation by which a chart restarts pods when their configuration changes. */
+export const isChecksum = ({ path, text }: Field): boolean =>
+  path.at(-2) === "annotations" && /checksum|hash|sha|digest/i.test(String(path.at(-1))) && /^[\da-f]{32,}$/.test(text);
 
 /** Pods restart when their template's metadata changes, and a Job runs again under a new name. */
 function isThereToDiffer({ object, path }: Field): boolean {
@@ -100,7 +118,8 @@ export function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Fi
     const fields = [...held].filter(([, all]) => all.includes(one));
     if (fields.length === 0) return one;
     const places = fields.map(([{ place }, all]) => `${place} ${all.indexOf(one)}`);
-    const isNonce = natureOf(one) === "password" && fields.every(([field]) => isThereToDiffer(field));
+    const isNonce =
+      natureOf(one) === "password" && fields.every(([field]) => isThereToDiffer(field) && !isChecksum(field));
     return { ...one, places, isNonce: isNonce || undefined };
   });
 }

@@ -12,11 +12,15 @@ export interface Lookup {
 }
 
 export interface ReleaseRecord {
+  /** Its namespace and its name. With others, it is another release. */
+  readonly release: string;
   readonly revision: number;
   /** Digests of the chart with its values, and of what Helm made of them. */
   readonly input: string;
   readonly output: string;
   readonly apis: Apis;
+  /** Those that the chart defines itself. Their coming and going is no reason to render anew. */
+  readonly ownApis: readonly string[];
   /** By the URL's path. */
   readonly lookups: Readonly<Record<string, Lookup>>;
   readonly generated: readonly Generated[];

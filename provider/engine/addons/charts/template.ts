@@ -57,6 +57,8 @@ export class RenderingError extends InputError {
 }
 
 export interface Renderer {
+  /** Its namespace and its name, with a slash between. */
+  readonly release: string;
   /** Of the chart and the arguments. */
   readonly digest: string;
   /** The objects in all its `crds` folders. */
@@ -68,6 +70,7 @@ export interface Renderer {
 function answersFor(conditions: Conditions, kubernetesVersion: string): Answers & Omit<Output, "digest" | "objects"> {
   const [generated, lookups] = [[] as Generated[], new Map<string, object | undefined>()];
   const turns = new Map<string, number>();
+  let isRendering = false;
   function call(site: string, args: string): object {
     const turn = turns.get(`${site} ${args}`) ?? 0;
     turns.set(`${site} ${args}`, turn + 1);
@@ -80,7 +83,9 @@ function answersFor(conditions: Conditions, kubernetesVersion: string): Answers 
       if (!lookups.has(path)) lookups.set(path, await conditions.lookup(path));
       return lookups.get(path);
     },
+    isRendering: () => isRendering,
     answer(question, subject, text): object {
+      isRendering = true;
       if (question === "Call") return call(subject, text);
       if (question === "Template") return { result: rewrite(text, subject) };
       if (question === "Revision") return { result: String(conditions.revision) };
@@ -135,6 +140,7 @@ export async function rendererOf(
   }
 
   return {
+    release: `${setting.namespace}/${release}`,
     digest: sha256Of(
       toJson([chart.digest, release, setting.namespace, files.map(({ text }) => text), fingerprint(spec.values ?? {})]),
     ),

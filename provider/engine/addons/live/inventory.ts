@@ -33,8 +33,12 @@ export interface Inventory {
   readonly run?: string;
   /** No run has finished under this owner yet, so its state may not know of it. */
   readonly installing?: boolean;
+  /** The namespace and the name of the chart's release. */
+  readonly release?: string;
   /** A Secret of the same name has the chart's generated values. */
   readonly hasKept?: boolean;
+  /** The addon is being deleted. */
+  readonly isGoing?: boolean;
   /** It came from a snapshot, so its owner may be long gone. */
   readonly restored?: boolean;
 }
@@ -112,9 +116,7 @@ export async function deleteInventory(access: Access, { owner, hasKept }: Invent
 /** The generated values that runs have used, whether or not Pulumi heard of their end. */
 export async function readGenerated(access: Access, inventory: Inventory | undefined): Promise<Generated[]> {
   const stored = inventory?.hasKept && (await read(access, "secrets", inventory.owner.id).catch(unlessForbidden));
-  const generated = stored ? decode<Generated[] | object>(stored.data?.[KEPT_FILE]) : [];
-  // An earlier format is a map, whose values the state has too.
-  return Array.isArray(generated) ? generated : [];
+  return stored ? decode(stored.data?.[KEPT_FILE]) : [];
 }
 
 /** Credentials that may not write Secrets leave the values to the state alone. */

@@ -17,9 +17,9 @@ import {
 import { inStages } from "../order.js";
 import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
-import { type Inventory, listInventories } from "./inventory.js";
+import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
-import { disown, isOwnedBy, isSameStack, type OtherAddons, type Owner } from "./ownership.js";
+import { disown, isOwnedBy, isSameStack, mayBeShared, type OtherAddons, type Owner, ownerOf } from "./ownership.js";
 import type { Session } from "./session.js";
 import { sharerOf } from "./shared.js";
 import { tenantOf } from "./tenants.js";
@@ -54,6 +54,14 @@ function holds(container: Manifest, object: Manifest): boolean {
 const objectsOfOtherStacks = (inventories: readonly Inventory[], owner: Owner): Manifest[] =>
   inventories.flatMap((other) => (isSameStack(other.owner, owner) ? [] : other.objects.map(stubOf)));
 
+/** A Namespace that another addon of the stack has made, and no longer needs, goes with the last to leave it. */
+async function isLeftToUs(session: Session, { key, live }: Observed, owner: Owner): Promise<boolean> {
+  const holder = live && typeOf(live) === "Namespace" ? ownerOf(live) : undefined;
+  if (!holder || mayBeShared(holder) || mayBeShared(owner) || !isSameStack(holder, owner)) return false;
+  const inventory = await readInventory(session, holder.id);
+  return !inventory || inventory.isGoing === true || key in byKey((inventory.retained ?? []).map(stubOf));
+}
+
 /** Deletes the object, or says why it stays. */
 async function deleteUnlessNeeded(
   session: Session,
@@ -80,9 +88,10 @@ export async function prune(
   { owner, wanted, retained = [], shared = [], others }: Pruning,
 ): Promise<Pruned> {
   const pruned: Pruned = { moving: [], retained: [] };
-  const ours = (await observe(session, Object.values(byKey(candidates.map(stubOf))))).filter(({ live }) =>
-    isOwnedBy(live, owner),
-  );
+  const ours: Observed[] = [];
+  for (const entry of await observe(session, Object.values(byKey(candidates.map(stubOf))))) {
+    if (isOwnedBy(entry.live, owner) || (await isLeftToUs(session, entry, owner))) ours.push(entry);
+  }
   if (ours.length === 0) return pruned;
   const declared = (await others()).declared.flatMap(({ objects }) => objects);
   const declaredKeys = new Set((await locate(session, declared)).map(({ key }) => key));

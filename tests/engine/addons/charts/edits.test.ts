@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { toYaml } from "../../../../provider/engine/yaml.js";
+import { AddonResource } from "../../../support/addon-resource.js";
 import { definition, rendered } from "../../../support/addons.js";
 import { apiProxy } from "../../../support/api-proxy.js";
 import { sharedApiServer } from "../../../support/api-server.js";
@@ -141,6 +142,78 @@ describe("a chart's second run", () => {
     expect([after.x, after.y, after.z.length, after.w === before.x]).to.deep.equal([before.x, before.y, 11, false]);
   });
 
+  it("follows a password through any function, in a loop that grows, and knows a nonce that is hashed", async () => {
+    const forms = { a: "sha1sum", b: "shuffle", c: "b32enc | trunc 9" };
+    const lines = Object.entries(forms).map(
+      ([key, form]) => `  {{ . }}-${key}: {{ randAlphaNum 12 | ${form} | quote }}\n`,
+    );
+    app.write({
+      "templates/a.yaml": `${template("Secret", "a", {})}{{ range .Values.users }}\n${lines.join("")}{{ end }}`,
+      "templates/web.yaml": deployment({ rollme: "randAlphaNum 16 | sha1sum" }),
+    });
+    const first = await render({ users: ["bob"] });
+    const second = await render({ users: ["ann", "bob"] }, { kept: first.kept });
+    expect(dataOf(second, "a")).to.include(dataOf(first, "a"));
+    expect(new Set(Object.values(dataOf(second, "a"))).size).to.equal(6);
+    expect(second.objects["Deployment.apps default/web"]).not.to.deep.equal(
+      first.objects["Deployment.apps default/web"],
+    );
+  });
+
+  it("restarts no pod for the checksum of a Secret that lookup finds only from then on", async () => {
+    const old = 'lookup "v1" "Secret" .Release.Namespace "login"';
+    app.write({
+      "templates/secret.yaml": template("Secret", "login", {
+        a: `dig "data" "a" (randAlpha 9 | b64enc) (${old}) | b64dec`,
+      }),
+      "templates/settings.yaml": settings,
+      "templates/web.yaml": deployment({ sum: 'include (print $.Template.BasePath "/secret.yaml") . | sha256sum' }),
+    });
+    await app.up({ colour: "red" });
+    const before = await app.contents();
+    await app.up({ colour: "blue" });
+    expect(await app.contents()).to.deep.equal({ ...before, settings: { colour: "blue" } });
+  });
+
+  it("takes the coming and going of its own objects and kinds for no change, and an unknown kind for absent", async () => {
+    const group = "own.example.com";
+    const fields = {
+      listed: 'len (lookup "v1" "ConfigMap" .Release.Namespace "").items',
+      unknown: 'empty (lookup "absent.example.com/v1" "Thing" "" "a")',
+    };
+    app.write({
+      "templates/crd.yaml": `{{ if not (.Capabilities.APIVersions.Has "${group}/v1") }}${JSON.stringify(definition(group))}{{ end }}`,
+      "templates/once.yaml": `{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}\n${template("Secret", "once", {})}{{ end }}`,
+      "templates/a.yaml": template("ConfigMap", "a", fields),
+    });
+    const done = [await app.up(), await app.up(), await app.up({ edit: 1 }), await app.up({ edit: 1 })];
+    expect(done).to.deep.equal(["create", "same", "update", "same"]);
+    expect((await app.contents()).a.unknown).to.equal("true");
+  });
+
+  it("is an installation in another namespace, and leaves nothing in the first", async () => {
+    const hook = template("ConfigMap", "hook", { isNew: ".Release.IsInstall" }, { "helm.sh/hook": '"pre-install"' });
+    app.write({ "templates/hook.yaml": hook, "templates/settings.yaml": settings });
+    await app.up({ colour: "red" });
+    const [first, before] = [app.namespaces.ours, await app.contents()];
+    app.namespaces.ours += "-moved";
+    await app.up({ colour: "red" });
+    expect(await app.contents()).to.deep.equal(before);
+    expect(await app.server.kubectl(["get", "ns", first, "--ignore-not-found"])).not.to.include("Active");
+  });
+
+  it("keeps its password, and its namespace for destroy, when another addon of the stack takes over the release", async () => {
+    app.write({ "templates/a.yaml": template("Secret", "a", { key: "randAlphaNum 12" }) });
+    await app.up();
+    const [before, former] = [await app.contents(), app.addon];
+    app.addon = new AddonResource(`${former.name}-renamed`, former.fields);
+    await app.up();
+    await former.destroy();
+    expect(await app.contents()).to.deep.equal(before);
+    await app.addon.destroy();
+    expect(await app.server.kubectl(["get", "ns", app.namespaces.ours, "--ignore-not-found"])).not.to.include("Active");
+  });
+
   it("renews a certificate that is near its end", async () => {
     const certificate = (days: number) => `(genSelfSignedCert "a" nil nil ${days}).Cert`;
     app.write({ "templates/a.yaml": template("Secret", "a", { short: certificate(0), long: certificate(9) }) });
@@ -178,6 +251,23 @@ describe("a chart's second run", () => {
     }
   });
 
+  it("takes over the passwords of release 0.1 that were several words, or are part of a longer text", async () => {
+    const uuid = "9c5e23d8-55ff-4a1b-8c2d-0123456789ab";
+    const cases = {
+      uuid: ["uuidv4", uuid, uuid.split("-")],
+      encoded: ['print "base64:" (randAlpha 6 | b64enc)', "base64:YWJjZGVm", ["YWJjZGVm"]],
+      cut: ['printf "redis://:%s@host" (randAlphaNum 32 | trunc 12)', "redis://:abcdef123456@host", ["abcdef123456"]],
+      short: ["randAlphaNum 16 | trunc 6", "abc123", ["abc123"]],
+      mixed: ["print (randAlpha 8) (randNumeric 4) | shuffle", "a1b2c3d4efgh", ["a1b2c3d4efgh"]],
+    };
+    const column = (at: number, key = (name: string) => name) =>
+      Object.fromEntries(Object.entries(cases).map(([name, row]) => [key(name), row[at]]));
+    app.write({ "templates/a.yaml": template("Secret", "a", column(0)) });
+    const upgraded = await render({}, { kept: column(2, (name) => `Secret /a data.${name}`) });
+    expect(dataOf(upgraded, "a")).to.deep.equal(column(1));
+    expect(dataOf(await render({ other: 1 }, { kept: upgraded.kept }), "a")).to.deep.equal(column(1));
+  });
+
   it("takes over the certificates of release 0.1 together, until one of them has to change", async () => {
     const fields = { bundle: "b64enc $ca.Cert", cert: "$tls.Cert", key: "$tls.Key" };
     const calls = '{{ $ca := genCA "ca" 9 }}{{ $tls := genSignedCert .Values.host nil nil 9 $ca }}';
@@ -197,7 +287,7 @@ describe("a chart's second run", () => {
 
   it("reads the chart's other folders through Helm, which heeds .helmignore", async () => {
     const listing = '(.Files.Glob "*/*").AsConfig';
-    const files = { ".helmignore": "large/", "large/b": "b", "conf/a": "{{ randAlpha 9 }}" };
+    const files = { ".helmignore": "large/\n*.tpl", "large/b": "b", "conf/a": "{{ randAlpha 9 }}" };
     app.write({ ...files, "templates/a.yaml": template("Secret", "a", { listing, a: 'tpl (.Files.Get "conf/a") .' }) });
     const first = await render();
     expect(dataOf(first, "a").listing).to.equal("a: '{{ randAlpha 9 }}'");

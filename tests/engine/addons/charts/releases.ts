@@ -42,7 +42,7 @@ export class Releases {
   readonly folder = mkdtempSync(join(tmpdir(), "localcluster-release-"));
   readonly namespaces = { ours: `release-${count}`, helm: `release-${count++}-helm` };
   readonly env: NodeJS.ProcessEnv;
-  readonly addon: AddonResource;
+  addon: AddonResource;
 
   constructor(
     readonly server: ApiServer,

@@ -25,9 +25,10 @@ function totalsOf(reports: string[]): string {
   return formatTotals({ passed: sumOf("passed"), failed: sumOf("failed"), skipped: sumOf("skipped") });
 }
 
-/** Runs Mocha twice at once, and returns an exit code. The second report is held back until both have ended. */
-export async function mochaSideBySide(first: string[], second: string[]): Promise<number> {
-  const runs = await Promise.all([reportOf(first, true), reportOf(second, false)]);
-  console.log(`${runs[1].report}\nIn all:\n${totalsOf(runs.map(({ report }) => report))}`);
+/** Runs Mocha several times at once, and returns an exit code. All reports but the first are held back to the end. */
+export async function mochaSideBySide(...argsOfRuns: string[][]): Promise<number> {
+  const runs = await Promise.all(argsOfRuns.map((args, index) => reportOf(args, index === 0)));
+  const reports = runs.map(({ report }) => report);
+  console.log(`${reports.slice(1).join("")}\nIn all:\n${totalsOf(reports)}`);
   return runs.every(({ hasPassed }) => hasPassed) ? 0 : 1;
 }

@@ -80,7 +80,7 @@ describe("the package", function () {
     );
     expect(files.filter(isBuilt)).to.have.members(expected);
     expect(files.filter((file) => !isBuilt(file) && !file.startsWith("provider/node-files/"))).to.have.members([
-      ...["LICENSE", "README.md", "package.json"],
+      ...["CHANGELOG.md", "LICENSE", "README.md", "package.json"],
       "provider/cli/localcluster.js",
     ]);
   });

@@ -9,7 +9,7 @@ const PASSES = 'it("passes", () => {}); it.skip("waits");';
 const FAILS = 'it("fails", () => { throw new Error("the reason"); });';
 const DIES = 'it("dies", () => process.kill(process.pid, "SIGKILL"));';
 
-describe("two runs of Mocha side by side", () => {
+describe("runs of Mocha side by side", () => {
   const scratch = scratchFolder();
 
   function sideBySide(...suites: string[]) {
@@ -27,8 +27,8 @@ describe("two runs of Mocha side by side", () => {
     return { ending: [status, stdout.trimEnd().split("\n").at(-1)], stdout };
   }
 
-  it("pass when both do, and add up their totals", () => {
-    expect(sideBySide(PASSES, PASSES).ending).to.deep.equal([0, "2 passed, 0 failed, 2 skipped"]);
+  it("pass when all do, and add up their totals", () => {
+    expect(sideBySide(PASSES, PASSES, PASSES).ending).to.deep.equal([0, "3 passed, 0 failed, 3 skipped"]);
   });
 
   it("fail when either does, and show why", () => {

@@ -1,19 +1,17 @@
 // Pulumi's SDK takes about 30 bytes of memory for each one that it sends, so large manifests travel compressed.
-import { gunzipSync, gzipSync } from "node:zlib";
 import { Output } from "@pulumi/pulumi/output.js";
 import { LIMITS } from "../engine/addons/manifests/limits.js";
+import { fromGzipBase64, toGzipBase64 } from "../engine/gzip.js";
 import { isRecord } from "../engine/spec/unknown.js";
 import type { Props } from "./provider.js";
 
 /** What is smaller stays as it is, where a transformation can edit it. */
 const [LARGE_YAML, LARGE_CRD] = [1_000_000, 20_000];
 
-const packed = (text: string): object => ({ __gzip: gzipSync(text, { level: 1 }).toString("base64") });
+const packed = (text: string): object => ({ __gzip: toGzipBase64(text, { level: 1 }) });
 
 const textIn = (value: unknown): string | undefined =>
-  isRecord(value) && typeof value.__gzip === "string"
-    ? gunzipSync(Buffer.from(value.__gzip, "base64")).toString()
-    : undefined;
+  isRecord(value) && typeof value.__gzip === "string" ? fromGzipBase64(value.__gzip) : undefined;
 
 /** Whether JSON holds all of it, so that it has no output or promise. */
 function isPlain(value: unknown): boolean {

@@ -44,6 +44,9 @@ export function keyOf(object: Manifest): string {
   return `${typeOf(object)} ${namespace ? `${namespace}/` : ""}${name}`;
 }
 
+export const refersTo = (references: readonly ObjectReference[] | undefined, key: string): boolean =>
+  (references ?? []).some((reference) => keyOf(stubOf(reference)) === key);
+
 /** How kubectl is told of an object: `-n default deployment.apps web`. */
 export function kubectlArguments(object: Manifest): string {
   const { namespace, name } = object.metadata;

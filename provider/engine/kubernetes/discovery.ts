@@ -15,7 +15,7 @@ interface Group {
   preferredVersion: { groupVersion: string };
 }
 
-const rootOf = (apiVersion: string): string => (apiVersion.includes("/") ? "/apis/" : "/api/") + apiVersion;
+export const rootOf = (apiVersion: string): string => (apiVersion.includes("/") ? "/apis/" : "/api/") + apiVersion;
 
 /** The URL path of a collection, or with `name` of one object in it. */
 export function pathOf(served: ServedKind, namespace: string | undefined, name?: string): string {

@@ -1,5 +1,5 @@
 // `replaceOnChanges` for an addon, whose state has its objects in place of some of its arguments.
-import { gunzipSync, gzipSync } from "node:zlib";
+import { fromGzipBase64, toGzipBase64 } from "../../engine/gzip.js";
 import type { Props } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { RENDERED_AWAY } from "./addon-check.js";
@@ -8,9 +8,8 @@ const argumentOf = (path: string): string => path.split(/[.[]/)[0] ?? "";
 
 const WORTH_COMPRESSING = 10_000;
 
-const packed = (json: string): string => (json.length < WORTH_COMPRESSING ? json : gzipSync(json).toString("base64"));
-const unpacked = (text: string): string =>
-  text.startsWith("{") ? text : gunzipSync(Buffer.from(text, "base64")).toString();
+const packed = (json: string): string => (json.length < WORTH_COMPRESSING ? json : toGzipBase64(json));
+const unpacked = (text: string): string => (text.startsWith("{") ? text : fromGzipBase64(text));
 
 /** Adds to the rendered `inputs` those of the arguments in `news` that the option names, and whether they differ. */
 export function watchingArguments(olds: Props, news: Props, inputs: Props): Props {

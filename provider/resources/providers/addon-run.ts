@@ -1,7 +1,7 @@
 // What this process has checked of a program's addons. Pulumi starts a provider for each preview and each update.
+import { apisDefinedBy } from "../../engine/addons/charts/capabilities.js";
 import type { Owner } from "../../engine/addons/live/ownership.js";
 import { field, type Manifest } from "../../engine/addons/manifest.js";
-import { versionsOf } from "../../engine/addons/manifests/schemas.js";
 import type { ClusterMark } from "../../engine/addons/placement.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";
@@ -47,12 +47,6 @@ export function shareCluster(one: Cluster, other: Cluster): boolean {
   return a.clusterUid && b.clusterUid ? a.clusterUid === b.clusterUid : a.address === b.address;
 }
 
-const apisOf = (crd: Manifest): string[] =>
-  versionsOf(crd).flatMap(({ name, served }) => {
-    const apiVersion = `${field(crd, "spec.group")}/${name}`;
-    return served ? [apiVersion, `${apiVersion}/${field(crd, "spec.names.kind")}`] : [];
-  });
-
 /**
  * `group/v1` and `group/v1/Kind` for the CRDs that the other addons checked so far declare for an addon's cluster.
  * `news` are its arguments, and `mark` is its cluster's, if that is known.
@@ -61,5 +55,6 @@ export function apisDeclaredByOthers(news: Props, mark: ClusterMark | undefined)
   const others = [...checkedAddons(news)].flatMap(([id, other]) =>
     id !== (news.__owner as Owner).id && shareCluster(other, { urn: urnIn(news), mark }) ? other.objects : [],
   );
-  return [...new Set(others.flatMap(apisOf))].sort();
+  const apis = apisDefinedBy(others).flatMap((api) => [api.slice(0, api.lastIndexOf("/")), api]);
+  return [...new Set(apis)].sort();
 }

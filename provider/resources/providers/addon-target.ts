@@ -47,7 +47,7 @@ export const kubeconfigNameIn = ({ kubeconfig }: Props): string =>
   typeof kubeconfig === "string" && isPath(kubeconfig) ? `"${kubeconfig.trim()}"` : "the kubeconfig";
 
 /** The context of checked inputs or of a state. Nothing while it is unknown. */
-export function contextOf(props: Props, { projectDirectory }: Operation): KubeContext | undefined {
+function contextOf(props: Props, { projectDirectory }: Operation): KubeContext | undefined {
   const [destination, placement] = [destinationIn(props), placementIn(props)];
   if (!destination) return undefined;
   if (props.__cluster) return readContext(destination.kubeconfig, undefined, projectDirectory);

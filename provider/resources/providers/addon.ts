@@ -120,9 +120,10 @@ export const provider: Provider = {
     noteChecked(news, inputs);
     if (!olds.__owner) noteSuccessor(inputs);
     const marked = watchingArguments(olds, news, { ...inputs, __mark: ownerIdIn(news) });
-    if (replacedFor(marked).length === 0) await checkImmutable(operation, olds, inputs);
-    if (__isPreview && replacedFor(marked).length === 0)
-      await checkOnCluster(operation, olds, marked, __preview as object);
+    if (replacedFor(marked).length === 0) {
+      await checkImmutable(operation, olds, inputs);
+      if (__isPreview) await checkOnCluster(operation, olds, marked, __preview as object);
+    }
     if (__isPreview) noteStayingClaims(operation, olds, inputs);
     return { inputs: sealed(marked) };
   },

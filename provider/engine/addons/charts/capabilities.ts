@@ -1,8 +1,10 @@
 // The APIs that a chart sees.
+import { rootOf } from "../../kubernetes/discovery.js";
 import { inParallel } from "../../parallel.js";
 import { isNamespaced, servedApis } from "../built-in-kinds.js";
 import type { Session } from "../live/session.js";
-import { CRD, field, listAt, type Manifest, typeOf } from "../manifest.js";
+import { field, type Manifest } from "../manifest.js";
+import { versionsOf } from "../manifests/schemas.js";
 
 export interface Resource {
   /** The plural in its URLs. */
@@ -19,10 +21,7 @@ export async function liveApis({ client, signal }: Session): Promise<Apis> {
   const versions = ["v1", ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion))];
   const apis: Record<string, Resource[]> = Object.fromEntries(versions.map((version) => [version, []]));
   await inParallel(versions, async (version) => {
-    const asked = client.get<{ resources: Resource[] | null }>(
-      version === "v1" ? "/api/v1" : `/apis/${version}`,
-      signal,
-    );
+    const asked = client.get<{ resources: Resource[] | null }>(rootOf(version), signal);
     // Like Helm, it goes on when the server of an aggregated API is down.
     const list = version === "v1" ? await asked : await asked.catch(() => undefined);
     apis[version] = (list?.resources ?? []).map(({ name, kind, namespaced }) => ({ name, kind, namespaced }));
@@ -47,10 +46,8 @@ export const builtInApis = (kubernetesVersion: string): Apis => withApis({}, ser
 
 /** What the CustomResourceDefinitions among `objects` make a cluster serve. */
 export const apisDefinedBy = (objects: readonly Manifest[]): string[] =>
-  objects
-    .filter((object) => typeOf(object) === CRD)
-    .flatMap((crd) =>
-      listAt(crd, "spec.versions")
-        .filter(({ served }) => served)
-        .map(({ name }) => `${field(crd, "spec.group")}/${name}/${field(crd, "spec.names.kind")}`),
-    );
+  objects.flatMap((crd) =>
+    versionsOf(crd)
+      .filter(({ served }) => served)
+      .map(({ name }) => `${field(crd, "spec.group")}/${name}/${field(crd, "spec.names.kind")}`),
+  );

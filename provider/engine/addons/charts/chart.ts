@@ -6,7 +6,7 @@ import type { Declared } from "../manifests/objects.js";
 import type { Setting, Traced } from "../render.js";
 import type { AddonSpec } from "../spec.js";
 import { type Apis, apisDefinedBy, withApis } from "./capabilities.js";
-import { byPath, type ClusterView, lookupsToKeep, viewOf } from "./cluster-view.js";
+import { byPath, lookupsToKeep, viewOf } from "./cluster-view.js";
 import { byCall, isDueForRenewal, outlastsEdits } from "./generated.js";
 import { findHelm } from "./helm.js";
 import { stillServing, substitute } from "./migration/substitutes.js";
@@ -61,14 +61,10 @@ function withCrdsOnce(objects: readonly Traced[]): Traced[] {
   });
 }
 
-async function renderWith(
-  renderer: Renderer,
-  spec: AddonSpec,
-  setting: Setting,
-  view: ClusterView,
-): Promise<RenderedChart> {
+async function renderWith(renderer: Renderer, spec: AddonSpec, setting: Setting): Promise<RenderedChart> {
   const { namespace, kept } = setting;
   const last = recordIn(kept);
+  const view = await viewOf(setting.cluster, last, renderer.release, setting.kubernetesVersion);
   const moreApis = [...(setting.comingApis ?? []), ...(spec.apiVersions ?? [])];
   const given = { values: spec.values, apis: withApis(view.apis, moreApis), lookup: view.lookup };
   const secretsMark = fingerprint(setting.secrets);
@@ -118,7 +114,6 @@ export async function renderChart(spec: AddonSpec, setting: Setting, operation: 
   const helm = await findHelm(setting.sources, operation);
   return withScratch(operation, async (scratch) => {
     const renderer = await rendererOf(helm, spec, setting, scratch, operation);
-    const view = await viewOf(setting.cluster, recordIn(setting.kept), renderer.release, setting.kubernetesVersion);
-    return renderWith(renderer, spec, setting, view);
+    return renderWith(renderer, spec, setting);
   });
 }

@@ -86,7 +86,8 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
       if (CRDS.test(path)) crds.push(content);
       if (TEMPLATE.test(path)) {
         hash.update(`${path} ${content.length} `).update(content);
-        const [text, changed] = [content.toString(), rewrite(content.toString(), origin + path)];
+        const text = content.toString();
+        const changed = rewrite(text, origin + path);
         if (changed !== text) files.set(path, Buffer.from(changed));
       } else if (SUBCHART.test(path)) {
         const unversioned = path.replace(/(-v?\d+\.\d+\.[^/]*)?\.tgz$/, "/");

@@ -1,5 +1,5 @@
 // What Helm would keep in a release. With it the last rendering can be made again, byte for byte and with no cluster.
-import { gunzipSync, gzipSync } from "node:zlib";
+import { fromGzipBase64, toGzipBase64 } from "../../gzip.js";
 import type { Path } from "../../spec/unknown.js";
 import type { Apis } from "./capabilities.js";
 import type { Generated } from "./generated.js";
@@ -33,9 +33,7 @@ export interface ReleaseRecord {
 /** As a state has it: one secret. Release 0.1 kept the random words of each field in its place. */
 export type Kept = { readonly record?: string } | Readonly<Record<string, readonly string[]>>;
 
-export const keptFrom = (record: ReleaseRecord): Kept => ({
-  record: gzipSync(JSON.stringify(record)).toString("base64"),
-});
+export const keptFrom = (record: ReleaseRecord): Kept => ({ record: toGzipBase64(JSON.stringify(record)) });
 
 export const recordIn = ({ record }: Kept): ReleaseRecord | undefined =>
-  typeof record === "string" ? JSON.parse(gunzipSync(Buffer.from(record, "base64")).toString()) : undefined;
+  typeof record === "string" ? JSON.parse(fromGzipBase64(record)) : undefined;

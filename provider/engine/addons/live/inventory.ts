@@ -1,5 +1,5 @@
 // A ConfigMap lists what an addon may have made. It is written before the objects, so a killed run loses none.
-import { gunzipSync, gzipSync } from "node:zlib";
+import { fromGzipBase64, toGzipBase64 } from "../../gzip.js";
 import { unlessForbidden } from "../../kubernetes/client.js";
 import type { Generated } from "../charts/generated.js";
 import type { Edits } from "../edits.js";
@@ -56,8 +56,8 @@ type Stored = Manifest & Partial<Record<"data" | "binaryData", Record<string, st
 const collection = (namespace: string, plural: Plural): string => `/api/v1/namespaces/${namespace}/${plural}`;
 const nameOf = (id: string): string => `localcluster-addon-${id}`;
 
-const encode = (value: object): string => gzipSync(JSON.stringify(value)).toString("base64");
-const decode = <T>(text = ""): T => JSON.parse(gunzipSync(Buffer.from(text, "base64")).toString()) as T;
+const encode = (value: object): string => toGzipBase64(JSON.stringify(value));
+const decode = <T>(text = ""): T => JSON.parse(fromGzipBase64(text)) as T;
 const inventoryIn = ({ binaryData }: Stored): Inventory => decode(binaryData?.[FILE]);
 
 /** Credentials that are confined to one namespace keep their inventories there. */

@@ -2,7 +2,7 @@ import { PermanentError } from "../../errors.js";
 import { fingerprint } from "../../fingerprint.js";
 import { listOfProblems } from "../../parallel.js";
 import { quoted } from "../../shell-quoting.js";
-import { keyOf, kubectlArguments, listAt, type Manifest, stubOf } from "../manifest.js";
+import { kubectlArguments, listAt, type Manifest, refersTo } from "../manifest.js";
 import { type Inventory, readInventory } from "./inventory.js";
 import { type Observed, urlOf } from "./observe.js";
 import type { Session } from "./session.js";
@@ -121,7 +121,7 @@ export async function requireOwnership(
     const inventory = holder && inventories.get(holder.id);
     if (!holder || !mayFollow(holder, inventory, owner)) {
       conflicts.push(conflict(entry, describeOwner(live, owner), owner));
-    } else if (!inventory?.retained?.some((reference) => keyOf(stubOf(reference)) === key)) {
+    } else if (!refersTo(inventory?.retained, key)) {
       const declarer = await declarerOf(key, holder);
       if (declarer) conflicts.push(`${key} belongs to the addon "${declarer}". Declare it in only one of the two.`);
     }

@@ -11,6 +11,7 @@ import {
   type Manifest,
   type ObjectReference,
   referenceTo,
+  refersTo,
   stubOf,
   typeOf,
 } from "../manifest.js";
@@ -59,7 +60,7 @@ async function isLeftToUs(session: Session, { key, live }: Observed, owner: Owne
   const holder = live && typeOf(live) === "Namespace" ? ownerOf(live) : undefined;
   if (!holder || mayBeShared(holder) || mayBeShared(owner) || !isSameStack(holder, owner)) return false;
   const inventory = await readInventory(session, holder.id);
-  return !inventory || inventory.isGoing === true || key in byKey((inventory.retained ?? []).map(stubOf));
+  return !inventory || inventory.isGoing === true || refersTo(inventory.retained, key);
 }
 
 /** Deletes the object, or says why it stays. */

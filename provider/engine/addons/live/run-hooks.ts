@@ -1,7 +1,7 @@
 import { DataLossError } from "../../data-loss.js";
 import { messageOf } from "../../errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
-import { CRD, keyOf, type Manifests, type ObjectReference, referenceTo, stubOf, typeOf } from "../manifest.js";
+import { CRD, type Manifests, type ObjectReference, referenceTo, refersTo, stubOf, typeOf } from "../manifest.js";
 import { awaitObjects } from "./await-ready.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { readInventory } from "./inventory.js";
@@ -27,7 +27,7 @@ async function discard(session: Session, entry: Observed): Promise<boolean> {
 /** Two charts may share a hook. What another addon has as an ordinary object, a hook must not delete. */
 async function keeperOf(session: Session, key: string, holder: Owner): Promise<string | undefined> {
   const listed = (await readInventory(session, holder.id))?.objects ?? [];
-  return listed.some((reference) => keyOf(stubOf(reference)) === key) ? holder.name : undefined;
+  return refersTo(listed, key) ? holder.name : undefined;
 }
 
 /** As under Helm, what a hook made stays when the chart drops the hook. It may be the Secret of a first installation. */

@@ -5,7 +5,7 @@ import { FIELD_MANAGER } from "../../kubernetes/client.js";
 import { inParallel } from "../../parallel.js";
 import { valueAt } from "../../spec/unknown.js";
 import { isOlder, withStoredVersions } from "../crd-versions.js";
-import { CRD, field, keyOf, listAt, type Manifest, stubOf, typeOf } from "../manifest.js";
+import { CRD, field, listAt, type Manifest, refersTo, typeOf } from "../manifest.js";
 import type { Applied } from "./apply.js";
 import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { type Observed, observe } from "./observe.js";
@@ -50,7 +50,7 @@ export const sharerOf = (inventories: readonly Inventory[], key: string, owner: 
 /** Whether the addon that the object names as its owner still declares it. */
 async function isHeld(session: Session, key: string, holder: Owner, { owner, declarerOf }: Sharing): Promise<boolean> {
   const inventory = await readInventory(session, holder.id);
-  if (!inventory?.objects.some((reference) => keyOf(stubOf(reference)) === key)) return false;
+  if (!refersTo(inventory?.objects, key)) return false;
   return !isSameStack(holder, owner) || (await declarerOf(key, holder)) !== undefined;
 }
 

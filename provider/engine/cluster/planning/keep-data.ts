@@ -14,7 +14,7 @@ const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith
 const isMounted = ({ mounts }: ObservedHost, path: string): boolean =>
   mounts.some(({ nodePath }) => isUnder(path, nodePath));
 
-const consentIn = ({ facts, settings }: Situation): Consent => ({
+export const consentIn = ({ facts, settings }: Situation): Consent => ({
   allowDataLoss: facts.allowDataLoss ?? settings?.allowDataLoss,
 });
 

@@ -1,5 +1,6 @@
 import { refuseDataLoss } from "../../data-loss.js";
 import { describeData } from "../../kubernetes/volumes.js";
+import { consentIn } from "./keep-data.js";
 import type { Situation } from "./situation.js";
 
 /**
@@ -7,7 +8,7 @@ import type { Situation } from "./situation.js";
  * still somewhere, and a new node of its name would give its claims empty folders.
  */
 export function guardMissingMachines(situation: Situation): void {
-  const { facts, observed, settings } = situation;
+  const { facts, observed } = situation;
   if (facts.onMachines !== "own") return;
   const losses = (observed.api?.claims ?? []).flatMap((data) =>
     data.node && situation.kubeNode(data.node) && !situation.host(data.node)
@@ -15,7 +16,7 @@ export function guardMissingMachines(situation: Situation): void {
       : [],
   );
   refuseDataLoss(
-    { allowDataLoss: facts.allowDataLoss ?? settings?.allowDataLoss },
+    consentIn(situation),
     losses,
     "Give ssh the address that it has now. If it was reinstalled, run `kubectl delete node` for it, or set allowDataLoss.",
   );

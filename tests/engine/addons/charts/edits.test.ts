@@ -314,6 +314,27 @@ describe("a chart's second run", () => {
     });
   });
 
+  it("hides the templates of a chart that takes no other password, also those in templates/crds", async () => {
+    app.write({
+      "crds/a.yaml": toYaml(definition("open.test")),
+      "templates/crds/a.yaml": `{{ $old := lookup "v1" "Secret" .Release.Namespace "db" }}
+{{ $p := dig "data" "password" "" $old | b64dec }}{{ if not (has $p (list "" "hunter22")) }}{{ fail "wrong" }}{{ end }}
+${template("ConfigMap", "derived", { loud: "upper $p" })}`,
+    });
+    await app.up();
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "db" }, stringData: { password: "hunter22" } };
+    const path = `/api/v1/namespaces/${app.namespaces.ours}/secrets/db`;
+    await app.server.client.apply(path, secret, quietOperation().signal);
+    await app.up();
+    expect((await app.contents()).derived).to.deep.equal({ loud: "HUNTER22" });
+    const hidden = app.addon.addon.inputs.__secretPaths.filter(([group]) => group === "objects");
+    const key = `ConfigMap ${app.namespaces.ours}/derived`;
+    expect(hidden).to.have.deep.members([
+      ["objects", key, "metadata", "annotations"],
+      ["objects", key, "data"],
+    ]);
+  });
+
   it("leaves a generated value out of the chart's error", async () => {
     app.write({ "templates/a.yaml": '{{ fail (print "bad <" (randAlphaNum 12) ">") }}' });
     expect(await render().catch(String)).to.include("bad <[secret]>");

@@ -5,6 +5,7 @@ import type { Manifest } from "../../manifest.js";
 import { decodedData, fieldsThat } from "../../secrets.js";
 import { byCall, type Generated, natureOf } from "../generated.js";
 import type { Field } from "../places.js";
+import { isShared } from "../revise.js";
 import type { Conditions, Output, Renderer } from "../template.js";
 import { otherValues } from "./disguise.js";
 import { differences } from "./fields.js";
@@ -53,10 +54,11 @@ export async function fieldsFromSources(
     })
     .catch(() => undefined);
   const holdsOne = (text: string): boolean => texts.some((secret) => text.includes(secret));
-  return output.objects.map(({ object, origin }, at) => {
+  return output.objects.map((declared, at) => {
+    const { object } = declared;
     const other = others?.objects.length === output.objects.length ? others.objects[at] : undefined;
-    // A chart that takes no other values leaves no way to tell.
-    if (other?.object.kind !== object.kind) return origin.includes("/crds/") ? [] : [[]];
+    // A chart that takes no other values leaves no way to tell, but a file in `crds/` is no template.
+    if (other?.object.kind !== object.kind) return isShared(declared) ? [] : [[]];
     const plain = [...held].flatMap(([field, all]) =>
       field.object === object && all.some(isSecret) ? [field.path] : [],
     );

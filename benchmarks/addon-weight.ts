@@ -1,4 +1,4 @@
-// What large CRDs cost in state, time and memory, through the Pulumi CLI. sdk-docs/addons.md has the method.
+// What large CRDs cost in state, time and memory, through the Pulumi CLI. sdk-docs/performance.md has the method.
 import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Applying an addon against kubectl on the same API server, and what large CRDs cost. sdk-docs/addons.md has the method.
+// An addon against kubectl on one API server, and what large CRDs cost. sdk-docs/performance.md has the method.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";

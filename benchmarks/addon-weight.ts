@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { toYaml } from "../provider/engine/yaml.js";
+import { toYaml } from "../provider/engine/base/yaml.js";
 import { configMap } from "../tests/support/addons.js";
 import type { ApiServer } from "../tests/support/api-server.js";
 import { largeCrdFiles } from "../tests/support/large-crds.js";

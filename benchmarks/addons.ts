@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { toYaml } from "../provider/engine/yaml.js";
+import { toYaml } from "../provider/engine/base/yaml.js";
 import { root, typeScript } from "../scripts/run.js";
 import { configMap } from "../tests/support/addons.js";
 import { launchApiServer } from "../tests/support/api-server.js";

@@ -1,5 +1,5 @@
-import { messageOf } from "../provider/engine/errors.js";
-import { findEngine } from "../provider/engine/hosts/docker/engine.js";
+import { messageOf } from "../provider/engine/base/errors.js";
+import { findEngine } from "../provider/engine/drivers/docker/engine.js";
 import { fetchText } from "../provider/engine/sources/download.js";
 import { resolveSources } from "../provider/engine/spec/sources.js";
 import { labObstacle } from "../tests/lab/build.js";

@@ -1,12 +1,12 @@
 // The lab has no kindest/node. This one has the same programs and images as ours, held as kind's own image holds them.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { archiveOf } from "../../provider/engine/archive.js";
-import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
-import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
-import { imagesFor } from "../../provider/engine/hosts/docker/node-image.js";
-import { execute, writeFiles } from "../../provider/engine/hosts/host.js";
-import { downloadBinaries, pauseAmong } from "../../provider/engine/preparation/release.js";
+import { archiveOf } from "../../provider/engine/base/archive.js";
+import { ContainerHost } from "../../provider/engine/transport/container-host.js";
+import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
+import { imagesFor } from "../../provider/engine/drivers/docker/node-image.js";
+import { execute, writeFiles } from "../../provider/engine/transport/host.js";
+import { downloadBinaries, pauseAmong } from "../../provider/engine/node/release.js";
 import { downloadImages } from "../../provider/engine/sources/images.js";
 import { resolveSources } from "../../provider/engine/spec/sources.js";
 import { quietOperation } from "../../tests/support/operation.js";

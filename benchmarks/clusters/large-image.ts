@@ -1,6 +1,6 @@
 import { rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeArchive } from "../../provider/engine/sources/atomic-file.js";
+import { writeArchive } from "../../provider/engine/base/atomic-file.js";
 import { digestOf } from "../../provider/engine/sources/download.js";
 import { docker } from "../../tests/e2e/live-cluster.js";
 import { patience } from "../../tests/support/patience.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../../provider/engine/trace.js";
+import type { Span } from "../../provider/engine/base/trace.js";
 
 const [LEFT, BARS, RIGHT, ROW] = [250, 560, 60, 20];
 

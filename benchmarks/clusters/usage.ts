@@ -1,7 +1,7 @@
 // What a cluster's containers cost, as the engine counts it. `label` picks them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
-import { UNIT } from "../../provider/engine/runtimes/runtime.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
+import { UNIT } from "../../provider/engine/node/runtimes/runtime.js";
 import { docker } from "../../tests/e2e/live-cluster.js";
 import { outputOf } from "./commands.js";
 

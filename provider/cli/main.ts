@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { codeOf, messageOf } from "../engine/errors.js";
-import { cacheDirectory } from "../engine/sources/cache.js";
-import { handToSudoUser } from "../engine/sudo-user.js";
+import { codeOf, messageOf } from "../engine/base/errors.js";
+import { cacheDirectory } from "../engine/base/cache.js";
+import { handToSudoUser } from "../engine/base/sudo-user.js";
 import { commandLine } from "./program.js";
 import { terminalOperation, UsageError } from "./terminal.js";
 

@@ -1,7 +1,7 @@
 // The commands and flags of `localcluster`. Each command's code is loaded only when it runs.
 import { readFileSync } from "node:fs";
 import { Command, Option } from "commander";
-import type { Operation } from "../engine/operation.js";
+import type { Operation } from "../engine/base/operation.js";
 
 const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
   version: string;

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Operation } from "../engine/operation.js";
+import type { Operation } from "../engine/base/operation.js";
 
 /** A command that was given wrongly. It exits with 2. */
 export class UsageError extends Error {}

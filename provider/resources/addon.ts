@@ -10,7 +10,7 @@ import {
   secret,
 } from "@pulumi/pulumi";
 import type { ObjectReference } from "../engine/addons/manifest.js";
-import { fingerprint } from "../engine/fingerprint.js";
+import { fingerprint } from "../engine/base/fingerprint.js";
 import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
 import { hasDependencies, type PreviewFacts } from "./addon-preview.js";

@@ -8,8 +8,8 @@ import {
   type Output,
   output,
 } from "@pulumi/pulumi";
-import { fingerprint } from "../engine/fingerprint.js";
-import type { Identity } from "../engine/identity.js";
+import { fingerprint } from "../engine/base/fingerprint.js";
+import type { Identity } from "../engine/spec/identity.js";
 import type { RegistryHosts } from "../engine/spec/own-addons.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";

@@ -1,8 +1,8 @@
 // Pulumi's SDK takes about 30 bytes of memory for each one that it sends, so large manifests travel compressed.
 import { Output } from "@pulumi/pulumi/output.js";
 import { LIMITS } from "../engine/addons/manifests/limits.js";
-import { fromGzipBase64, toGzipBase64 } from "../engine/gzip.js";
-import { isRecord } from "../engine/spec/unknown.js";
+import { fromGzipBase64, toGzipBase64 } from "../engine/base/gzip.js";
+import { isRecord } from "../engine/base/unknown.js";
 import type { Props } from "./provider.js";
 
 /** What is smaller stays as it is, where a transformation can edit it. */

@@ -3,7 +3,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { cacheDirectory } from "../engine/sources/cache.js";
+import { cacheDirectory } from "../engine/base/cache.js";
 import type { Props } from "./provider.js";
 
 export interface Announced {

@@ -1,6 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
-import { messageOf } from "../engine/errors.js";
-import type { Operation } from "../engine/operation.js";
+import { messageOf } from "../engine/base/errors.js";
+import type { Operation } from "../engine/base/operation.js";
 
 /** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and are left out of previews. */
 export type Props = Record<string, unknown>;

@@ -1,6 +1,6 @@
 // Pulumi honours `replaceOnChanges` only for providers that list the changed keys, and a dynamic one cannot.
 import { isDeepStrictEqual } from "node:util";
-import { containsUnknown, isRecord, UNKNOWN } from "../engine/spec/unknown.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../engine/base/unknown.js";
 import { keysIn } from "./property-paths.js";
 import { argumentsIn, type Props } from "./provider.js";
 

@@ -2,7 +2,7 @@
 // The one must be swept and the other left alone, so the provider leaves a file until the program hears of the record.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { cacheDirectory } from "../engine/sources/cache.js";
+import { cacheDirectory } from "../engine/base/cache.js";
 
 type Stage = "unbegun" | "begun";
 

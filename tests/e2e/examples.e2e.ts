@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { ContainerHost } from "../../provider/engine/hosts/docker/container-host.js";
-import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
-import { hostContract } from "../engine/hosts/contract.js";
+import { ContainerHost } from "../../provider/engine/transport/container-host.js";
+import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
+import { hostContract } from "../engine/transport/contract.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";

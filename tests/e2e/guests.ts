@@ -1,6 +1,6 @@
 // Guests of a suite's own, in the place of the lab's engine: never more than two run at once.
 import { rmSync } from "node:fs";
-import { SshHost } from "../../provider/engine/hosts/ssh/ssh-host.js";
+import { SshHost } from "../../provider/engine/transport/ssh/ssh-host.js";
 import { buildDisk, builtPart, type DiskKind } from "../lab/build.js";
 import { askLab } from "../lab/control.js";
 import { Guest, type GuestSettings } from "../lab/guest.js";

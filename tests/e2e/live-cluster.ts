@@ -1,6 +1,6 @@
 // A cluster as its user sees it: through the kubeconfig of a stack, and the engine.
-import { findEngine } from "../../provider/engine/hosts/docker/engine.js";
-import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
+import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { accessOf, readContext } from "../../provider/engine/kubernetes/kubeconfig.js";
 import { eventually } from "../support/patience.js";

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
-import { removeEverything } from "../../provider/engine/cluster/life.js";
+import { removeEverything } from "../../provider/engine/cluster/lifecycle.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 import { DEFAULT_VERSION } from "../../provider/engine/spec/version.js";

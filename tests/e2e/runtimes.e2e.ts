@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { expect } from "chai";
-import { archiveOf } from "../../provider/engine/archive.js";
+import { archiveOf } from "../../provider/engine/base/archive.js";
 import { imageArchive } from "../../provider/engine/sources/image-archive.js";
 import { ImagePuller } from "../../provider/engine/sources/registry.js";
 import { ownBuilds, REGISTRY } from "../lab/layout.js";

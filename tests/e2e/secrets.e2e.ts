@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { globSync } from "tinyglobby";
-import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import { freePorts } from "../support/api-server.js";
 import { writeSampleChart } from "../support/charts.js";
 import { localcluster } from "../support/command-line.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { createAuthority, issueClient } from "../../provider/engine/kubeadm/certificates.js";
+import { createAuthority, issueClient } from "../../provider/engine/node/kubeadm/certificates.js";
 import { localcluster } from "../support/command-line.js";
 import { companyAuthority } from "../support/openssl.js";
 import { eventually } from "../support/patience.js";

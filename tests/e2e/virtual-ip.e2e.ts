@@ -1,7 +1,7 @@
 // Real keepalived on two machines. A web server stands in for each API server, so no second control plane runs.
 import { expect } from "chai";
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
-import { listedMachines } from "../../provider/engine/cluster/wanted.js";
+import { listedMachines } from "../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { PASSWORD } from "../support/company-network.js";
 import { quietOperation } from "../support/operation.js";

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../provider/engine/cluster/cluster.js";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { problemsOf } from "../../provider/engine/cluster/inspect.js";
-import { wantedCluster } from "../../provider/engine/cluster/wanted.js";
-import { execute } from "../../provider/engine/hosts/host.js";
-import { adminConnection } from "../../provider/engine/identity.js";
+import { wantedCluster } from "../../provider/engine/cluster/desired-state.js";
+import { execute } from "../../provider/engine/transport/host.js";
+import { adminConnection } from "../../provider/engine/spec/identity.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
-import type { Operation } from "../../provider/engine/operation.js";
+import type { Operation } from "../../provider/engine/base/operation.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 

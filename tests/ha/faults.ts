@@ -1,7 +1,7 @@
 // Cuts one run of the engine short, at one of the changes that it makes to its hosts.
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PermanentError } from "../../provider/engine/errors.js";
+import { PermanentError } from "../../provider/engine/base/errors.js";
 
 export const FAULTS = ["a failure before", "a failure after", "a kill during", "a kill after"] as const;
 

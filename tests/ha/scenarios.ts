@@ -2,11 +2,11 @@
 import { expect } from "chai";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { etcdOn } from "../../provider/engine/cluster/observe.js";
-import { suppliesOf, wantedNode } from "../../provider/engine/cluster/wanted.js";
+import { suppliesOf, wantedNode } from "../../provider/engine/cluster/desired-state.js";
 import { COREDNS } from "../../provider/engine/kubernetes/coredns.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
-import { hostContract } from "../engine/hosts/contract.js";
+import { hostContract } from "../engine/transport/contract.js";
 import { eventually } from "../support/patience.js";
 import { briefly, CONFIG_MAPS, Driven, type Rig, type RigMaker } from "./driven.js";
 

@@ -3,8 +3,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fingerprint } from "../../provider/engine/fingerprint.js";
-import * as packages from "../../provider/engine/preparation/packages.js";
+import { fingerprint } from "../../provider/engine/base/fingerprint.js";
+import * as packages from "../../provider/engine/node/packages.js";
 import { run } from "../../scripts/run.js";
 import { tinyproxy } from "../support/company-network.js";
 import {

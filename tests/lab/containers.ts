@@ -1,7 +1,7 @@
 // Follows the guest's containers: their published ports appear on loopback, as with Docker Desktop.
 import { createInterface } from "node:readline";
 import type Docker from "dockerode";
-import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import type { Guest } from "./guest.js";
 import { MOST_NODES } from "./layout.js";
 

@@ -5,8 +5,8 @@ import { createReadStream, existsSync, readFileSync, statSync, writeFileSync } f
 import { createServer } from "node:http";
 import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
-import { waitFor } from "../../provider/engine/waiting.js";
-import { toYaml } from "../../provider/engine/yaml.js";
+import { waitFor } from "../../provider/engine/base/waiting.js";
+import { toYaml } from "../../provider/engine/base/yaml.js";
 import { startDaemon, stopDaemon } from "../support/daemon.js";
 import { patience } from "../support/patience.js";
 import { KUBERNETES_VERSION, programsOfVersion } from "../support/programs.js";

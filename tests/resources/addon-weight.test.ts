@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { expect } from "chai";
 import { revisionOf } from "../../provider/engine/addons/live/ownership.js";
 import { piecesOf } from "../../provider/engine/addons/manifests/pieces.js";
-import { toYaml } from "../../provider/engine/yaml.js";
+import { toYaml } from "../../provider/engine/base/yaml.js";
 import { provider } from "../../provider/resources/providers/addon.js";
 import { parsedIn } from "../../provider/resources/providers/addon-schemas.js";
 import { AddonResource } from "../support/addon-resource.js";

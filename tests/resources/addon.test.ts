@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { load } from "js-yaml";
-import { toYaml } from "../../provider/engine/yaml.js";
+import { toYaml } from "../../provider/engine/base/yaml.js";
 import { webServer } from "../e2e/live-cluster.js";
 import { configMap } from "../support/addons.js";
 import { freePorts, sharedApiServer } from "../support/api-server.js";

@@ -1,12 +1,12 @@
 // What `diff` says of machines' firewalls, when the program is the same.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
-import { fingerprint } from "../../provider/engine/fingerprint.js";
+import { fingerprint } from "../../provider/engine/base/fingerprint.js";
 import { addonsOf } from "../../provider/resources/providers/cluster-addons.js";
 import { provider as nodes } from "../../provider/resources/providers/cluster-node.js";
 import { firewallOutputs } from "../../provider/resources/providers/firewall.js";
 import { provider as clusters } from "../../provider/resources/providers/local-cluster.js";
-import { useMachine } from "../engine/hosts/ssh/machine.js";
+import { useMachine } from "../engine/transport/ssh/machine.js";
 import { sampleIdentity } from "../support/identity.js";
 import { quietOperation } from "../support/operation.js";
 

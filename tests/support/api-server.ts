@@ -5,10 +5,10 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync }
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { PermanentError } from "../../provider/engine/errors.js";
-import { renderKubeconfig } from "../../provider/engine/kubeadm/kubeconfig.js";
+import { PermanentError } from "../../provider/engine/base/errors.js";
+import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
 import { type Connection, KubernetesClient } from "../../provider/engine/kubernetes/client.js";
-import { waitFor } from "../../provider/engine/waiting.js";
+import { waitFor } from "../../provider/engine/base/waiting.js";
 import { newAuthority } from "./certificates.js";
 import { needProgram } from "./programs.js";
 

@@ -1,7 +1,7 @@
 // A throwaway authority for the servers that tests start.
 import "reflect-metadata";
 import { SubjectAlternativeNameExtension } from "@peculiar/x509";
-import { createAuthority, issue } from "../../provider/engine/kubeadm/certificates.js";
+import { createAuthority, issue } from "../../provider/engine/node/kubeadm/certificates.js";
 
 export async function newAuthority() {
   const authority = await createAuthority();

@@ -9,7 +9,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SubjectAlternativeNameExtension } from "@peculiar/x509";
-import { createAuthority, issue } from "../../provider/engine/kubeadm/certificates.js";
+import { createAuthority, issue } from "../../provider/engine/node/kubeadm/certificates.js";
 import { freePorts } from "./api-server.js";
 import { startDaemon, stopDaemon } from "./daemon.js";
 import { eventually } from "./patience.js";

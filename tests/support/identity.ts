@@ -1,4 +1,4 @@
-import type { Identity } from "../../provider/engine/identity.js";
+import type { Identity } from "../../provider/engine/spec/identity.js";
 
 export const SUBNETS = {
   ipv4: { nodeSubnet: ["10.213.0.0/24"], podSubnet: ["10.244.0.0/16"], serviceSubnet: ["10.96.0.0/16"] },

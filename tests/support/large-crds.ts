@@ -1,5 +1,5 @@
 // CRDs shaped as controller-gen writes them: deep, with a description on every field, and a few of them very large.
-import { toYaml } from "../../provider/engine/yaml.js";
+import { toYaml } from "../../provider/engine/base/yaml.js";
 
 const WORDS = `the of a to is that if be pod container volume node label selector must specified defaults value name
   namespace resource when set empty field optional policy controller request limit port secret key list`.split(/\s+/);

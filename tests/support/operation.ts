@@ -1,4 +1,4 @@
-import type { Operation } from "../../provider/engine/operation.js";
+import type { Operation } from "../../provider/engine/base/operation.js";
 
 /** An operation that reports to nobody, unless `fields` says otherwise. */
 export const quietOperation = (fields: Partial<Operation> = {}): Operation => ({

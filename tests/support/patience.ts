@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { waitFor } from "../../provider/engine/waiting.js";
+import { waitFor } from "../../provider/engine/base/waiting.js";
 
 export const patience = (timeoutSeconds = 60) => ({ signal: new AbortController().signal, timeoutSeconds });
 

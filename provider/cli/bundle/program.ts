@@ -2,10 +2,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { codeOf } from "../../engine/errors.js";
-import type { Operation } from "../../engine/operation.js";
-import { projectAround } from "../../engine/user-path.js";
-import { withDeadline } from "../../engine/waiting.js";
+import { codeOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { projectAround } from "../../engine/base/user-path.js";
+import { withDeadline } from "../../engine/base/waiting.js";
 import { UsageError } from "../terminal.js";
 
 type Props = Readonly<Record<string, unknown>>;

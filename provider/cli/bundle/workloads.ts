@@ -1,5 +1,5 @@
-import { messageOf } from "../../engine/errors.js";
-import type { Operation } from "../../engine/operation.js";
+import { messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { downloadImage } from "../../engine/sources/images.js";
 import { isOnLoopback } from "../../engine/sources/no-proxy.js";
 import type { Release } from "../../engine/sources/releases.js";

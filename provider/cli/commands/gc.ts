@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../engine/errors.js";
-import { type Engine, findEngine } from "../../engine/hosts/docker/engine.js";
-import { findClusters } from "../../engine/hosts/docker/inventory.js";
-import { LABELS, Owned } from "../../engine/hosts/docker/owned.js";
-import { withLock } from "../../engine/lock.js";
-import type { Operation } from "../../engine/operation.js";
-import { megabytes } from "../../engine/progress.js";
-import { cacheDirectory } from "../../engine/sources/cache.js";
+import { messageOf } from "../../engine/base/errors.js";
+import { type Engine, findEngine } from "../../engine/drivers/docker/engine.js";
+import { findClusters } from "../../engine/drivers/docker/inventory.js";
+import { LABELS, Owned } from "../../engine/drivers/docker/owned.js";
+import { withLock } from "../../engine/base/lock.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { megabytes } from "../../engine/base/progress.js";
+import { cacheDirectory } from "../../engine/base/cache.js";
 import { suggest } from "../../engine/spec/properties.js";
 import { printJson, printTable } from "../terminal.js";
 

@@ -1,7 +1,7 @@
-import { findEngine } from "../../engine/hosts/docker/engine.js";
-import { type FoundCluster, findClusters } from "../../engine/hosts/docker/inventory.js";
-import { contextName, endpoint } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
+import { findEngine } from "../../engine/drivers/docker/engine.js";
+import { type FoundCluster, findClusters } from "../../engine/drivers/docker/inventory.js";
+import { contextName, endpoint } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { printJson, printTable } from "../terminal.js";
 
 function stateOf({ nodes }: FoundCluster): string {

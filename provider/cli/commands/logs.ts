@@ -1,11 +1,11 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { archiveOf } from "../../engine/archive.js";
+import { archiveOf } from "../../engine/base/archive.js";
 import { withContext } from "../../engine/cluster/steps/context.js";
-import { codeOf, messageOf } from "../../engine/errors.js";
-import type { Operation } from "../../engine/operation.js";
-import { withDeadline } from "../../engine/waiting.js";
+import { codeOf, messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { withDeadline } from "../../engine/base/waiting.js";
 import { type Chosen, choose, open } from "../clusters.js";
 import { apiReaders, engineReaders, nodeReaders, readAll, secretsOf } from "../support/gather.js";
 import { scrub } from "../support/scrub.js";

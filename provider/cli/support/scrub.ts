@@ -1,4 +1,4 @@
-import { redact } from "../../engine/redaction.js";
+import { redact } from "../../engine/base/redaction.js";
 
 const LOOKS_SECRET = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,

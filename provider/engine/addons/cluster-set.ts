@@ -1,6 +1,6 @@
 // The addons in a cluster's own `addons`. The cluster's inventories say which it has.
 import { isDeepStrictEqual } from "node:util";
-import { inParallel } from "../parallel.js";
+import { inParallel } from "../base/parallel.js";
 import { type Addon, converge } from "./converge.js";
 import { listInventories } from "./live/inventory.js";
 import type { Session } from "./live/session.js";

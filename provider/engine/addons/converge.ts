@@ -1,5 +1,5 @@
 // Makes a cluster hold an addon. Creating, updating, mending and resuming after a kill are all this.
-import { fingerprint } from "../fingerprint.js";
+import { fingerprint } from "../base/fingerprint.js";
 import { hasStatus } from "../kubernetes/client.js";
 import { isBuiltIn } from "./built-in-kinds.js";
 import { Changes } from "./changes.js";

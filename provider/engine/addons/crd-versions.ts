@@ -1,5 +1,5 @@
 // Compares two editions of one CustomResourceDefinition. Nothing in a CRD says which is the later.
-import { isRecord } from "../spec/unknown.js";
+import { isRecord } from "../base/unknown.js";
 import { field, listAt, type Manifest } from "./manifest.js";
 
 const STABILITY = ["alpha", "beta", undefined];

@@ -1,7 +1,7 @@
 // Which fields of an object a preview shows as changed.
 import { isDeepStrictEqual } from "node:util";
-import { sha256Of } from "../fingerprint.js";
-import { isRecord } from "../spec/unknown.js";
+import { sha256Of } from "../base/fingerprint.js";
+import { isRecord } from "../base/unknown.js";
 import type { Manifest } from "./manifest.js";
 
 /** All of a value, or some of its children. They are stored, and a key may be secret, so keys are hashed. */

@@ -1,5 +1,5 @@
 // How a chart marks its hooks.
-import { fingerprint } from "../fingerprint.js";
+import { fingerprint } from "../base/fingerprint.js";
 import type { Addon } from "./converge.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 

@@ -1,6 +1,6 @@
 // The fields that the API server lets nobody change.
 import { isDeepStrictEqual } from "node:util";
-import { containsUnknown } from "../spec/unknown.js";
+import { containsUnknown } from "../base/unknown.js";
 import { CRD, field, listAt, type Manifest, typeOf } from "./manifest.js";
 
 const under = (parent: string, names: string): string[] => names.split(" ").map((name) => `${parent}.${name}`);

@@ -1,6 +1,6 @@
 // An addon of the catalog in a few lines: its objects, their images, and the fields that its values have set.
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../spec/unknown.js";
+import { isRecord } from "../base/unknown.js";
 import type { Manifests } from "./manifest.js";
 
 type Fields = Record<string, unknown>;

@@ -2,12 +2,12 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { relative } from "node:path";
-import { codeOf } from "../errors.js";
-import { fingerprint } from "../fingerprint.js";
+import { codeOf } from "../base/errors.js";
+import { fingerprint } from "../base/fingerprint.js";
 import { unlessForbidden } from "../kubernetes/client.js";
 import { type KubeContext, MissingContextError, readContext, readContexts } from "../kubernetes/kubeconfig.js";
-import { isPath } from "../user-files.js";
-import { userPath } from "../user-path.js";
+import { isPath } from "../spec/user-files.js";
+import { userPath } from "../base/user-path.js";
 import { readInventory } from "./live/inventory.js";
 import type { Session } from "./live/session.js";
 import type { Manifest } from "./manifest.js";

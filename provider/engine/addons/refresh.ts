@@ -1,4 +1,4 @@
-import { inParallel } from "../parallel.js";
+import { inParallel } from "../base/parallel.js";
 import type { Addon } from "./converge.js";
 import { driftOf } from "./live/drift.js";
 import { readInventory } from "./live/inventory.js";

@@ -1,10 +1,10 @@
 // From an addon's arguments to its objects.
-import type { Operation } from "../operation.js";
-import { keysIn, redactor, stringsIn } from "../redaction.js";
+import type { Operation } from "../base/operation.js";
+import { keysIn, redactor, stringsIn } from "../base/redaction.js";
 import type { CatalogName } from "../spec/addon-set.js";
 import { refuseSecretNames } from "../spec/secret-names.js";
 import type { SourcesSpec } from "../spec/sources.js";
-import { type Path, valueAt } from "../spec/unknown.js";
+import { type Path, valueAt } from "../base/unknown.js";
 import { InputError } from "../spec/validate.js";
 import type { CatalogEntry } from "./catalog/entry.js";
 import { OWN_ADDONS } from "./catalog/own.js";

@@ -1,8 +1,8 @@
 // Which fields of an object are secret. Pulumi can hide a value but not its key, so a secret key makes its map secret.
 
-import { isFieldName } from "../field-names.js";
-import { stringsIn } from "../redaction.js";
-import { isRecord, type Path } from "../spec/unknown.js";
+import { isFieldName } from "../base/field-names.js";
+import { stringsIn } from "../base/redaction.js";
+import { isRecord, type Path } from "../base/unknown.js";
 import { type Manifest, typeOf } from "./manifest.js";
 
 /** These show in previews, messages and outputs. */

@@ -1,6 +1,6 @@
 // Release 0.1 made an owner's id from names alone, so two stacks of one name may have written to one inventory.
 // Of such an inventory, an addon trusts only what its own state confirms. At its next change it moves to an id of its own.
-import { inParallel } from "../parallel.js";
+import { inParallel } from "../base/parallel.js";
 import type { Addon } from "./converge.js";
 import { releaseOf } from "./hooks.js";
 import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { catalogName } from "../spec/addon-set.js";
 import { type Change, property, section } from "../spec/properties.js";
 import { dnsLabel, flag, integer, text } from "../spec/scalars.js";
-import { isRecord, valueAt } from "../spec/unknown.js";
+import { isRecord, valueAt } from "../base/unknown.js";
 
 const optional = <T extends z.ZodType>(
   schema: T,

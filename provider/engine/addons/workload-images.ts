@@ -1,4 +1,4 @@
-import { isRecord } from "../spec/unknown.js";
+import { isRecord } from "../base/unknown.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"];
 

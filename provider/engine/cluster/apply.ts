@@ -1,7 +1,7 @@
 // Runs a plan's steps, as many at once as their dependencies allow.
-import { messageOf, PermanentError } from "../errors.js";
-import { traced } from "../trace.js";
-import { TimeoutError, withDeadline } from "../waiting.js";
+import { messageOf, PermanentError } from "../base/errors.js";
+import { traced } from "../base/trace.js";
+import { TimeoutError, withDeadline } from "../base/waiting.js";
 import { nameOf, type Step } from "./step.js";
 import type { Context } from "./steps/context.js";
 import { ACTIONS, type Action } from "./steps/index.js";

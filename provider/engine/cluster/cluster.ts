@@ -1,8 +1,9 @@
-import type { Driver } from "../hosts/driver.js";
-import type { Reach } from "../hosts/machines/machine.js";
-import { type SiteCluster, siteOf } from "../hosts/site.js";
-import type { Identity } from "../identity.js";
-import type { Operation, Outbound } from "../operation.js";
+import type { Driver } from "../drivers/driver.js";
+import type { Reach } from "../spec/machine.js";
+import { type SiteCluster, siteOf } from "../drivers/factory.js";
+import type { Identity } from "../spec/identity.js";
+import type { Operation } from "../base/operation.js";
+import type { Outbound } from "../base/outbound.js";
 import { withOutbound } from "../sources/outbound.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { sourcesOf } from "../spec/sources.js";

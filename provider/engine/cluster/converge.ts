@@ -1,21 +1,21 @@
 // The one loop. Creating, changing, mending and resuming after a crash are all this.
 import pRetry from "p-retry";
-import { messageOf, PermanentError } from "../errors.js";
-import type { HostState } from "../hosts/driver.js";
-import { withLock } from "../lock.js";
-import type { Operation } from "../operation.js";
-import { traced } from "../trace.js";
+import { messageOf, PermanentError } from "../base/errors.js";
+import type { HostState } from "../drivers/driver.js";
+import { withLock } from "../base/lock.js";
+import type { Operation } from "../base/operation.js";
+import { traced } from "../base/trace.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
 import { fullDiskAdvice } from "./full-disks.js";
 import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
-import { factsNow, type Premises, premisesOf } from "./premises.js";
+import { factsNow, type Premises, premisesOf } from "./run-context.js";
 import { awaitUsable } from "./readiness.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
 import { withContext } from "./steps/context.js";
-import { undo } from "./undo.js";
-import type { Wanted } from "./wanted.js";
+import { undo } from "./delete-on-failure.js";
+import type { Wanted } from "./desired-state.js";
 
 const RETRIES = 3;
 /** The same plan this often means that something undoes our work. */

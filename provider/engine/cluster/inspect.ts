@@ -1,15 +1,15 @@
 // What `refresh` and a preview report.
-import { messageOf, PermanentError } from "../errors.js";
-import type { Operation } from "../operation.js";
+import { messageOf, PermanentError } from "../base/errors.js";
+import type { Operation } from "../base/operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
 import { plan } from "./plan.js";
-import { guardRemoval } from "./planning/keep-data.js";
-import { isClusterDown } from "./planning/reach.js";
-import { Situation } from "./planning/situation.js";
-import { factsNow, premisesOf } from "./premises.js";
+import { guardRemoval } from "./planning/data-guard.js";
+import { isClusterDown } from "./planning/start.js";
+import { Situation } from "./planning/plan-input.js";
+import { factsNow, premisesOf } from "./run-context.js";
 import { withContext } from "./steps/context.js";
-import type { Wanted } from "./wanted.js";
+import type { Wanted } from "./desired-state.js";
 
 async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): Promise<string[]> {
   const isAsWanted = (power: string): boolean => power === state || (state === "stopped" && power === "missing");

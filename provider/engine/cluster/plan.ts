@@ -1,19 +1,19 @@
 // What `up` does, in order. Each round takes the first stage that has work, and then looks again.
 import { bootstrap } from "./planning/bootstrap.js";
 import { configure, publish, recordSettings, tuneDns } from "./planning/configure.js";
-import { equip } from "./planning/equip.js";
+import { equip } from "./planning/provision.js";
 import { admitPeers } from "./planning/firewall.js";
-import { grow } from "./planning/grow.js";
+import { grow } from "./planning/scale-up.js";
 import { keepHosts, suspend } from "./planning/hosts-only.js";
-import { guardLeaving, keepingData } from "./planning/keep-data.js";
-import { clearStale, noteMembers, revive } from "./planning/mend.js";
-import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/reach.js";
-import { refit } from "./planning/refit.js";
-import { guardVersion } from "./planning/refusals.js";
+import { guardLeaving, keepingData } from "./planning/data-guard.js";
+import { clearStale, noteMembers, revive } from "./planning/repair.js";
+import { isClusterDown, reachApi, route, wake, withoutCluster } from "./planning/start.js";
+import { refit } from "./planning/recreate.js";
+import { guardVersion } from "./planning/guards.js";
 import { renew } from "./planning/renew.js";
-import { shrink } from "./planning/shrink.js";
-import { type Facts, Situation } from "./planning/situation.js";
-import { supply } from "./planning/supply.js";
+import { shrink } from "./planning/scale-down.js";
+import { type Facts, Situation } from "./planning/plan-input.js";
+import { supply } from "./planning/images-and-sidecars.js";
 import { upgrade } from "./planning/upgrade.js";
 import type { Step } from "./step.js";
 

@@ -1,7 +1,7 @@
-import { gatewayName } from "../identity.js";
-import { withLock } from "../lock.js";
-import type { Operation } from "../operation.js";
-import { readRecord } from "../preparation/record.js";
+import { gatewayName } from "../spec/identity.js";
+import { withLock } from "../base/lock.js";
+import type { Operation } from "../base/operation.js";
+import { readRecord } from "../node/record.js";
 import type { Cluster } from "./cluster.js";
 import { awaitUsable } from "./readiness.js";
 import { withContext } from "./steps/context.js";

@@ -1,17 +1,17 @@
 // When a cluster is usable. A Node's status can be left over from before a restart, so each host is asked too.
-import { podTrouble } from "../addons/live/pod-trouble.js";
+import { podTrouble } from "../addons/live/pod-failure.js";
 import { obstacleTo } from "../addons/live/readiness.js";
 import type { Manifest } from "../addons/manifest.js";
-import { messageOf, PermanentError } from "../errors.js";
-import type { HostState } from "../hosts/driver.js";
-import { API_PORT } from "../identity.js";
-import { kubeletObstacle, withKubeletLog } from "../kubeadm/kubelet.js";
+import { messageOf, PermanentError } from "../base/errors.js";
+import type { HostState } from "../drivers/driver.js";
+import { API_PORT } from "../spec/identity.js";
+import { kubeletObstacle, withKubeletLog } from "../node/kubeadm/kubelet.js";
 import { COREDNS } from "../kubernetes/coredns.js";
 import { KUBE_PROXY } from "../kubernetes/kube-proxy.js";
 import { whyNotReady } from "../kubernetes/nodes.js";
-import { program } from "../preparation/paths.js";
-import { addressAt, hostAndPort } from "../subnets.js";
-import { waitFor } from "../waiting.js";
+import { program } from "../node/paths.js";
+import { addressAt, hostAndPort } from "../base/subnets.js";
+import { waitFor } from "../base/waiting.js";
 import { hasPodNetwork } from "./cluster.js";
 import { listNodes } from "./observe.js";
 import type { Context } from "./steps/context.js";

@@ -3,7 +3,7 @@ import { AGENT_GROUP, PORTS_GROUP, SETTINGS_NAME } from "../../agent/contract.js
 import { statusApplication } from "../../agent/load-balancer.js";
 import { balancedAddressesOf, type Service } from "../../agent/objects.js";
 import type { KubernetesClient } from "../kubernetes/client.js";
-import type { ClusterSettings } from "./wanted.js";
+import type { ClusterSettings } from "./desired-state.js";
 
 const CONFIG_MAP = `/api/v1/namespaces/kube-system/configmaps/${SETTINGS_NAME}`;
 const RBAC = "rbac.authorization.k8s.io";

@@ -1,8 +1,8 @@
 // What runs beside the nodes: the proxy of the published ports, the registry, and the pull-through caches.
-import { fingerprint } from "../fingerprint.js";
-import type { Identity } from "../identity.js";
+import { fingerprint } from "../base/fingerprint.js";
+import type { Identity } from "../spec/identity.js";
 import type { PublishedPort } from "../spec/ports.js";
-import { cacheName, type Pulls } from "./pulls.js";
+import { cacheName, type Pulls } from "./registries.js";
 
 type Duty =
   | { readonly kind: "ports"; readonly ports: readonly PublishedPort[] }

@@ -1,17 +1,17 @@
 // A plan is data, so that tests reach every rule with no cluster.
 
-import type { LocalImage } from "../images/identify.js";
-import type { KubeletSettings } from "../kubeadm/components.js";
-import type { ControlPlaneSettings } from "../kubeadm/configuration.js";
-import type { Member } from "../kubeadm/etcd.js";
+import type { LocalImage } from "../node/images/identify.js";
+import type { KubeletSettings } from "../node/kubeadm/components.js";
+import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
+import type { Member } from "../node/kubeadm/etcd.js";
 import type { DnsSettings } from "../kubernetes/coredns.js";
-import type { Equipment } from "../preparation/equipment.js";
-import type { NodeRecord } from "../preparation/record.js";
+import type { Equipment } from "../node/host-config.js";
+import type { NodeRecord } from "../node/record.js";
 import type { Role } from "../spec/node.js";
-import type { WantedFirewalls } from "./firewall/wanted.js";
-import type { Pulls } from "./pulls.js";
+import type { WantedFirewalls } from "./firewall/desired.js";
+import type { Pulls } from "./registries.js";
 import type { Sidecar } from "./sidecars.js";
-import type { ClusterSettings, WantedNode } from "./wanted.js";
+import type { ClusterSettings, WantedNode } from "./desired-state.js";
 
 interface OnHost {
   readonly host: string;

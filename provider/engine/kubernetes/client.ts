@@ -4,7 +4,7 @@ import { type IncomingMessage, Agent as PlainAgent, request as plainRequest } fr
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 import type { Credentials } from "../../agent/contract.js";
-import { toJson } from "../yaml.js";
+import { toJson } from "../base/yaml.js";
 
 /** A way in to any cluster, as a kubeconfig describes it. */
 export interface Access extends Partial<Credentials> {

@@ -1,5 +1,5 @@
 // What we change in the CoreDNS that kubeadm installs.
-import { fingerprint } from "../fingerprint.js";
+import { fingerprint } from "../base/fingerprint.js";
 import type { KubernetesClient } from "./client.js";
 import { type CorefileSettings, editCorefile } from "./corefile.js";
 

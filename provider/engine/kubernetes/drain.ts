@@ -1,5 +1,5 @@
-import { messageOf } from "../errors.js";
-import { type Patience, waitFor } from "../waiting.js";
+import { messageOf } from "../base/errors.js";
+import { type Patience, waitFor } from "../base/waiting.js";
 import { hasStatus, type KubernetesClient, type ObjectMeta } from "./client.js";
 
 interface Pod {

@@ -1,4 +1,4 @@
-import { PermanentError } from "../errors.js";
+import { PermanentError } from "../base/errors.js";
 import { DownloadError } from "./http.js";
 
 /** Adds to a failed download the setting that redirects it. */

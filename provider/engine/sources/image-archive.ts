@@ -1,4 +1,4 @@
-import type { ArchiveEntry } from "../archive.js";
+import type { ArchiveEntry } from "../base/archive.js";
 import type { PulledImage } from "./registry.js";
 
 const blobPath = (digest: string): string => `blobs/${digest.replace(":", "/")}`;

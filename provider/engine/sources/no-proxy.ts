@@ -1,7 +1,7 @@
 // Which hosts are reached with no proxy.
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import { portOf } from "../subnets.js";
+import { portOf } from "../base/subnets.js";
 
 const bare = (host: string): string => host.toLowerCase().replace(/^\[|\]$|\.$/g, "");
 const withoutWildcard = (entry: string): string => entry.replace(/^\*?\./, "");

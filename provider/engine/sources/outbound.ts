@@ -1,6 +1,7 @@
-import type { Operation, Outbound } from "../operation.js";
+import type { Operation } from "../base/operation.js";
+import type { Outbound } from "../base/outbound.js";
 import { resolveSources, type SourcesSpec } from "../spec/sources.js";
-import { readTrusted } from "../user-files.js";
+import { readTrusted } from "../spec/user-files.js";
 import { isRecording } from "./bundle/recording.js";
 
 export interface OutboundSettings {

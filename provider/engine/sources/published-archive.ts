@@ -1,4 +1,4 @@
-import type { Operation } from "../operation.js";
+import type { Operation } from "../base/operation.js";
 import { naming } from "./advice.js";
 import { downloadVerified, fetchText } from "./download.js";
 

@@ -1,7 +1,7 @@
 import { buffer, json } from "node:stream/consumers";
-import { PermanentError } from "../errors.js";
-import { sha256Of } from "../fingerprint.js";
-import type { Operation } from "../operation.js";
+import { PermanentError } from "../base/errors.js";
+import { sha256Of } from "../base/fingerprint.js";
+import type { Operation } from "../base/operation.js";
 import { type Item, imageItem, itemKnownBy } from "./bundle/item.js";
 import { downloadVerified } from "./download.js";
 import { DownloadError, transfer } from "./http.js";

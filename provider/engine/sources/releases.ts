@@ -1,7 +1,7 @@
 // The layout of the Kubernetes release site, which a mirror repeats.
 import semver from "semver";
-import type { Operation } from "../operation.js";
-import type { Sources } from "../spec/sources.js";
+import type { Operation } from "../base/operation.js";
+import type { Sources } from "../base/outbound.js";
 import { InputError } from "../spec/validate.js";
 import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
 import { naming } from "./advice.js";

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import tls from "node:tls";
 import type { Dispatcher } from "undici";
-import { codeOf, messageOf } from "../errors.js";
-import type { Operation } from "../operation.js";
+import { codeOf, messageOf } from "../base/errors.js";
+import type { Operation } from "../base/operation.js";
 import { maskedUrl, proxyAuthorization, proxyInEnvironment } from "../spec/proxy.js";
 import { bypassesUrl, isOnLoopback } from "./no-proxy.js";
 

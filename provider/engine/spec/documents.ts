@@ -1,7 +1,7 @@
 // Inputs that are YAML, given as text or as the object.
 import { loadAll } from "js-yaml";
 import { z } from "zod";
-import { isRecord } from "./unknown.js";
+import { isRecord } from "../base/unknown.js";
 
 /** The one document in `value`. A parser's message would quote the text, which may be secret. */
 export function asDocument(value: unknown, context: z.core.$RefinementCtx): unknown {

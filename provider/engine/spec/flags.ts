@@ -3,7 +3,7 @@ import { z } from "zod";
 import { scalarText } from "./node-values.js";
 import { property, section } from "./properties.js";
 import { flag } from "./scalars.js";
-import { isRecord } from "./unknown.js";
+import { isRecord } from "../base/unknown.js";
 
 /** Without their dashes. A flag that is repeated has several values. */
 export type Flags = Readonly<Record<string, readonly string[]>>;

@@ -1,12 +1,12 @@
 import { isIPv6 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { Identity } from "../identity.js";
-import type { KeyPair } from "../kubeadm/certificates.js";
-import { readCertificates } from "../user-files.js";
+import type { Identity } from "./identity.js";
+import type { KeyPair } from "./user-files.js";
+import { readCertificates } from "./user-files.js";
 import { clusterSchema } from "./cluster.js";
 import { usesContainers } from "./drivers.js";
 import { type Property, propertiesOf } from "./properties.js";
-import { containsUnknown, UNKNOWN, valueAt } from "./unknown.js";
+import { containsUnknown, UNKNOWN, valueAt } from "../base/unknown.js";
 
 type Departure = Property & { readonly isKnown: boolean };
 

@@ -1,4 +1,4 @@
-import { fingerprint } from "../fingerprint.js";
+import { fingerprint } from "../base/fingerprint.js";
 
 /** Any text as a DNS label. One that has to be cut, or has no letters left, ends in a hash of the whole. */
 export function labelFrom(text: string, maxLength: number): string {

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { addressAt, type Family, familyOf, hostAndPort, overlap, prefixOf } from "../subnets.js";
+import { addressAt, type Family, familyOf, hostAndPort, overlap, prefixOf } from "../base/subnets.js";
 import { property, section } from "./properties.js";
 import { DNS_NAME, flag, integer, ipAddress, oneOf, portNumber, setOf, text } from "./scalars.js";
 

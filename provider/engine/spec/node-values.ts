@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { section } from "./properties.js";
 import { oneOf, text } from "./scalars.js";
-import { isRecord } from "./unknown.js";
+import { isRecord } from "../base/unknown.js";
 
 const NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const MEBIBYTE = 2 ** 20;
@@ -108,3 +108,9 @@ export const staticPods: z.ZodType<StaticPod[]> = z
   .array(staticPod, "must be a list of Pod objects.")
   .refine((pods) => new Set(pods.map((pod) => pod.metadata.name)).size === pods.length, "has one name twice.")
   .transform((pods) => pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)));
+
+export interface Limits {
+  readonly cpus?: number;
+  /** In bytes. */
+  readonly memory?: number;
+}

@@ -11,7 +11,7 @@ import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, integer, ipAddress, oneOf } from "./scalars.js";
 import { addressOf, type SshAccess, sshSchema } from "./ssh.js";
-import { isRecord } from "./unknown.js";
+import { isRecord } from "../base/unknown.js";
 
 export type Role = "control-plane" | "worker";
 

@@ -1,7 +1,7 @@
 // The values of the addons that the cluster serves itself, with no pod. Only a cluster's `addons` can have them.
 import { isIP } from "node:net";
 import { z } from "zod";
-import { addressesBetween, addressesWithin } from "../subnets.js";
+import { addressesBetween, addressesWithin } from "../base/subnets.js";
 import { property, section } from "./properties.js";
 import { flag, oneOf, portNumber, text } from "./scalars.js";
 

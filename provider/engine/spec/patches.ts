@@ -4,7 +4,7 @@ import { asDocument, type Fields } from "./documents.js";
 import { type Flags, flagsOf } from "./flags.js";
 import { section } from "./properties.js";
 import { oneOf } from "./scalars.js";
-import { isRecord, valueAt } from "./unknown.js";
+import { isRecord, valueAt } from "../base/unknown.js";
 
 const KINDS = [
   "ClusterConfiguration",

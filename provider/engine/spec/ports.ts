@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hostAndPort } from "../subnets.js";
+import { hostAndPort } from "../base/subnets.js";
 import { section } from "./properties.js";
 import { dnsLabel, ipAddress, keyedSet, oneOf, portNumber, text } from "./scalars.js";
 

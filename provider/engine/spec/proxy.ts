@@ -1,16 +1,10 @@
+import type { Proxy } from "../base/outbound.js";
 import { unescape as decode } from "node:querystring";
 import { z } from "zod";
 import { section } from "./properties.js";
 import { flag, textOrPath } from "./scalars.js";
-import { isRecord } from "./unknown.js";
+import { isRecord } from "../base/unknown.js";
 import { InputError } from "./validate.js";
-
-export interface Proxy {
-  /** For http URLs. It has a scheme, and its login is percent-encoded. */
-  readonly http?: string;
-  readonly https?: string;
-  readonly noProxy: string[];
-}
 
 const NOT_A_URL = 'must be the URL of an http or https proxy, such as "http://user:password@proxy.example.com:3128".';
 

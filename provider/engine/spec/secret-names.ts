@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Path } from "./unknown.js";
+import type { Path } from "../base/unknown.js";
 import { InputError } from "./validate.js";
 
 export const propertyAt = (path: Path): string =>

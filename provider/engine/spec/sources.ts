@@ -1,31 +1,14 @@
+import type { Sources } from "../base/outbound.js";
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../errors.js";
-import type { Operation } from "../operation.js";
-import { decodeText } from "../text.js";
-import { userPath } from "../user-path.js";
+import { messageOf } from "../base/errors.js";
+import type { Operation } from "../base/operation.js";
+import { decodeText } from "../base/text.js";
+import { userPath } from "../base/user-path.js";
 import { property, section } from "./properties.js";
 import { text } from "./scalars.js";
 import { InputError, parse } from "./validate.js";
-
-/** Where things are downloaded from, with the defaults filled in. */
-export interface Sources {
-  readonly releases: string;
-  readonly imageRepository?: string;
-  /** The URL of a mirror for each registry host. */
-  readonly images: Readonly<Record<string, string>>;
-  readonly packages?: string;
-  readonly baseImage: string;
-  readonly helm: string;
-  readonly vmImages: string;
-  readonly crio: string;
-  /** Stands for `https://github.com` in the URL of a release's file. */
-  readonly github: string;
-  readonly nvidia: string;
-  /** An absolute path. */
-  readonly bundle?: string;
-}
 
 export const UPSTREAM: Sources = {
   releases: "https://dl.k8s.io/release",

@@ -1,7 +1,7 @@
 // Previews load this file, so it stays clear of the SSH library.
 import { isIPv6 } from "node:net";
 import { z } from "zod";
-import { hostAndPort } from "../subnets.js";
+import { hostAndPort } from "../base/subnets.js";
 import { section } from "./properties.js";
 import { portNumber, text, textOrPath } from "./scalars.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PermanentError } from "../errors.js";
-import { containsUnknown, type Path, UNKNOWN, valueAt } from "./unknown.js";
+import { PermanentError } from "../base/errors.js";
+import { containsUnknown, type Path, UNKNOWN, valueAt } from "../base/unknown.js";
 
 /** Inputs that cannot be used. Each problem is a sentence that starts with the property's name. */
 export class InputError extends PermanentError {

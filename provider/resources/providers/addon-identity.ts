@@ -5,7 +5,7 @@ import type { Owner } from "../../engine/addons/live/ownership.js";
 import { type Placement, placementOf, stillApplies } from "../../engine/addons/placement.js";
 import { remove } from "../../engine/addons/remove.js";
 import { readContext } from "../../engine/kubernetes/kubeconfig.js";
-import type { Operation } from "../../engine/operation.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { type Checked, type Created, type Diffed, inPlace, type Props, type Provider } from "../provider.js";
 import { forgetUnrecorded, isUnbegun, isUnrecorded, noteUnbegun } from "../unrecorded.js";

@@ -3,8 +3,8 @@ import { dataRefusal, holdsData, immutableChanges } from "../../engine/addons/im
 import { isStorage } from "../../engine/addons/live/claims.js";
 import { observe } from "../../engine/addons/live/observe.js";
 import type { Manifest } from "../../engine/addons/manifest.js";
-import type { Operation } from "../../engine/operation.js";
-import { UNKNOWN } from "../../engine/spec/unknown.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";

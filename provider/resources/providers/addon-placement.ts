@@ -13,10 +13,10 @@ import {
   placementOf,
   stillApplies,
 } from "../../engine/addons/placement.js";
-import { fingerprint } from "../../engine/fingerprint.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
 import { type KubeContext, MissingFileError, readContext } from "../../engine/kubernetes/kubeconfig.js";
-import type { Operation } from "../../engine/operation.js";
-import { quoted } from "../../engine/shell-quoting.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { quoted } from "../../engine/base/shell-quoting.js";
 import { InputError } from "../../engine/spec/validate.js";
 import type { Props } from "../provider.js";
 import {

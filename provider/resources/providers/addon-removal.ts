@@ -4,11 +4,11 @@ import { mayBeShared, type Owner } from "../../engine/addons/live/ownership.js";
 import { type Session, UnreachableError } from "../../engine/addons/live/session.js";
 import { isVacant } from "../../engine/addons/placement.js";
 import { lossesOnRemoval } from "../../engine/addons/remove.js";
-import { type Consent, mayLoseData, refuseDataLoss } from "../../engine/data-loss.js";
+import { type Consent, mayLoseData, refuseDataLoss } from "../../engine/base/data-loss.js";
 import { MissingContextError, MissingFileError } from "../../engine/kubernetes/kubeconfig.js";
-import type { Operation } from "../../engine/operation.js";
-import { quoted } from "../../engine/shell-quoting.js";
-import { UNKNOWN } from "../../engine/spec/unknown.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { quoted } from "../../engine/base/shell-quoting.js";
+import { UNKNOWN } from "../../engine/base/unknown.js";
 import { typeToken } from "../dynamic-resource.js";
 import type { Props } from "../provider.js";
 import { withoutSecrets } from "./addon-secrets.js";
@@ -73,7 +73,7 @@ export async function isClusterGone(error: unknown, state: Props, operation: Ope
   }
   if (!(error instanceof UnreachableError)) return false;
   if (!state.__cluster) return error.nothingThere;
-  const { isLost } = await import("../../engine/cluster/life.js");
+  const { isLost } = await import("../../engine/cluster/lifecycle.js");
   return isLost(state.__cluster as LinkedCluster, operation);
 }
 

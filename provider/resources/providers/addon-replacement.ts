@@ -1,5 +1,5 @@
 // `replaceOnChanges` for an addon, whose state has its objects in place of some of its arguments.
-import { fromGzipBase64, toGzipBase64 } from "../../engine/gzip.js";
+import { fromGzipBase64, toGzipBase64 } from "../../engine/base/gzip.js";
 import type { Props } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { RENDERED_AWAY } from "./addon-check.js";

@@ -12,7 +12,7 @@ import {
 } from "../../engine/addons/manifests/schemas.js";
 import type { Rendered } from "../../engine/addons/render.js";
 import type { StoredSchemas } from "../../engine/addons/stored-schemas.js";
-import { isRecord, type Path } from "../../engine/spec/unknown.js";
+import { isRecord, type Path } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";
 

@@ -1,9 +1,9 @@
 // Keeps an addon's secrets out of previews, messages and unencrypted state.
 import { type Manifests, referenceTo } from "../../engine/addons/manifest.js";
 import { decodedData, fieldsThat, outermost, secretFields } from "../../engine/addons/secrets.js";
-import { messageOf } from "../../engine/errors.js";
-import { keysIn, redactor, stringsIn } from "../../engine/redaction.js";
-import { isRecord, type Path, valueAt } from "../../engine/spec/unknown.js";
+import { messageOf } from "../../engine/base/errors.js";
+import { keysIn, redactor, stringsIn } from "../../engine/base/redaction.js";
+import { isRecord, type Path, valueAt } from "../../engine/base/unknown.js";
 import { withSecrets } from "../envelope.js";
 import type { Props } from "../provider.js";
 

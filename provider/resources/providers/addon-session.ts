@@ -2,7 +2,7 @@
 import type { Addon } from "../../engine/addons/converge.js";
 import type { OtherAddons, Owner } from "../../engine/addons/live/ownership.js";
 import type { Session, Waiting } from "../../engine/addons/live/session.js";
-import type { Operation } from "../../engine/operation.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { flag, timeoutSeconds } from "../../engine/spec/scalars.js";
 import type { Props } from "../provider.js";
 import { otherAddons } from "./addon-others.js";

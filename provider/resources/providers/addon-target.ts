@@ -12,12 +12,12 @@ import {
   originOf,
   type Placement,
 } from "../../engine/addons/placement.js";
-import { PermanentError } from "../../engine/errors.js";
-import type { Identity } from "../../engine/identity.js";
+import { PermanentError } from "../../engine/base/errors.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import { type KubeContext, readContext } from "../../engine/kubernetes/kubeconfig.js";
-import type { Operation } from "../../engine/operation.js";
-import { containsUnknown } from "../../engine/spec/unknown.js";
-import { isPath } from "../../engine/user-files.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown } from "../../engine/base/unknown.js";
+import { isPath } from "../../engine/spec/user-files.js";
 import type { Props } from "../provider.js";
 
 export type LinkedCluster = Pick<Identity, "clusterId" | "driver" | "engine"> & { readonly kubeconfig: string };

@@ -1,8 +1,8 @@
 // The objects of a cluster's `addons`. They are rendered whenever they are needed, and the state has an outline.
 import { outlineClusterAddons, renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import type { Manifests } from "../../engine/addons/manifest.js";
-import { fingerprint } from "../../engine/fingerprint.js";
-import { isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import { isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import { asSecret } from "../envelope.js";
 import type { Props } from "../provider.js";
 import { orDefault } from "./cluster-version.js";

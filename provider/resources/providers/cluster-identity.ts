@@ -1,17 +1,17 @@
 // It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
-import { messageOf } from "../../engine/errors.js";
-import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/identity.js";
-import { componentsOf } from "../../engine/kubeadm/components.js";
-import type { Operation } from "../../engine/operation.js";
+import { messageOf } from "../../engine/base/errors.js";
+import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/spec/identity.js";
+import { componentsOf } from "../../engine/node/kubeadm/components.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { clusterProblems } from "../../engine/spec/cluster-problems.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { resolveSources } from "../../engine/spec/sources.js";
-import { containsUnknown } from "../../engine/spec/unknown.js";
+import { containsUnknown } from "../../engine/base/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
-import { readAuthority } from "../../engine/user-files.js";
+import { readAuthority } from "../../engine/spec/user-files.js";
 import {
   argumentsIn,
   type Checked,
@@ -58,7 +58,7 @@ const publicFacts = (identity: Identity): PublicFacts => ({
 const nameFor = ({ name }: ClusterSpec, inputs: Props): string =>
   name ?? labelFrom(String(inputs.__defaultName), DEFAULT_NAME_LENGTH);
 
-const life = (): Promise<typeof import("../../engine/cluster/life.js")> => import("../../engine/cluster/life.js");
+const life = (): Promise<typeof import("../../engine/cluster/lifecycle.js")> => import("../../engine/cluster/lifecycle.js");
 
 /** The resources that this run has checked against old inputs. */
 const checked = new Set<unknown>();
@@ -78,7 +78,7 @@ async function checkArguments(olds: Props, news: Props, operation: Operation): P
   // An authority that has expired since must not stand in the way of every preview.
   if (spec.security.certificateAuthority && isNew) readAuthority(spec.security.certificateAuthority, projectDirectory);
   if (spec.restoreFrom && isNew) {
-    await (await import("../../engine/cluster/snapshots/origin.js")).checkOrigin(
+    await (await import("../../engine/cluster/snapshots/restore-from.js")).checkOrigin(
       spec.restoreFrom,
       spec,
       version,

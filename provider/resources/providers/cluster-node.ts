@@ -7,19 +7,19 @@ import {
   type Wanted,
   type WantedNode,
   wantedNode,
-} from "../../engine/cluster/wanted.js";
-import { fingerprint } from "../../engine/fingerprint.js";
-import { keyOf, type Machine, type Reach } from "../../engine/hosts/machines/machine.js";
-import type { HostKeyPins } from "../../engine/hosts/ssh/host-keys.js";
-import type { Identity } from "../../engine/identity.js";
-import { KUBELET_KEYS } from "../../engine/kubeadm/components.js";
-import type { Operation } from "../../engine/operation.js";
+} from "../../engine/cluster/desired-state.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import { keyOf, type Machine, type Reach } from "../../engine/spec/machine.js";
+import type { HostKeyPins } from "../../engine/spec/machine.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import { KUBELET_KEYS } from "../../engine/node/kubeadm/components.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
 import { objectionToSeveral } from "../../engine/spec/drivers.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { clusterNodeSchema, MADE_NAME_LENGTH, nodeProblems } from "../../engine/spec/node.js";
 import { machineKey, sshSchema } from "../../engine/spec/ssh.js";
-import { containsUnknown, UNKNOWN, valueAt } from "../../engine/spec/unknown.js";
+import { containsUnknown, UNKNOWN, valueAt } from "../../engine/base/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { asSecret } from "../envelope.js";
 import {

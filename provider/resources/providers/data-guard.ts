@@ -1,10 +1,10 @@
 // Tells a replacement from a destroy, and finds today's `allowDataLoss`. `delete` is given neither, but one provider
 // process serves a whole run, and Pulumi checks every resource that the program still has before it deletes any.
-import type { Ending } from "../../engine/cluster/keep-data.js";
-import { DataLossError } from "../../engine/data-loss.js";
-import type { Identity } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
-import { containsUnknown, UNKNOWN } from "../../engine/spec/unknown.js";
+import type { Ending } from "../../engine/cluster/data-guard.js";
+import { DataLossError } from "../../engine/base/data-loss.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { identityIn, partOf } from "./surroundings.js";
@@ -58,7 +58,7 @@ export async function warningIf(isUncertain: boolean, operation: Operation, guar
 }
 
 async function guard(identity: Identity, ending: Declared, operation: Operation): Promise<void> {
-  const { guardCluster } = await import("../../engine/cluster/keep-data.js");
+  const { guardCluster } = await import("../../engine/cluster/data-guard.js");
   await warningIf(ending.isUncertain ?? false, operation, guardCluster(identity, ending, operation));
 }
 
@@ -119,7 +119,7 @@ async function isPoweredDown(identity: Identity, news: Props, operation: Operati
   if (!spec?.kubernetes || spec.state === "running") return false;
   const [{ openCluster }, { listedMachines }] = await Promise.all([
     import("../../engine/cluster/cluster.js"),
-    import("../../engine/cluster/wanted.js"),
+    import("../../engine/cluster/desired-state.js"),
   ]);
   const reach = {
     wanted: [],

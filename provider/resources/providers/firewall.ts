@@ -1,5 +1,5 @@
 // Machines can need new firewall rules though the program is the same.
-import type { Identity } from "../../engine/identity.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import type { Props } from "../provider.js";
 import { identityIn } from "./surroundings.js";
 

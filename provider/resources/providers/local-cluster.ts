@@ -7,18 +7,18 @@ import {
   namesIn,
   refuseMovedApi,
   withNames,
-} from "../../engine/cluster/respelling.js";
-import { listedMachines } from "../../engine/cluster/wanted.js";
-import type { WholeCluster } from "../../engine/cluster/whole.js";
-import { fingerprint } from "../../engine/fingerprint.js";
-import type { HostKeyPins } from "../../engine/hosts/ssh/host-keys.js";
-import type { Identity } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
+} from "../../engine/cluster/node-names.js";
+import { listedMachines } from "../../engine/cluster/desired-state.js";
+import type { WholeCluster } from "../../engine/cluster/reconcile.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import type { HostKeyPins } from "../../engine/spec/machine.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { askedDriver } from "../../engine/spec/drivers.js";
 import { departuresFrom } from "../../engine/spec/identity-changes.js";
 import { changedProperties } from "../../engine/spec/properties.js";
-import { UNKNOWN } from "../../engine/spec/unknown.js";
+import { UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { objectionToMove } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
@@ -44,7 +44,7 @@ import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
 import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
 
-const whole = (): Promise<typeof import("../../engine/cluster/whole.js")> => import("../../engine/cluster/whole.js");
+const whole = (): Promise<typeof import("../../engine/cluster/reconcile.js")> => import("../../engine/cluster/reconcile.js");
 
 const file = (): Promise<typeof import("./kubeconfig-file.js")> => import("./kubeconfig-file.js");
 
@@ -275,7 +275,7 @@ export const provider: Provider = {
   },
 
   async delete(operation, _id, state): Promise<void> {
-    const { removeHosts } = await import("../../engine/cluster/life.js");
+    const { removeHosts } = await import("../../engine/cluster/lifecycle.js");
     const { identity, reach, spec } = describe(state.__args as Props, state, {}, state);
     await removeHosts(
       identity,

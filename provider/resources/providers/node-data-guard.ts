@@ -1,10 +1,10 @@
 // When a `ClusterNode` may take its host's data along.
 import type { Cluster } from "../../engine/cluster/cluster.js";
-import type { Wanted } from "../../engine/cluster/wanted.js";
-import { DataLossError, refuseDataLoss } from "../../engine/data-loss.js";
-import type { Identity } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
-import { containsUnknown, valueAt } from "../../engine/spec/unknown.js";
+import type { Wanted } from "../../engine/cluster/desired-state.js";
+import { DataLossError, refuseDataLoss } from "../../engine/base/data-loss.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown, valueAt } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 import { declaredCluster, guardReplacement, mayBeSpared, warningIf, wasChecked } from "./data-guard.js";
 import { withoutSecrets } from "./redaction.js";
@@ -64,7 +64,7 @@ export async function warnOfReplacement(leaving: Leaving, operation: Operation):
 export async function removeNode(leaving: Leaving, operation: Operation): Promise<void> {
   const [{ converge }, { ClusterDownError }] = await Promise.all([
     import("../../engine/cluster/converge.js"),
-    import("../../engine/cluster/planning/reach.js"),
+    import("../../engine/cluster/planning/start.js"),
   ]);
   const { inputs, wanted } = leaving;
   const cluster = clusterOf(leaving);

@@ -1,7 +1,7 @@
 // Whether an edit to a `ClusterNode`'s `ssh` leads to another machine.
-import { keyOf, type Machine, type Reach } from "../../engine/hosts/machines/machine.js";
-import type { Identity } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
+import { keyOf, type Machine, type Reach } from "../../engine/spec/machine.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { InputError } from "../../engine/spec/validate.js";
 
 /** Asks the machine. `reach` is the node's as it was, and `machine` is absent while the way to it is unknown. */
@@ -15,7 +15,7 @@ export async function isAnotherMachine(
     operation.warn("ssh: it is not known yet. If it leads to another machine, the node will be replaced.");
     return false;
   }
-  const { recognise } = await import("../../engine/hosts/machines/recognition.js");
+  const { recognise } = await import("../../engine/drivers/machines/recognition.js");
   const [node] = await recognise(identity, { wanted: [machine], others, hostKeys }, operation);
   if (node && node.owner !== machine.owner)
     throw new InputError([`ssh: ${keyOf(machine)} is another resource's node, ${node.name}. Use another machine.`]);

@@ -1,11 +1,11 @@
 // Keeps a cluster's and a node's secrets out of messages.
 import { loadAll } from "js-yaml";
-import { messageOf } from "../../engine/errors.js";
-import type { Operation } from "../../engine/operation.js";
-import { keysIn, redactor, stringsIn } from "../../engine/redaction.js";
+import { messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { keysIn, redactor, stringsIn } from "../../engine/base/redaction.js";
 import { isPropertyName } from "../../engine/spec/properties.js";
 import { passwordsIn, proxySchema } from "../../engine/spec/proxy.js";
-import { type Path, valueAt } from "../../engine/spec/unknown.js";
+import { type Path, valueAt } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 import { identityIn } from "./surroundings.js";
 

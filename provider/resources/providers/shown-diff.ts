@@ -1,6 +1,6 @@
 // What a preview shows of a `diff`. Left to itself, Pulumi shows our bookkeeping among an edit's changes, and prints
 // every input for a replacement or for an update that no edit has caused.
-import type { Operation } from "../../engine/operation.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { revealed } from "../concealed.js";
 import { type DetailedDiff, takeRequest } from "../diff-protocol.js";
 import { type Change, changesBetween } from "../input-changes.js";

@@ -1,19 +1,20 @@
 // Checks a cluster's arguments against the user's machine, and notes what they stand for there.
 // A preview must work with no engine, so what needs one is skipped then. `up` checks it again.
-import { fingerprint } from "../../engine/fingerprint.js";
-import { type EngineAddress, engineAddresses, thisMachine } from "../../engine/hosts/docker/discovery.js";
-import type { Engine } from "../../engine/hosts/docker/engine.js";
-import { locateMounts, mountProblems } from "../../engine/hosts/docker/mount-sources.js";
-import { shareProblems } from "../../engine/hosts/qemu/shares.js";
-import type { Identity } from "../../engine/identity.js";
-import type { Operation } from "../../engine/operation.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import { engineAddresses, thisMachine } from "../../engine/drivers/docker/discovery.js";
+import type { EngineAddress } from "../../engine/spec/identity.js";
+import type { Engine } from "../../engine/drivers/docker/engine.js";
+import { locateMounts, mountProblems } from "../../engine/drivers/docker/mount-sources.js";
+import { shareProblems } from "../../engine/drivers/qemu/shares.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, portClaims } from "../../engine/spec/cluster.js";
 import { isArchive } from "../../engine/spec/images.js";
 import type { Mount } from "../../engine/spec/mounts.js";
 import { collide } from "../../engine/spec/ports.js";
-import { containsUnknown, isRecord, UNKNOWN } from "../../engine/spec/unknown.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
-import { readTrusted } from "../../engine/user-files.js";
+import { readTrusted } from "../../engine/spec/user-files.js";
 import type { Props } from "../provider.js";
 
 export const identityIn = ({ __identity }: Props): Identity | undefined =>
@@ -26,8 +27,8 @@ export function partOf(inputs: Props, ...keys: (keyof ClusterSpec)[]): ClusterSp
 }
 
 async function engineFor(inputs: Props, { env }: Operation): Promise<Engine | undefined> {
-  const { findEngine } = await import("../../engine/hosts/docker/engine.js");
-  const { reconnect } = await import("../../engine/hosts/docker/reconnect.js");
+  const { findEngine } = await import("../../engine/drivers/docker/engine.js");
+  const { reconnect } = await import("../../engine/drivers/docker/reconnect.js");
   const [identity, kind] = [identityIn(inputs), inputs.driver === "podman" ? ("podman" as const) : undefined];
   return (identity?.engine ? reconnect(identity, env) : findEngine(env, kind)).catch(() => undefined);
 }
@@ -62,7 +63,7 @@ export async function checkPorts(olds: Props, news: Props, name: string, operati
   const added = wanted.filter((claim) => !held.some((other) => collide(claim, other)));
   const engine = added.length > 0 && (await engineFor(news, operation));
   if (!engine) return;
-  const { requireFreePorts } = await import("../../engine/hosts/docker/port-holders.js");
+  const { requireFreePorts } = await import("../../engine/drivers/docker/port-holders.js");
   await requireFreePorts(engine, added, name);
 }
 
@@ -76,8 +77,8 @@ export async function imageContents(
   const sources = partOf({ images: given }, "images")?.images;
   if (!sources?.length) return sources ? undefined : UNKNOWN;
   const [{ absenceOf, identify }, { imageId }] = await Promise.all([
-    import("../../engine/images/identify.js"),
-    import("../../engine/hosts/docker/local-images.js"),
+    import("../../engine/node/images/identify.js"),
+    import("../../engine/drivers/docker/local-images.js"),
   ]);
   const engine = sources.every(isArchive) ? undefined : await engineFor(inputs, operation);
   const store = {

@@ -2,7 +2,7 @@ import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { LIMITS } from "../../../provider/engine/addons/manifests/limits.js";
-import { toYaml } from "../../../provider/engine/yaml.js";
+import { toYaml } from "../../../provider/engine/base/yaml.js";
 import { configMap, rendered } from "../../support/addons.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { scratchFolder } from "../../support/scratch.js";

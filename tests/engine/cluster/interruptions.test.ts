@@ -1,6 +1,6 @@
 // Every point at which a change can be cut short, one at a time, on the model.
 import { expect } from "chai";
-import { suppliesOf, wantedNode } from "../../../provider/engine/cluster/wanted.js";
+import { suppliesOf, wantedNode } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { VERSION } from "./model.js";

@@ -1,13 +1,13 @@
 // Hosts, etcd and the API as plain data, on which steps have their effects one by one.
 import type { Observed } from "../../../provider/engine/cluster/observe.js";
-import { publishedFor } from "../../../provider/engine/cluster/published.js";
+import { publishedFor } from "../../../provider/engine/cluster/uploaded-config.js";
 import type { Step } from "../../../provider/engine/cluster/step.js";
-import { hostFingerprint } from "../../../provider/engine/cluster/wanted.js";
-import { fingerprint } from "../../../provider/engine/fingerprint.js";
+import { hostFingerprint } from "../../../provider/engine/cluster/desired-state.js";
+import { fingerprint } from "../../../provider/engine/base/fingerprint.js";
 import { dnsAfter } from "../../../provider/engine/kubernetes/coredns.js";
 import { cordonPatch, marksPatch } from "../../../provider/engine/kubernetes/nodes.js";
-import { runtimeMark } from "../../../provider/engine/preparation/equipment.js";
-import { UNFINISHED } from "../../../provider/engine/preparation/record.js";
+import { runtimeMark } from "../../../provider/engine/node/host-config.js";
+import { UNFINISHED } from "../../../provider/engine/node/record.js";
 
 export const VERSION = "1.34.3";
 export const CLUSTER_ID = "model";

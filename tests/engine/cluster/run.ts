@@ -1,7 +1,7 @@
 // The planner's rounds, on the model.
 import { plan } from "../../../provider/engine/cluster/plan.js";
 import { nameOf } from "../../../provider/engine/cluster/step.js";
-import { wantedCluster } from "../../../provider/engine/cluster/wanted.js";
+import { wantedCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";

@@ -9,7 +9,7 @@ import {
   proxySchema,
   trustedCaCertificates,
 } from "../../../provider/engine/spec/proxy.js";
-import { UNKNOWN } from "../../../provider/engine/spec/unknown.js";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { validate } from "../../../provider/engine/spec/validate.js";
 
 const read = (inputs: object) => validate(section({ proxy: proxySchema, trustedCaCertificates }), inputs);

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { pullRoutes } from "../../../provider/engine/cluster/pulls.js";
-import { suppliesOf, wantedCluster } from "../../../provider/engine/cluster/wanted.js";
-import { locateMounts, mountProblems } from "../../../provider/engine/hosts/docker/mount-sources.js";
+import { pullRoutes } from "../../../provider/engine/cluster/registries.js";
+import { suppliesOf, wantedCluster } from "../../../provider/engine/cluster/desired-state.js";
+import { locateMounts, mountProblems } from "../../../provider/engine/drivers/docker/mount-sources.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { fullImageName } from "../../../provider/engine/spec/images.js";
-import { UNKNOWN } from "../../../provider/engine/spec/unknown.js";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
 

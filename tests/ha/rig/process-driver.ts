@@ -3,19 +3,20 @@ import { type ChildProcess, execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Backend, haproxyConfiguration } from "../../../provider/engine/gateway/haproxy.js";
-import type { Driver, HostRequest, HostState } from "../../../provider/engine/hosts/driver.js";
-import { execute, writeFiles } from "../../../provider/engine/hosts/host.js";
+import { haproxyConfiguration } from "../../../provider/engine/drivers/docker/haproxy.js";
+import type { Backend } from "../../../provider/engine/drivers/driver.js";
+import type { Driver, HostRequest, HostState } from "../../../provider/engine/drivers/driver.js";
+import { execute, writeFiles } from "../../../provider/engine/transport/host.js";
 import {
   API_PORT,
   addressesOf,
   FIRST_NODE_SLOT,
   type Identity,
   internalEndpoint,
-} from "../../../provider/engine/identity.js";
-import { agentFiles, nodeFiles } from "../../../provider/engine/preparation/node-files.js";
-import { PATHS } from "../../../provider/engine/preparation/paths.js";
-import { waitFor } from "../../../provider/engine/waiting.js";
+} from "../../../provider/engine/spec/identity.js";
+import { agentFiles, nodeFiles } from "../../../provider/engine/node/node-files.js";
+import { PATHS } from "../../../provider/engine/node/paths.js";
+import { waitFor } from "../../../provider/engine/base/waiting.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
 import { patience } from "../../support/patience.js";

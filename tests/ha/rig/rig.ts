@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { globSync } from "tinyglobby";
-import { createAuthority, issueClient } from "../../../provider/engine/kubeadm/certificates.js";
+import { createAuthority, issueClient } from "../../../provider/engine/node/kubeadm/certificates.js";
 import { resolveSources } from "../../../provider/engine/spec/sources.js";
 import { installRig, labObstacle, recipe } from "../../lab/build.js";
 import { sampleIdentity } from "../../support/identity.js";

@@ -2,7 +2,7 @@
 import { PROVISIONER } from "../../../agent/contract.js";
 import type { CatalogName, ClusterAddonName } from "../../spec/addon-set.js";
 import { loadBalancerValues, registryHosts, registryValues, storageValues } from "../../spec/own-addons.js";
-import { toYaml } from "../../yaml.js";
+import { toYaml } from "../../base/yaml.js";
 import { type CatalogEntry, catalogEntry } from "./entry.js";
 import { allow, FOLLOW, forAgents } from "./objects/access.js";
 

@@ -1,7 +1,7 @@
 // Gives Helm the proxy and the authorities that our own downloads use.
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Operation } from "../../operation.js";
+import type { Operation } from "../../base/operation.js";
 import { noProxyVariable } from "../../sources/no-proxy.js";
 import { TRUST_ADVICE, withUsualAuthorities } from "../../sources/route.js";
 

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import semver from "semver";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 import { ApiError } from "../../kubernetes/client.js";
 import { groupOf } from "../manifest.js";
 import { LIMITS } from "../manifests/limits.js";

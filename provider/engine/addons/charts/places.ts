@@ -1,7 +1,7 @@
 // Finds the fields that generated values land in, by their usual spellings.
-import { sha256Of } from "../../fingerprint.js";
-import { inBase64 } from "../../redaction.js";
-import { type Path, valueAt } from "../../spec/unknown.js";
+import { sha256Of } from "../../base/fingerprint.js";
+import { inBase64 } from "../../base/redaction.js";
+import { type Path, valueAt } from "../../base/unknown.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
 import { leavesOf } from "../secrets.js";
 import { type Generated, idOf, natureOf } from "./generated.js";

@@ -1,6 +1,6 @@
 // What Helm would keep in a release. With it the last rendering can be made again, byte for byte and with no cluster.
-import { fromGzipBase64, toGzipBase64 } from "../../gzip.js";
-import type { Path } from "../../spec/unknown.js";
+import { fromGzipBase64, toGzipBase64 } from "../../base/gzip.js";
+import type { Path } from "../../base/unknown.js";
 import type { Apis } from "./capabilities.js";
 import type { Generated } from "./generated.js";
 

@@ -1,5 +1,5 @@
 // Turns a template's calls of varying functions into calls of their stand-ins. Every line stays where it is.
-import { fingerprint } from "../../fingerprint.js";
+import { fingerprint } from "../../base/fingerprint.js";
 import { MAY_VARY, standInFor, VARYING } from "./functions.js";
 
 const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\x60[^\x60]*\x60`;

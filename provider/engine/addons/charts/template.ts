@@ -2,12 +2,12 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fingerprint, sha256Of } from "../../fingerprint.js";
-import type { Operation } from "../../operation.js";
+import { fingerprint, sha256Of } from "../../base/fingerprint.js";
+import type { Operation } from "../../base/operation.js";
 import { InputError } from "../../spec/validate.js";
-import { decodeText } from "../../text.js";
-import { isFile } from "../../user-path.js";
-import { toJson } from "../../yaml.js";
+import { decodeText } from "../../base/text.js";
+import { isFile } from "../../base/user-path.js";
+import { toJson } from "../../base/yaml.js";
 import { inMebibytes, LIMITS } from "../manifests/limits.js";
 import type { Declared } from "../manifests/objects.js";
 import type { NamedText } from "../manifests/pieces.js";

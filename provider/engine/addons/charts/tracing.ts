@@ -1,5 +1,5 @@
 // A chart may change a password past recognition. Where it lands is then found by rendering with another.
-import { valueAt } from "../../spec/unknown.js";
+import { valueAt } from "../../base/unknown.js";
 import { byCall, type Generated, idOf, natureOf } from "./generated.js";
 import { type Field, fieldsOf, type Hints, heldBy, isChecksum, textAt, withPlaces } from "./places.js";
 import type { Conditions, Output, Renderer } from "./template.js";

@@ -1,8 +1,8 @@
 // Helm is given copies of `valueYamlFiles`, since those may be URLs or in another encoding.
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { messageOf } from "../../errors.js";
-import type { Operation } from "../../operation.js";
+import { messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
 import { nameOfUrl } from "../../sources/bundle/item.js";
 import { InputError } from "../../spec/validate.js";
 import { parseDocuments } from "../manifests/documents.js";

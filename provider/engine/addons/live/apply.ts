@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { inParallel } from "../../parallel.js";
+import { inParallel } from "../../base/parallel.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
 import type { Stage } from "../order.js";
 import { awaitObjects, awaitWebhooks } from "./await-ready.js";

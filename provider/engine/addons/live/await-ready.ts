@@ -1,11 +1,11 @@
-import { PermanentError } from "../../errors.js";
+import { PermanentError } from "../../base/errors.js";
 import { hasStatus } from "../../kubernetes/client.js";
-import { listOfProblems } from "../../parallel.js";
-import { waitFor } from "../../waiting.js";
+import { listOfProblems } from "../../base/parallel.js";
+import { waitFor } from "../../base/waiting.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
-import { podTrouble } from "./pod-trouble.js";
+import { podTrouble } from "./pod-failure.js";
 import { type Obstacle, obstacleTo, promisesReady } from "./readiness.js";
 import type { Session } from "./session.js";
 

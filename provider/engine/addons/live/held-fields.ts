@@ -1,5 +1,5 @@
 // An apply names every declared field. Those that are not being edited are given the value that they have now.
-import { isRecord } from "../../spec/unknown.js";
+import { isRecord } from "../../base/unknown.js";
 import { type Edits, editsAt, isSharedMap, itemIds } from "../edits.js";
 import type { Manifest } from "../manifest.js";
 import { isFilledByController } from "./controllers.js";

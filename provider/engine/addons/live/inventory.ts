@@ -1,5 +1,5 @@
 // A ConfigMap lists what an addon may have made. It is written before the objects, so a killed run loses none.
-import { fromGzipBase64, toGzipBase64 } from "../../gzip.js";
+import { fromGzipBase64, toGzipBase64 } from "../../base/gzip.js";
 import { unlessForbidden } from "../../kubernetes/client.js";
 import type { Generated } from "../charts/generated.js";
 import type { Edits } from "../edits.js";

@@ -1,6 +1,6 @@
 // Reads `metadata.managedFields`: who last set each field, and how the server merges it.
 import { FIELD_MANAGER } from "../../kubernetes/client.js";
-import { isRecord } from "../../spec/unknown.js";
+import { isRecord } from "../../base/unknown.js";
 import { keyValue } from "../edits.js";
 import { listAt, type Manifest } from "../manifest.js";
 

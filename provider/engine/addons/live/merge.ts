@@ -1,5 +1,5 @@
 // What `kubectl apply` would make of a live object, for the edits that server-side apply cannot express.
-import { isRecord } from "../../spec/unknown.js";
+import { isRecord } from "../../base/unknown.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { type Edits, editsAt, itemIds } from "../edits.js";
 import type { Manifest } from "../manifest.js";

@@ -1,7 +1,7 @@
-import { PermanentError } from "../../errors.js";
-import { fingerprint } from "../../fingerprint.js";
-import { listOfProblems } from "../../parallel.js";
-import { quoted } from "../../shell-quoting.js";
+import { PermanentError } from "../../base/errors.js";
+import { fingerprint } from "../../base/fingerprint.js";
+import { listOfProblems } from "../../base/parallel.js";
+import { quoted } from "../../base/shell-quoting.js";
 import { kubectlArguments, listAt, type Manifest, refersTo } from "../manifest.js";
 import { type Inventory, readInventory } from "./inventory.js";
 import { type Observed, urlOf } from "./observe.js";

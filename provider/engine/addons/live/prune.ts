@@ -1,5 +1,5 @@
-import { DataLossError } from "../../data-loss.js";
-import { inParallel } from "../../parallel.js";
+import { DataLossError } from "../../base/data-loss.js";
+import { inParallel } from "../../base/parallel.js";
 import { isKept } from "../hooks.js";
 import {
   byKey,
@@ -23,7 +23,7 @@ import { locate, type Observed, observe } from "./observe.js";
 import { disown, isOwnedBy, isSameStack, mayBeShared, type OtherAddons, type Owner, ownerOf } from "./ownership.js";
 import type { Session } from "./session.js";
 import { sharerOf } from "./shared.js";
-import { tenantOf } from "./tenants.js";
+import { tenantOf } from "./dependents.js";
 
 /** The cluster never lets go of these. */
 const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$/;

@@ -1,5 +1,5 @@
-import { DataLossError } from "../../data-loss.js";
-import { messageOf } from "../../errors.js";
+import { DataLossError } from "../../base/data-loss.js";
+import { messageOf } from "../../base/errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
 import { CRD, type Manifests, type ObjectReference, referenceTo, refersTo, stubOf, typeOf } from "../manifest.js";
 import { awaitObjects } from "./await-ready.js";

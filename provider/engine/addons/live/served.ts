@@ -1,5 +1,5 @@
-import { PermanentError } from "../../errors.js";
-import { waitFor } from "../../waiting.js";
+import { PermanentError } from "../../base/errors.js";
+import { waitFor } from "../../base/waiting.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { keyOf, type Manifest, typeOf } from "../manifest.js";
 import type { Session } from "./session.js";

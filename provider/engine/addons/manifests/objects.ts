@@ -1,5 +1,5 @@
 // From documents to objects in one spelling, so that equal meanings compare equal.
-import { isRecord, UNKNOWN } from "../../spec/unknown.js";
+import { isRecord, UNKNOWN } from "../../base/unknown.js";
 import { InputError } from "../../spec/validate.js";
 import { isBuiltIn, isNamespaced } from "../built-in-kinds.js";
 import { CRD, definedType, field, keyOf, type Manifest, type Manifests, typeOf } from "../manifest.js";

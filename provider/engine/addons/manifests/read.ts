@@ -1,5 +1,5 @@
 // From text to declared objects. A large CRD whose text is as in the last run is not parsed again.
-import { fingerprint, sha256Of } from "../../fingerprint.js";
+import { fingerprint, sha256Of } from "../../base/fingerprint.js";
 import { CRD, type Manifest, type Manifests, typeOf } from "../manifest.js";
 import { parsePiece } from "./documents.js";
 import { type Declared, objectsIn, Tally } from "./objects.js";

@@ -1,6 +1,6 @@
 // Schemas are nearly all of a CRD's weight. Previews and states have a line in place of each large one.
-import { fingerprint } from "../../fingerprint.js";
-import { isRecord, type Path, UNKNOWN } from "../../spec/unknown.js";
+import { fingerprint } from "../../base/fingerprint.js";
+import { isRecord, type Path, UNKNOWN } from "../../base/unknown.js";
 import { CRD, field, keyOf, listAt, type Manifest, type Manifests, typeOf } from "../manifest.js";
 
 /** As JSON. A smaller schema stays, so that a preview shows its fields. */

@@ -7,8 +7,8 @@ import {
   type ScalarTagDefinition,
   type Schema,
 } from "js-yaml";
-import { isRecord } from "../../spec/unknown.js";
-import { NUMBER_STARTS, readFloat, readInteger } from "../../yaml-numbers.js";
+import { isRecord } from "../../base/unknown.js";
+import { NUMBER_STARTS, readFloat, readInteger } from "../../base/yaml-numbers.js";
 import { LIMITS } from "./limits.js";
 
 const PREFIX = "tag:yaml.org,2002:";

@@ -1,10 +1,10 @@
-import { connectTo } from "../../hosts/machines/admission.js";
-import type { Reach } from "../../hosts/machines/machine.js";
-import type { Identity } from "../../identity.js";
-import type { Operation } from "../../operation.js";
-import { readFirewallFacts } from "../../preparation/firewall-facts.js";
-import { withDeadline } from "../../waiting.js";
-import { addressesToApi } from "./wanted.js";
+import { connectTo } from "../../drivers/machines/preflight.js";
+import type { Reach } from "../../spec/machine.js";
+import type { Identity } from "../../spec/identity.js";
+import type { Operation } from "../../base/operation.js";
+import { readFirewallFacts } from "../../node/firewall-facts.js";
+import { withDeadline } from "../../base/waiting.js";
+import { addressesToApi } from "./desired.js";
 
 const ANSWER_SECONDS = 15;
 

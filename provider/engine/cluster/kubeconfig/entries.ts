@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { contextName, endpoint, type Identity } from "../../identity.js";
+import { contextName, endpoint, type Identity } from "../../spec/identity.js";
 import type { Fields } from "../../spec/documents.js";
 import type { KubeconfigFile } from "../../spec/kubeconfig-file.js";
 import { InputError } from "../../spec/validate.js";

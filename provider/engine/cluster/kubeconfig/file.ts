@@ -5,12 +5,12 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseDocuments } from "../../addons/manifests/documents.js";
-import { codeOf, messageOf, PermanentError } from "../../errors.js";
-import type { Operation } from "../../operation.js";
-import { isRecord } from "../../spec/unknown.js";
+import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
+import { isRecord } from "../../base/unknown.js";
 import { InputError } from "../../spec/validate.js";
-import { decodeText } from "../../text.js";
-import { userPath } from "../../user-path.js";
+import { decodeText } from "../../base/text.js";
+import { userPath } from "../../base/user-path.js";
 import { rewritten } from "./rewrite.js";
 
 export const LISTS = { clusters: "cluster", users: "user", contexts: "context" } as const;

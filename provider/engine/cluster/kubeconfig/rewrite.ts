@@ -11,8 +11,8 @@ import {
 } from "js-yaml";
 import { parseLeniently } from "../../addons/manifests/documents.js";
 import { kubernetesSchema } from "../../addons/manifests/yaml-schema.js";
-import { isRecord } from "../../spec/unknown.js";
-import { toYaml } from "../../yaml.js";
+import { isRecord } from "../../base/unknown.js";
+import { toYaml } from "../../base/yaml.js";
 
 type Pair = MappingNode["items"][number];
 

@@ -1,9 +1,9 @@
-import { PermanentError } from "../../errors.js";
+import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
 import { dnsFor } from "./configure.js";
-import { hostsFor, joinWorker } from "./grow.js";
-import { START_OVER } from "./refusals.js";
-import { hasJoined, isHalfMade, type Situation } from "./situation.js";
+import { hostsFor, joinWorker } from "./scale-up.js";
+import { START_OVER } from "./guards.js";
+import { hasJoined, isHalfMade, type Situation } from "./plan-input.js";
 
 /** The first control plane, with the workers joining as soon as it answers. */
 export function bootstrap(situation: Situation): Step[] {

@@ -1,12 +1,12 @@
 // Settings that change in place.
 import { isDeepStrictEqual } from "node:util";
-import { fingerprint } from "../../fingerprint.js";
+import { fingerprint } from "../../base/fingerprint.js";
 import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
 import { marksPatch } from "../../kubernetes/nodes.js";
-import { publishedFor } from "../published.js";
+import { publishedFor } from "../uploaded-config.js";
 import type { Step } from "../step.js";
-import { type ClusterSettings, hostFingerprint } from "../wanted.js";
-import { hasJoined, type Situation } from "./situation.js";
+import { type ClusterSettings, hostFingerprint } from "../desired-state.js";
+import { hasJoined, type Situation } from "./plan-input.js";
 
 export function recordSettings({ wanted: { settings }, observed }: Situation): Step[] {
   if (!settings || fingerprint(settings) === fingerprint(observed.api?.settings ?? {})) return [];

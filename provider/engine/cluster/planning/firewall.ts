@@ -1,5 +1,5 @@
 import type { Step } from "../step.js";
-import type { Situation } from "./situation.js";
+import type { Situation } from "./plan-input.js";
 
 /** For after a machine has come or gone. Containers have no firewall. */
 export const updatingFirewalls = ({ facts: { firewalls } }: Situation, after: readonly Step[]): Step[] =>

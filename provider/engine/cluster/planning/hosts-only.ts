@@ -1,9 +1,9 @@
 // `kubernetes: false`, and the way back from it.
-import { PermanentError } from "../../errors.js";
+import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
-import { hostsFor } from "./grow.js";
-import { refitOf, withPreparation } from "./refit.js";
-import { hasJoined, type Situation } from "./situation.js";
+import { hostsFor } from "./scale-up.js";
+import { refitOf, withPreparation } from "./recreate.js";
+import { hasJoined, type Situation } from "./plan-input.js";
 
 /** All at once, in both directions: etcd needs its majority. */
 export function suspend({ wanted, observed, own }: Situation): Step[] {

@@ -1,7 +1,7 @@
-import { refuseDataLoss } from "../../data-loss.js";
+import { refuseDataLoss } from "../../base/data-loss.js";
 import { describeData } from "../../kubernetes/volumes.js";
-import { consentIn } from "./keep-data.js";
-import type { Situation } from "./situation.js";
+import { consentIn } from "./data-guard.js";
+import type { Situation } from "./plan-input.js";
 
 /**
  * A machine that answers without our claim was reinstalled, or is another at the same address. Then the node's data is

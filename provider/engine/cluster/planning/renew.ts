@@ -1,5 +1,5 @@
 import type { Step } from "../step.js";
-import { hasJoined, planeOf, type Situation } from "./situation.js";
+import { hasJoined, planeOf, type Situation } from "./plan-input.js";
 
 /** Needs no API, and happens on all nodes at once: etcd's members may not reach each other until it has. */
 export function renew(situation: Situation): Step[] {

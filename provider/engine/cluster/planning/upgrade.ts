@@ -3,8 +3,8 @@ import semver from "semver";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
 import { configureControlPlanes, publish, tuneDns } from "./configure.js";
-import { canMovePods } from "./shrink.js";
-import { hasJoined, planeOf, type Situation, versionOf } from "./situation.js";
+import { canMovePods } from "./scale-down.js";
+import { hasJoined, planeOf, type Situation, versionOf } from "./plan-input.js";
 
 const isBefore = (version: string) => (host: ObservedHost) => semver.lt(versionOf(host), version);
 

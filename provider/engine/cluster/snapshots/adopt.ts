@@ -3,8 +3,8 @@ import { affinityTo, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } 
 import { markInventoriesRestored } from "../../addons/live/inventory.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
-import { inParallel } from "../../parallel.js";
-import { waitFor } from "../../waiting.js";
+import { inParallel } from "../../base/parallel.js";
+import { waitFor } from "../../base/waiting.js";
 import type { Context } from "../steps/context.js";
 
 /** A volume's node cannot be edited, so the object is made again. Its claim binds to it by name. */

@@ -1,8 +1,8 @@
-import type { HostState } from "../../hosts/driver.js";
-import { adminConnection } from "../../identity.js";
+import type { HostState } from "../../drivers/driver.js";
+import { adminConnection } from "../../spec/identity.js";
 import { KubernetesClient } from "../../kubernetes/client.js";
-import type { Operation } from "../../operation.js";
-import type { Patience } from "../../waiting.js";
+import type { Operation } from "../../base/operation.js";
+import type { Patience } from "../../base/waiting.js";
 import type { Cluster } from "../cluster.js";
 
 /** What every step is given. */

@@ -1,16 +1,16 @@
 // Writes a control plane's settings to its node, and puts them in force.
 import { Readable } from "node:stream";
 import type { Roll, StaticPod } from "../../../agent/contract.js";
-import type { ArchiveEntry } from "../../archive.js";
-import { PermanentError } from "../../errors.js";
-import { fingerprint } from "../../fingerprint.js";
-import { execute, type Host, writeFiles } from "../../hosts/host.js";
-import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../kubeadm/components.js";
-import { type ControlPlaneSettings, initConfiguration } from "../../kubeadm/configuration.js";
-import { promptDns } from "../../kubeadm/dns-patches.js";
-import { eventsEtcd, staticPod } from "../../kubeadm/manifests.js";
-import { PATHS, program, withRelease } from "../../preparation/paths.js";
-import { readRecord, recording, writeRecord } from "../../preparation/record.js";
+import type { ArchiveEntry } from "../../base/archive.js";
+import { PermanentError } from "../../base/errors.js";
+import { fingerprint } from "../../base/fingerprint.js";
+import { execute, type Host, writeFiles } from "../../transport/host.js";
+import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
+import { type ControlPlaneSettings, initConfiguration } from "../../node/kubeadm/configuration.js";
+import { promptDns } from "../../node/kubeadm/dns-patches.js";
+import { eventsEtcd, staticPod } from "../../node/kubeadm/manifests.js";
+import { PATHS, program, withRelease } from "../../node/paths.js";
+import { readRecord, recording, writeRecord } from "../../node/record.js";
 import type { ComponentPatch } from "../../spec/patches.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";

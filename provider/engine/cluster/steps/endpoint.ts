@@ -1,7 +1,7 @@
 // The way to the API.
-import { PermanentError } from "../../errors.js";
-import { withKubeletLog } from "../../kubeadm/kubelet.js";
-import { waitFor, withDeadline } from "../../waiting.js";
+import { PermanentError } from "../../base/errors.js";
+import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
+import { waitFor, withDeadline } from "../../base/waiting.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 

@@ -1,9 +1,9 @@
 // What each kind of step does. Every one is safe to run twice.
 
-import { execute } from "../../hosts/host.js";
+import { execute } from "../../transport/host.js";
 import { drain } from "../../kubernetes/drain.js";
-import { program } from "../../preparation/paths.js";
-import { writeRecord } from "../../preparation/record.js";
+import { program } from "../../node/paths.js";
+import { writeRecord } from "../../node/record.js";
 import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";
 import { keepSnapshot } from "../snapshots/take.js";
@@ -11,16 +11,16 @@ import type { Kind, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { configureControlPlane } from "./control-plane.js";
 import { awaitApi, route } from "./endpoint.js";
-import { equipHost } from "./equip.js";
+import { equipHost } from "./provision-host.js";
 import { init, joinControlPlane, joinWorker } from "./join.js";
-import { awaitEtcd, removeMember } from "./members.js";
+import { awaitEtcd, removeMember } from "./etcd-members.js";
 import { cordon, deleteNode, markNode, tuneDns } from "./node-objects.js";
 import { configureNode, fittingsOf } from "./node-setup.js";
-import { publish } from "./publish.js";
-import { renew } from "./renew.js";
-import { revive } from "./revive.js";
+import { publish } from "./upload-config.js";
+import { renew } from "./renew-certificates.js";
+import { revive } from "./restart-services.js";
 import { runSidecar } from "./sidecars.js";
-import { configurePulls, loadOnHosts } from "./supplies.js";
+import { configurePulls, loadOnHosts } from "./images.js";
 import { aimControlPlane, checkHealth, tryGates, upgradeKubelet } from "./upgrade.js";
 
 export interface Action<S> {

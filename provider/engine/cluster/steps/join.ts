@@ -1,31 +1,31 @@
 // Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is made anew.
 import type { AgentConfig } from "../../../agent/contract.js";
 import { AGENT_GROUP } from "../../../agent/contract.js";
-import type { ArchiveEntry } from "../../archive.js";
-import { messageOf, PermanentError } from "../../errors.js";
-import { fingerprint } from "../../fingerprint.js";
-import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../hosts/host.js";
-import { internalAuthority, resolverAddress } from "../../identity.js";
-import { issueClient } from "../../kubeadm/certificates.js";
-import { PROGRAMS } from "../../kubeadm/components.js";
+import type { ArchiveEntry } from "../../base/archive.js";
+import { messageOf, PermanentError } from "../../base/errors.js";
+import { fingerprint } from "../../base/fingerprint.js";
+import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../transport/host.js";
+import { internalAuthority, resolverAddress } from "../../spec/identity.js";
+import { issueClient } from "../../node/kubeadm/certificates.js";
+import { PROGRAMS } from "../../node/kubeadm/components.js";
 import {
   type ControlPlaneSettings,
   initConfiguration,
   joinConfiguration,
   type Registration,
-} from "../../kubeadm/configuration.js";
-import { dnsHeldBack } from "../../kubeadm/dns-patches.js";
-import { renderDiscovery } from "../../kubeadm/kubeconfig.js";
-import { withKubeletLog } from "../../kubeadm/kubelet.js";
-import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../kubeadm/kubelet-certificate.js";
-import { withJoinToken } from "../../kubeadm/token.js";
-import { PATHS, program, withRelease } from "../../preparation/paths.js";
-import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../preparation/record.js";
-import { ownCertificate } from "../../user-files.js";
+} from "../../node/kubeadm/configuration.js";
+import { dnsHeldBack } from "../../node/kubeadm/dns-patches.js";
+import { renderDiscovery } from "../../node/kubeadm/kubeconfig.js";
+import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
+import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/kubelet-certificate.js";
+import { withJoinToken } from "../../node/kubeadm/token.js";
+import { PATHS, program, withRelease } from "../../node/paths.js";
+import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../node/record.js";
+import { ownCertificate } from "../../spec/user-files.js";
 import { hasPodNetwork } from "../cluster.js";
-import { stagedPullFiles } from "../pulls.js";
+import { stagedPullFiles } from "../registries.js";
 import type { OnNewNode, StepOf } from "../step.js";
-import { hostFingerprint } from "../wanted.js";
+import { hostFingerprint } from "../desired-state.js";
 import type { Context } from "./context.js";
 import { componentsFile, controlPlaneFiles, renderPods, validateConfiguration } from "./control-plane.js";
 import { applySysctls, placeStaticPods, stageSettings } from "./node-setup.js";

@@ -1,8 +1,8 @@
 // The steps that change only objects in the API.
 import { writeDns } from "../../kubernetes/coredns.js";
 import { cordonPatch, type KubeNode, marksPatch, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
-import { readRecord } from "../../preparation/record.js";
-import { waitFor } from "../../waiting.js";
+import { readRecord } from "../../node/record.js";
+import { waitFor } from "../../base/waiting.js";
 import { awaitNodes } from "../readiness.js";
 import type { Actions, StepOf } from "../step.js";
 import type { Context } from "./context.js";

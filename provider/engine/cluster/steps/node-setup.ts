@@ -1,21 +1,22 @@
 // The settings that live on a node's host: limits, the kubelet's fields, kernel settings and static pods.
 
-import type { ArchiveEntry } from "../../archive.js";
-import { messageOf, PermanentError } from "../../errors.js";
-import type { Fittings, Limits } from "../../hosts/driver.js";
-import { CommandError, execute, type Host, writeFiles } from "../../hosts/host.js";
-import { asArguments, type KubeletSettings, patchFiles } from "../../kubeadm/components.js";
-import { kubeletConfiguration, kubeletTrial } from "../../kubeadm/configuration.js";
-import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../kubeadm/kubelet.js";
+import type { ArchiveEntry } from "../../base/archive.js";
+import { messageOf, PermanentError } from "../../base/errors.js";
+import type { Fittings } from "../../drivers/driver.js";
+import type { Limits } from "../../spec/node-values.js";
+import { CommandError, execute, type Host, writeFiles } from "../../transport/host.js";
+import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
+import { kubeletConfiguration, kubeletTrial } from "../../node/kubeadm/configuration.js";
+import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../node/kubeadm/kubelet.js";
 import { hasStatus } from "../../kubernetes/client.js";
-import { gatherFacts } from "../../preparation/facts.js";
-import { PATHS, program, withRelease } from "../../preparation/paths.js";
-import { recording } from "../../preparation/record.js";
+import { gatherFacts } from "../../node/facts.js";
+import { PATHS, program, withRelease } from "../../node/paths.js";
+import { recording } from "../../node/record.js";
 import { mergeFields } from "../../spec/documents.js";
 import type { StaticPod } from "../../spec/node-values.js";
-import { toJson } from "../../yaml.js";
+import { toJson } from "../../base/yaml.js";
 import type { StepOf } from "../step.js";
-import { hostFingerprint, type WantedNode } from "../wanted.js";
+import { hostFingerprint, type WantedNode } from "../desired-state.js";
 import type { Context } from "./context.js";
 
 const limitsOf = ({ cpus, memory }: WantedNode): Limits => ({ cpus, memory });

@@ -1,19 +1,19 @@
-import { messageOf, PermanentError } from "../../errors.js";
-import { execute, readFile, writeFiles } from "../../hosts/host.js";
-import { gateList } from "../../kubeadm/components.js";
-import { imageIn } from "../../kubeadm/manifests.js";
+import { messageOf, PermanentError } from "../../base/errors.js";
+import { execute, readFile, writeFiles } from "../../transport/host.js";
+import { gateList } from "../../node/kubeadm/components.js";
+import { imageIn } from "../../node/kubeadm/manifests.js";
 import { drain } from "../../kubernetes/drain.js";
 import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
-import { PATHS, program, withRelease } from "../../preparation/paths.js";
-import { readRecord, writeRecord } from "../../preparation/record.js";
+import { PATHS, program, withRelease } from "../../node/paths.js";
+import { readRecord, writeRecord } from "../../node/record.js";
 import { objectionToEtcd } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
-import { waitFor } from "../../waiting.js";
+import { waitFor } from "../../base/waiting.js";
 import { readComponents } from "../observe.js";
 import { awaitNodes } from "../readiness.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
-import { awaitEtcd } from "./members.js";
+import { awaitEtcd } from "./etcd-members.js";
 import { cordon, uncordon } from "./node-objects.js";
 import { changingKubelet, dropKubeletPatches, sharedKubeletFiles } from "./node-setup.js";
 

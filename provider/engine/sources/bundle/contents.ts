@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pMap from "p-map";
-import type { ArchiveEntry } from "../../archive.js";
-import { sha256Of } from "../../fingerprint.js";
-import type { Operation } from "../../operation.js";
+import type { ArchiveEntry } from "../../base/archive.js";
+import { sha256Of } from "../../base/fingerprint.js";
+import type { Operation } from "../../base/operation.js";
 import { UPSTREAM } from "../../spec/sources.js";
-import { writeArchive } from "../atomic-file.js";
-import { cacheDirectory } from "../cache.js";
+import { writeArchive } from "../../base/atomic-file.js";
+import { cacheDirectory } from "../../base/cache.js";
 import { downloadVerified } from "../download.js";
 import { downloadImage } from "../images.js";
 import type { Architecture } from "../releases.js";

@@ -1,5 +1,5 @@
-import { sha256Of } from "../../fingerprint.js";
-import type { Operation } from "../../operation.js";
+import { sha256Of } from "../../base/fingerprint.js";
+import type { Operation } from "../../base/operation.js";
 import { sourcesOf, UPSTREAM } from "../../spec/sources.js";
 
 export interface Item {

@@ -1,9 +1,9 @@
 // Downloads part of a package archive. Its indexes stay as published, so apt on the node can check their signature.
 import { buffer } from "node:stream/consumers";
 import pMap from "p-map";
-import { PermanentError } from "../../errors.js";
-import { sha256Of } from "../../fingerprint.js";
-import type { Operation } from "../../operation.js";
+import { PermanentError } from "../../base/errors.js";
+import { sha256Of } from "../../base/fingerprint.js";
+import type { Operation } from "../../base/operation.js";
 import { naming } from "../advice.js";
 import { downloadVerified } from "../download.js";
 import { isNotFound, transfer } from "../http.js";

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { codeOf, PermanentError } from "../../errors.js";
-import { sha256Of } from "../../fingerprint.js";
+import { codeOf, PermanentError } from "../../base/errors.js";
+import { sha256Of } from "../../base/fingerprint.js";
 import { BLOCK, type BundleIndex, FORMAT, INDEX, indexSchema, roomFor } from "./format.js";
 import type { Item } from "./item.js";
 

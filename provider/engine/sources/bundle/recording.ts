@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFile, copyFile, open, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Operation } from "../../operation.js";
+import type { Operation } from "../../base/operation.js";
 import type { Item } from "./item.js";
 
 /** The variable that names the folder. */

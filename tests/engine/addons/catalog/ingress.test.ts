@@ -4,7 +4,7 @@ import { get as getHttps } from "node:https";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
-import { valueAt } from "../../../../provider/engine/spec/unknown.js";
+import { valueAt } from "../../../../provider/engine/base/unknown.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
 import { eventually, patience } from "../../../support/patience.js";
 import { needProgram } from "../../../support/programs.js";

@@ -2,7 +2,7 @@
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { Container } from "../../../../provider/engine/addons/catalog/objects/container.js";
 import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
-import { waitFor } from "../../../../provider/engine/waiting.js";
+import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import type { ApiServer } from "../../../support/api-server.js";
 import { patience } from "../../../support/patience.js";
 import { KUBERNETES_VERSION } from "../../../support/programs.js";

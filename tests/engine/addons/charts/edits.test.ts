@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { toYaml } from "../../../../provider/engine/yaml.js";
+import { toYaml } from "../../../../provider/engine/base/yaml.js";
 import { AddonResource } from "../../../support/addon-resource.js";
 import { definition, rendered } from "../../../support/addons.js";
 import { apiProxy } from "../../../support/api-proxy.js";

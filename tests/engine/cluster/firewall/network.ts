@@ -5,14 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "chai";
-import { execute, type Host } from "../../../../provider/engine/hosts/host.js";
-import { SYSTEM_PATH } from "../../../../provider/engine/hosts/root-script.js";
-import { waitFor } from "../../../../provider/engine/waiting.js";
+import { execute, type Host } from "../../../../provider/engine/transport/host.js";
+import { SYSTEM_PATH } from "../../../../provider/engine/transport/root-script.js";
+import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { isolatedHost, killIsolated, startIsolated } from "../../../ha/rig/namespaces.js";
 import { hasEnded } from "../../../support/daemon.js";
 import { patience } from "../../../support/patience.js";
 import { skip } from "../../../support/programs.js";
-import { unpackedPackages } from "../../hosts/ssh/packages.js";
+import { unpackedPackages } from "../../transport/ssh/packages.js";
 
 const [ENTER, PEER] = ["enter-machine", "peer.cjs"].map((name) => fileURLToPath(new URL(name, import.meta.url)));
 const env = { PATH: SYSTEM_PATH };

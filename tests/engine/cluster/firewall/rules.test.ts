@@ -1,14 +1,14 @@
 // The product's rules and scripts, with real connections.
 import { expect } from "chai";
 import { dueFirewalls, updateFirewalls } from "../../../../provider/engine/cluster/firewall/update.js";
-import { wantedFirewalls } from "../../../../provider/engine/cluster/firewall/wanted.js";
-import { wantedCluster } from "../../../../provider/engine/cluster/wanted.js";
-import { writeFiles } from "../../../../provider/engine/hosts/host.js";
-import { nodeFiles } from "../../../../provider/engine/preparation/node-files.js";
-import { program } from "../../../../provider/engine/preparation/paths.js";
+import { wantedFirewalls } from "../../../../provider/engine/cluster/firewall/desired.js";
+import { wantedCluster } from "../../../../provider/engine/cluster/desired-state.js";
+import { writeFiles } from "../../../../provider/engine/transport/host.js";
+import { nodeFiles } from "../../../../provider/engine/node/node-files.js";
+import { program } from "../../../../provider/engine/node/paths.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../../provider/engine/spec/validate.js";
-import { waitFor } from "../../../../provider/engine/waiting.js";
+import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
 import { eventually, patience } from "../../../support/patience.js";

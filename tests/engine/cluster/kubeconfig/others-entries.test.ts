@@ -7,7 +7,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { mergeInto, removeFrom } from "../../../../provider/engine/cluster/kubeconfig/entries.js";
 import { kubeconfigFile } from "../../../../provider/engine/spec/kubeconfig-file.js";
-import { toJson, toYaml } from "../../../../provider/engine/yaml.js";
+import { toJson, toYaml } from "../../../../provider/engine/base/yaml.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
 import { needProgram } from "../../../support/programs.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { PARTS, readSnapshot, writeSnapshot } from "../../../../provider/engine/cluster/snapshots/file.js";
-import { heirOf, misfits } from "../../../../provider/engine/cluster/snapshots/fit.js";
+import { heirOf, misfits } from "../../../../provider/engine/cluster/snapshots/compatibility.js";
 
 const networking = {
   podSubnet: ["10.244.0.0/16"],

@@ -1,6 +1,6 @@
 // What release 0.1 generated and no call can be given, such as a password that was hashed, stands in for the new text.
 import { X509Certificate } from "node:crypto";
-import { valueAt } from "../../../spec/unknown.js";
+import { valueAt } from "../../../base/unknown.js";
 import type { Manifest } from "../../manifest.js";
 import { type Generated, idOf, isNearItsEnd, natureOf } from "../generated.js";
 import { type Field, heldBy, isEncoded } from "../places.js";

@@ -1,5 +1,5 @@
 // A chart can do anything with a value. What it makes of a secret is whatever differs with another one.
-import { isRecord, type Path } from "../../../spec/unknown.js";
+import { isRecord, type Path } from "../../../base/unknown.js";
 
 const WRAPPED: Record<string, string> = { z: "a", Z: "A", 9: "1" };
 

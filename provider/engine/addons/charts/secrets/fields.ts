@@ -1,6 +1,6 @@
 // The fields that a chart makes from secrets.
-import { keysIn, redactor } from "../../../redaction.js";
-import { isRecord, type Path, valueAt } from "../../../spec/unknown.js";
+import { keysIn, redactor } from "../../../base/redaction.js";
+import { isRecord, type Path, valueAt } from "../../../base/unknown.js";
 import { keyOf } from "../../manifest.js";
 import type { Declared } from "../../manifests/objects.js";
 import { fieldsThat } from "../../secrets.js";

@@ -1,6 +1,6 @@
 // The fields that a chart makes from generated values, or from Secrets that it looks up.
-import { stringsIn } from "../../../redaction.js";
-import { isRecord, type Path } from "../../../spec/unknown.js";
+import { stringsIn } from "../../../base/redaction.js";
+import { isRecord, type Path } from "../../../base/unknown.js";
 import type { Manifest } from "../../manifest.js";
 import { decodedData, fieldsThat } from "../../secrets.js";
 import { byCall, type Generated, natureOf } from "../generated.js";

@@ -1,0 +1,23 @@
+import { randomUUID } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type ArchiveEntry, archiveOf } from "./archive.js";
+
+/** `path` appears only once `write` has finished the file that it is given. */
+export async function writeAtomically(path: string, write: (partial: string) => Promise<void>): Promise<void> {
+  const partial = `${path}.${randomUUID()}.partial`;
+  await mkdir(dirname(path), { recursive: true });
+  try {
+    await write(partial);
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
+export const writeArchive = (path: string, entries: readonly ArchiveEntry[], signal: AbortSignal): Promise<void> =>
+  writeAtomically(path, (partial) =>
+    pipeline(archiveOf(entries), createWriteStream(partial, { flush: true }), { signal }),
+  );

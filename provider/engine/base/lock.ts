@@ -1,0 +1,56 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lock } from "proper-lockfile";
+import { codeOf, PermanentError } from "./errors.js";
+import type { Operation } from "./operation.js";
+import { cacheDirectory } from "./cache.js";
+
+/** A holder renews its lock while it lives. The lock of a killed one is free after this long. */
+const STALE_MS = 20_000;
+const ANNOUNCE_AFTER_TRIES = 20;
+/** Longer than a hung command may take, so that the holder is the first to give up. */
+const PATIENCE_HOURS = 2;
+
+/** Tries until the lock is ours, and gives its release. */
+async function acquire(
+  name: string,
+  { env, signal, status }: Operation,
+  onCompromised: () => void,
+): Promise<() => Promise<void>> {
+  const directory = join(cacheDirectory(env), "locks");
+  await mkdir(directory, { recursive: true });
+  const options = { realpath: false, stale: STALE_MS, onCompromised };
+  const deadline = performance.now() + PATIENCE_HOURS * 3_600_000;
+
+  for (let tries = 1; performance.now() < deadline; tries++) {
+    signal.throwIfAborted();
+    const release = await lock(join(directory, name), options).catch((error: unknown) => {
+      if (codeOf(error) !== "ELOCKED") throw error;
+    });
+    if (release) return release;
+    if (tries === ANNOUNCE_AFTER_TRIES) status(`waiting for other work on ${name}`);
+    await sleep(100);
+  }
+  throw new PermanentError(
+    `Waited ${PATIENCE_HOURS} hours for other work on ${name}. ` +
+      "Let the other `pulumi` or `localcluster` command end, or stop it. Then run this one again.",
+  );
+}
+
+/** Runs `task` while no other process of this user runs one under the same name. */
+export async function withLock<T>(
+  name: string,
+  operation: Operation,
+  task: (operation: Operation) => Promise<T>,
+): Promise<T> {
+  const lost = new AbortController();
+  const release = await acquire(name, operation, () =>
+    lost.abort(new PermanentError(`Lost the lock on ${name}. Run the command again.`)),
+  );
+  try {
+    return await task({ ...operation, signal: AbortSignal.any([operation.signal, lost.signal]) });
+  } finally {
+    if (!lost.signal.aborted) await release();
+  }
+}

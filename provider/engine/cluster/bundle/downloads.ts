@@ -1,0 +1,50 @@
+import type { z } from "zod";
+import { downloadVmImage } from "../../drivers/qemu/image.js";
+import type { Operation } from "../../base/operation.js";
+import { BAKED_PACKAGES, MACHINE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import { downloadBinaries } from "../../node/release.js";
+import { RUNTIMES } from "../../node/runtimes/index.js";
+import { DRIVER_NAMES, usesContainers } from "../../spec/drivers.js";
+import { imageReference } from "../../spec/images.js";
+import { RUNTIME_NAMES, runtimeOptionsSchema } from "../../spec/runtime.js";
+import { oneOf } from "../../spec/scalars.js";
+import { valueAt } from "../../base/unknown.js";
+import { downloadImage, downloadImages } from "../../sources/images.js";
+import type { Release } from "../../sources/releases.js";
+
+/** The containerd of the distributions that bundles serve is this or later. */
+const OLDEST_PACKAGED = "1.7.0";
+
+export interface BundledCluster {
+  readonly release: Release;
+  /** What `kubeadm config images list` prints for it. */
+  readonly kubeadmImages: string[];
+  /** As a preview shows them: a secret is "[secret]". Empty when there is no program. */
+  readonly args: Readonly<Record<string, unknown>>;
+}
+
+/**
+ * Downloads what a cluster needs, by the calls that `up` makes, which puts it in the bundle.
+ * Returns what its nodes would fetch for themselves.
+ */
+export async function downloadClusterNeeds(
+  { release, kubeadmImages, args }: BundledCluster,
+  operation: Operation,
+): Promise<{ packages: readonly string[]; images: readonly string[] }> {
+  await downloadBinaries(release, operation);
+  await downloadImages(kubeadmImages, release, operation);
+  const given = <T>(schema: z.ZodType<T>, ...path: string[]): T | undefined =>
+    schema.safeParse(valueAt(args, path)).data;
+  const driver = oneOf(DRIVER_NAMES).safeParse(args.__driver ?? args.driver).data ?? "docker";
+  const [nodeImage, etcd] = [given(imageReference, "nodeImage"), given(imageReference, "etcd", "image")];
+  if (usesContainers(driver)) await downloadImage(release.sources.baseImage, release, operation);
+  if (nodeImage) await downloadImage(nodeImage, release, operation);
+  if (driver === "qemu") await downloadVmImage(release.sources.vmImages, release.architecture, operation);
+
+  const name = given(oneOf(RUNTIME_NAMES), "containerRuntime") ?? "containerd";
+  const [runtime, version] = [RUNTIMES[name], given(runtimeOptionsSchema, "runtimeOptions")?.version];
+  if (version || runtime.needsDownload(OLDEST_PACKAGED, release.version))
+    await runtime.download(version, release, operation);
+  const lists = [MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES, RUNTIME_PACKAGES[name]];
+  return { packages: [...BAKED_PACKAGES, ...lists.flatMap(({ debian }) => debian)], images: etcd ? [etcd] : [] };
+}

@@ -1,0 +1,59 @@
+// `deleteOnFailure`: takes back the hosts that a failed run made.
+import { messageOf } from "../base/errors.js";
+import { gatewayName } from "../spec/identity.js";
+import type { Operation } from "../base/operation.js";
+import { apply } from "./apply.js";
+import type { Cluster } from "./cluster.js";
+import { guardCluster } from "./data-guard.js";
+import { updatingFirewalls } from "./planning/firewall.js";
+import { keepingData } from "./planning/data-guard.js";
+import { leaveEtcd } from "./planning/scale-down.js";
+import { Situation } from "./planning/plan-input.js";
+import { factsNow, type Premises } from "./run-context.js";
+import type { Step } from "./step.js";
+import { withContext } from "./steps/context.js";
+
+function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: string, outer: Operation): Promise<void> {
+  return withContext(cluster, outer, async (context) => {
+    const situation = new Situation(await factsNow(context, premises));
+    const host = situation.host(name);
+    if (!host) return;
+    if (host.role === "control-plane" && !situation.observed.members)
+      throw new Error(`etcd may need ${name} for its quorum.`);
+    const after = leaveEtcd(situation, host, []);
+    const removal: Step = { kind: "remove-host", host: name, after };
+    const steps: Step[] = [...after, removal, { kind: "delete-node", host: name, after: [removal] }];
+    await apply(
+      keepingData(situation, [...steps, ...updatingFirewalls(situation, [removal])]),
+      context,
+      () => undefined,
+    );
+  });
+}
+
+/**
+ * What cannot be removed safely stays, with a warning: the run's own failure is the error to report.
+ * Only a new cluster may lose all its control planes.
+ */
+export async function undo(
+  cluster: Cluster,
+  premises: Premises,
+  made: ReadonlySet<string>,
+  operation: Operation,
+): Promise<void> {
+  const { driver, identity } = cluster;
+  const warn = (error: unknown): void => operation.warn(`deleteOnFailure did not finish: ${messageOf(error)}`);
+  try {
+    const hosts = await driver.hosts();
+    const doomed = hosts.filter(({ name }) => made.has(name)).map(({ name }) => name);
+    if (hosts.some(({ name, role }) => role === "control-plane" && !made.has(name))) {
+      for (const name of doomed) await removeFromLivingCluster(cluster, premises, name, operation).catch(warn);
+    } else if (!premises.wanted.established) {
+      await guardCluster(identity, { allowDataLoss: premises.wanted.settings?.allowDataLoss }, operation);
+      const sidecars = (await driver.sidecars()).map(({ name }) => name);
+      await Promise.all([...doomed, ...sidecars, gatewayName(identity)].map((name) => driver.remove(name)));
+    }
+  } catch (error) {
+    warn(error);
+  }
+}

@@ -1,0 +1,169 @@
+// What one resource asks of a cluster.
+import type { AgentSettings } from "../../agent/contract.js";
+import { fingerprint } from "../base/fingerprint.js";
+import type { Machine } from "../spec/machine.js";
+import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
+import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
+import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import { askedDriver, usesOwnMachines } from "../spec/drivers.js";
+import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
+import { distinctTaints } from "../spec/node-values.js";
+import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
+import type { RuntimeChoice } from "../spec/runtime.js";
+import type { Pulls } from "./registries.js";
+import { type Sidecar, wantedSidecars } from "./sidecars.js";
+
+export interface WantedNode extends NodeSettings {
+  /** Of the host and of the Node. */
+  readonly name: string;
+  readonly role: Role;
+  readonly ofCluster: KubeletSettings;
+  readonly runtime: RuntimeChoice;
+  /** The ready image of its container. */
+  readonly image?: string;
+}
+
+/** Kept in the cluster, where node agents and `ClusterNode`s read it. Add to it, never rename. */
+export interface ClusterSettings extends AgentSettings {
+  readonly dnsReplicas?: number;
+  readonly logDnsQueries: boolean;
+  readonly allowDataLoss: boolean;
+}
+
+export interface Wanted {
+  /** A `LocalCluster` looks after the whole. A `ClusterNode` looks after itself, and a control plane after etcd too. */
+  readonly scope: "cluster" | Role;
+  /** Marks this resource's hosts. It never removes those of another. */
+  readonly owner: string;
+  readonly nodes: readonly WantedNode[];
+  /** Absent for a `ClusterNode`, which follows the recorded ones. */
+  readonly settings?: ClusterSettings;
+  readonly components?: Components;
+  readonly upgrade?: ClusterSpec["upgrade"] & Pick<ClusterSpec, "featureGates">;
+  /** For an upgrade, which reaches the nodes of other resources too. */
+  readonly kubelets?: Readonly<Record<Role, KubeletSettings>>;
+  readonly sidecars?: readonly Sidecar[];
+  readonly pulls: Pulls;
+  readonly images: readonly string[];
+  /** `kubernetes: false`. */
+  readonly hostsOnly?: boolean;
+  /** The cluster has worked before, so it must never be started afresh. */
+  readonly established: boolean;
+}
+
+export const CLUSTER_OWNER = "cluster";
+
+const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlanes" | "workers">): boolean =>
+  spec.scheduleOnControlPlanes ?? spec.workers.length === 0;
+
+/** A node's own settings over its cluster's defaults, with what its role adds. */
+export function wantedNode(name: string, role: Role, own: NodeSettings, cluster: ClusterSpec): WantedNode {
+  const settings = {
+    ...withDefaults(cluster.nodeDefaults, own),
+    ofCluster: kubeletSettingsOf(cluster, role),
+    runtime: { ...cluster.runtimeOptions, name: cluster.containerRuntime },
+    image: cluster.nodeImage,
+  };
+  if (role === "worker") return { ...settings, name, role };
+  const reserved = schedulesOnControlPlanes(cluster) ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
+  const marks: Marks = {
+    labels: { [CONTROL_PLANE_ROLE]: "", ...settings.labels },
+    taints: [...reserved, ...settings.taints],
+  };
+  return { ...settings, labels: marks.labels, taints: distinctTaints(marks.taints), name, role };
+}
+
+/** What every node is given, whichever resource declares it. */
+export const suppliesOf = (spec: ClusterSpec): Pick<Wanted, "pulls" | "images" | "hostsOnly"> => ({
+  pulls: { ...spec.registries, localPort: registryPortIn(spec.addons), runtime: spec.containerRuntime },
+  images: spec.images,
+  hostsOnly: !spec.kubernetes,
+});
+
+function listedNodes(spec: ClusterSpec, cluster: string): WantedNode[] {
+  const nodesOf = (role: Role, list: ClusterSpec["workers"]): WantedNode[] =>
+    list.map((node) => wantedNode(`${cluster}-${node.name}`, role, node, spec));
+  return [...nodesOf("control-plane", spec.controlPlanes), ...nodesOf("worker", spec.workers)];
+}
+
+export const machineOf = ({ name, role, ssh, address, disks }: WantedNode, owner: string): Machine => ({
+  name,
+  role,
+  owner,
+  ssh,
+  address,
+  disks,
+});
+
+/** The user's machines among a cluster's arguments. Other drivers have none. */
+export const listedMachines = (spec: ClusterSpec, cluster: string): Machine[] =>
+  usesOwnMachines(askedDriver(spec) ?? "docker")
+    ? listedNodes(spec, cluster).map((node) => machineOf(node, CLUSTER_OWNER))
+    : [];
+
+function addressPool({ addons }: ClusterSpec, identity: Identity): string[] | undefined {
+  if (!addons["load-balancer"]) return undefined;
+  const { addresses } = loadBalancerValues.parse(addons["load-balancer"]);
+  // No address on the user's own network is known to be free.
+  if (addresses || identity.machines) return addresses;
+  const slots = Array.from(
+    { length: FIRST_FREE_SLOT - FIRST_BALANCER_SLOT },
+    (_, index) => FIRST_BALANCER_SLOT + index,
+  );
+  return slots.flatMap((slot) => addressesOf(identity, slot));
+}
+
+export function wantedCluster(
+  spec: ClusterSpec,
+  identity: Identity,
+  established: boolean,
+  projectDirectory: string,
+): Wanted {
+  const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries, vxlan } = spec.networking;
+  const { allowDataLoss, featureGates, upgrade } = spec;
+  const supplies = suppliesOf(spec);
+  const duties = { storage: "storage" in spec.addons, loadBalancerAddresses: addressPool(spec, identity) };
+  return {
+    scope: "cluster",
+    owner: CLUSTER_OWNER,
+    nodes: listedNodes(spec, identity.name),
+    settings: {
+      nonMasqueradeCidrs,
+      dnsReplicas,
+      logDnsQueries,
+      vxlan: identity.driver === "ssh" ? vxlan : undefined,
+      allowDataLoss,
+      ...duties,
+    },
+    sidecars: wantedSidecars(identity, spec.kubernetes ? spec.ports : [], supplies.pulls, [
+      spec.proxy,
+      spec.trustedCaCertificates,
+    ]),
+    ...supplies,
+    components: componentsOf(spec, projectDirectory, identity.secretsKey),
+    kubelets: { "control-plane": kubeletSettingsOf(spec, "control-plane"), worker: kubeletSettingsOf(spec, "worker") },
+    upgrade: { ...upgrade, featureGates },
+    established,
+  };
+}
+
+/** Stands, in a node's record, for the settings that are applied on its host. */
+export const hostFingerprint = ({
+  cpus,
+  memory,
+  kubelet,
+  ofCluster,
+  sysctls,
+  staticPods,
+  runtime,
+}: WantedNode): string =>
+  fingerprint({
+    cpus,
+    memory,
+    kubelet,
+    ofCluster: { ...ofCluster, join: undefined },
+    sysctls,
+    staticPods,
+    cgroupDriver: runtime.cgroupDriver,
+  });

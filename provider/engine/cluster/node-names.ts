@@ -1,0 +1,92 @@
+// Keeps a listed node, and its name, when the program reaches its machine in another way.
+import { lookup } from "node:dns/promises";
+import { isAsBefore, keyOf, type Machine } from "../spec/machine.js";
+import type { Identity } from "../spec/identity.js";
+import type { Operation } from "../base/operation.js";
+import type { ClusterSpec } from "../spec/cluster.js";
+import type { ListedNode } from "../spec/node.js";
+import { InputError } from "../spec/validate.js";
+import { listedMachines } from "./desired-state.js";
+import type { WholeCluster } from "./reconcile.js";
+
+/** From a name that is made from `ssh` to the name with which that machine joined, where they differ. It is stored. */
+export type NodeNames = Readonly<Record<string, string>>;
+
+type Machines = Pick<WholeCluster, "identity" | "spec" | "reach">;
+
+const listedIn = ({ controlPlanes, workers }: ClusterSpec): ListedNode[] => [...controlPlanes, ...workers];
+
+export function withNames(spec: ClusterSpec, names: NodeNames = {}): ClusterSpec {
+  const named = (node: ListedNode): ListedNode =>
+    node.madeName && Object.hasOwn(names, node.madeName) ? { ...node, name: `${names[node.madeName]}` } : node;
+  return { ...spec, controlPlanes: spec.controlPlanes.map(named), workers: spec.workers.map(named) };
+}
+
+export const namesIn = (spec: ClusterSpec): NodeNames =>
+  Object.fromEntries(
+    listedIn(spec).flatMap(({ madeName, name }) => (madeName && madeName !== name ? [[madeName, name]] : [])),
+  );
+
+async function nodesOn(
+  { identity, reach }: Machines,
+  wanted: readonly Machine[],
+  operation: Operation,
+): Promise<(Machine | undefined)[]> {
+  if (wanted.length === 0) return [];
+  const { recognise } = await import("../drivers/machines/recognition.js");
+  return recognise(identity, { ...reach, wanted }, operation);
+}
+
+/** With no shared address, the kubeconfig leads to the machine of the one control plane. */
+export const hasFixedControlPlane = ({ machines }: Identity): boolean =>
+  machines !== undefined && !machines.virtualIp && !machines.endpoint;
+
+/** `wayOut` says how to get a new cluster. */
+export async function refuseMovedApi(cluster: Machines, wayOut: string, operation: Operation): Promise<void> {
+  const { identity, reach } = cluster;
+  const [was, is] = [reach.others, reach.wanted].map((all) => all.find(({ role }) => role === "control-plane"));
+  if (!hasFixedControlPlane(identity) || !was || !is || keyOf(was) === keyOf(is)) return;
+  const [node] = await nodesOn(cluster, [is], operation);
+  if (node?.name !== was.name)
+    throw new InputError([`controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${wayOut}`]);
+  const host = `${identity.machines?.api.host}`;
+  await lookup(host).catch(() => {
+    throw new InputError([
+      `controlPlanes: the machine is the same, but the kubeconfig knows it as ${host}, which no longer resolves. ` +
+        "Point that name at it, in DNS or in your hosts file.",
+    ]);
+  });
+}
+
+/** The same cluster, in which each node that has no `name` is called what its machine has been called so far. */
+export async function keepingNames<T extends Machines>(cluster: T, operation: Operation): Promise<T> {
+  const { identity, reach } = cluster;
+  const listed = listedIn(cluster.spec);
+  const inCluster = ({ name }: ListedNode): string => `${identity.name}-${name}`;
+  const given = listed.flatMap((node) => (node.madeName ? [] : inCluster(node)));
+  const unsure = reach.wanted.flatMap((machine, index) => {
+    const madeName = listed[index]?.madeName;
+    return madeName && !isAsBefore(machine, reach) ? { machine, madeName } : [];
+  });
+  const nodes = await nodesOn(
+    cluster,
+    unsure.map(({ machine }) => machine),
+    operation,
+  );
+  const held = unsure.flatMap(({ machine, madeName }, index) => {
+    const node = nodes[index];
+    const stays = node?.owner === machine.owner && node.role === machine.role && !given.includes(node.name);
+    return stays ? [[madeName, node.name.slice(`${identity.name}-`.length)]] : [];
+  });
+  const spec = withNames(cluster.spec, Object.fromEntries(held));
+  const wanted = listedMachines(spec, identity.name);
+  for (const machine of wanted) {
+    const first = wanted.find(({ name }) => name === machine.name) as Machine;
+    if (first === machine) continue;
+    throw new InputError([
+      `ssh: ${keyOf(first)} and ${keyOf(machine)} would both be ${machine.name}. ` +
+        "If they are one machine, list it once. If not, give the new one a name.",
+    ]);
+  }
+  return { ...cluster, spec, reach: { ...reach, wanted } };
+}

@@ -1,0 +1,55 @@
+// The plans that are never made.
+import { PermanentError } from "../../base/errors.js";
+import type { Member } from "../../node/kubeadm/etcd.js";
+import { objectionToMove } from "../../spec/version.js";
+import type { Step } from "../step.js";
+import { hasJoined, isFresh, majorityOf, planeOf, type Situation, versionOf } from "./plan-input.js";
+
+export const START_OVER = "To start again with an empty cluster, run `pulumi destroy` and `pulumi up`.";
+
+/** The cluster upgrades every node. A `ClusterNode` that is on its way out may be of any version. */
+export function guardVersion(situation: Situation): Step[] {
+  const { wanted, observed, facts } = situation;
+  for (const host of observed.hosts.filter(hasJoined)) {
+    const objection = wanted.scope === "cluster" && objectionToMove(planeOf(host), facts.version);
+    if (objection)
+      throw new PermanentError(
+        `kubernetesVersion: on ${host.name}, ${objection} Set it to ${planeOf(host)} or later. ${START_OVER}`,
+      );
+    if (wanted.scope !== "cluster" && wanted.nodes.length > 0 && versionOf(host) !== facts.version) {
+      throw new PermanentError(
+        `cluster: ${host.name} runs ${versionOf(host)}, not ${facts.version}. Run \`pulumi up --refresh\` for the whole stack.`,
+      );
+    }
+  }
+  return [];
+}
+
+/** With no quorum, etcd cannot say how many members it has. The control planes have a note of it. */
+export function guardMajority({ controlPlanes }: Situation): void {
+  const noted = controlPlanes.flatMap(({ record }) => (record?.members ? [Number(record.members)] : []));
+  const members = noted.length > 0 ? Math.min(...noted) : 1;
+  const left = controlPlanes.filter((host) => !isFresh(host));
+  if (left.length >= majorityOf(members)) return;
+  throw new PermanentError(
+    `Only ${left.length} of ${members} control planes still have their data, and etcd needs ${majorityOf(members)}. ` +
+      "Nothing was removed.\n" +
+      "To keep the data, bring back the lost control planes' volumes. Or, on " +
+      `${left[0]?.name}, add --force-new-cluster to /etc/kubernetes/manifests/etcd.yaml until etcd has restarted, ` +
+      `take it out again, and run \`pulumi up --refresh\`.\n${START_OVER}`,
+  );
+}
+
+/** A control plane through which `member` can be removed. Throws if the rest would have no quorum. */
+export function guardQuorum(situation: Situation, member: Member): string {
+  const name = situation.hostOf(member)?.name ?? `the etcd member at ${member.address}`;
+  const rest = situation.voters.filter(({ id }) => id !== member.id).map((other) => situation.hostOf(other));
+  const healthy = rest.filter((host) => host?.servesEtcd);
+  const via = healthy.find((host) => host && hasJoined(host));
+  if (rest.length === 0) throw new PermanentError(`${name} is the last control plane. Add another before it goes.`);
+  if (via && healthy.length >= majorityOf(rest.length)) return via.name;
+  const unwell = rest.flatMap((host) => (host?.servesEtcd ? [] : [host?.name ?? "a lost control plane"]));
+  throw new PermanentError(
+    `Removing ${name} would cost etcd its quorum, as ${unwell.join(" and ")} does not answer. Mend or remove that first.`,
+  );
+}

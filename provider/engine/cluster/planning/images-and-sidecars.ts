@@ -1,0 +1,48 @@
+// What makes a cluster useful from outside: registries, images and published ports. It all happens at once.
+import { fingerprint } from "../../base/fingerprint.js";
+import { holds } from "../../node/images/load.js";
+import type { Step } from "../step.js";
+import { POWER_WORDS } from "./start.js";
+import { hasJoined, type Situation } from "./plan-input.js";
+
+function sidecars({ wanted, observed, facts }: Situation): Step[] {
+  if (!wanted.sidecars) return [];
+  const removals = observed.sidecars
+    .filter(({ name }) => !wanted.sidecars?.some((sidecar) => sidecar.name === name))
+    .map(({ name }): Step => ({ kind: "remove-host", host: name, why: `${name} is no longer wanted` }));
+  const due = wanted.sidecars.flatMap((sidecar) => {
+    const found = observed.sidecars.find(({ name }) => name === sidecar.name);
+    const isCurrent = found?.fingerprint === sidecar.fingerprint;
+    if (isCurrent && (found.power === "running" || facts.touched.has(sidecar.name))) return [];
+    return { sidecar, found, why: `${sidecar.name} ${POWER_WORDS[found?.power ?? "missing"] || "has other settings"}` };
+  });
+  if (due.length === 0) return removals;
+
+  // One may want a port that another still holds.
+  const stops = due.flatMap(({ found }): Step[] => (found ? [{ kind: "stop-host", host: found.name }] : []));
+  const after: Step[] = [...removals, ...stops, { kind: "prepare", forHosts: false }];
+  return [
+    ...after,
+    ...due.map(({ sidecar, why }): Step => ({ kind: "run-sidecar", host: sidecar.name, sidecar, why, after })),
+  ];
+}
+
+export function supply(situation: Situation): Step[] {
+  const { own, wanted, facts } = situation;
+  const { pulls } = wanted;
+  const staying = own.filter(
+    (host) => (wanted.hostsOnly ? host.record : hasJoined(host)) && !situation.isLeaving(host),
+  );
+  const settings = staying
+    .filter(({ record }) => record?.registries !== fingerprint(pulls))
+    .map(
+      ({ name }): Step => ({ kind: "configure-pulls", host: name, pulls, why: `${name} has other registry settings` }),
+    );
+  const loads: Step[] = [];
+  for (const image of facts.images) {
+    const hosts = staying.filter((host) => !holds(host.images ?? {}, image)).map(({ name }) => name);
+    const why = `${image.source} is not loaded on ${hosts.join(", ")}`;
+    if (hosts.length > 0) loads.push({ kind: "load-image", image, hosts, why, after: loads.slice(-1) });
+  }
+  return [...settings, ...loads, ...sidecars(situation)];
+}

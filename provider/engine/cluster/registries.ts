@@ -1,0 +1,70 @@
+// Where nodes pull images from, and with which logins.
+import type { ArchiveEntry } from "../base/archive.js";
+import { fingerprint } from "../base/fingerprint.js";
+import { PATHS } from "../node/paths.js";
+import { RUNTIMES } from "../node/runtimes/index.js";
+import { basicCredentials, type Endpoint, type PullRoutes } from "../node/runtimes/runtime.js";
+import { registryUrl } from "../sources/registry-url.js";
+import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
+import type { RegistriesSpec } from "../spec/registries.js";
+import type { RuntimeName } from "../spec/runtime.js";
+import type { Sources } from "../base/outbound.js";
+
+export interface Pulls extends RegistriesSpec {
+  /** The `registry` addon's. */
+  readonly localPort?: number;
+  readonly runtime: RuntimeName;
+}
+
+export const cacheName = (cluster: string, registry: string): string =>
+  `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;
+
+export const mirrorsOf = (registry: string, { mirrors }: Pulls, { images }: Sources): string[] =>
+  [mirrors[registry] ?? [], images[registry] ?? []].flat();
+
+export function pullRoutes(cluster: string, pulls: Pulls, sources: Sources): PullRoutes {
+  const { mirrors, insecure, auth, cache, localPort } = pulls;
+  const endpoint = (url: string, host = new URL(url).host): Endpoint => ({
+    url,
+    insecure: insecure.includes(host),
+    login: auth[host],
+  });
+  function itself(host: string): Endpoint[] {
+    const secure = endpoint(registryUrl(host), host);
+    if (secure.insecure) return [secure, endpoint(`http://${host}`, host)];
+    return secure.login ? [secure] : [];
+  }
+  const registries = new Set([...Object.keys({ ...sources.images, ...mirrors, ...auth }), ...insecure, ...cache]);
+  const routes = [...registries].map((host) => [
+    host,
+    [
+      ...(cache.includes(host) ? [{ url: `http://${cacheName(cluster, host)}:${REGISTRY_IN_CLUSTER.port}` }] : []),
+      ...mirrorsOf(host, pulls, sources).map((url) => endpoint(url)),
+      ...itself(host),
+    ],
+  ]);
+  if (!localPort) return Object.fromEntries(routes);
+  const { host, hostFromCluster } = registryHosts(localPort);
+  const local = [host, `127.0.0.1:${localPort}`, hostFromCluster].map((name) => [
+    name,
+    [{ url: `http://${hostFromCluster}` }],
+  ]);
+  return Object.fromEntries([...routes, ...local]);
+}
+
+/**
+ * For `place-registries`. The runtime sends a login at once, which serves registries that take a password.
+ * Those that trade it for a token get it from the kubelet.
+ */
+export function stagedPullFiles(cluster: string, pulls: Pulls, sources: Sources): ArchiveEntry[] {
+  const auths = Object.entries(pulls.auth).map(([host, login]) => [
+    host === "docker.io" ? "https://index.docker.io/v1/" : host,
+    { auth: basicCredentials(login) },
+  ]);
+  return [
+    ...RUNTIMES[pulls.runtime]
+      .registries(pullRoutes(cluster, pulls, sources))
+      .map((file) => ({ ...file, path: `${PATHS.stagedRegistries}/${file.path}` })),
+    { path: PATHS.stagedCredentials, content: JSON.stringify({ auths: Object.fromEntries(auths) }), mode: 0o600 },
+  ];
+}

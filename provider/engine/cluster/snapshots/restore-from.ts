@@ -1,0 +1,42 @@
+// `restoreFrom`: what a new cluster takes from its snapshot.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
+import { withScratch } from "../../base/cache.js";
+import type { ClusterSpec } from "../../spec/cluster.js";
+import { InputError } from "../../spec/validate.js";
+import { userPath } from "../../base/user-path.js";
+import { type Description, PARTS, readSnapshot } from "./file.js";
+import { misfits } from "./compatibility.js";
+
+const blaming = <T>(reading: Promise<T>): Promise<T> =>
+  reading.catch((error: unknown) => {
+    throw new InputError([`restoreFrom: ${messageOf(error)}`]);
+  });
+
+export async function checkOrigin(
+  file: string,
+  { networking }: ClusterSpec,
+  version: string,
+  { projectDirectory }: Operation,
+): Promise<void> {
+  const problems = misfits(
+    await blaming(readSnapshot(userPath(file, projectDirectory), "verify")),
+    version,
+    networking,
+  );
+  if (problems.length > 0)
+    throw new InputError(problems.map((problem) => `restoreFrom: ${problem} Make the program match it.`));
+}
+
+/** Services keep their addresses, and Secrets their encryption. */
+export function inheritanceFrom(
+  file: string,
+  operation: Operation,
+): Promise<{ networking: Description["networking"]; secretsKey: string }> {
+  return withScratch(operation, async (into) => {
+    const { networking } = await blaming(readSnapshot(userPath(file, operation.projectDirectory), { into }));
+    return { networking, secretsKey: await readFile(join(into, PARTS.secretsKey), "utf8") };
+  });
+}

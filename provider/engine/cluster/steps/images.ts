@@ -1,0 +1,33 @@
+// How nodes come by their images.
+import { fingerprint } from "../../base/fingerprint.js";
+import { execute, writeFiles } from "../../transport/host.js";
+import { readArchive } from "../../node/images/identify.js";
+import { loadImage } from "../../node/images/load.js";
+import { PATHS, program } from "../../node/paths.js";
+import { recording } from "../../node/record.js";
+import { stagedPullFiles } from "../registries.js";
+import type { Actions } from "../step.js";
+import type { Context } from "./context.js";
+
+const STALL_SECONDS = 60;
+
+export function configurePulls({ cluster, signal }: Context, step: Actions["configure-pulls"]): Promise<void> {
+  const host = cluster.driver.host(step.host);
+  return recording(host, ["registries", fingerprint(step.pulls)], signal, async () => {
+    await execute(host, ["rm", "-rf", PATHS.stagedRegistries], { signal });
+    await writeFiles(host, stagedPullFiles(cluster.identity.name, step.pulls, cluster.sources), signal);
+    await execute(host, [program("place-registries")], { signal });
+  });
+}
+
+export function loadOnHosts({ cluster, operation }: Context, { image, hosts }: Actions["load-image"]): Promise<void> {
+  const { driver, timeoutSeconds } = cluster;
+  const load = {
+    image,
+    hosts: hosts.map((name) => driver.host(name)),
+    open: (signal: AbortSignal) => (image.file ? readArchive(image.file) : driver.exportImage(image.source, signal)),
+    stallSeconds: Math.min(STALL_SECONDS, timeoutSeconds),
+    unpackSeconds: timeoutSeconds,
+  };
+  return loadImage(load, operation);
+}

@@ -1,0 +1,154 @@
+// Gives a host its runtime, proxy and authorities, and a machine all that a container has from its image.
+import { PermanentError } from "../../base/errors.js";
+import { execute, type Host, writeFiles } from "../../transport/host.js";
+import { MACHINE_NAME } from "../../spec/identity.js";
+import { restartKubelet } from "../../node/kubeadm/kubelet.js";
+import { drain } from "../../kubernetes/drain.js";
+import { addressTowards } from "../../drivers/local-network.js";
+import { environmentFiles, ownRanges } from "../../node/environment.js";
+import { runtimeMark } from "../../node/host-config.js";
+import { installToolkit } from "../../node/gpus.js";
+import { setUpMachine } from "../../node/machine-settings.js";
+import { machineFiles } from "../../node/node-files.js";
+import { MACHINE_PACKAGES, NODE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import { PATHS, program } from "../../node/paths.js";
+import { installPackages, type System, setEnvironment, systemOf } from "../../node/provision.js";
+import { readRecord, recording, writeRecord } from "../../node/record.js";
+import { downloadBinaries, imagesForRole, imagesOf, importImages, pauseAmong } from "../../node/release.js";
+import { RUNTIMES } from "../../node/runtimes/index.js";
+import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
+import { downloadImages } from "../../sources/images.js";
+import type { Release } from "../../sources/releases.js";
+import type { RuntimeChoice } from "../../spec/runtime.js";
+import { withDeadline } from "../../base/waiting.js";
+import { cacheName } from "../registries.js";
+import type { Actions } from "../step.js";
+import type { Context } from "./context.js";
+import { awaitApi } from "./endpoint.js";
+import { awaitEtcd } from "./etcd-members.js";
+import { cordon, uncordon } from "./node-objects.js";
+import { judge } from "./node-setup.js";
+
+type Equipping = Actions["equip-host"];
+
+/** The address of the user's machine in QEMU's user-mode network. */
+const QEMU_HOST = "10.0.2.2";
+
+/** Where a host finds what listens on the user's machine. */
+async function usersMachine({ cluster, hostState }: Context, name: string): Promise<string> {
+  const { driver } = cluster.identity;
+  if (driver === "ssh") return addressTowards((await hostState(name)).addresses[0]);
+  return { docker: MACHINE_NAME, podman: MACHINE_NAME, qemu: QEMU_HOST, local: "127.0.0.1" }[driver];
+}
+
+async function installAll(
+  context: Context,
+  host: Host,
+  system: System,
+  { equipment, role, caches }: Equipping,
+): Promise<void> {
+  const { cluster, operation, signal } = context;
+  const { identity, sources } = cluster;
+  const { machine, runtime } = equipment;
+  const peers = [
+    ...(await context.hostState(host.name)).addresses,
+    ...caches.map((each) => cacheName(identity.name, each)),
+  ];
+  const environment = environmentFiles(
+    equipment,
+    ownRanges(identity, peers),
+    equipment.proxy && (await usersMachine(context, host.name)),
+  );
+  await setEnvironment(host, environment, signal);
+  const lists = [
+    ...(machine ? [NODE_PACKAGES, MACHINE_PACKAGES] : []),
+    ...(identity.machines?.virtualIp && role === "control-plane" ? [VIRTUAL_IP_PACKAGES] : []),
+    RUNTIME_PACKAGES[runtime.name],
+  ];
+  await installPackages(host, system, lists, sources, operation);
+  if (equipment.hasGpus) await installToolkit(host, system, sources, operation);
+  if (machine) await setUpMachine(host, identity, machine, signal);
+}
+
+/** A machine may run a runtime of its own, such as a CRI-O at the usual socket. */
+async function requireFreeSocket(host: Host, { name, socket }: RuntimeChoice, signal: AbortSignal): Promise<void> {
+  const path = socket ?? RUNTIMES[name].layout(true).socket;
+  if ((await host.run([program("socket-is-free"), path], { signal })).code === 0) return;
+  throw new PermanentError(`runtimeOptions.socket: a program of ${host.name} listens at ${path}. Set another path.`);
+}
+
+/** A machine's programs are where an upgrade puts those of a container. */
+async function giveRelease({ operation, signal }: Context, host: Host, release: Release): Promise<void> {
+  const binaries = await downloadBinaries(release, operation, `${PATHS.releases}/${release.version}`);
+  operation.status(`giving ${host.name} Kubernetes ${release.version}`);
+  await writeFiles(host, binaries, signal);
+  await execute(host, [program("switch-release"), release.version], { signal });
+}
+
+/** The step has no limit, since it downloads. Each of its commands has one. */
+const timed = (host: Host, seconds: number): Host => ({
+  name: host.name,
+  run: (argv, options) =>
+    withDeadline(
+      options.signal,
+      seconds,
+      `${argv.join(" ")} did not end in ${seconds} s on ${host.name}. If it is only slow, raise timeoutSeconds.`,
+      (signal) => host.run(argv, { ...options, signal }),
+    ),
+});
+
+export async function equipHost(context: Context, step: Equipping): Promise<void> {
+  const { cluster, operation, signal, api } = context;
+  const { equipment, role } = step;
+  const { machine, runtime: choice, hasGpus } = equipment;
+  const host = timed(cluster.driver.host(step.host), 2 * cluster.timeoutSeconds);
+  const [system, record] = await Promise.all([systemOf(host, signal), readRecord(host, signal)]);
+  const release = { version: cluster.version, architecture: system.architecture, sources: cluster.sources };
+  const running = record.plane ?? record.version ?? cluster.version;
+  const isNode = record.version !== undefined && !record.suspended;
+  const isSwitch = (record.runtime ?? "") !== runtimeMark(equipment);
+  const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
+
+  if (machine) {
+    await writeFiles(host, machineFiles(), signal);
+    await requireFreeSocket(host, choice, signal);
+  }
+  await recording(host, ["equipment", step.mark], signal, async () => {
+    await installAll(context, host, system, step);
+    if (isNewMachine) await giveRelease(context, host, release);
+    const hasKubernetes = !machine || isNewMachine || record.version !== undefined;
+    const images = hasKubernetes ? await imagesOf(host, running, signal) : undefined;
+    const installation = {
+      choice,
+      release,
+      hasGpus,
+      isMachine: machine !== undefined,
+      pauseImage: images && pauseAmong(images),
+    };
+    await installPrograms(host, installation, operation);
+    const due = isSwitch || isNewMachine ? imagesForRole(images ?? [], role) : [];
+    const archive = due.length > 0 ? await downloadImages(due, release, operation) : undefined;
+
+    // All that can fail for want of a download is done. Only now is the node disturbed.
+    if (step.drain) await cordon(context, step).then(() => drain(api, step.host, context, "for a while"));
+    if (isSwitch && (!machine || record.equipment)) {
+      await writeRecord(host, { runtime: "changing" }, signal);
+      await execute(host, [program("retire-runtime")], { signal });
+    }
+    operation.status(`starting ${choice.name} on ${step.host}`);
+    await configureRuntime(host, installation, signal);
+    await judge(
+      host,
+      [program("switch-runtime")],
+      choice.config ? "runtimeOptions.config" : "containerRuntime",
+      signal,
+    );
+    if (archive) await importImages(host, due, archive, signal);
+    await writeRecord(host, { runtime: runtimeMark(equipment) }, signal);
+    if (isNode) await restartKubelet(host, context, ["localcluster-agent"]);
+    if (!isNode || !step.wasServing) return;
+    if (role === "control-plane" && !cluster.identity.externalEtcd) await awaitEtcd(context, step);
+    await awaitApi(context);
+    await uncordon(context, step);
+  });
+}

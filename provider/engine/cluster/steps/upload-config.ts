@@ -1,0 +1,136 @@
+// Brings what lives in the cluster into line with its control plane: kubeadm's records, its addons, and the Secrets.
+import { podTrouble } from "../../addons/live/pod-failure.js";
+import { obstacleTo } from "../../addons/live/readiness.js";
+import type { Manifest } from "../../addons/manifest.js";
+import { messageOf, PermanentError } from "../../base/errors.js";
+import { execute } from "../../transport/host.js";
+import { asArguments } from "../../node/kubeadm/components.js";
+import { hasStatus } from "../../kubernetes/client.js";
+import { COREDNS, stripCorefile } from "../../kubernetes/coredns.js";
+import { KUBE_PROXY, KUBE_PROXY_CONFIG, rolloutPatch } from "../../kubernetes/kube-proxy.js";
+import { inParallel } from "../../base/parallel.js";
+import { PATHS, withRelease } from "../../node/paths.js";
+import { minorOf } from "../../spec/version.js";
+import { waitFor } from "../../base/waiting.js";
+import { hasPodNetwork } from "../cluster.js";
+import { type Published, publishedFor, readPublished, writePublished } from "../uploaded-config.js";
+import type { Actions } from "../step.js";
+import type { Context } from "./context.js";
+import { writeConfiguration } from "./control-plane.js";
+
+type Publication = Actions["publish"];
+
+const STRATEGIC = "application/strategic-merge-patch+json";
+const PAGE = 200;
+
+const kubeadm = (
+  { cluster, signal }: Context,
+  { host, controlPlane }: Publication,
+  ...words: string[]
+): Promise<string> =>
+  execute(cluster.driver.host(host), withRelease(controlPlane.version, "kubeadm", ...words), { signal });
+
+const phase = (context: Context, step: Publication, ...words: string[]): Promise<string> =>
+  kubeadm(context, step, "init", "phase", ...words, `--config=${PATHS.kubeadm}`);
+
+/** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
+async function upgradeApply(context: Context, step: Publication): Promise<void> {
+  const { version } = step.controlPlane;
+  // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `publish` does not.
+  if (minorOf(version) < 31) return;
+  const only = minorOf(version) >= 32 ? "--skip-phases=preflight,control-plane,addon" : "--ignore-preflight-errors=all";
+  const flags = [
+    "--yes",
+    "--force",
+    "--etcd-upgrade=false",
+    "--certificate-renewal=false",
+    `--patches=${PATHS.patches}`,
+  ];
+  await kubeadm(context, step, "upgrade", "apply", `v${version}`, ...flags, only);
+}
+
+function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {
+  const { api } = context;
+  return waitFor("kube-proxy", context, async (signal) => {
+    const live = await api.get<Manifest>(KUBE_PROXY, signal);
+    const obstacle = obstacleTo(live);
+    const trouble = obstacle && (await podTrouble({ client: api, signal }, live));
+    if (failsEarly && trouble?.includes("CrashLoopBackOff")) throw new PermanentError(trouble);
+    return trouble ?? obstacle?.reason;
+  });
+}
+
+async function replaceProxy(context: Context, step: Publication, mark: string): Promise<void> {
+  const { api, signal, cluster, operation } = context;
+  const { proxy } = step.controlPlane;
+  if (!proxy) return void (await Promise.all([KUBE_PROXY, KUBE_PROXY_CONFIG].map((path) => api.remove(path, signal))));
+  const roll = (): Promise<string> =>
+    api.send("PATCH", KUBE_PROXY, {
+      signal,
+      contentType: STRATEGIC,
+      body: rolloutPatch(mark, asArguments(proxy.flags)),
+    });
+  if (step.isNew) return void (Object.keys(proxy.flags).length > 0 && (await roll()));
+
+  operation.status("restarting kube-proxy");
+  const before = await Promise.all(
+    [KUBE_PROXY_CONFIG, KUBE_PROXY].map(async (path) => ({ path, object: await api.find<Manifest>(path, signal) })),
+  );
+  await phase(context, step, "addon", "kube-proxy");
+  await roll();
+  // No node may be Ready before the network that an `Addon` brings.
+  if (!hasPodNetwork(cluster)) return;
+  await awaitProxy(context, true).catch(async (error: unknown) => {
+    for (const { path, object } of before) {
+      const body = object && { ...object, metadata: { ...object.metadata, resourceVersion: undefined } };
+      await (body ? api.send("PUT", path, { signal, body }) : api.remove(path, signal));
+    }
+    if (before.every(({ object }) => object)) await awaitProxy(context, false);
+    throw new PermanentError(`kube-proxy runs as it did before. Its new settings failed: ${messageOf(error)}`);
+  });
+}
+
+async function replaceDns(context: Context, step: Publication): Promise<void> {
+  const { api, signal } = context;
+  if (await api.find(COREDNS, signal)) await phase(context, step, "addon", "coredns");
+}
+
+/** An API server stores an unchanged object again when the stored form is not the one that it now writes. */
+async function rewriteSecrets({ api, signal, operation }: Context): Promise<void> {
+  operation.status("rewriting the Secrets");
+  for await (const secrets of api.pages<Manifest>("/api/v1/secrets", PAGE, signal)) {
+    await inParallel(secrets, async (body) => {
+      const path = `/api/v1/namespaces/${body.metadata.namespace}/secrets/${body.metadata.name}`;
+      // One that has changed or gone since needs no help.
+      await api.send("PUT", path, { signal, body }).catch((error: unknown) => {
+        if (!hasStatus(error, 404, 409)) throw error;
+      });
+    });
+  }
+}
+
+export async function publish(context: Context, step: Publication): Promise<void> {
+  const { api, signal, cluster } = context;
+  const wanted = publishedFor(cluster.identity, step.controlPlane);
+  if (step.isNew) {
+    await replaceProxy(context, step, wanted.proxy);
+    return writePublished(api, wanted, signal);
+  }
+
+  const done = { ...(await readPublished(api, signal)) };
+  async function when(key: keyof Published, work: () => Promise<unknown>): Promise<void> {
+    if (done[key] === wanted[key]) return;
+    // Work that is cut short matches neither the old settings nor the new.
+    await writePublished(api, { ...done, [key]: "" }, signal);
+    await work();
+    await writePublished(api, Object.assign(done, { [key]: wanted[key] }), signal);
+  }
+  await writeConfiguration(context, step.host, step.controlPlane);
+  await when("config", () => phase(context, step, "upload-config", "all"));
+  await when("secrets", () => rewriteSecrets(context));
+  // kubeadm may rewrite the Corefile with no comments, and we would not know our lines again.
+  if (done.dns !== wanted.dns) await stripCorefile(api, signal);
+  await when("version", () => upgradeApply(context, step));
+  await when("dns", () => replaceDns(context, step));
+  await when("proxy", () => replaceProxy(context, step, wanted.proxy));
+}

@@ -1,0 +1,29 @@
+import { randomInt } from "node:crypto";
+import { PermanentError } from "../base/errors.js";
+import { type Claim, type ClusterSpec, portClaims } from "../spec/cluster.js";
+import { describeBinding } from "../spec/ports.js";
+
+// Below the NodePort range, and the ranges from which systems give out ports for outgoing connections.
+const PORTS = [20_000, 30_000] as const;
+const PORT_TRIES = 50;
+
+export const inUse = (claim: Claim, holder: string | undefined): string =>
+  `${claim.property}: ${describeBinding(claim)} is in use by ${holder}. Stop that, or choose another port.`;
+
+/** The user's port, or else a free one. `holderOf` names what has a port. */
+export async function chooseApiPort(
+  spec: ClusterSpec,
+  holderOf: (claim: Claim) => Promise<string | undefined>,
+): Promise<number> {
+  const { listenAddress, port: wanted } = spec.apiServer;
+  const spoken = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
+  const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !spoken.has(port));
+  let refusal = "";
+  for (const hostPort of wanted ? [wanted] : random) {
+    const claim = { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" } as const;
+    const holder = await holderOf(claim);
+    if (!holder) return hostPort;
+    refusal = inUse(claim, holder);
+  }
+  throw new PermanentError(refusal);
+}

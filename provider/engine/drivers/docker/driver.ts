@@ -1,0 +1,245 @@
+import type { Readable } from "node:stream";
+import type Docker from "dockerode";
+import { PermanentError } from "../../base/errors.js";
+import type { Backend } from "../driver.js";
+import { addressesOf, FIRST_NODE_SLOT, gatewayName } from "../../spec/identity.js";
+import { withLock } from "../../base/lock.js";
+import type { Operation } from "../../base/operation.js";
+import { program } from "../../node/paths.js";
+import { stageRelease } from "../../node/release.js";
+import { UNIT } from "../../node/runtimes/runtime.js";
+import type { Mount } from "../../spec/mounts.js";
+import { MAX_NODES, type Role } from "../../spec/node.js";
+import { waitFor } from "../../base/waiting.js";
+import type { Driver, Fittings, GatewayState, HostRequest, HostState, SidecarRequest, SidecarState } from "../driver.js";
+import type { Limits } from "../../spec/node-values.js";
+import { bounded, type Host } from "../../transport/host.js";
+import type { SiteCluster } from "../factory.js";
+import { ContainerHost } from "../../transport/container-host.js";
+import { type Engine, tolerating } from "./engine.js";
+import { configureGateway, observeGateway } from "./gateway-container.js";
+import { exportImage, imageId } from "./local-images.js";
+import { createNetwork } from "./network.js";
+import { bindMount, explainingFittings, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
+import { type Baking, bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
+import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
+import { explainingPorts } from "./port-holders.js";
+import { inspectImage } from "./pull.js";
+import { observeSidecars, runSidecar } from "./sidecar-container.js";
+
+const STOP_SECONDS = 20;
+/** For the host of another resource, which fits it out when it next runs. */
+const BARE: Fittings = { limits: {}, mounts: [] };
+
+/** Hosts as containers. A host is its volume: the container can be made again at any time. */
+export class DockerDriver implements Driver {
+  readonly #owned: Owned;
+  readonly #release: Baking;
+  readonly #images: Images;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly cluster: SiteCluster,
+  ) {
+    this.#owned = new Owned(engine, cluster.identity.clusterId);
+    this.#release = { ...cluster, architecture: engine.architecture };
+    this.#images = imagesFor(this.#release);
+  }
+
+  async hosts(): Promise<HostState[]> {
+    const [volumes, containers, network] = await Promise.all([
+      this.#owned.nodeVolumes(),
+      this.#owned.containers(),
+      this.#owned.network(),
+    ]);
+    const states = volumes.map(async ({ Labels }): Promise<HostState> => {
+      const name = Labels[LABELS.host] ?? "";
+      const container = containers.find((each) => each.Labels[LABELS.host] === name);
+      const details = container && (await tolerating([404], this.engine.api.getContainer(container.Id).inspect()));
+      return {
+        name,
+        role: Labels[LABELS.role] as Role,
+        owner: Labels[LABELS.owner] ?? "",
+        addresses: addressesOf(this.cluster.identity, Number(Labels[LABELS.slot])),
+        power: isOrphaned(container, network) ? "missing" : powerOf(container),
+        limits: limitsOf(details?.HostConfig ?? {}),
+        mounts: JSON.parse(container?.Labels[LABELS.mounts] ?? "[]") as Mount[],
+        gpus: container?.Labels[LABELS.gpus]?.split(",").filter(Boolean),
+        image: container?.Labels[LABELS.image] || undefined,
+      };
+    });
+    return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  }
+
+  get #gatewayHost(): Host {
+    return this.host(gatewayName(this.cluster.identity));
+  }
+
+  gateway(signal: AbortSignal): Promise<GatewayState> {
+    return observeGateway(this.#owned, this.#gatewayHost, signal);
+  }
+
+  sidecars(): Promise<SidecarState[]> {
+    return observeSidecars(this.#owned);
+  }
+
+  host(name: string): Host {
+    return bounded(new ContainerHost(this.engine, name), this.cluster.timeoutSeconds);
+  }
+
+  prepare(forHosts: boolean, operation: Operation): Promise<void> {
+    return this.#preparing(operation, async (locked) => {
+      if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
+      await (forHosts ? bakeImages : bakeBase)(this.#owned, this.#release, locked);
+    });
+  }
+
+  stage(hosts: readonly Pick<HostState, "name" | "role">[], version: string, operation: Operation): Promise<void> {
+    const targets = hosts.map(({ name, role }) => ({ host: this.host(name), role }));
+    return stageRelease(targets, { ...this.#release, version }, this.cluster.timeoutSeconds, operation);
+  }
+
+  async create(request: HostRequest, operation: Operation): Promise<void> {
+    resourcesFor(this.engine, request.name, request.limits);
+    await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
+    await this.start(request.name, operation, request);
+  }
+
+  async start(name: string, operation: Operation, fittings: Fittings = BARE): Promise<void> {
+    const { signal } = operation;
+    const found = await this.#owned.container(name);
+    const usable = found && !isOrphaned(found, await this.#owned.network());
+    const container = usable
+      ? this.engine.api.getContainer(found.Id)
+      : await this.#createContainer(name, fittings, operation);
+    await explainingFittings(this.resume(name));
+    if (!usable) await this.limit(name, fittings.limits);
+
+    let log: string | undefined;
+    await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
+      const { State } = await container.inspect();
+      if (!State.Running || State.Restarting) {
+        log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
+        return undefined;
+      }
+      const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
+      return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
+    });
+    if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
+  }
+
+  async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
+    // The engine judges the mounts on a container that never runs, while the node still does.
+    const { Image } = await this.#blueprint(name, fittings, operation);
+    const Labels = { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` };
+    const HostConfig = { Mounts: fittings.mounts.map(bindMount) };
+    await explainingFittings(this.#owned.createContainer({ Image, Labels, HostConfig }));
+    await this.#owned.removeContainers(Labels);
+    await this.stop(name);
+    await this.#owned.removeContainers({ [LABELS.host]: name });
+    await this.start(name, operation, fittings);
+  }
+
+  async limit(name: string, limits: Limits): Promise<void> {
+    const container = this.engine.api.getContainer(name);
+    const current = limitsOf((await container.inspect()).HostConfig);
+    const { NanoCpus, Memory, MemorySwap } = resourcesFor(this.engine, name, limits);
+    const cpu = (limits.cpus ?? current.cpus) ? { NanoCpus } : {};
+    const memory = (limits.memory ?? current.memory) ? { Memory, MemorySwap } : {};
+    if ("NanoCpus" in cpu || "Memory" in memory) await container.update({ ...cpu, ...memory });
+  }
+
+  configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
+    const { identity } = this.cluster;
+    return configureGateway(this.#owned, this.#gatewayHost, identity, backends, this.#images.base, operation.signal);
+  }
+
+  runSidecar(request: SidecarRequest): Promise<void> {
+    return runSidecar(this.#owned, this.cluster.identity, this.#images.base, request);
+  }
+
+  imageId(name: string): Promise<string | undefined> {
+    return imageId(this.engine, name);
+  }
+
+  exportImage(name: string, signal: AbortSignal): Promise<Readable> {
+    return exportImage(this.engine, name, signal);
+  }
+
+  async resume(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (!found) throw new PermanentError(`${name} has lost its container. Run \`pulumi up --refresh\`.`);
+    const container = this.engine.api.getContainer(found.Id);
+    await (powerOf(found) === "paused"
+      ? container.unpause()
+      : explainingPorts(name, tolerating([304], container.start())));
+  }
+
+  async stop(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (!found) return;
+    const container = this.engine.api.getContainer(found.Id);
+    if (powerOf(found) === "paused") await container.unpause();
+    await tolerating([304], container.stop({ t: STOP_SECONDS }));
+  }
+
+  async pause(name: string): Promise<void> {
+    const found = await this.#owned.container(name);
+    if (found && powerOf(found) === "running") await this.engine.api.getContainer(found.Id).pause();
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#owned.removeHosts({ [LABELS.host]: name });
+  }
+
+  async #createVolume({ name, role, owner }: HostRequest): Promise<void> {
+    const { identity } = this.cluster;
+    const all = (await this.#owned.nodeVolumes()).map(({ Labels }) => Labels);
+    const same = all.find((labels) => labels[LABELS.host] === name);
+    if (same?.[LABELS.owner] === owner) return;
+    if (same) throw new PermanentError(`name: another resource has a node called ${name}. Choose another name.`);
+    if (all.length >= MAX_NODES)
+      throw new PermanentError(`A cluster holds ${MAX_NODES} nodes at most. Remove one first.`);
+
+    let slot = FIRST_NODE_SLOT;
+    while (all.some((labels) => labels[LABELS.slot] === `${slot}`)) slot++;
+    const own = { [LABELS.host]: name, [LABELS.role]: role, [LABELS.owner]: owner, [LABELS.slot]: `${slot}` };
+    // Creating a volume adopts any of the same name, so the name holds the cluster's id.
+    await this.engine.api.createVolume({
+      Name: `${name}-${identity.clusterId}`,
+      Labels: { ...clusterLabels(identity), ...own, [LABELS.version]: this.cluster.version },
+    });
+  }
+
+  #preparing(operation: Operation, task: (locked: Operation) => Promise<void>): Promise<void> {
+    return withLock(`${this.cluster.identity.clusterId}-preparation`, operation, task);
+  }
+
+  /** A node keeps the image of the version that it was made with. What upgrades have brought is on its volume. */
+  async #blueprint(name: string, fittings: Fittings, operation: Operation): Promise<Docker.ContainerCreateOptions> {
+    const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
+    if (!volume) throw new Error(`The volume of ${name} is gone.`);
+    const { nodeImage, version: wanted } = this.cluster;
+    const version = nodeImage ? wanted : (volume.Labels[LABELS.version] ?? wanted);
+    const release = { ...this.#release, version };
+    const image = (version === wanted ? this.#images : imagesFor(release)).node;
+    if (!(await inspectImage(this.engine, image)))
+      await this.#preparing(operation, (locked) => bakeImages(this.#owned, release, locked));
+    return nodeContainer(this.cluster.identity, image, volume, fittings, nodeImage);
+  }
+
+  async #createContainer(name: string, fittings: Fittings, operation: Operation): Promise<Docker.Container> {
+    const options = await this.#blueprint(name, fittings, operation);
+    await this.#owned.removeContainers({ [LABELS.host]: name });
+    return explainingFittings(this.#owned.createContainer(options));
+  }
+}
+
+/** `docker network prune` takes the network of a stopped cluster, and its containers then never start. */
+function isOrphaned(
+  container: Docker.ContainerInfo | undefined,
+  network: Docker.NetworkInspectInfo | undefined,
+): boolean {
+  const attached = Object.values(container?.NetworkSettings.Networks ?? {}).map(({ NetworkID }) => NetworkID);
+  return powerOf(container) === "stopped" && !attached.includes(network?.Id ?? "none");
+}

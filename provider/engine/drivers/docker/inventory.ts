@@ -1,0 +1,62 @@
+// The clusters on an engine, as the engine alone knows them.
+import { buffer, text } from "node:stream/consumers";
+import { extract } from "tar-stream";
+import type { PublicIdentity } from "../../spec/identity.js";
+import type { KeyPair } from "../../spec/user-files.js";
+import { PATHS } from "../../node/paths.js";
+import type { Power } from "../driver.js";
+import { type Engine, tolerating } from "./engine.js";
+import { clustersOn } from "./network.js";
+import { LABELS, Owned, powerOf } from "./owned.js";
+
+export interface FoundCluster {
+  readonly identity: PublicIdentity;
+  readonly nodes: readonly { readonly name: string; readonly role: string; readonly power: Power }[];
+}
+
+export async function findClusters(engine: Engine): Promise<FoundCluster[]> {
+  const identities = clustersOn(await engine.api.listNetworks()).sort((a, b) => a.name.localeCompare(b.name));
+  const clusters = identities.map(async (identity) => {
+    const owned = new Owned(engine, identity.clusterId);
+    const [volumes, containers] = await Promise.all([owned.nodeVolumes(), owned.containers()]);
+    const nodes = volumes.map(({ Labels: { [LABELS.host]: name = "", [LABELS.role]: role = "" } }) => {
+      return { name, role, power: powerOf(containers.find(({ Labels }) => Labels[LABELS.host] === name)) };
+    });
+    return { identity, nodes: nodes.sort((a, b) => `${a.role} ${a.name}`.localeCompare(`${b.role} ${b.name}`)) };
+  });
+  return Promise.all(clusters);
+}
+
+/** Works on a stopped or paused container too. */
+export async function fileIn(engine: Engine, container: string, path: string): Promise<string | undefined> {
+  const archive = await tolerating([404], engine.api.getContainer(container).getArchive({ path }));
+  if (!archive) return undefined;
+  const entries = extract();
+  // An answer that is not read to its end keeps the process alive until the call times out.
+  entries.end(await buffer(archive));
+  for await (const entry of entries) return text(entry as AsyncIterable<Buffer>);
+  return undefined;
+}
+
+export interface Keys {
+  readonly ca: KeyPair;
+  readonly secretsKey: string;
+  readonly version: string;
+}
+
+/** What a control plane keeps of its cluster. Whoever may use the engine can read it anyway. */
+export async function readKeys(engine: Engine, { nodes }: FoundCluster): Promise<Keys | undefined> {
+  for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
+    const paths = [
+      PATHS.caChain,
+      `${PATHS.pki}/ca.key`,
+      PATHS.secretsKey,
+      `${PATHS.record}/plane`,
+      `${PATHS.record}/version`,
+    ];
+    const [cert, key, secretsKey, plane, version] = await Promise.all(paths.map((path) => fileIn(engine, name, path)));
+    if (cert && key && secretsKey && version)
+      return { ca: { cert, key }, secretsKey, version: (plane ?? version).trim() };
+  }
+  return undefined;
+}

@@ -1,0 +1,31 @@
+import type { Readable } from "node:stream";
+import type Docker from "dockerode";
+import { sha256Of } from "../../base/fingerprint.js";
+import { InputError } from "../../spec/validate.js";
+import { type Engine, tolerating } from "./engine.js";
+
+/** With containerd's store, an image's own id covers its attestations, which are new with every build. */
+function essenceOf({ RootFS, Config }: Docker.ImageInspectInfo): string {
+  // Engines differ in which empty fields they list.
+  const settings = Object.entries(Config ?? {}).filter(([, value]) => value);
+  return JSON.stringify([RootFS.Layers, settings.sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
+/** Changes with the image's files and settings, and with nothing else. */
+export async function imageId(engine: Engine, name: string, anyPlatform?: "any platform"): Promise<string | undefined> {
+  const image = await tolerating([404], engine.api.getImage(name).inspect());
+  // An engine that holds several platforms of an image describes its own.
+  if (!anyPlatform && image?.Architecture && image.Architecture !== engine.architecture) {
+    const advice = `Build or pull it with --platform linux/${engine.architecture}.`;
+    throw new InputError([`images: ${name} is for ${image.Architecture}, which the nodes do not run. ${advice}`]);
+  }
+  return image && `sha256:${sha256Of(essenceOf(image))}`;
+}
+
+export function exportImage({ streams }: Engine, name: string, abortSignal: AbortSignal): Promise<Readable> {
+  // dockerode's own call takes no signal.
+  const call = { path: `/images/${name}/get`, method: "GET", isStream: true, abortSignal, statusCodes: { 200: true } };
+  return new Promise((resolve, reject) => {
+    streams.modem.dial(call, (error, stream) => (error ? reject(error) : resolve(stream as Readable)));
+  });
+}

@@ -1,0 +1,195 @@
+// Bakes the images that containers start from, by preparing a container as any host is prepared.
+import { type ArchiveEntry, archiveOf } from "../../base/archive.js";
+import { PermanentError } from "../../base/errors.js";
+import { fingerprint } from "../../base/fingerprint.js";
+import { MACHINE_NAME } from "../../spec/identity.js";
+import { withLock } from "../../base/lock.js";
+import type { Operation } from "../../base/operation.js";
+import { type CompanyNetwork, environmentFiles } from "../../node/environment.js";
+import { agentFiles, nodeFiles } from "../../node/node-files.js";
+import { BAKED_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
+import { program } from "../../node/paths.js";
+import { installPackages, setEnvironment, systemOf } from "../../node/provision.js";
+import { downloadBinaries, imagesOf, pauseAmong } from "../../node/release.js";
+import { containerd } from "../../node/runtimes/containerd.js";
+import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
+import { downloadImages } from "../../sources/images.js";
+import type { Release } from "../../sources/releases.js";
+import { withLastResort } from "../../base/waiting.js";
+import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
+import { ContainerHost } from "../../transport/container-host.js";
+import { LABELS, type Owned } from "./owned.js";
+import { inspectImage as inspect, pullImage } from "./pull.js";
+
+export interface Baking extends Release {
+  readonly company: CompanyNetwork;
+  readonly timeoutSeconds: number;
+  /** An image that has Kubernetes and containerd already. */
+  readonly nodeImage?: string;
+}
+
+export interface Images {
+  /** Debian with the packages. The gateway runs on it. */
+  readonly base: string;
+  readonly node: string;
+}
+
+const ownFiles = (): ArchiveEntry[] => [...nodeFiles("runtimes", "kubernetes", "container"), ...agentFiles()];
+
+/** A tag names all that went into its image, so an image that exists is up to date. */
+export function imagesFor({ version, architecture, sources, nodeImage }: Baking): Images {
+  const base = fingerprint([architecture, sources.baseImage, sources.packages, BAKED_PACKAGES, nodeFiles("packages")]);
+  const settings = { ...containerd.layout(false), cgroupDriver: "systemd", hasGpus: false, programs: "" } as const;
+  const node = fingerprint([
+    base,
+    nodeImage,
+    sources.releases,
+    sources.imageRepository,
+    ownFiles(),
+    containerd.configuration(settings, {}),
+  ]);
+  return { base: `localcluster/base:${base}`, node: `localcluster/node:v${version}-${node}` };
+}
+
+interface Recipe {
+  readonly from: string;
+  readonly tag: string;
+  /** Unpacking images takes mounts, and a file system that is not itself an overlay. */
+  readonly unpacks: boolean;
+  work(host: Host, operation: Operation): Promise<void>;
+}
+
+function bake(
+  owned: Owned,
+  { from, tag, unpacks, work }: Recipe,
+  { timeoutSeconds }: Baking,
+  outer: Operation,
+): Promise<void> {
+  const { engine } = owned;
+  const builder = { [LABELS.role]: "builder" };
+  return withLock(tag.replace(/\W/g, "-"), outer, async (operation) => {
+    if (await inspect(engine, tag)) return;
+    // Podman saves a volume's place in the image, and at this one a node has its own anyway.
+    const scratch = [{ Type: "volume", Source: "", Target: "/var" } as const];
+    try {
+      const container = await owned.createContainer({
+        Image: from,
+        Entrypoint: ["sleep", "infinity"],
+        Labels: builder,
+        HostConfig: unpacks
+          ? { Privileged: true, NetworkMode: "none", Mounts: scratch }
+          : { ExtraHosts: [`${MACHINE_NAME}:host-gateway`] },
+      });
+      await container.start();
+      await work(bounded(new ContainerHost(engine, "the image builder", container.id), timeoutSeconds), operation);
+      operation.status(`saving ${tag}`);
+      const [repo, version] = tag.split(":");
+      // The image outlives this cluster, and must not pass its label on.
+      const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}="" ${LABELS.baked}=true`;
+      await withLastResort(`Saving ${tag}`, { ...operation, timeoutSeconds }, (abortSignal) =>
+        engine.streams.getContainer(container.id).commit({ repo, tag: version, changes, abortSignal }),
+      );
+    } finally {
+      await owned.removeContainers(builder);
+    }
+  });
+}
+
+/** The proxy's password must not stay in the image. */
+async function addPackages(
+  host: Host,
+  debian: readonly string[],
+  { sources, company }: Baking,
+  operation: Operation,
+): Promise<void> {
+  const { signal } = operation;
+  await setEnvironment(host, environmentFiles(company, []), signal);
+  await installPackages(host, await systemOf(host, signal), [{ debian }], sources, operation);
+  await setEnvironment(host, [], signal);
+}
+
+/** Makes a node of a host that has the packages and Kubernetes' programs. */
+async function fitOut(host: Host, release: Baking, pauseImage: string, operation: Operation): Promise<void> {
+  const { signal } = operation;
+  const installation = {
+    choice: { name: "containerd" } as const,
+    release,
+    isMachine: false,
+    hasGpus: false,
+    pauseImage,
+  };
+  await installPrograms(host, installation, operation);
+  await configureRuntime(host, installation, signal);
+  await execute(host, ["systemctl", "--quiet", "enable", "kubelet", "localcluster-agent"], { signal });
+  await execute(host, [program("seal")], { signal });
+}
+
+export async function bakeBase(owned: Owned, release: Baking, operation: Operation): Promise<void> {
+  const [from, tag] = [release.sources.baseImage, imagesFor(release).base];
+  if (await inspect(owned.engine, tag)) return;
+  await pullImage(owned.engine, from, "sources.baseImage", release, operation);
+  await bake(
+    owned,
+    { from, tag, unpacks: false, work: (host, own) => addPackages(host, BAKED_PACKAGES, release, own) },
+    release,
+    operation,
+  );
+}
+
+/** A ready image keeps its own Kubernetes, containerd and images, and gains the agent. */
+async function adaptReadyImage(owned: Owned, release: Baking, from: string, operation: Operation): Promise<void> {
+  await pullImage(owned.engine, from, "nodeImage", release, operation);
+  const work = async (host: Host, own: Operation): Promise<void> => {
+    const { signal } = own;
+    const found = (await host.run(["sh", "-c", "kubeadm version --output=short"], { signal })).stdout.trim();
+    if (found !== `v${release.version}`) {
+      const advice = found ? `Set kubernetesVersion to ${found}.` : "Use one such as kindest/node.";
+      throw new PermanentError(
+        `nodeImage: ${from} has ${found || "no kubeadm"}, not Kubernetes ${release.version}. ${advice}`,
+      );
+    }
+    await addPackages(host, NODE_PACKAGES.debian, release, own);
+    await writeFiles(host, ownFiles(), signal);
+    // The one that it holds need not be the one that kubeadm names.
+    const { stdout } = await host.run(["cat", containerd.layout(false).config], { signal });
+    const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
+    await fitOut(host, release, pause ?? pauseAmong(await imagesOf(host, release.version, signal)), own);
+  };
+  await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
+}
+
+/** Makes sure that the engine has both images. */
+export async function bakeImages(owned: Owned, release: Baking, outer: Operation): Promise<void> {
+  const { base, node } = imagesFor(release);
+  await owned.removeContainers({ [LABELS.role]: "builder" });
+  if (await inspect(owned.engine, node)) return bakeBase(owned, release, outer);
+  if (release.nodeImage) {
+    await adaptReadyImage(owned, release, release.nodeImage, outer);
+    return bakeBase(owned, release, outer);
+  }
+
+  // A failed download ends the installation beside it, and the other way round.
+  const failed = new AbortController();
+  const operation = { ...outer, signal: AbortSignal.any([outer.signal, failed.signal]) };
+  const fail = (error: unknown): never[] => {
+    failed.abort(error);
+    return [];
+  };
+  const [binaries] = await Promise.all([
+    downloadBinaries(release, operation).catch(fail),
+    bakeBase(owned, release, operation).catch(fail),
+  ]);
+  operation.signal.throwIfAborted();
+
+  const work = async (host: Host, own: Operation): Promise<void> => {
+    const { signal } = own;
+    own.status(`installing Kubernetes ${release.version} in the node image`);
+    await writeFiles(host, [...binaries, ...ownFiles()], signal);
+    const names = await imagesOf(host, release.version, signal);
+    const images = await downloadImages(names, release, own);
+    own.status("unpacking the control plane's images");
+    await fitOut(host, release, pauseAmong(names), own);
+    await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
+  };
+  await bake(owned, { from: base, tag: node, unpacks: true, work }, release, operation);
+}

@@ -1,0 +1,60 @@
+import { PermanentError } from "../../base/errors.js";
+import { bindFailure } from "../local-network.js";
+import type { Claim } from "../../spec/cluster.js";
+import { type Binding, collide } from "../../spec/ports.js";
+import { InputError } from "../../spec/validate.js";
+import { inUse } from "../api-port.js";
+import type { Engine } from "./engine.js";
+import { clustersOn } from "./network.js";
+import { LABELS } from "./owned.js";
+import { remoteHostOf } from "./connection.js";
+
+/** Returns a function that names what holds a port. The sidecars of the cluster `own` do not count: they make way. */
+export async function portHolders(
+  engine: Engine,
+  own?: string,
+): Promise<(claim: Claim) => Promise<string | undefined>> {
+  const [networks, containers] = await Promise.all([engine.api.listNetworks(), engine.api.listContainers()]);
+  return async (claim) => {
+    const cluster = clustersOn(networks).find(({ listenAddress, port }) =>
+      collide(claim, { listenAddress, hostPort: port, protocol: "tcp" }),
+    );
+    if (cluster) return `the API of the cluster "${cluster.name}"`;
+    const holders = containers.filter(({ Ports }) =>
+      Ports?.some(({ IP, PublicPort, Type }) =>
+        collide(claim, { listenAddress: IP ?? "", hostPort: PublicPort, protocol: Type as Binding["protocol"] }),
+      ),
+    );
+    const other = holders.find(({ Labels }) => !own || Labels[LABELS.cluster] !== own);
+    if (other) return `the container "${other.Names[0]?.slice(1)}"`;
+    if (holders.length > 0 || remoteHostOf(engine.record)) return undefined;
+    const failure = await bindFailure(claim);
+    if (failure === "EADDRNOTAVAIL") {
+      const property = claim.property.replace("apiServer.port", "apiServer.listenAddress");
+      throw new InputError([
+        `${property}: this machine has no address ${claim.listenAddress}. Choose one that it has.`,
+      ]);
+    }
+    return failure === "EADDRINUSE" ? "another program on this machine" : undefined;
+  };
+}
+
+export async function requireFreePorts(engine: Engine, claims: readonly Claim[], own: string): Promise<void> {
+  const holderOf = await portHolders(engine, own);
+  const problems: string[] = [];
+  for (const claim of claims) {
+    const holder = await holderOf(claim);
+    if (holder) problems.push(inUse(claim, holder));
+  }
+  if (problems.length > 0) throw new InputError(problems);
+}
+
+/** Another program can take a port between our look and the engine's. */
+export function explainingPorts<T>(property: string, start: Promise<T>): Promise<T> {
+  return start.catch((error: unknown) => {
+    if (!/already (allocated|in use)|ports are not available|cannot assign requested/i.test(`${error}`)) throw error;
+    throw new PermanentError(`${property}: the engine cannot bind the port. Free it, and run the command again.`, {
+      cause: error,
+    });
+  });
+}

@@ -1,0 +1,48 @@
+// Finds the engine that a cluster is on. Another engine must never make the cluster look deleted.
+import { PermanentError } from "../../base/errors.js";
+import type { Whereabouts } from "../factory.js";
+import type { EngineRecord } from "../../spec/identity.js";
+import { connect, type Engine, findEngine } from "./engine.js";
+import { Owned } from "./owned.js";
+
+/** Podman's id is its host's name and its store's path, which all machines that have no name share. */
+const isUnique = (id: string): boolean => !/^(localhost(\.localdomain)?:|$)/.test(id);
+
+/** An id changes with Podman's host name, and with the /etc/docker/key.json of Docker before 23. The data does not. */
+async function isHome(engine: Engine, { clusterId, engine: record }: Whereabouts): Promise<boolean> {
+  if (engine.record.id === record?.id && isUnique(record.id)) return true;
+  const owned = new Owned(engine, clusterId);
+  return (await owned.network()) !== undefined || (await owned.nodeVolumes()).length > 0;
+}
+
+const isGivenUp = (clusterId: string, { LOCALCLUSTER_LOST = "" }: NodeJS.ProcessEnv): boolean =>
+  LOCALCLUSTER_LOST.split(/[\s,]+/).includes(clusterId);
+
+function elsewhere(clusterId: string, { host, id }: EngineRecord, other: Engine, silence?: Error): PermanentError {
+  const found = `The engine at ${other.record.host} (${other.record.id}) has nothing of this cluster`;
+  const lines = [
+    ...(silence ? [silence.message] : []),
+    `${found}, which was made on the one at ${host} (${id}). Nothing was changed.`,
+    "Start that engine, or point DOCKER_HOST or the Docker context at it.",
+    `If it was reset or is gone for good, set LOCALCLUSTER_LOST=${clusterId} for one \`pulumi up --refresh\` or \`pulumi destroy\`.`,
+  ];
+  return new PermanentError(lines.join("\n"));
+}
+
+/** Looks at the address where the cluster was made, and then where the environment points. */
+export async function reconnect(cluster: Whereabouts, env: NodeJS.ProcessEnv): Promise<Engine> {
+  const record = cluster.engine as EngineRecord;
+  let silence: Error | undefined;
+  let other: Engine | undefined;
+  for (const kind of [undefined, "docker", "podman"] as const) {
+    const engine = await (kind ? findEngine(env, kind) : connect(record)).catch((error: Error) => {
+      if (!kind) silence = error;
+      return undefined;
+    });
+    if (engine && (await isHome(engine, cluster))) return engine;
+    other ??= engine;
+  }
+  if (!other) throw silence;
+  if (isGivenUp(cluster.clusterId, env)) return other;
+  throw elsewhere(cluster.clusterId, record, other, silence);
+}

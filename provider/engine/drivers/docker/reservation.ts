@@ -1,0 +1,75 @@
+// Takes a name, a port and subnets for a new cluster, by making its network.
+import { messageOf, PermanentError } from "../../base/errors.js";
+import type { PublicIdentity } from "../../spec/identity.js";
+import { withLock } from "../../base/lock.js";
+import { localSubnets } from "../local-network.js";
+import type { Operation } from "../../base/operation.js";
+import { chooseSubnets } from "../subnet-choice.js";
+import { chooseApiPort } from "../api-port.js";
+import type { Application } from "../factory.js";
+import type { Engine } from "./engine.js";
+import { clustersOn, createNetwork, networkName } from "./network.js";
+import { LABELS, Owned } from "./owned.js";
+import { portHolders } from "./port-holders.js";
+import { remoteHostOf } from "./connection.js";
+
+/** A network with our own mark and no node is what a run leaves that was killed before Pulumi recorded it. */
+async function claimName(engine: Engine, { name, owner }: Application): Promise<void> {
+  const existing = (await engine.api.listNetworks()).find(({ Name }) => Name === networkName({ name }));
+  if (!existing) return;
+  const leftover = new Owned(engine, existing.Labels?.[LABELS.clusterId] ?? "");
+  if (existing.Labels?.[LABELS.owner] !== owner || (await leftover.volumes()).length > 0) {
+    throw new PermanentError(
+      `name: this engine has a cluster called "${name}" that this resource does not own. ` +
+        "Choose another name, or destroy the stack that made it.",
+    );
+  }
+  await leftover.removeAll();
+}
+
+async function choosePort(engine: Engine, { spec }: Application): Promise<number> {
+  const { listenAddress } = spec.apiServer;
+  const remote = remoteHostOf(engine.record);
+  if (remote && /^(127\.|::1?$|0\.0\.0\.0$)/.test(listenAddress)) {
+    throw new PermanentError(
+      `apiServer.listenAddress: the engine is on ${remote}, where ${listenAddress} cannot be reached from here. ` +
+        "Set it to that machine's IP address.",
+    );
+  }
+  return chooseApiPort(spec, await portHolders(engine));
+}
+
+export function reserve(engine: Engine, application: Application, operation: Operation): Promise<PublicIdentity> {
+  // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
+  return withLock("new-clusters", operation, async () => {
+    await claimName(engine, application);
+    const networks = await engine.api.listNetworks();
+    const subnets = chooseSubnets(application.spec.networking, {
+      networks: networks.flatMap(({ Name, IPAM }) =>
+        (IPAM?.Config ?? []).flatMap(({ Subnet }) => (Subnet ? [{ name: Name, subnet: Subnet }] : [])),
+      ),
+      routes: localSubnets(),
+      otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
+    });
+    const { clusterId, name, spec } = application;
+    const { dnsDomain, ipFamily, cni } = spec.networking;
+    const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, application) };
+    const reserved = {
+      clusterId,
+      name,
+      ...subnets,
+      ...api,
+      dnsDomain,
+      ipFamily,
+      cni,
+      externalEtcd: spec.etcd.external?.endpoints,
+    };
+    await createNetwork(engine, reserved, application.owner).catch((error: unknown) => {
+      const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
+      throw new PermanentError(
+        `The engine refused the network ${networkName(application)}: ${messageOf(error)}\n${advice}`,
+      );
+    });
+    return reserved;
+  });
+}

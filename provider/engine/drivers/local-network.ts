@@ -1,0 +1,52 @@
+// What the user's own machine has taken.
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { networkInterfaces } from "node:os";
+import { codeOf } from "../base/errors.js";
+import type { Binding } from "../spec/ports.js";
+import { familyOf, prefixOf } from "../base/subnets.js";
+
+const ROUTE_TABLE = "/proc/net/route";
+
+/** The destinations in Linux's route table, which holds them as little-endian hexadecimal. */
+function routesIn(table: string): string[] {
+  const rows = table.trim().split("\n").slice(1);
+  return rows.map((row) => {
+    const [, destination = "", , , , , , mask = ""] = row.split(/\s+/);
+    const prefix = Number.parseInt(mask, 16).toString(2).replaceAll("0", "").length;
+    return `${Buffer.from(destination, "hex").reverse().join(".")}/${prefix}`;
+  });
+}
+
+/** The subnets of this machine's links and, on Linux, of its routes. */
+export function localSubnets(): string[] {
+  const links = Object.values(networkInterfaces()).flatMap((each) => each?.flatMap(({ cidr }) => cidr ?? []) ?? []);
+  const routes = existsSync(ROUTE_TABLE) ? routesIn(readFileSync(ROUTE_TABLE, "utf8")) : [];
+  // Default routes, and the halves that a VPN puts in their place, claim everything.
+  return [...links, ...routes].filter((subnet) => prefixOf(subnet) >= 7);
+}
+
+/** The system's code for why a port cannot be bound, or nothing when it can. */
+export function bindFailure({ listenAddress: host, hostPort: port, protocol }: Binding): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const socket = protocol === "udp" ? createSocket(familyOf(host) === "ipv6" ? "udp6" : "udp4") : createServer();
+    socket.on("error", (error: Error) => resolve(codeOf(error)));
+    socket.on("listening", () => socket.close(() => resolve(undefined)));
+    if ("bind" in socket) socket.unref().bind(port, host);
+    else socket.listen({ host, port });
+  });
+}
+
+/** This machine's address on the way to another. Nothing is sent. */
+export async function addressTowards(address: string): Promise<string> {
+  const socket = createSocket(familyOf(address) === "ipv6" ? "udp6" : "udp4");
+  try {
+    socket.connect(9, address);
+    await once(socket, "connect");
+    return socket.address().address;
+  } finally {
+    socket.close();
+  }
+}

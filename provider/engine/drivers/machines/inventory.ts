@@ -1,0 +1,34 @@
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import type { HostKeyPins } from "../../spec/machine.js";
+import type { Machine } from "../../spec/machine.js";
+import type { Claim } from "./records.js";
+
+/** How to reach a node. Control planes keep these, so that every resource finds the machines of the others. */
+export interface RosterEntry {
+  readonly machine: Machine;
+  readonly addresses: Claim["addresses"];
+  readonly hostKeys: HostKeyPins;
+}
+
+const CIPHER = "aes-256-gcm";
+
+/** An entry holds a login, which root on a control plane must not learn. */
+export function seal(entry: RosterEntry, key: string): string {
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv(CIPHER, Buffer.from(key, "base64"), nonce);
+  const body = Buffer.concat([cipher.update(JSON.stringify(entry)), cipher.final()]);
+  return Buffer.concat([nonce, cipher.getAuthTag(), body]).toString("base64");
+}
+
+/** Nothing for one that we did not seal. */
+export function unseal(sealed: string, key: string): RosterEntry | undefined {
+  const bytes = Buffer.from(sealed, "base64");
+  try {
+    const cipher = createDecipheriv(CIPHER, Buffer.from(key, "base64"), bytes.subarray(0, 12)).setAuthTag(
+      bytes.subarray(12, 28),
+    );
+    return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as RosterEntry;
+  } catch {
+    return undefined;
+  }
+}

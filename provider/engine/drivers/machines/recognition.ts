@@ -1,0 +1,91 @@
+// Tells which node a machine is by our claim on it. How it is reached says nothing. Nothing here changes a machine.
+import { messageOf, PermanentError } from "../../base/errors.js";
+import type { Identity } from "../../spec/identity.js";
+import type { Operation } from "../../base/operation.js";
+import { InputError } from "../../spec/validate.js";
+import { readFile } from "../../transport/host.js";
+import { takenElsewhere } from "./preflight.js";
+import { Fleet, type Member } from "./connections.js";
+import { formerly, isAsBefore, keyOf, type Machine, type Reach } from "../../spec/machine.js";
+import { readNotes } from "./records.js";
+
+const UNCHANGED = "No machine was changed.";
+
+/** A cloned VM has the claim, the host keys and the machine-id of its original, but not its boot. */
+async function isCopyOf(original: Member, found: Member, signal: AbortSignal): Promise<boolean> {
+  const [one, other] = await Promise.all(
+    [original, found].map(({ host }) => readFile(host, "/proc/sys/kernel/random/boot_id", signal)),
+  );
+  return one !== other;
+}
+
+async function lacksAddress({ host, addresses }: Member, signal: AbortSignal): Promise<boolean> {
+  const { code, stdout } = await host.run(["ip", "-oneline", "address", "show", "to", addresses[0]], { signal });
+  return code === 0 && stdout.trim() === "";
+}
+
+/** Why `found`, which has a claim and answers for `wanted`, cannot be taken at its word. */
+async function doubtAbout(
+  wanted: Machine,
+  found: Member,
+  fleet: Fleet,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { reach } = fleet;
+  const [key, { name }] = [keyOf(wanted), found.machine];
+  if (name !== wanted.name && isAsBefore(wanted, reach) && reach.wanted.some((each) => each.name === name))
+    return `ssh: ${key} led to ${wanted.name}, and now leads to ${name}. Give each node the address of its own machine.`;
+  const before = formerly(found.machine, reach);
+  const original = before && (await fleet.look(before));
+  if (original?.notes && original.machine.name === name && (await isCopyOf(original, found, signal)))
+    return `ssh: ${key} is a copy of ${name}, which still runs at ${keyOf(original.machine)}. Use that, or shut it down.`;
+  const rejoins = wanted.address !== undefined && !found.addresses.includes(wanted.address);
+  if (name !== wanted.name || rejoins || !found.notes?.isWhole || !(await lacksAddress(found, signal)))
+    return undefined;
+  return (
+    `address: ${key} has the data of ${name}, but not its address ${found.addresses[0]}. It may be a copy. ` +
+    "Give it that address back, or set address to one that it has, for the node to join anew."
+  );
+}
+
+/** Throws unless each wanted machine that has our claim is the only one with it, and is where it was meant to be. */
+export async function requireGenuine(fleet: Fleet, wanted: readonly Machine[], signal: AbortSignal): Promise<void> {
+  const found = await Promise.all(wanted.map((machine) => fleet.look(machine)));
+  const doubts = wanted.map(async (machine, index) => {
+    const member = found[index];
+    if (!member?.notes) return undefined;
+    const { name } = member.machine;
+    const twin = found.slice(0, index).find((each) => each?.notes && each.machine.name === name);
+    if (twin)
+      return `ssh: ${keyOf(twin.machine)} and ${keyOf(machine)} are both ${name}. Give each node its own machine.`;
+    return doubtAbout(machine, member, fleet, signal);
+  });
+  const problems = (await Promise.all(doubts)).flatMap((doubt) => doubt ?? []);
+  if (problems.length > 0) throw new InputError([...problems, UNCHANGED]);
+}
+
+/** For each wanted machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
+export async function recognise(
+  { clusterId, machines }: Identity,
+  reach: Reach,
+  operation: Operation,
+): Promise<(Machine | undefined)[]> {
+  const fleet = new Fleet(clusterId, machines?.rosterKey ?? "", reach, operation);
+  const nodes = reach.wanted.map(async (machine) => {
+    const found = await fleet.look(machine);
+    if (found?.failure) {
+      const unknown = `So it is not known whether ${keyOf(machine)} is one of the cluster's machines. ${UNCHANGED}`;
+      throw new PermanentError(`${messageOf(found.failure)}\n${unknown}`);
+    }
+    const claim = found ? undefined : (await readNotes(fleet.hostOf(machine), operation.signal)).claim;
+    if (claim) throw takenElsewhere(machine, claim);
+    return found?.machine;
+  });
+  const recognised = await Promise.all(nodes);
+  await requireGenuine(
+    fleet,
+    recognised.flatMap((node) => node ?? []),
+    operation.signal,
+  );
+  return recognised;
+}

@@ -1,0 +1,135 @@
+// What a machine is like, and why it cannot be a node. Nothing here changes it.
+import type { Survey } from "../../node/scripts.js";
+import ipaddr from "ipaddr.js";
+import { API_PORT } from "../../spec/identity.js";
+import { ARCHITECTURES } from "../../sources/releases.js";
+import { familiesOf, type NetworkingSpec } from "../../spec/networking.js";
+import { alone, familyOf, overlap } from "../../base/subnets.js";
+import type { Machine } from "../../spec/machine.js";
+import type { Claim } from "./records.js";
+
+/** What the cluster asks of all its machines. */
+export interface Demands {
+  readonly ipFamily: NetworkingSpec["ipFamily"];
+  readonly podSubnet?: readonly string[];
+  readonly serviceSubnet?: readonly string[];
+  readonly virtualIp?: string;
+}
+
+const GIB = 2 ** 20;
+const MOST_SKEW_SECONDS = 300;
+const OLDEST_NODE = 18;
+/** Earlier ones lack a Node.js or CNI plugins that serve, and release 10 of RHEL has dropped the plugins. */
+const RELEASES: Record<string, (release: number) => boolean> = {
+  debian: (n) => !(n < 12),
+  ubuntu: (n) => n >= 24,
+  rhel: (n) => n === 9,
+};
+const SUPPORTED = "Debian 12, Ubuntu 24.04 or later ones, Fedora, or release 9 of the RHEL family";
+const FILE_SYSTEM = /^(blank|ext[234]|xfs|btrfs|f2fs)$/;
+
+const linksOf = (survey: Survey): { link: string; address: string; subnet: string }[] =>
+  (survey.address ?? []).map((line) => {
+    const [link = "", given = ""] = line.split(" ");
+    // The address of a point-to-point link comes with no prefix.
+    return { link, subnet: given.includes("/") ? given : alone(given), address: given.replace(/\/.*/, "") };
+  });
+
+const normal = (address: string): string => (ipaddr.isValid(address) ? ipaddr.parse(address).toString() : address);
+
+/** The node's address in each family, all on one link. `reachedAt` is the name or address that we logged in at. */
+export function placeOf(
+  survey: Survey,
+  { address }: Machine,
+  reachedAt: string,
+  { ipFamily }: Demands,
+): Pick<Claim, "addresses" | "link"> | undefined {
+  const all = linksOf(survey);
+  const given = all.find((each) => each.address === normal(address ?? reachedAt));
+  const link = given?.link ?? (address ? undefined : (survey.defaultLink?.[0] ?? all[0]?.link));
+  const onLink = [...(given ? [given] : []), ...all.filter((each) => each.link === link)].map((each) => each.address);
+  const [first, ...others] = familiesOf(ipFamily).map((family) => onLink.find((each) => familyOf(each) === family));
+  return link && first && others.every(Boolean) ? { link, addresses: [first, ...(others as string[])] } : undefined;
+}
+
+function systemObjections(survey: Survey): (string | false)[] {
+  const one = (key: string): string => survey[key]?.[0] ?? "";
+  const kin = [one("id"), ...one("like").split(" ")];
+  const fits =
+    one("id") === "fedora" ||
+    (kin.includes("rhel") ? RELEASES.rhel : RELEASES[one("id")])?.(Number.parseInt(one("release"), 10));
+  const isDerived = !RELEASES[one("id")] && kin.some((each) => each === "debian" || each === "ubuntu");
+  return [
+    !fits && !isDerived && `runs ${one("id")} ${one("release")}. Use ${SUPPORTED}.`,
+    !ARCHITECTURES[one("architecture")] && `has the architecture ${one("architecture")}. Use amd64 or arm64.`,
+    !survey.systemd && "does not run systemd. Use a machine that does.",
+    ...(survey.lacks ?? []).map((name) => `lacks ${name}. Install it.`),
+    one("selinux") === "Enforcing" && "enforces SELinux. Make it permissive, as kubeadm asks.",
+    Number.parseInt(one("node").slice(1), 10) < OLDEST_NODE &&
+      `has Node.js ${one("node")}, and the node agent needs ${OLDEST_NODE}. Upgrade it, or remove it.`,
+    Math.abs(Number(one("clock")) - Date.now() / 1000) > MOST_SKEW_SECONDS &&
+      "has a clock that is over five minutes from this machine's. Set it.",
+    Number(one("freeKib")) < 2 * GIB && "has under 2 GiB free in /var/lib. Make room.",
+  ];
+}
+
+function tenantObjections(survey: Survey, { role }: Machine): (string | false)[] {
+  const ports = [10250, ...(role === "control-plane" ? [API_PORT, 2379, 2380] : [])];
+  const sign = survey.kubernetes?.[0];
+  if (sign) return [`is in another cluster, or was: it has ${sign}. Reset it and remove that, or use another machine.`];
+  return [
+    ...ports.map(
+      (port) =>
+        survey.port?.includes(`${port}`) === true &&
+        `has a program on port ${port}, which Kubernetes needs. Stop that.`,
+    ),
+    role === "control-plane" &&
+      Number(survey.memoryKib?.[0]) < 0.9 * GIB &&
+      "has under 1 GiB of memory, which a control plane needs.",
+  ];
+}
+
+function networkProblems(survey: Survey, { name, role }: Machine, demands: Demands, link: string): string[] {
+  const { virtualIp } = demands;
+  const taken = linksOf(survey);
+  const clashes = (["podSubnet", "serviceSubnet"] as const).flatMap((key) =>
+    (demands[key] ?? []).flatMap((ours) => {
+      const clash = taken.find(({ subnet }) => overlap(subnet, ours));
+      return clash ? `networking.${key}: ${ours} overlaps ${clash.subnet} on ${name}. Choose another subnet.` : [];
+    }),
+  );
+  if (!virtualIp) return clashes;
+  if (taken.some(({ address }) => address === normal(virtualIp)))
+    return [...clashes, `apiServer.virtualIp: ${name} has that address. Choose a free one.`];
+  const isOnLink =
+    role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, alone(virtualIp)));
+  return isOnLink
+    ? clashes
+    : [...clashes, `apiServer.virtualIp: ${virtualIp} is not in the subnet of ${name}. Choose a free address there.`];
+}
+
+function diskProblems(survey: Survey, { name }: Machine): string[] {
+  const advice: Record<string, string> = {
+    absent: "is no block device. Correct the path.",
+    mounted: "is mounted already. Unmount it.",
+    partitioned: "has partitions. Name one of them.",
+  };
+  return (survey.disk ?? []).flatMap((line) => {
+    const [state = "", device] = line.split(" ");
+    const problem =
+      advice[state] ?? "is not blank, and holds no file system that we mount. Erase it yourself, or use another.";
+    return FILE_SYSTEM.test(state) ? [] : `disks: ${device} on ${name} ${problem}`;
+  });
+}
+
+export function problemsIn(survey: Survey, machine: Machine, reachedAt: string, demands: Demands): string[] {
+  const { name, ssh, address } = machine;
+  const objections = [...systemObjections(survey), ...tenantObjections(survey, machine)].filter(Boolean);
+  const place = placeOf(survey, machine, reachedAt, demands);
+  const lacking = `address: ${name} has no ${address ? `address ${address}` : "address"} on a link that has ${familiesOf(demands.ipFamily).join(" and ")}. Set one that it has.`;
+  return [
+    ...objections.map((objection) => `${ssh ? "ssh" : "driver"}: the machine of ${name} ${objection}`),
+    ...(place ? networkProblems(survey, machine, demands, place.link) : [lacking]),
+    ...diskProblems(survey, machine),
+  ];
+}

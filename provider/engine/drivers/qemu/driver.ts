@@ -1,0 +1,128 @@
+import { messageOf, PermanentError } from "../../base/errors.js";
+import { addressesOf } from "../../spec/identity.js";
+import type { Operation } from "../../base/operation.js";
+import { machineFiles } from "../../node/node-files.js";
+import { waitFor, withDeadline } from "../../base/waiting.js";
+import type { Driver, Fittings, GatewayState, HostRequest, HostState } from "../driver.js";
+import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
+import { type MachineCluster, WholeMachines } from "../machine-driver.js";
+import { SshHost } from "../../transport/ssh/ssh-host.js";
+import { downloadVmImage } from "./image.js";
+import { requireQemu, type Vm, Vms } from "./vms.js";
+
+/** It is there once a boot's work is done, and goes with the next boot. */
+const BOOTED = "/run/localcluster-booted";
+const ANSWER_SECONDS = 60;
+
+/** Hosts as virtual machines, which are then reached as any machine is. */
+export class QemuDriver extends WholeMachines implements Driver {
+  readonly #vms: Vms;
+  readonly #logins = new Map<string, SshHost>();
+  #image?: Promise<string>;
+
+  constructor(cluster: MachineCluster, operation: Operation) {
+    super(cluster, operation);
+    this.#vms = new Vms(cluster.identity, operation.env);
+  }
+
+  async #vm(name: string): Promise<Vm | undefined> {
+    return (await this.#vms.list()).find((vm) => vm.name === name);
+  }
+
+  /** One whose boot was not seen to its end counts as stopped, and is started again. */
+  async hosts(): Promise<HostState[]> {
+    const states = (await this.#vms.list()).map(async ({ slot, ...vm }): Promise<HostState> => {
+      const ask = (signal: AbortSignal): Promise<string> =>
+        execute(this.host(vm.name), ["test", "-e", BOOTED], { signal });
+      const power =
+        vm.power !== "running"
+          ? vm.power
+          : await withDeadline(this.operation.signal, ANSWER_SECONDS, "", ask).then(
+              () => vm.power,
+              () => "stopped" as const,
+            );
+      return { ...vm, power, addresses: addressesOf(this.cluster.identity, slot) };
+    });
+    return Promise.all(states);
+  }
+
+  /** QEMU itself leads the API's port to the one control plane. */
+  async gateway(): Promise<GatewayState> {
+    const planes = (await this.#vms.list()).filter(({ role }) => role === "control-plane");
+    return {
+      power: "running",
+      backends: planes.map(({ name, slot }) => ({ name, address: addressesOf(this.cluster.identity, slot)[0] })),
+    };
+  }
+
+  async configureGateway(): Promise<void> {}
+
+  host(name: string): Host {
+    const run: Host["run"] = async (argv, options) => {
+      const access = await this.#vms.access(name);
+      const key = `${name} ${access.port} ${access.hostKey}`;
+      const login =
+        this.#logins.get(key) ?? new SshHost(name, access, {}, { ...this.operation, ignoresSshConfig: true });
+      this.#logins.set(key, login);
+      return login.run(argv, options);
+    };
+    return bounded({ name, run }, this.cluster.timeoutSeconds);
+  }
+
+  #cloudImage(operation: Operation): Promise<string> {
+    this.#image ??= requireQemu(operation.env).then(({ architecture }) =>
+      downloadVmImage(this.cluster.sources.vmImages, architecture, operation),
+    );
+    return this.#image;
+  }
+
+  async prepare(forHosts: boolean, operation: Operation): Promise<void> {
+    if (forHosts) await this.#cloudImage(operation);
+  }
+
+  async create(request: HostRequest, operation: Operation): Promise<void> {
+    await this.#vms.create(request, await this.#cloudImage(operation), operation);
+    await this.start(request.name, operation);
+  }
+
+  async start(name: string, operation: Operation): Promise<void> {
+    const patience = { signal: operation.signal, timeoutSeconds: this.cluster.timeoutSeconds };
+    const host = this.host(name);
+    await this.#vms.start(name, operation);
+    await waitFor(`${name} to boot`, patience, async (signal) => {
+      if ((await this.#vm(name))?.power !== "running") throw new PermanentError(`${name} ended while it booted.`);
+      // Until cloud-init has done its work, the login is refused, or the host key is another.
+      return execute(host, ["true"], { signal }).then(() => undefined, messageOf);
+    }).catch(async (error: unknown) => {
+      operation.signal.throwIfAborted();
+      throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`);
+    });
+    await withDeadline(patience.signal, patience.timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
+      // Its exit code tells of warnings too.
+      await host.run(["cloud-init", "status", "--wait"], { signal });
+      for (const argv of this.#vms.mountCommands((await this.#vm(name)) as Vm)) await execute(host, argv, { signal });
+      await writeFiles(host, [...machineFiles(), { path: BOOTED, content: "" }], signal);
+    });
+  }
+
+  async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
+    await this.#vms.refit(name, fittings);
+    await this.start(name, operation);
+  }
+
+  async resume(name: string): Promise<void> {
+    if (await this.#vm(name)) await this.start(name, this.operation);
+  }
+
+  async stop(name: string): Promise<void> {
+    if (await this.#vm(name)) await this.#vms.stop(name);
+  }
+
+  async pause(name: string): Promise<void> {
+    if (await this.#vm(name)) await this.#vms.pause(name);
+  }
+
+  async remove(name: string): Promise<void> {
+    if (await this.#vm(name)) await this.#vms.remove(name);
+  }
+}

@@ -1,0 +1,20 @@
+import { execute, type Host } from "../transport/host.js";
+import { program } from "./paths.js";
+
+export interface HostFacts {
+  /** The runtime's, which the kubelet has to match. */
+  readonly cgroupDriver: "systemd" | "cgroupfs";
+  readonly cpus: number;
+  /** In bytes. */
+  readonly memory: number;
+  /** A resolv.conf whose servers pods can reach. */
+  readonly resolvConf: string;
+  /** Its kernel and its disk are its own. */
+  readonly isMachine: boolean;
+  /** Its root is not the kernel's. */
+  readonly isRootless: boolean;
+}
+
+export async function gatherFacts(host: Host, signal: AbortSignal): Promise<HostFacts> {
+  return JSON.parse(await execute(host, [program("facts")], { signal })) as HostFacts;
+}

@@ -1,0 +1,32 @@
+// A machine's kernel, firewall and disks. node-files/machine/boot applies them again at each start.
+import { messageOf, PermanentError } from "../base/errors.js";
+import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
+import { type Identity, resolverAddress } from "../spec/identity.js";
+import type { Equipment } from "./host-config.js";
+import { PATHS, program } from "./paths.js";
+import { shellVariables } from "./shell-variables.js";
+
+export async function setUpMachine(
+  host: Host,
+  identity: Identity,
+  { firewall, disks }: NonNullable<Equipment["machine"]>,
+  signal: AbortSignal,
+): Promise<void> {
+  const content = shellVariables({
+    FIREWALL: firewall ? "on" : "off",
+    HAS_IPV6: identity.ipFamily === "ipv4" ? "" : "yes",
+    // The user works on this machine, and may need it.
+    KEEPS_SWAP: identity.driver === "local" ? "yes" : "",
+    RESOLVER: resolverAddress(identity),
+  });
+  await writeFiles(host, [{ path: `${PATHS.settings}/machine`, content }], signal);
+  const pairs = disks.flatMap(({ device, nodePath }) => [device, nodePath]);
+  await execute(host, [program("disks"), "set", ...pairs], { signal }).catch((error: unknown) => {
+    if (!(error instanceof CommandError)) throw error;
+    throw new PermanentError(`disks: on ${host.name}, ${error.result.stderr.trim() || messageOf(error)}`);
+  });
+  await execute(host, [program("boot")], { signal });
+  await execute(host, ["systemctl", "--quiet", "enable", "localcluster-machine", "kubelet", "localcluster-agent"], {
+    signal,
+  });
+}

@@ -1,0 +1,68 @@
+// The parts of making a host fit to be a node. The node image is baked with them, and a machine is equipped with them.
+import { rootCertificates } from "node:tls";
+import type { ArchiveEntry } from "../base/archive.js";
+import { messageOf, PermanentError } from "../base/errors.js";
+import { CommandError, execute, type Host, readFile, writeFiles } from "../transport/host.js";
+import type { Operation } from "../base/operation.js";
+import { aptSourcesFor, bundledPackages } from "../sources/bundle/contents.js";
+import { ARCHITECTURES, type Architecture } from "../sources/releases.js";
+import type { Sources } from "../base/outbound.js";
+import { withDirectHosts } from "./direct-hosts.js";
+import { ENVIRONMENT_PATHS } from "./environment.js";
+import { nodeFiles } from "./node-files.js";
+import type { Family, Packages } from "./packages.js";
+import { PATHS, program } from "./paths.js";
+
+export interface System {
+  readonly family: Family;
+  readonly suite: string;
+  readonly architecture: Architecture;
+}
+
+export async function systemOf(host: Host, signal: AbortSignal): Promise<System> {
+  const [release, machine] = await Promise.all([
+    readFile(host, "/etc/os-release", signal),
+    execute(host, ["uname", "-m"], { signal }),
+  ]);
+  return {
+    family: /^ID(_LIKE)?=.*\b(debian|ubuntu)\b/m.test(release) ? "debian" : "rhel",
+    suite: /^VERSION_CODENAME="?(\w*)/m.exec(release)?.[1] ?? "",
+    architecture: ARCHITECTURES[machine.trim()] ?? "amd64",
+  };
+}
+
+/** Puts `files` in the place of the host's proxy and authorities. */
+export async function setEnvironment(host: Host, files: readonly ArchiveEntry[], signal: AbortSignal): Promise<void> {
+  await execute(host, ["rm", "-rf", ...ENVIRONMENT_PATHS], { signal });
+  if (files.length > 0) await writeFiles(host, files, signal);
+}
+
+export async function installPackages(
+  host: Host,
+  system: System,
+  lists: readonly Partial<Packages>[],
+  sources: Sources,
+  operation: Operation,
+): Promise<void> {
+  const { signal } = operation;
+  const isDebian = system.family === "debian";
+  operation.status(`installing packages on ${host.name}`);
+  const bundled = (isDebian && (await bundledPackages(system, operation))) || [];
+  const mirror = aptSourcesFor(bundled, PATHS.bundledPackages).join("\n") || sources.packages;
+  // A bare image trusts no one, and would refuse a mirror on https.
+  const roots = { path: program("roots.pem"), content: rootCertificates.join("\n") };
+  const archive = bundled.map((entry) => ({ ...entry, path: `${PATHS.bundledPackages}/${entry.path}` }));
+  await writeFiles(host, [...nodeFiles("packages"), roots, ...archive], signal);
+  const names = lists.flatMap((list) => list[system.family] ?? []);
+  const direct = await withDirectHosts(host, mirror, operation);
+  const argv = [...direct, program("with-environment"), program("install-packages"), mirror ?? "", ...names];
+  try {
+    await execute(host, argv, { signal });
+  } catch (error) {
+    signal.throwIfAborted();
+    const advice = `Check that ${host.name} can reach its packages, or set proxy${isDebian ? " or sources.packages" : ""}.`;
+    throw error instanceof CommandError ? new PermanentError(`${messageOf(error)}\n${advice}`) : error;
+  } finally {
+    if (bundled.length > 0 && !signal.aborted) await host.run(["rm", "-rf", PATHS.bundledPackages], { signal });
+  }
+}

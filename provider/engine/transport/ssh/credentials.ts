@@ -1,0 +1,124 @@
+// What is offered to a machine at login, in order.
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import ssh2, { type AnyAuthMethod, type BaseAgent, type KeyboardInteractiveAuthMethod, type ParsedKey } from "ssh2";
+import { publicKeyIn } from "../../spec/ssh.js";
+import { isPath, readText } from "../../spec/user-files.js";
+import { keyOfBlob } from "./host-keys.js";
+import { parsePrivateKey } from "./private-keys.js";
+import type { Hop, Surroundings } from "./route.js";
+import { fromHome } from "./ssh-config.js";
+import { SshError } from "./ssh-error.js";
+
+export interface Credential {
+  /** As an error names it. */
+  readonly title: string;
+  /** The name by which a server offers it. */
+  readonly method: "publickey" | "password" | "keyboard-interactive";
+  /** Nothing, when it proves to be of no use. */
+  prepare(): AnyAuthMethod | undefined;
+}
+
+function givenKey(hop: Hop, value: string, { env, projectDirectory }: Surroundings): Credential {
+  const title = `${hop.property}.privateKey`;
+  let text: string;
+  try {
+    text = readText(isPath(value) ? fromHome(value.trim(), env) : value, title, projectDirectory);
+  } catch {
+    const problem = "is not a file that can be read. Give the key's text, or its path.";
+    throw new SshError("configuration", `${title}: the key for ${hop.title} ${problem}`);
+  }
+  const key = parsePrivateKey(text, hop.access.privateKeyPassword);
+  if (key === "not a key") {
+    const problem = "is not an Ed25519, ECDSA or RSA private key. Give one in OpenSSH's format, and not its .pub file.";
+    throw new SshError("configuration", `${title}: the key for ${hop.title} ${problem}`);
+  }
+  if (typeof key === "string") {
+    const problem = key === "no passphrase" ? "has a passphrase. Give it here." : "has another passphrase. Correct it.";
+    throw new SshError("credentials", `${title}Password: the key for ${hop.title} ${problem}`);
+  }
+  return { title, method: "publickey", prepare: () => ({ type: "publickey", username: hop.user, key }) };
+}
+
+function passwordOf({ user: username, property }: Hop, password: string): Credential[] {
+  const title = `${property}.password`;
+  let isSpent = false;
+  // A later question asks for something else, such as a one-time code or a new password.
+  const prompt: KeyboardInteractiveAuthMethod["prompt"] = (_name, _instructions, _language, prompts, finish) => {
+    const answers = prompts.map(({ echo }) => (echo || isSpent ? "" : password));
+    isSpent ||= answers.includes(password);
+    finish(answers);
+  };
+  return [
+    { title, method: "password", prepare: () => ({ type: "password", username, password }) },
+    { title, method: "keyboard-interactive", prepare: () => ({ type: "keyboard-interactive", username, prompt }) },
+  ];
+}
+
+function textOf(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return undefined;
+  }
+}
+
+/** A server allows few tries, so the keys that ssh_config names go first. */
+function agentAt(socket: string, hop: Hop): Credential {
+  const named = hop.identityFiles.map((file) => publicKeyIn(textOf(`${file}.pub`) ?? textOf(file) ?? ""));
+  const isNamed = (key: ParsedKey): boolean => named.includes(keyOfBlob(key.getPublicSSH()));
+  const takesOthers = !hop.identitiesOnly || hop.access.agentSocketPath !== undefined;
+  const agent = ssh2.createAgent(socket) as BaseAgent<ParsedKey>;
+  const list = agent.getIdentities.bind(agent);
+  let title = "the agent's keys";
+  agent.getIdentities = (done) =>
+    list((error, found = []) => {
+      const keys = found as ParsedKey[];
+      if (error) title = `the agent at ${socket} (it does not answer)`;
+      done(null, [...keys.filter(isNamed), ...keys.filter((key) => takesOthers && !isNamed(key))]);
+    });
+  return {
+    get title(): string {
+      return title;
+    },
+    method: "publickey",
+    prepare: () => ({ type: "agent", username: hop.user, agent }),
+  };
+}
+
+function keyFile(file: string, hop: Hop): Credential[] {
+  const text = textOf(file);
+  if (text === undefined) return [];
+  let title = file;
+  const prepare = (): AnyAuthMethod | undefined => {
+    const key = parsePrivateKey(text, hop.access.privateKeyPassword);
+    if (typeof key !== "string") return { type: "publickey", username: hop.user, key };
+    title = `${file} (${key === "not a key" ? "not a private key" : `it needs ${hop.property}.privateKeyPassword`})`;
+    return undefined;
+  };
+  return [
+    {
+      get title(): string {
+        return title;
+      },
+      method: "publickey",
+      prepare,
+    },
+  ];
+}
+
+export function credentialsFor(hop: Hop, surroundings: Surroundings): Credential[] {
+  const { privateKey, agentSocketPath, password } = hop.access;
+  const { env, projectDirectory } = surroundings;
+  const socketAt = (path: string): string =>
+    path === "pageant" || /^[\\/]{2}\.[\\/]pipe/.test(path) ? path : resolve(projectDirectory, fromHome(path, env));
+  const given = [
+    ...(privateKey ? [givenKey(hop, privateKey, surroundings)] : []),
+    ...(agentSocketPath ? [agentAt(socketAt(agentSocketPath), hop)] : []),
+    ...(password ? passwordOf(hop, password) : []),
+  ];
+  // A password alone leaves the user's own keys in play: it may be meant for sudo only.
+  if (privateKey || agentSocketPath) return given;
+  const agent = hop.agent ? [agentAt(hop.agent, hop)] : [];
+  return [...given, ...agent, ...hop.identityFiles.flatMap((file) => keyFile(file, hop))];
+}

@@ -1,0 +1,133 @@
+// Logs in to one machine.
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from "ssh2";
+import { TimeoutError, withDeadline } from "../../base/waiting.js";
+import { Authentication } from "./authentication.js";
+import { type Credential, credentialsFor } from "./credentials.js";
+import { refused, unreachable } from "./dial.js";
+import { hostKeyCheck, keyOfBlob, signsWith } from "./host-keys.js";
+import type { HostKeyPins } from "../../spec/machine.js";
+import type { Hop, Surroundings } from "./route.js";
+import { SshError } from "./ssh-error.js";
+
+const CONNECT_SECONDS = 20;
+const TRIES_WHEN_TURNED_AWAY = 3;
+
+export interface Login {
+  readonly client: Client;
+  readonly stream: Duplex;
+}
+
+interface Terms {
+  readonly credentials: readonly Credential[];
+  readonly algorithms: readonly ServerHostKeyAlgorithm[];
+  objectionTo(key: string): SshError | undefined;
+  pin(key: string): void;
+}
+
+function handshake(hop: Hop, stream: Duplex, terms: Terms, signal: AbortSignal): Promise<Client> {
+  const client = new ssh2.Client();
+  const authentication = new Authentication(hop, terms.credentials);
+  let key: string | undefined;
+  let objection: SshError | undefined;
+  let isEncrypted = false;
+
+  const explain = (error: Error & { level?: string }): SshError => {
+    if (objection) return objection;
+    if (error.level === "client-authentication") return authentication.failure();
+    if (/too many authentication/i.test(error.message)) return authentication.failure("too many keys were tried");
+    if (isEncrypted) return refused(hop, `it hung up during the login (${error.message})`);
+    if (!/no matching/.test(error.message)) return refused(hop, `it did not answer as sshd does (${error.message})`);
+    const fix = "Allow a standard algorithm in its sshd_config.";
+    return new SshError("configuration", `${hop.property}.host: ${hop.title}: ${error.message}. ${fix}`);
+  };
+
+  return new Promise<Client>((resolve, reject) => {
+    const hungUp = (): void => reject(explain(new Error("connection closed")));
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => reject(signal.reason));
+    client
+      .on("ready", () => resolve(client))
+      // After an agent's failure the library goes on to the next credential.
+      .on("error", (error) => error.level === "agent" || reject(explain(error)))
+      // A jump host's channel ends, and stays open.
+      .on("end", hungUp)
+      .on("close", hungUp)
+      .on("change password", () => reject(authentication.failure("the password has expired")))
+      .once("handshake", () => {
+        // Only now has the machine proved that the key is its own.
+        isEncrypted = true;
+        if (key) terms.pin(key);
+      })
+      .connect({
+        sock: stream,
+        username: hop.user,
+        readyTimeout: 0,
+        algorithms: { serverHostKey: [...terms.algorithms] },
+        hostVerifier: (blob: Buffer): boolean => {
+          key ??= keyOfBlob(blob);
+          objection = terms.objectionTo(key);
+          return !objection && key === keyOfBlob(blob);
+        },
+        authHandler: (methods, _partial, next) => next(authentication.next(methods) as AnyAuthMethod),
+      });
+  }).catch((error: unknown) => {
+    stream.destroy();
+    throw error;
+  });
+}
+
+async function negotiate(
+  hop: Hop,
+  open: (signal: AbortSignal) => Promise<Duplex>,
+  pins: HostKeyPins,
+  credentials: readonly Credential[],
+  signal: AbortSignal,
+): Promise<Login> {
+  const check = hostKeyCheck(hop, pins);
+  const seen: string[] = [];
+  const unseen = (): ServerHostKeyAlgorithm[] =>
+    check.algorithms.filter((algorithm) => !seen.some((key) => signsWith(key, algorithm)));
+  const objectionTo = (key: string): SshError | undefined => {
+    seen.push(key);
+    return check.objectionTo(key);
+  };
+  const pin = (key: string): void => {
+    pins[hop.pinName] = key;
+  };
+  let mismatch: SshError | undefined;
+
+  for (let tries = 1; ; tries++) {
+    const stream = await open(signal);
+    try {
+      const terms = { credentials, algorithms: unseen(), objectionTo, pin };
+      return { stream, client: await handshake(hop, stream, terms, signal) };
+    } catch (error) {
+      if (!(error instanceof SshError)) throw error;
+      if (error.kind === "host-key") mismatch ??= error;
+      if (error.kind === "host-key" && check.isTypeUnknown && unseen().length > 0) continue;
+      if (mismatch && ["host-key", "configuration"].includes(error.kind)) throw mismatch;
+      // sshd hangs up on some when many log in at once, as all the nodes behind one jump host do.
+      if (error.kind !== "refused" || seen.length > 0 || tries >= TRIES_WHEN_TURNED_AWAY) throw error;
+      await sleep(tries * (200 + Math.random() * 200), undefined, { signal });
+    }
+  }
+}
+
+export async function logIn(
+  hop: Hop,
+  open: (signal: AbortSignal) => Promise<Duplex>,
+  pins: HostKeyPins,
+  surroundings: Surroundings,
+  signal: AbortSignal,
+): Promise<Login> {
+  const credentials = credentialsFor(hop, surroundings);
+  try {
+    return await withDeadline(signal, CONNECT_SECONDS, "timed out", (limited) =>
+      negotiate(hop, open, pins, credentials, limited),
+    );
+  } catch (error) {
+    throw error instanceof TimeoutError ? unreachable(hop, `no login within ${CONNECT_SECONDS} s`) : error;
+  }
+}

@@ -1,0 +1,78 @@
+import { expect } from "chai";
+import { parse as readToml } from "smol-toml";
+import { gpuDevices } from "../../../provider/engine/drivers/docker/node-container.js";
+import { objectionToRootless } from "../../../provider/engine/drivers/docker/rootless.js";
+import { RUNTIMES } from "../../../provider/engine/node/runtimes/index.js";
+import { NVIDIA_RUNTIME } from "../../../provider/engine/node/runtimes/runtime.js";
+
+const HOSTILE = 'a"\n[b]\n$(c)';
+const LOGIN = { username: "me", password: "hunter" };
+
+describe("every runtime", () => {
+  for (const [name, runtime] of Object.entries(RUNTIMES)) {
+    function configured(settings = {}, own = {}) {
+      const all = { ...runtime.layout(true), cgroupDriver: "systemd", hasGpus: false, programs: "/p", ...settings };
+      const [{ path, content }] = runtime.configuration(all as never, own);
+      return path.endsWith(".json") ? JSON.parse(content) : readToml(content);
+    }
+
+    describe(name, () => {
+      it("keeps clear of the places of a machine's own", () => {
+        const { config, root, state } = runtime.layout(true);
+        for (const path of [config, root, state]) expect(path).to.include("/localcluster/");
+      });
+
+      it("takes the cgroup driver, and NVIDIA's runtime only with GPUs", () => {
+        expect(configured({ cgroupDriver: "cgroupfs" })).not.to.deep.equal(configured());
+        expect(JSON.stringify(configured({ hasGpus: true })))
+          .to.include(NVIDIA_RUNTIME)
+          .and.match(/default.runtime(_name)?":"nvidia"/);
+        expect(JSON.stringify(configured())).not.to.include("nvidia");
+      });
+
+      it("keeps the user's fields as text, beside its own", () => {
+        expect(configured({}, { extra: { text: HOSTILE } })).to.deep.equal({
+          ...configured(),
+          extra: { text: HOSTILE },
+        });
+      });
+
+      it("pulls through a mirror, and lets only root read a login", () => {
+        const files = runtime.registries({ "docker.io": [{ url: "http://mirror:5000", login: LOGIN }] });
+        expect(files.map(({ content }) => content).join()).to.include("mirror:5000");
+        for (const { content, mode } of files)
+          expect(!`${content}`.includes(btoa("me:hunter")) || mode === 0o600).to.equal(true);
+      });
+    });
+  }
+
+  it("is checked against Kubernetes", () => {
+    const fits = (name, version, kubernetes) => RUNTIMES[name].objectionTo(version, kubernetes) === undefined;
+    expect([
+      fits("containerd", "1.7.24", "1.34.3"),
+      fits("containerd", "2.1.0", "1.36.0"),
+      fits("cri-o", "1.34.1", "1.34.3"),
+      fits("docker", "26.1.5", "1.34.3"),
+    ]).not.to.include(false);
+    expect([
+      fits("containerd", "1.6.20", "1.34.3"),
+      fits("containerd", "1.7.24", "1.36.0"),
+      fits("cri-o", "1.33.9", "1.34.3"),
+      fits("docker", "19.3.0", "1.34.3"),
+    ]).not.to.include(true);
+  });
+});
+
+describe("an engine", () => {
+  it("is asked for GPUs in its own terms", () => {
+    expect(gpuDevices(["all"], false).DeviceRequests).to.deep.equal([{ Count: -1, Capabilities: [["gpu"]] }]);
+    expect(gpuDevices(["0"], false).DeviceRequests).to.deep.equal([{ DeviceIDs: ["0"], Capabilities: [["gpu"]] }]);
+    expect(gpuDevices(["0"], true).DeviceRequests).to.deep.equal([{ Driver: "cdi", DeviceIDs: ["nvidia.com/gpu=0"] }]);
+  });
+
+  it("that is rootless is told what it lacks", () => {
+    expect(objectionToRootless("v1", [])).to.include("cgroup v2");
+    expect(objectionToRootless("2", ["memory", "pids"])).to.match(/controller cpu\..*Delegate=yes/);
+    expect(objectionToRootless("v2", ["cpu", "io", "memory", "pids"])).to.equal(undefined);
+  });
+});

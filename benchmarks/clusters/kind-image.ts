@@ -23,7 +23,7 @@ export async function bakeKindImage(): Promise<string> {
   const operation = quietOperation({ env: process.env, signal: AbortSignal.timeout(900_000) });
   const { signal } = operation;
   const [engine, sources] = await Promise.all([findEngine(process.env), resolveSources({}, operation)]);
-  const release = { version, sources, architecture: engine.architecture, company: {} };
+  const release = { version, sources, architecture: engine.architecture, proxyAndCa: {} };
   const builder = await engine.api.createContainer({
     Image: imagesFor(release).base,
     Entrypoint: ["sleep", "infinity"],

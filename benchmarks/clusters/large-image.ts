@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeArchive } from "../../provider/engine/base/atomic-file.js";
 import { digestOf } from "../../provider/engine/sources/download.js";
 import { docker } from "../../tests/e2e/live-cluster.js";
-import { patience } from "../../tests/support/patience.js";
+import { waitOptions } from "../../tests/support/patience.js";
 
 const BYTES = 2e9;
 
@@ -12,7 +12,7 @@ export async function writeLargeImage(directory: string): Promise<string> {
   const [filling = "", layer = "", image = ""] = ["filling", "layer", "large.tar"].map((name) => join(directory, name));
   writeFileSync(filling, "");
   truncateSync(filling, BYTES);
-  const { signal } = patience();
+  const { signal } = waitOptions();
   await writeArchive(layer, [{ path: "filling", content: { file: filling } }], signal);
   const digest = `sha256:${await digestOf(layer)}`;
   const { Arch: architecture } = await (await docker()).version();

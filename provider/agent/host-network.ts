@@ -71,16 +71,16 @@ export function refuseUnknownServices(subnet: string): void {
   }
 }
 
-/** Makes `wanted` the only further addresses on the link of the node's own. */
-export function holdAddresses(own: string, wanted: readonly string[]): void {
+/** Makes `desired` the only further addresses on the link of the node's own. */
+export function holdAddresses(own: string, desired: readonly string[]): void {
   const held = existsSync(HELD_FILE) ? readFileSync(HELD_FILE, "utf8").split("\n").filter(Boolean) : [];
-  const link = held.length + wanted.length > 0 ? linkOf(own)?.ifname : undefined;
+  const link = held.length + desired.length > 0 ? linkOf(own)?.ifname : undefined;
   if (!link) return;
   const alone = (address: string): string[] => [`${address}/${isIpv6(address) ? 128 : 32}`, "dev", link];
-  for (const address of held) if (!wanted.includes(address)) attempt("ip", ["address", "delete", ...alone(address)]);
+  for (const address of held) if (!desired.includes(address)) attempt("ip", ["address", "delete", ...alone(address)]);
   mkdirSync(dirname(HELD_FILE), { recursive: true });
-  writeFileSync(HELD_FILE, wanted.join("\n"));
-  for (const address of wanted) {
+  writeFileSync(HELD_FILE, desired.join("\n"));
+  for (const address of desired) {
     // A deprecated address is never chosen as the source of the node's own traffic.
     run("ip", ["address", "replace", ...alone(address), ...(isIpv6(address) ? ["nodad", "preferred_lft", "0"] : [])]);
     // Neighbours may remember another node at this address.

@@ -11,14 +11,14 @@ import { OWN_ADDONS } from "../../provider/engine/addons/catalog/own.js";
 import { writeSettings } from "../../provider/engine/cluster/settings.js";
 import { apply } from "../engine/addons/catalog/rendered.js";
 import { startApiServer } from "../support/api-server.js";
-import { eventually, patience } from "../support/patience.js";
+import { eventually, waitOptions } from "../support/patience.js";
 
 describe("the node agent", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster-volumes-"));
   const [stop, stopBalancing] = [new AbortController(), new AbortController()];
   const pool = ["192.0.2.1", "192.0.2.2"];
   let [server, held] = [];
-  const { signal } = patience();
+  const { signal } = waitOptions();
   const post = async (kind: string, body: object) =>
     JSON.parse(await server.client.send("POST", `/api/v1/${kind}`, { signal, body }));
   const field = (what: string, path: string) => () => server.kubectl(["get", what, `-o=jsonpath={${path}}`]);

@@ -17,13 +17,13 @@ export function needLab(context: Mocha.Context) {
 }
 
 /** The list is filled before the suite's tests run. */
-export function useGuests(kind: DiskKind, ...wanted: (Partial<GuestSettings> & { address: string })[]) {
+export function useGuests(kind: DiskKind, ...desired: (Partial<GuestSettings> & { address: string })[]) {
   const guests: Guest[] = [];
   before(async function () {
     needLab(this);
     const disk = await buildDisk(kind);
     await askLab("engine", "off");
-    for (const [index, settings] of wanted.entries()) {
+    for (const [index, settings] of desired.entries()) {
       const name = `machine${index + 1}`;
       const changes = runFile(`${name}.cow`);
       rmSync(changes, { force: true });

@@ -9,7 +9,7 @@ import { hostContract } from "../engine/transport/contract.js";
 import { buildCloudImage } from "../lab/build.js";
 import { FAR_ROUTER, FILES_PORT } from "../lab/layout.js";
 import { quietOperation } from "../support/operation.js";
-import { patience } from "../support/patience.js";
+import { waitOptions } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
 import { needLab } from "./guests.js";
 
@@ -18,7 +18,7 @@ describe("the qemu driver", function () {
   let stack: Stack;
   let driver: QemuDriver;
   const vm = () => driver.host("q-control-plane-1");
-  const inVm = (script: string) => execute(vm(), ["sh", "-c", script], patience());
+  const inVm = (script: string) => execute(vm(), ["sh", "-c", script], waitOptions());
   const powers = async () => (await driver.hosts()).map(({ power }) => power);
 
   function become(args = {}, memory = "1Gi") {

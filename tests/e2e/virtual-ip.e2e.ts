@@ -62,7 +62,7 @@ describe("apiServer.virtualIp", () => {
     );
     const [spec, operation] = [clusterSchema.parse(args), quietOperation({ env: process.env })];
     const { driver } = await openCluster(identity, "1.34.3", spec, operation, {
-      wanted: listedMachines(spec, "f"),
+      desired: listedMachines(spec, "f"),
       others: [],
       hostKeys: {},
     });

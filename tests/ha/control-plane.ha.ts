@@ -45,11 +45,11 @@ describe("a control plane's settings, as plain processes", function () {
   after(() => rmSync(directory, { recursive: true }));
 
   describe("under a company's CA", () => {
-    let [company, url, webhookCa] = [];
+    let [proxyAndCa, url, webhookCa] = [];
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
     const driven = new Driven((context) => {
-      company = companyAuthority();
-      return processRig(context, undefined, { ca: readAuthority(company.chain, ".") });
+      proxyAndCa = companyAuthority();
+      return processRig(context, undefined, { ca: readAuthority(proxyAndCa.chain, ".") });
     });
     // Each test adds to what the earlier ones asked for.
     const args = { ...ONE, etcd: { separateEvents: true } };
@@ -105,11 +105,11 @@ describe("a control plane's settings, as plain processes", function () {
 
     it("is trusted through the chain, and trusts no other client of the root", async () => {
       const { identity } = driven.cluster;
-      const api = new KubernetesClient({ server: endpoint(identity), ca: company.chain.cert, ...company.stranger });
+      const api = new KubernetesClient({ server: endpoint(identity), ca: proxyAndCa.chain.cert, ...proxyAndCa.stranger });
       expect(await api.get(CONFIG_MAPS, briefly()).catch(({ status }) => status)).to.be.oneOf([401, 403]);
       api.close();
       await eventually(
-        company.chain.cert,
+        proxyAndCa.chain.cert,
         async () => (await driven.send("GET", `${CONFIG_MAPS}/kube-root-ca.crt`)).data["ca.crt"],
       );
     });

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../provider/engine/cluster/cluster.js";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { problemsOf } from "../../provider/engine/cluster/inspect.js";
-import { wantedCluster } from "../../provider/engine/cluster/desired-state.js";
+import { desiredCluster } from "../../provider/engine/cluster/desired-state.js";
 import { execute } from "../../provider/engine/transport/host.js";
 import { adminConnection } from "../../provider/engine/spec/identity.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
@@ -47,8 +47,8 @@ export class Driven {
 
   full = (name: string) => `${this.cluster.identity.name}-${name}`;
 
-  #wanted(args: object) {
-    return wantedCluster(parse(clusterSchema, args), this.cluster.identity, this.established, ".");
+  #desired(args: object) {
+    return desiredCluster(parse(clusterSchema, args), this.cluster.identity, this.established, ".");
   }
 
   async up(args: object, { driver = this.cluster.driver, signal = this.rig.operation.signal } = {}) {
@@ -56,12 +56,12 @@ export class Driven {
       { ...this.cluster, driver },
       { ...this.rig.operation, signal },
     ];
-    await converge(cluster, this.#wanted(args), operation, args);
+    await converge(cluster, this.#desired(args), operation, args);
     this.established = true;
   }
 
   problems(args: object) {
-    return problemsOf(this.cluster, this.#wanted(args), "running", this.rig.operation);
+    return problemsOf(this.cluster, this.#desired(args), "running", this.rig.operation);
   }
 
   run(name: string, ...argv: string[]) {

@@ -5,7 +5,7 @@ import { PermanentError } from "../../provider/engine/base/errors.js";
 
 export const FAULTS = ["a failure before", "a failure after", "a kill during", "a kill after"] as const;
 
-const CHANGING = ["create", "start", "refit", "stage", "configureGateway", "runSidecar", "stop", "remove"];
+const CHANGING = ["create", "start", "recreate", "stage", "configureGateway", "runSidecar", "stop", "remove"];
 const READERS = ["cat", "curl", "journalctl", "facts", "certificates", "dns-probe.js"];
 /** Long enough for a command to have begun. It goes on by itself, as it does when the CLI is killed. */
 const BEGUN_MS = 300;

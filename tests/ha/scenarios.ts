@@ -2,7 +2,7 @@
 import { expect } from "chai";
 import { converge } from "../../provider/engine/cluster/converge.js";
 import { etcdOn } from "../../provider/engine/cluster/observe.js";
-import { suppliesOf, wantedNode } from "../../provider/engine/cluster/desired-state.js";
+import { commonStateOf, desiredNode } from "../../provider/engine/cluster/desired-state.js";
 import { COREDNS } from "../../provider/engine/kubernetes/coredns.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
@@ -17,11 +17,11 @@ export function haScenarios(makeRig: RigMaker) {
 
   const up = (...names: string[]) => driven.up({ controlPlanes: names.map((name) => ({ name })) });
   /** As a `ClusterNode` does. */
-  function upNode(name: string, status = (_: string) => undefined, isWanted = true) {
+  function upNode(name: string, status = (_: string) => undefined, isDesired = true) {
     const spec = parse(clusterSchema, {});
-    const nodes = isWanted ? [wantedNode(full(name), "control-plane", spec.nodeDefaults, spec)] : [];
-    const wanted = { scope: "control-plane", owner: name, nodes, established: true, ...suppliesOf(spec) } as const;
-    return converge(rig.cluster, wanted, { ...rig.operation, status });
+    const nodes = isDesired ? [desiredNode(full(name), "control-plane", spec.nodeDefaults, spec)] : [];
+    const desired = { scope: "control-plane", owner: name, nodes, established: true, ...commonStateOf(spec) } as const;
+    return converge(rig.cluster, desired, { ...rig.operation, status });
   }
 
   async function expectControlPlanes(...names: string[]) {

@@ -27,9 +27,9 @@ export async function followContainers(guest: Guest, docker: Docker) {
     const running = await docker.listContainers();
     await keepToLimits(docker, running);
     const published = running.flatMap(({ Ports }) => Ports).filter((each) => each.PublicPort && each.Type === "tcp");
-    const wanted = new Set(published.map(({ PublicPort }) => PublicPort));
-    for (const port of open) if (!wanted.has(port)) await ask("cancel", port).then(() => open.delete(port));
-    for (const port of wanted) if (!open.has(port)) await ask("forward", port).then(() => open.add(port));
+    const desired = new Set(published.map(({ PublicPort }) => PublicPort));
+    for (const port of open) if (!desired.has(port)) await ask("cancel", port).then(() => open.delete(port));
+    for (const port of desired) if (!open.has(port)) await ask("forward", port).then(() => open.add(port));
   }
 
   const events = await docker.getEvents({ filters: { type: ["container"], event: ["start", "die", "died"] } });

@@ -9,7 +9,7 @@ import Docker from "dockerode";
 import { PermanentError } from "../../provider/engine/base/errors.js";
 import { waitFor } from "../../provider/engine/base/waiting.js";
 import { hasEnded, startDaemon, stopDaemon } from "../support/daemon.js";
-import { patience } from "../support/patience.js";
+import { waitOptions } from "../support/patience.js";
 import { FAR_ROUTER, MIRROR, runFile } from "./layout.js";
 
 const SHUTDOWN_MS = 60_000;
@@ -126,7 +126,7 @@ export class Guest {
     // Without the tunnel, calls to a dead guest fail at once instead of hanging.
     kernel.once("exit", () => this.#tunnel?.kill());
     rmSync(this.#file("ssh"), { force: true });
-    await waitFor("the guest", patience(180), async () => {
+    await waitFor("the guest", waitOptions(180), async () => {
       if (hasEnded(kernel)) throw new PermanentError(`The guest did not boot: see ${log}`);
       // sudo looks the name up for every command.
       await this.ssh(`grep -qw ${name} /etc/hosts || echo 127.0.1.1 ${name} >>/etc/hosts`);
@@ -140,7 +140,7 @@ export class Guest {
     for (const file of [socket, this.#file("ssh")]) rmSync(file, { force: true });
     this.#tunnel = startDaemon(this.#ssh("-NM", "-L", `${socket}:${inGuest}`), this.#file("ssh.log"));
     const docker = new Docker({ socketPath: socket });
-    await waitFor("the guest's engine", patience(180), () => docker.ping().then(() => undefined));
+    await waitFor("the guest's engine", waitOptions(180), () => docker.ping().then(() => undefined));
     return docker;
   }
 

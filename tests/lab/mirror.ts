@@ -8,7 +8,7 @@ import { pipeline } from "node:stream";
 import { waitFor } from "../../provider/engine/base/waiting.js";
 import { toYaml } from "../../provider/engine/base/yaml.js";
 import { startDaemon, stopDaemon } from "../support/daemon.js";
-import { patience } from "../support/patience.js";
+import { waitOptions } from "../support/patience.js";
 import { KUBERNETES_VERSION, programsOfVersion } from "../support/programs.js";
 import { builtPart, type Parts } from "./build.js";
 import { pushImages } from "./images.js";
@@ -51,7 +51,7 @@ export async function startMirror(parts: Parts) {
   const registry = startDaemon(argv, runFile("registry.log"));
   const files = serveFiles(parts);
   await once(files, "listening");
-  await waitFor("the registry", patience(), () => fetch(`http://${REGISTRY}/v2/`).then(() => undefined));
+  await waitFor("the registry", waitOptions(), () => fetch(`http://${REGISTRY}/v2/`).then(() => undefined));
 
   const receipt = join(storage, basename(parts.debian));
   if (!existsSync(receipt)) {

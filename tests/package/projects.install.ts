@@ -90,7 +90,7 @@ describe("the package", function () {
       const node = needProgram(this, "node", `node-${major}`);
       const server = await sharedApiServer(this);
       const { fields, options, tools = [] } = KINDS[kind];
-      const wanted = ["@pulumi/pulumi", "@types/node", "typescript", ...tools].map((name) => [
+      const desired = ["@pulumi/pulumi", "@types/node", "typescript", ...tools].map((name) => [
         name,
         devDependencies[name],
       ]);
@@ -98,7 +98,7 @@ describe("the package", function () {
         "Pulumi.yaml": JSON.stringify({ name: "installed", runtime: { name: "nodejs", options } }),
         "package.json": JSON.stringify({
           ...{ name: "installed", main: "index.ts", ...fields },
-          dependencies: { ...Object.fromEntries(wanted), "pulumi-localcluster": origins[origin] },
+          dependencies: { ...Object.fromEntries(desired), "pulumi-localcluster": origins[origin] },
           pnpm: { onlyBuiltDependencies: [`pulumi-localcluster@${origins["git URL"]}`, "esbuild"] },
         }),
         "tsconfig.json": JSON.stringify(TSCONFIG),

@@ -2,12 +2,12 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
-import { Situation } from "../../provider/engine/cluster/planning/plan-input.js";
+import { PlanInput } from "../../provider/engine/cluster/planning/plan-input.js";
 import { keepingNames, namesIn, withNames } from "../../provider/engine/cluster/node-names.js";
-import { listedMachines, wantedCluster } from "../../provider/engine/cluster/desired-state.js";
+import { listedMachines, desiredCluster } from "../../provider/engine/cluster/desired-state.js";
 import { fingerprint } from "../../provider/engine/base/fingerprint.js";
-import { MachineDriver } from "../../provider/engine/drivers/machines/driver.js";
-import { Fleet } from "../../provider/engine/drivers/machines/connections.js";
+import { OwnMachineDriver } from "../../provider/engine/drivers/machines/driver.js";
+import { MachineConnections } from "../../provider/engine/drivers/machines/connections.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { machineKey } from "../../provider/engine/spec/ssh.js";
 import { UNKNOWN } from "../../provider/engine/base/unknown.js";
@@ -158,14 +158,14 @@ describe("a machine that is reached in another way", () => {
       const [old, spec] = [before, after].map((controlPlanes) =>
         withNames(clusterSchema.parse({ controlPlanes }), names),
       );
-      const reach = { wanted: listedMachines(spec, "dev"), others: listedMachines(old, "dev"), hostKeys };
-      const cluster = await keepingNames({ identity, spec, reach }, operation());
-      const driver = new MachineDriver({ identity, timeoutSeconds: 30 }, cluster.reach, operation());
+      const knownMachines = { desired: listedMachines(spec, "dev"), others: listedMachines(old, "dev"), hostKeys };
+      const cluster = await keepingNames({ identity, spec, knownMachines }, operation());
+      const driver = new OwnMachineDriver({ identity, timeoutSeconds: 30 }, cluster.knownMachines, operation());
       await driver.admit(operation());
-      const wanted = wantedCluster(cluster.spec, identity, true, ".");
-      const situation = new Situation({ wanted, observed: { hosts: await driver.hosts() } });
-      const fates = situation.own.map((host) => `${host.name} ${situation.isLeaving(host) ? "leaves" : "stays"}`);
-      return { fates, names: namesIn(cluster.spec), wanted: wanted.nodes.map(({ name }) => name) };
+      const desired = desiredCluster(cluster.spec, identity, true, ".");
+      const input = new PlanInput({ desired, observed: { hosts: await driver.hosts() } });
+      const fates = input.own.map((host) => `${host.name} ${input.isLeaving(host) ? "leaves" : "stays"}`);
+      return { fates, names: namesIn(cluster.spec), desired: desired.nodes.map(({ name }) => name) };
     }
     const role = "control-plane";
 
@@ -175,7 +175,7 @@ describe("a machine that is reached in another way", () => {
       claim(a, { name, role });
       for (const to of respellings()) {
         const result = await planned([{ ssh: from }], [{ ssh: to }], hostKeys, names);
-        expect(result).to.deep.include({ fates: [`${name} stays`], wanted: [name] });
+        expect(result).to.deep.include({ fates: [`${name} stays`], desired: [name] });
         [from, names] = [to, result.names];
       }
       a.run(["rm", "-rf", NOTES]);
@@ -191,7 +191,7 @@ describe("a machine that is reached in another way", () => {
       await planned(list, list, {}, { [`127-0-0-1-${relay.port}`]: "kept" });
       relay.stop();
       const others = listedMachines(clusterSchema.parse({ controlPlanes: list }), "dev");
-      const driver = new MachineDriver({ identity: identityOf() }, { wanted: [], others, hostKeys: {} }, operation());
+      const driver = new OwnMachineDriver({ identity: identityOf() }, { desired: [], others, hostKeys: {} }, operation());
       expect((await driver.hosts()).map(({ name, power }) => `${name} ${power}`)).to.deep.equal([
         "dev-kept unreachable",
         "dev-x running",
@@ -201,8 +201,8 @@ describe("a machine that is reached in another way", () => {
     it("hands its name to a new machine that we have claimed, but not its pin", async () => {
       const [old, spec] = [a, b].map((on) => clusterSchema.parse({ controlPlanes: [{ name: "x", ssh: on.access() }] }));
       const hostKeys = pins([a.access(), a], [b.access(), b]);
-      const reach = { wanted: listedMachines(spec, "dev"), others: listedMachines(old, "dev"), hostKeys };
-      new Fleet(clusterId, rosterKey, reach, operation()).pinAsSuccessor(reach.wanted[0]);
+      const knownMachines = { desired: listedMachines(spec, "dev"), others: listedMachines(old, "dev"), hostKeys };
+      new MachineConnections(clusterId, rosterKey, knownMachines, operation()).pinAsSuccessor(knownMachines.desired[0]);
       claim(b, { name: "dev-x", role });
       const { fates } = await planned([{ name: "x", ssh: a.access() }], [{ name: "x", ssh: b.access() }], hostKeys);
       expect(fates).to.deep.equal(["dev-x stays"]);

@@ -17,7 +17,7 @@ import { sourcesOf, sourcesSchema } from "../../engine/spec/sources.js";
 import { containsUnknown } from "../../engine/base/unknown.js";
 import { parse } from "../../engine/spec/validate.js";
 import { isExact, kubernetesVersion, minorsBetween } from "../../engine/spec/version.js";
-import type { DeclaredCluster } from "./program.js";
+import type { PreviewedCluster } from "./program.js";
 
 export interface Share {
   readonly versions: readonly string[];
@@ -33,7 +33,7 @@ const isHidden = (value: unknown): boolean =>
 const outboundSchema = section({ proxy: proxySchema, trustedCaCertificates, sources: sourcesSchema });
 
 /** Pulumi shows no secret in a preview, so for such a setting the environment's must do. */
-export function outboundOf({ name, args }: DeclaredCluster, operation: Operation): Promise<Operation> {
+export function outboundOf({ name, args }: PreviewedCluster, operation: Operation): Promise<Operation> {
   const shown = ["proxy", "trustedCaCertificates", "sources"].flatMap((key) => {
     if (!isHidden(args[key])) return [[key, args[key]]];
     operation.warn(`The ${key} of "${name}" is secret or not yet known, so the environment's is used.`);
@@ -43,7 +43,7 @@ export function outboundOf({ name, args }: DeclaredCluster, operation: Operation
 }
 
 /** The version, and those that an upgrade to it passes through. */
-async function versionsOf({ name, args, version, present }: DeclaredCluster, operation: Operation): Promise<string[]> {
+async function versionsOf({ name, args, version, present }: PreviewedCluster, operation: Operation): Promise<string[]> {
   if (isHidden(version))
     throw new Error(`kubernetesVersion: that of "${name}" is secret or not yet known. Write it out.`);
   const sources = sourcesOf(operation);
@@ -57,7 +57,7 @@ async function versionsOf({ name, args, version, present }: DeclaredCluster, ope
 }
 
 export async function downloadShare(
-  cluster: DeclaredCluster,
+  cluster: PreviewedCluster,
   { architecture, printed }: { architecture: Architecture; printed?: string },
   operation: Operation,
 ): Promise<Share> {

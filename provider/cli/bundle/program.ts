@@ -10,7 +10,7 @@ import { UsageError } from "../terminal.js";
 
 type Props = Readonly<Record<string, unknown>>;
 
-export interface DeclaredCluster {
+export interface PreviewedCluster {
   readonly name: string;
   readonly args: Props;
   /** The exact version that the program asks for, and the one that the stack has now. */
@@ -56,15 +56,15 @@ async function preview(stack: string | undefined, { env, signal, projectDirector
   throw new Error(`\`pulumi preview\` failed:\n${[...messages, errors].join("").trim()}`);
 }
 
-export async function declaredClusters(stack: string | undefined, operation: Operation): Promise<DeclaredCluster[]> {
+export async function declaredClusters(stack: string | undefined, operation: Operation): Promise<PreviewedCluster[]> {
   const { steps = [] } = await withDeadline(operation.signal, PREVIEW_SECONDS, STUCK, (signal) =>
     preview(stack, { ...operation, signal }),
   );
-  const wanted = new Map(steps.flatMap((step) => (step.newState ? [[step.urn, step] as const] : [])));
+  const desired = new Map(steps.flatMap((step) => (step.newState ? [[step.urn, step] as const] : [])));
   const type = "dynamic/localcluster:LocalCluster::";
-  return [...wanted].flatMap(([urn, { newState }]) => {
+  return [...desired].flatMap(([urn, { newState }]) => {
     if (!urn.includes(type)) return [];
-    const companion = wanted.get(urn.replace(type, "dynamic/localcluster:ClusterVersion::"));
+    const companion = desired.get(urn.replace(type, "dynamic/localcluster:ClusterVersion::"));
     const [version, present] = [companion?.newState, companion?.oldState].map(
       (state) => state?.inputs?.version as string | undefined,
     );

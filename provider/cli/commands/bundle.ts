@@ -17,7 +17,7 @@ import { sourcesOf } from "../../engine/spec/sources.js";
 import { kubernetesVersion } from "../../engine/spec/version.js";
 import { readText } from "../../engine/spec/user-files.js";
 import { downloadShare, outboundOf, type Share } from "../bundle/cluster.js";
-import { type DeclaredCluster, declaredClusters, findProject } from "../bundle/program.js";
+import { type PreviewedCluster, declaredClusters, findProject } from "../bundle/program.js";
 import { downloadWorkloads } from "../bundle/workloads.js";
 import { UsageError } from "../terminal.js";
 
@@ -53,7 +53,7 @@ function checkUsage(options: Options): Distribution {
 async function clustersFor(
   { kubernetesVersion: versions, stack }: Options,
   operation: Operation,
-): Promise<DeclaredCluster[]> {
+): Promise<PreviewedCluster[]> {
   if (versions) return versions.map((version) => ({ name: version, args: { kubernetesVersion: version } }));
   operation.status("previewing the program");
   return declaredClusters(stack, operation);

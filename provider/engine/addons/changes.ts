@@ -15,15 +15,15 @@ export class Changes {
   readonly #edits = new Map<string, Edits | undefined>();
   readonly #previous = new Map<string, Manifest | undefined>();
 
-  /** `observed` has an entry for each of `wanted`. Without `previous`, every declared field is set. */
+  /** `observed` has an entry for each of `desired`. Without `previous`, every declared field is set. */
   constructor(
     private readonly owner: Owner,
-    wanted: readonly Manifest[],
+    desired: readonly Manifest[],
     observed: readonly Observed[],
     previous: Manifests = {},
     pending: PendingEdits = {},
   ) {
-    for (const [index, object] of wanted.entries()) {
+    for (const [index, object] of desired.entries()) {
       const { key, live } = observed[index] as Observed;
       if (!live) continue;
       const before = isOwnedBy(live, owner) ? previous[keyOf(object)] : undefined;

@@ -94,13 +94,13 @@ export function declarersIn(
 
 export async function converge(session: Session, addon: Addon): Promise<Outcome> {
   const { owner, hooks = {}, run, release, others = async () => NO_OTHERS } = addon;
-  const wanted = Object.values(addon.objects);
+  const desired = Object.values(addon.objects);
   const declarerOf = declarersIn(session, others);
 
   // Nothing is written until all that can be checked beforehand has been.
-  const builtIn = wanted.filter(({ apiVersion }) => isBuiltIn(apiVersion));
+  const builtIn = desired.filter(({ apiVersion }) => isBuiltIn(apiVersion));
   await awaitServed(session, builtIn, new Set());
-  const [before, observed] = await Promise.all([readInventory(session, owner.id), observe(session, wanted)]);
+  const [before, observed] = await Promise.all([readInventory(session, owner.id), observe(session, desired)]);
   const keysInState = Object.keys(addon.objects);
   const sharedKeys = new Set(
     observed.flatMap(({ key }, at) => (addon.shared?.includes(keysInState[at] ?? "") ? key : [])),
@@ -109,7 +109,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const sharedIn = (entries: readonly Observed[]): Observed[] => entries.filter(({ key }) => sharedKeys.has(key));
   await requireOwnership(session, ownIn(observed), owner, declarerOf);
 
-  const changes = new Changes(owner, wanted, observed, addon.previous, before?.edits);
+  const changes = new Changes(owner, desired, observed, addon.previous, before?.edits);
   let recorded = before;
   async function record(inventory: Inventory): Promise<void> {
     const tidy = { ...inventory, objects: distinct(inventory.objects), hooks: distinct(inventory.hooks) };
@@ -141,9 +141,9 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   addon.onBegun?.();
   await rememberGenerated(session, owner, before, addon.generated ?? []);
 
-  const firstSeen = new Map(wanted.map((object, index) => [object, observed[index] as Observed]));
-  const stages = inStages(wanted);
-  const announced = typesDefinedBy(wanted);
+  const firstSeen = new Map(desired.map((object, index) => [object, observed[index] as Observed]));
+  const stages = inStages(desired);
+  const announced = typesDefinedBy(desired);
   const applied: Applied[] = [];
   async function applyStage(stage: Stage, objects: Manifest[]): Promise<void> {
     if (objects.length === 0) return;
@@ -158,10 +158,10 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
       ...(await applyAll(session, ownIn(entries), owner, changes.of, before?.fleeting)),
     ];
     for (const result of results) applied.push(result);
-    await settle(session, stage, results, wanted.length - applied.length);
+    await settle(session, stage, results, desired.length - applied.length);
   }
 
-  session.operation.status(`applying ${wanted.length} objects`);
+  session.operation.status(`applying ${desired.length} objects`);
   for (const [stage, objects] of stages) {
     await applyStage(stage, objects);
     if (stage !== "foundations") continue;
@@ -171,7 +171,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
 
   // Pruning comes before the wait: a new pod may need the port or the volume that an old one holds.
   const resources = distinct(ownIn(applied).map(({ object }) => referenceTo(object)));
-  const current = [...wanted, ...hookObjects];
+  const current = [...desired, ...hookObjects];
   const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
   const former = await locate(
@@ -180,7 +180,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   );
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
   const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
-  const pruning = { owner, wanted: current, retained: before?.retained, shared: wasShared, others };
+  const pruning = { owner, desired: current, retained: before?.retained, shared: wasShared, others };
   const pruned = await prune(session, leaving, pruning);
   const shared = editionsOf(sharedIn(applied));
   const retained = pruned.retained.length > 0 ? distinct(pruned.retained) : undefined;

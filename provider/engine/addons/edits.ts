@@ -49,11 +49,11 @@ function childrenOf(value: unknown, other: unknown, key?: string): Map<string, u
 
 function differences(before: unknown, after: unknown, key?: string): Edits | undefined {
   if (isDeepStrictEqual(before, after)) return undefined;
-  const [old, wanted] = [childrenOf(before, after, key), childrenOf(after, before, key)];
-  if (!old || !wanted) return true;
+  const [old, desired] = [childrenOf(before, after, key), childrenOf(after, before, key)];
+  if (!old || !desired) return true;
   const edits: Record<string, Edits> = {};
-  for (const name of new Set([...old.keys(), ...wanted.keys()])) {
-    const found = differences(old.get(name), wanted.get(name), name);
+  for (const name of new Set([...old.keys(), ...desired.keys()])) {
+    const found = differences(old.get(name), desired.get(name), name);
     if (found) edits[hashed(name)] = found;
   }
   return edits;

@@ -62,8 +62,8 @@ function fixedPart(object: Manifest, path: string): unknown {
 export function immutableChanges(before: Manifest, after: Manifest): string[] {
   return (IMMUTABLE[typeOf(after)] ?? []).filter((path) => {
     if (/^(data|binaryData|immutable)$/.test(path) && before.immutable !== true) return false;
-    const [old, wanted] = [fixedPart(before, path), fixedPart(after, path)];
-    return !containsUnknown(wanted) && !isDeepStrictEqual(old, wanted);
+    const [old, desired] = [fixedPart(before, path), fixedPart(after, path)];
+    return !containsUnknown(desired) && !isDeepStrictEqual(old, desired);
   });
 }
 

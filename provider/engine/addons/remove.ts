@@ -38,7 +38,7 @@ export async function remove(session: Session, addon: Addon): Promise<void> {
   const inventory = shareOf(stored, addon);
   const holdings = holdingsOf(inventory, addon);
   const shared = [...(addon.shared ?? []), ...Object.keys(inventory.shared ?? {})];
-  const pruning = { owner, wanted: [], retained: destroying ? [] : inventory.retained, shared, others };
+  const pruning = { owner, desired: [], retained: destroying ? [] : inventory.retained, shared, others };
   const note = async (change: Partial<Inventory>): Promise<void> =>
     stored && writeInventory(session, { ...stored, run: undefined, isGoing: true, ...change });
 

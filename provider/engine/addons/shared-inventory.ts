@@ -52,12 +52,12 @@ export async function inherit(session: Session, former: Addon, heir: Addon): Pro
     ...{ owner, run: heir.run, installing: true },
   });
 
-  const wanted = new Map(declared.map((object): [string, Manifest] => [keyOf(object), object]));
+  const desired = new Map(declared.map((object): [string, Manifest] => [keyOf(object), object]));
   const listed = byKey(listedIn({ ...share, objects }).map(stubOf));
   await inParallel(await observe(session, Object.values(listed)), async (entry) => {
     const { live, key } = entry;
     if (!isOwnedBy(live, former.owner)) return;
-    const object = wanted.get(key);
+    const object = desired.get(key);
     const isCurrent = object && hasSameRevision(live, stamped(object, former.owner));
     const metadata = { uid: live.metadata.uid, annotations: stampOf(isCurrent ? object : entry.object, owner) };
     await session.client.merge(urlOf(entry), { metadata }, session.signal);

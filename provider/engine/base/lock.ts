@@ -10,7 +10,7 @@ import { cacheDirectory } from "./cache.js";
 const STALE_MS = 20_000;
 const ANNOUNCE_AFTER_TRIES = 20;
 /** Longer than a hung command may take, so that the holder is the first to give up. */
-const PATIENCE_HOURS = 2;
+const TIMEOUT_HOURS = 2;
 
 /** Tries until the lock is ours, and gives its release. */
 async function acquire(
@@ -21,7 +21,7 @@ async function acquire(
   const directory = join(cacheDirectory(env), "locks");
   await mkdir(directory, { recursive: true });
   const options = { realpath: false, stale: STALE_MS, onCompromised };
-  const deadline = performance.now() + PATIENCE_HOURS * 3_600_000;
+  const deadline = performance.now() + TIMEOUT_HOURS * 3_600_000;
 
   for (let tries = 1; performance.now() < deadline; tries++) {
     signal.throwIfAborted();
@@ -33,7 +33,7 @@ async function acquire(
     await sleep(100);
   }
   throw new PermanentError(
-    `Waited ${PATIENCE_HOURS} hours for other work on ${name}. ` +
+    `Waited ${TIMEOUT_HOURS} hours for other work on ${name}. ` +
       "Let the other `pulumi` or `localcluster` command end, or stop it. Then run this one again.",
   );
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, PermanentError } from "./errors.js";
 
-export interface Patience {
+export interface WaitOptions {
   readonly signal: AbortSignal;
   readonly timeoutSeconds: number;
 }
@@ -45,7 +45,7 @@ const LAST_RESORT_SECONDS = 3600;
 /** For work that may be slow and silent, and has no limit of its own. Even that must not hang for ever. */
 export function withLastResort<T>(
   what: string,
-  { signal, timeoutSeconds }: Patience,
+  { signal, timeoutSeconds }: WaitOptions,
   task: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   // The limits of steps and waits have to run out first.
@@ -60,7 +60,7 @@ export function withLastResort<T>(
  */
 export async function waitFor(
   what: string,
-  { signal, timeoutSeconds }: Patience,
+  { signal, timeoutSeconds }: WaitOptions,
   obstacle: (signal: AbortSignal) => Promise<string | undefined>,
 ): Promise<void> {
   let last: string | undefined = "no answer";

@@ -1,6 +1,6 @@
 import type { Driver } from "../drivers/driver.js";
-import type { Reach } from "../spec/machine.js";
-import { type SiteCluster, siteOf } from "../drivers/factory.js";
+import type { KnownMachines } from "../spec/machine.js";
+import { type DriverCluster, factoryOf } from "../drivers/factory.js";
 import type { Identity } from "../spec/identity.js";
 import type { Operation } from "../base/operation.js";
 import type { Outbound } from "../base/outbound.js";
@@ -9,25 +9,25 @@ import type { ClusterSpec } from "../spec/cluster.js";
 import { sourcesOf } from "../spec/sources.js";
 
 /** One cluster, and the way to its hosts. */
-export interface Cluster extends SiteCluster {
+export interface Cluster extends DriverCluster {
   readonly driver: Driver;
   readonly outbound?: Outbound;
 }
 
-/** Reaches the place where the cluster was made. `reach` is needed when its nodes are the user's machines. */
+/** Reaches the place where the cluster was made. `knownMachines` is needed when its nodes are the user's machines. */
 export async function openCluster(
   identity: Identity,
   version: string,
   spec: Pick<ClusterSpec, "sources" | "timeoutSeconds" | "proxy" | "trustedCaCertificates" | "nodeImage">,
   given: Operation,
-  reach: Reach = { wanted: [], others: [], hostKeys: {} },
+  knownMachines: KnownMachines = { desired: [], others: [], hostKeys: {} },
 ): Promise<Cluster> {
   const { timeoutSeconds, nodeImage, proxy = identity.proxy } = spec;
   const operation = await withOutbound(given, { ...spec, proxy });
   const { outbound } = operation;
-  const company = { proxy: proxy || undefined, authorities: outbound?.authorities };
-  const fields = { identity, version, timeoutSeconds, nodeImage, company, sources: sourcesOf(operation) };
-  return { ...fields, outbound, driver: await (await siteOf(identity.driver)).open(fields, reach, operation) };
+  const proxyAndCa = { proxy: proxy || undefined, authorities: outbound?.authorities };
+  const fields = { identity, version, timeoutSeconds, nodeImage, proxyAndCa, sources: sourcesOf(operation) };
+  return { ...fields, outbound, driver: await (await factoryOf(identity.driver)).open(fields, knownMachines, operation) };
 }
 
 export const hasPodNetwork = ({ identity }: Cluster): boolean => identity.cni === "builtin";

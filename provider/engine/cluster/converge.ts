@@ -10,12 +10,12 @@ import type { Cluster } from "./cluster.js";
 import { fullDiskAdvice } from "./full-disks.js";
 import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
-import { factsNow, type Premises, premisesOf } from "./run-context.js";
+import { observeFacts, type RunContext, runContextOf } from "./run-context.js";
 import { awaitUsable } from "./readiness.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
 import { withContext } from "./steps/context.js";
-import { undo } from "./delete-on-failure.js";
-import type { Wanted } from "./desired-state.js";
+import { deleteCreatedHosts } from "./delete-on-failure.js";
+import type { DesiredState } from "./desired-state.js";
 
 const RETRIES = 3;
 /** The same plan this often means that something undoes our work. */
@@ -23,13 +23,13 @@ const MOST_REPEATS = 10;
 const TOUCHING = [
   "create-host",
   "start-host",
-  "refit-host",
-  "equip-host",
+  "recreate-host",
+  "provision-host",
   "suspend",
   "run-sidecar",
-  "renew",
+  "renew-certificates",
   "upgrade-kubelet",
-  "revive",
+  "restart-services",
   "init",
   "join-worker",
   "join-control-plane",
@@ -46,13 +46,13 @@ interface History {
 /** Looks, plans and acts once. When there was nothing to do, returns what it saw. */
 function round(
   cluster: Cluster,
-  premises: Premises,
+  runContext: RunContext,
   history: History,
   operation: Operation,
 ): Promise<Observed | undefined> {
   return withContext(cluster, operation, async (context) => {
     const { touched, made, plans } = history;
-    const facts = await traced(operation, "observe", () => factsNow(context, premises, touched));
+    const facts = await traced(operation, "observe", () => observeFacts(context, runContext, touched));
     const steps = plan(facts);
     const summary = steps.map(nameOf).join(", ");
     if (plans.filter((earlier) => earlier === summary).length >= MOST_REPEATS) {
@@ -69,10 +69,10 @@ function round(
 }
 
 /** Workers come and go side by side. All else may change etcd's members, and takes its turn. */
-const lockFor = ({ identity }: Cluster, { scope, owner }: Pick<Wanted, "scope" | "owner">): string =>
+const lockFor = ({ identity }: Cluster, { scope, owner }: Pick<DesiredState, "scope" | "owner">): string =>
   scope === "worker" ? `${identity.clusterId}-${owner}` : identity.clusterId;
 
-export interface Manner {
+export interface ConvergeOptions {
   readonly deleteOnFailure?: boolean;
   /** For a `ClusterNode`: its cluster's `allowDataLoss`, which a cluster that is down cannot be asked for. */
   readonly nodesMayLoseData?: boolean;
@@ -83,43 +83,43 @@ export interface Manner {
 /** Makes a running, usable cluster of what is wanted, and returns the resource's own hosts. */
 export function converge(
   cluster: Cluster,
-  wanted: Wanted,
+  desired: DesiredState,
   outer: Operation,
-  { deleteOnFailure, nodesMayLoseData, onSettled }: Manner = {},
+  { deleteOnFailure, nodesMayLoseData, onSettled }: ConvergeOptions = {},
 ): Promise<HostState[]> {
   const history: History = { touched: new Set(), made: new Set(), plans: [] };
-  return withLock(lockFor(cluster, wanted), outer, async (operation) => {
+  return withLock(lockFor(cluster, desired), outer, async (operation) => {
     const policy: Parameters<typeof pRetry>[1] = {
       retries: RETRIES,
       signal: operation.signal,
       shouldRetry: ({ error }) => !(error instanceof PermanentError),
       onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
     };
-    const premises = { ...(await premisesOf(cluster, wanted, operation)), allowDataLoss: nodesMayLoseData };
+    const runContext = { ...(await runContextOf(cluster, desired, operation)), allowDataLoss: nodesMayLoseData };
     await cluster.driver.admit?.(operation);
     try {
       // The tries are counted over all rounds: clearing a failed node away is no success.
       const { hosts, api } = await pRetry(async () => {
         for (;;) {
-          const settled = await round(cluster, premises, history, operation);
+          const settled = await round(cluster, runContext, history, operation);
           if (settled) return settled;
         }
       }, policy);
-      const own = hosts.filter(({ owner }) => owner === wanted.owner);
+      const own = hosts.filter(({ owner }) => owner === desired.owner);
       onSettled?.(own);
       // Another resource's host that was woken may never have joined.
       const isNode = (name: string): boolean => api?.nodes.some(({ metadata }) => metadata.name === name) ?? false;
       const awaited = hosts.filter(
         (host) => own.includes(host) || (history.touched.has(host.name) && isNode(host.name)),
       );
-      if (!wanted.hostsOnly)
+      if (!desired.hostsOnly)
         await withContext(cluster, operation, (context) =>
           traced(operation, "await-usable", () => awaitUsable(context, awaited)),
         );
       return own;
     } catch (error) {
       const advice = await fullDiskAdvice(cluster, operation.signal);
-      if (deleteOnFailure && !operation.signal.aborted) await undo(cluster, premises, history.made, operation);
+      if (deleteOnFailure && !operation.signal.aborted) await deleteCreatedHosts(cluster, runContext, history.made, operation);
       throw advice ? new PermanentError(messageOf(error) + advice) : error;
     }
   });

@@ -1,7 +1,7 @@
 // What the end of a whole cluster would take of the claims' data.
 import { type Consent, mayLoseData, refuseDataLoss } from "../base/data-loss.js";
 import { messageOf } from "../base/errors.js";
-import { siteOf } from "../drivers/factory.js";
+import { factoryOf } from "../drivers/factory.js";
 import { adminConnection, type Identity } from "../spec/identity.js";
 import { KubernetesClient } from "../kubernetes/client.js";
 import { describeData, volumeData } from "../kubernetes/volumes.js";
@@ -10,7 +10,7 @@ import { withDeadline } from "../base/waiting.js";
 
 const ANSWER_SECONDS = 10;
 
-export interface Ending extends Consent {
+export interface DeletionIntent extends Consent {
   /** It has served as a cluster, and is not known to be lost. So an API that does not answer may hide claims. */
   readonly established?: boolean;
   /** The arguments whose change replaces it. */
@@ -24,8 +24,8 @@ async function lossesOf(identity: Identity, established: boolean, operation: Ope
     return [...new Set(data.map((each) => `The cluster holds ${describeData(each)}.`))];
   } catch (error) {
     operation.signal.throwIfAborted();
-    const site = await siteOf(identity.driver);
-    if (!established || (await site.isLost(identity, operation).catch(() => false))) return [];
+    const factory = await factoryOf(identity.driver);
+    if (!established || (await factory.isLost(identity, operation).catch(() => false))) return [];
     const advice = 'Only a running cluster can tell (state: "running")';
     return [`The cluster may hold the data of claims. ${advice}, and its API gave: ${messageOf(error)}`];
   } finally {
@@ -33,7 +33,7 @@ async function lossesOf(identity: Identity, established: boolean, operation: Ope
   }
 }
 
-export async function guardCluster(identity: Identity, ending: Ending, operation: Operation): Promise<void> {
+export async function guardCluster(identity: Identity, ending: DeletionIntent, operation: Operation): Promise<void> {
   if (mayLoseData(ending)) return;
   const { established = false, replacedFor = [] } = ending;
   const cause = replacedFor.length > 0 ? `A change to ${replacedFor.join(" or ")} replaces` : "This would replace";

@@ -8,23 +8,23 @@ import { guardCluster } from "./data-guard.js";
 import { updatingFirewalls } from "./planning/firewall.js";
 import { keepingData } from "./planning/data-guard.js";
 import { leaveEtcd } from "./planning/scale-down.js";
-import { Situation } from "./planning/plan-input.js";
-import { factsNow, type Premises } from "./run-context.js";
+import { PlanInput } from "./planning/plan-input.js";
+import { observeFacts, type RunContext } from "./run-context.js";
 import type { Step } from "./step.js";
 import { withContext } from "./steps/context.js";
 
-function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: string, outer: Operation): Promise<void> {
+function removeFromLivingCluster(cluster: Cluster, runContext: RunContext, name: string, outer: Operation): Promise<void> {
   return withContext(cluster, outer, async (context) => {
-    const situation = new Situation(await factsNow(context, premises));
-    const host = situation.host(name);
+    const input = new PlanInput(await observeFacts(context, runContext));
+    const host = input.host(name);
     if (!host) return;
-    if (host.role === "control-plane" && !situation.observed.members)
+    if (host.role === "control-plane" && !input.observed.members)
       throw new Error(`etcd may need ${name} for its quorum.`);
-    const after = leaveEtcd(situation, host, []);
+    const after = leaveEtcd(input, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
     const steps: Step[] = [...after, removal, { kind: "delete-node", host: name, after: [removal] }];
     await apply(
-      keepingData(situation, [...steps, ...updatingFirewalls(situation, [removal])]),
+      keepingData(input, [...steps, ...updatingFirewalls(input, [removal])]),
       context,
       () => undefined,
     );
@@ -35,9 +35,9 @@ function removeFromLivingCluster(cluster: Cluster, premises: Premises, name: str
  * What cannot be removed safely stays, with a warning: the run's own failure is the error to report.
  * Only a new cluster may lose all its control planes.
  */
-export async function undo(
+export async function deleteCreatedHosts(
   cluster: Cluster,
-  premises: Premises,
+  runContext: RunContext,
   made: ReadonlySet<string>,
   operation: Operation,
 ): Promise<void> {
@@ -47,9 +47,9 @@ export async function undo(
     const hosts = await driver.hosts();
     const doomed = hosts.filter(({ name }) => made.has(name)).map(({ name }) => name);
     if (hosts.some(({ name, role }) => role === "control-plane" && !made.has(name))) {
-      for (const name of doomed) await removeFromLivingCluster(cluster, premises, name, operation).catch(warn);
-    } else if (!premises.wanted.established) {
-      await guardCluster(identity, { allowDataLoss: premises.wanted.settings?.allowDataLoss }, operation);
+      for (const name of doomed) await removeFromLivingCluster(cluster, runContext, name, operation).catch(warn);
+    } else if (!runContext.desired.established) {
+      await guardCluster(identity, { allowDataLoss: runContext.desired.settings?.allowDataLoss }, operation);
       const sidecars = (await driver.sidecars()).map(({ name }) => name);
       await Promise.all([...doomed, ...sidecars, gatewayName(identity)].map((name) => driver.remove(name)));
     }

@@ -4,17 +4,17 @@ import { fingerprint } from "../base/fingerprint.js";
 import type { Machine } from "../spec/machine.js";
 import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
 import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
-import { CONTROL_PLANE_ROLE, type Marks } from "../kubernetes/nodes.js";
+import { CONTROL_PLANE_ROLE, type LabelsAndTaints } from "../kubernetes/nodes.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver, usesOwnMachines } from "../spec/drivers.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
 import { distinctTaints } from "../spec/node-values.js";
 import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
 import type { RuntimeChoice } from "../spec/runtime.js";
-import type { Pulls } from "./registries.js";
-import { type Sidecar, wantedSidecars } from "./sidecars.js";
+import type { RegistryConfig } from "./registries.js";
+import { type Sidecar, desiredSidecars } from "./sidecars.js";
 
-export interface WantedNode extends NodeSettings {
+export interface DesiredNode extends NodeSettings {
   /** Of the host and of the Node. */
   readonly name: string;
   readonly role: Role;
@@ -31,12 +31,12 @@ export interface ClusterSettings extends AgentSettings {
   readonly allowDataLoss: boolean;
 }
 
-export interface Wanted {
+export interface DesiredState {
   /** A `LocalCluster` looks after the whole. A `ClusterNode` looks after itself, and a control plane after etcd too. */
   readonly scope: "cluster" | Role;
   /** Marks this resource's hosts. It never removes those of another. */
   readonly owner: string;
-  readonly nodes: readonly WantedNode[];
+  readonly nodes: readonly DesiredNode[];
   /** Absent for a `ClusterNode`, which follows the recorded ones. */
   readonly settings?: ClusterSettings;
   readonly components?: Components;
@@ -44,7 +44,7 @@ export interface Wanted {
   /** For an upgrade, which reaches the nodes of other resources too. */
   readonly kubelets?: Readonly<Record<Role, KubeletSettings>>;
   readonly sidecars?: readonly Sidecar[];
-  readonly pulls: Pulls;
+  readonly registryConfig: RegistryConfig;
   readonly images: readonly string[];
   /** `kubernetes: false`. */
   readonly hostsOnly?: boolean;
@@ -58,7 +58,7 @@ const schedulesOnControlPlanes = (spec: Pick<ClusterSpec, "scheduleOnControlPlan
   spec.scheduleOnControlPlanes ?? spec.workers.length === 0;
 
 /** A node's own settings over its cluster's defaults, with what its role adds. */
-export function wantedNode(name: string, role: Role, own: NodeSettings, cluster: ClusterSpec): WantedNode {
+export function desiredNode(name: string, role: Role, own: NodeSettings, cluster: ClusterSpec): DesiredNode {
   const settings = {
     ...withDefaults(cluster.nodeDefaults, own),
     ofCluster: kubeletSettingsOf(cluster, role),
@@ -67,7 +67,7 @@ export function wantedNode(name: string, role: Role, own: NodeSettings, cluster:
   };
   if (role === "worker") return { ...settings, name, role };
   const reserved = schedulesOnControlPlanes(cluster) ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
-  const marks: Marks = {
+  const marks: LabelsAndTaints = {
     labels: { [CONTROL_PLANE_ROLE]: "", ...settings.labels },
     taints: [...reserved, ...settings.taints],
   };
@@ -75,19 +75,19 @@ export function wantedNode(name: string, role: Role, own: NodeSettings, cluster:
 }
 
 /** What every node is given, whichever resource declares it. */
-export const suppliesOf = (spec: ClusterSpec): Pick<Wanted, "pulls" | "images" | "hostsOnly"> => ({
-  pulls: { ...spec.registries, localPort: registryPortIn(spec.addons), runtime: spec.containerRuntime },
+export const commonStateOf = (spec: ClusterSpec): Pick<DesiredState, "registryConfig" | "images" | "hostsOnly"> => ({
+  registryConfig: { ...spec.registries, localPort: registryPortIn(spec.addons), runtime: spec.containerRuntime },
   images: spec.images,
   hostsOnly: !spec.kubernetes,
 });
 
-function listedNodes(spec: ClusterSpec, cluster: string): WantedNode[] {
-  const nodesOf = (role: Role, list: ClusterSpec["workers"]): WantedNode[] =>
-    list.map((node) => wantedNode(`${cluster}-${node.name}`, role, node, spec));
+function listedNodes(spec: ClusterSpec, cluster: string): DesiredNode[] {
+  const nodesOf = (role: Role, list: ClusterSpec["workers"]): DesiredNode[] =>
+    list.map((node) => desiredNode(`${cluster}-${node.name}`, role, node, spec));
   return [...nodesOf("control-plane", spec.controlPlanes), ...nodesOf("worker", spec.workers)];
 }
 
-export const machineOf = ({ name, role, ssh, address, disks }: WantedNode, owner: string): Machine => ({
+export const machineOf = ({ name, role, ssh, address, disks }: DesiredNode, owner: string): Machine => ({
   name,
   role,
   owner,
@@ -114,15 +114,15 @@ function addressPool({ addons }: ClusterSpec, identity: Identity): string[] | un
   return slots.flatMap((slot) => addressesOf(identity, slot));
 }
 
-export function wantedCluster(
+export function desiredCluster(
   spec: ClusterSpec,
   identity: Identity,
   established: boolean,
   projectDirectory: string,
-): Wanted {
+): DesiredState {
   const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries, vxlan } = spec.networking;
   const { allowDataLoss, featureGates, upgrade } = spec;
-  const supplies = suppliesOf(spec);
+  const common = commonStateOf(spec);
   const duties = { storage: "storage" in spec.addons, loadBalancerAddresses: addressPool(spec, identity) };
   return {
     scope: "cluster",
@@ -136,11 +136,11 @@ export function wantedCluster(
       allowDataLoss,
       ...duties,
     },
-    sidecars: wantedSidecars(identity, spec.kubernetes ? spec.ports : [], supplies.pulls, [
+    sidecars: desiredSidecars(identity, spec.kubernetes ? spec.ports : [], common.registryConfig, [
       spec.proxy,
       spec.trustedCaCertificates,
     ]),
-    ...supplies,
+    ...common,
     components: componentsOf(spec, projectDirectory, identity.secretsKey),
     kubelets: { "control-plane": kubeletSettingsOf(spec, "control-plane"), worker: kubeletSettingsOf(spec, "worker") },
     upgrade: { ...upgrade, featureGates },
@@ -157,7 +157,7 @@ export const hostFingerprint = ({
   sysctls,
   staticPods,
   runtime,
-}: WantedNode): string =>
+}: DesiredNode): string =>
   fingerprint({
     cpus,
     memory,

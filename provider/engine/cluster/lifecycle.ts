@@ -1,7 +1,7 @@
 // A cluster's beginning and its end.
 import { randomBytes } from "node:crypto";
-import type { Reach } from "../spec/machine.js";
-import { siteOf, type Whereabouts } from "../drivers/factory.js";
+import type { KnownMachines } from "../spec/machine.js";
+import { factoryOf, type ClusterLocation } from "../drivers/factory.js";
 import { contextName, endpoint, type Identity } from "../spec/identity.js";
 import { renderKubeconfig } from "../node/kubeadm/kubeconfig.js";
 import { withLock } from "../base/lock.js";
@@ -10,7 +10,7 @@ import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver } from "../spec/drivers.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { readAuthority } from "../spec/user-files.js";
-import { type Ending, guardCluster } from "./data-guard.js";
+import { type DeletionIntent, guardCluster } from "./data-guard.js";
 import { inheritanceFrom } from "./snapshots/restore-from.js";
 import { listedMachines } from "./desired-state.js";
 
@@ -21,8 +21,8 @@ export async function createIdentity(
   owner: string,
   operation: Operation,
 ): Promise<Identity> {
-  const [site, { createAuthority, issueAdmin }] = await Promise.all([
-    siteOf(askedDriver(spec)),
+  const [factory, { createAuthority, issueAdmin }] = await Promise.all([
+    factoryOf(askedDriver(spec)),
     import("../node/kubeadm/certificates.js"),
   ]);
   const inherited = spec.restoreFrom ? await inheritanceFrom(spec.restoreFrom, operation) : undefined;
@@ -39,37 +39,37 @@ export async function createIdentity(
     admin: await issueAdmin(ca),
     secretsKey: inherited?.secretsKey ?? randomBytes(32).toString("base64"),
   };
-  const application = {
+  const request = {
     clusterId: fixed.clusterId,
     name,
     owner,
     spec: { ...spec, networking },
     machines: listedMachines(spec, name),
   };
-  return { ...fixed, ...(await site.reserve(application, operation)) };
+  return { ...fixed, ...(await factory.reserve(request, operation)) };
 }
 
 export const kubeconfigOf = (identity: Identity): string =>
   renderKubeconfig(contextName(identity), endpoint(identity), identity.ca.cert, identity.admin);
 
-export const isLost = async (identity: Whereabouts, operation: Operation): Promise<boolean> =>
-  (await siteOf(identity.driver)).isLost(identity, operation);
+export const isLost = async (identity: ClusterLocation, operation: Operation): Promise<boolean> =>
+  (await factoryOf(identity.driver)).isLost(identity, operation);
 
 export const removeHosts = (
   identity: Identity,
-  reach: Reach,
+  knownMachines: KnownMachines,
   timeoutSeconds: number,
-  ending: Ending,
+  ending: DeletionIntent,
   outer: Operation,
 ): Promise<void> =>
   withLock(identity.clusterId, outer, async (operation) => {
     await guardCluster(identity, ending, operation);
-    await (await siteOf(identity.driver)).removeHosts(identity, reach, timeoutSeconds, operation);
+    await (await factoryOf(identity.driver)).removeHosts(identity, knownMachines, timeoutSeconds, operation);
   });
 
 /** Also sweeps what a failed or killed creation has left. */
-export const removeEverything = (identity: Identity, ending: Ending, outer: Operation): Promise<void> =>
+export const removeEverything = (identity: Identity, ending: DeletionIntent, outer: Operation): Promise<void> =>
   withLock(identity.clusterId, outer, async (operation) => {
     await guardCluster(identity, ending, operation);
-    await (await siteOf(identity.driver)).removeEverything(identity, operation);
+    await (await factoryOf(identity.driver)).removeEverything(identity, operation);
   });

@@ -7,12 +7,12 @@ import type { ClusterSpec } from "../spec/cluster.js";
 import type { ListedNode } from "../spec/node.js";
 import { InputError } from "../spec/validate.js";
 import { listedMachines } from "./desired-state.js";
-import type { WholeCluster } from "./reconcile.js";
+import type { DeclaredCluster } from "./reconcile.js";
 
 /** From a name that is made from `ssh` to the name with which that machine joined, where they differ. It is stored. */
 export type NodeNames = Readonly<Record<string, string>>;
 
-type Machines = Pick<WholeCluster, "identity" | "spec" | "reach">;
+type Machines = Pick<DeclaredCluster, "identity" | "spec" | "reach">;
 
 const listedIn = ({ controlPlanes, workers }: ClusterSpec): ListedNode[] => [...controlPlanes, ...workers];
 
@@ -28,13 +28,13 @@ export const namesIn = (spec: ClusterSpec): NodeNames =>
   );
 
 async function nodesOn(
-  { identity, reach }: Machines,
-  wanted: readonly Machine[],
+  { identity, knownMachines }: Machines,
+  desired: readonly Machine[],
   operation: Operation,
 ): Promise<(Machine | undefined)[]> {
-  if (wanted.length === 0) return [];
+  if (desired.length === 0) return [];
   const { recognise } = await import("../drivers/machines/recognition.js");
-  return recognise(identity, { ...reach, wanted }, operation);
+  return recognise(identity, { ...knownMachines, desired }, operation);
 }
 
 /** With no shared address, the kubeconfig leads to the machine of the one control plane. */
@@ -43,8 +43,8 @@ export const hasFixedControlPlane = ({ machines }: Identity): boolean =>
 
 /** `wayOut` says how to get a new cluster. */
 export async function refuseMovedApi(cluster: Machines, wayOut: string, operation: Operation): Promise<void> {
-  const { identity, reach } = cluster;
-  const [was, is] = [reach.others, reach.wanted].map((all) => all.find(({ role }) => role === "control-plane"));
+  const { identity, knownMachines } = cluster;
+  const [was, is] = [knownMachines.others, knownMachines.desired].map((all) => all.find(({ role }) => role === "control-plane"));
   if (!hasFixedControlPlane(identity) || !was || !is || keyOf(was) === keyOf(is)) return;
   const [node] = await nodesOn(cluster, [is], operation);
   if (node?.name !== was.name)
@@ -60,13 +60,13 @@ export async function refuseMovedApi(cluster: Machines, wayOut: string, operatio
 
 /** The same cluster, in which each node that has no `name` is called what its machine has been called so far. */
 export async function keepingNames<T extends Machines>(cluster: T, operation: Operation): Promise<T> {
-  const { identity, reach } = cluster;
+  const { identity, knownMachines } = cluster;
   const listed = listedIn(cluster.spec);
   const inCluster = ({ name }: ListedNode): string => `${identity.name}-${name}`;
   const given = listed.flatMap((node) => (node.madeName ? [] : inCluster(node)));
-  const unsure = reach.wanted.flatMap((machine, index) => {
+  const unsure = knownMachines.desired.flatMap((machine, index) => {
     const madeName = listed[index]?.madeName;
-    return madeName && !isAsBefore(machine, reach) ? { machine, madeName } : [];
+    return madeName && !isAsBefore(machine, knownMachines) ? { machine, madeName } : [];
   });
   const nodes = await nodesOn(
     cluster,
@@ -79,14 +79,14 @@ export async function keepingNames<T extends Machines>(cluster: T, operation: Op
     return stays ? [[madeName, node.name.slice(`${identity.name}-`.length)]] : [];
   });
   const spec = withNames(cluster.spec, Object.fromEntries(held));
-  const wanted = listedMachines(spec, identity.name);
-  for (const machine of wanted) {
-    const first = wanted.find(({ name }) => name === machine.name) as Machine;
+  const desired = listedMachines(spec, identity.name);
+  for (const machine of desired) {
+    const first = desired.find(({ name }) => name === machine.name) as Machine;
     if (first === machine) continue;
     throw new InputError([
       `ssh: ${keyOf(first)} and ${keyOf(machine)} would both be ${machine.name}. ` +
         "If they are one machine, list it once. If not, give the new one a name.",
     ]);
   }
-  return { ...cluster, spec, reach: { ...reach, wanted } };
+  return { ...cluster, spec, knownMachines: { ...knownMachines, desired } };
 }

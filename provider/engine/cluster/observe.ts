@@ -15,9 +15,9 @@ import { PATHS } from "../node/paths.js";
 import { type NodeRecord, readRecord, UNFINISHED } from "../node/record.js";
 import { withDeadline } from "../base/waiting.js";
 import type { Cluster } from "./cluster.js";
-import { type Published, readPublished } from "./uploaded-config.js";
+import { type UploadedConfig, readUploadedConfig } from "./uploaded-config.js";
 import { readSettings } from "./settings.js";
-import type { ClusterSettings, Wanted } from "./desired-state.js";
+import type { ClusterSettings, DesiredState } from "./desired-state.js";
 
 const API_SECONDS = 15;
 const READY_SECONDS = 10;
@@ -38,7 +38,7 @@ export interface ObservedApi {
   readonly nodes: readonly KubeNode[];
   readonly settings?: ClusterSettings;
   readonly dns?: DnsState;
-  readonly published: Partial<Published>;
+  readonly published: Partial<UploadedConfig>;
   readonly claims: readonly VolumeData[];
 }
 
@@ -72,7 +72,7 @@ async function observeApi(cluster: Cluster, api: KubernetesClient, signal: Abort
     readSettings(api, signal),
     readDns(api, signal),
     volumeData(api, signal),
-    readPublished(api, signal),
+    readUploadedConfig(api, signal),
   ]);
   return { nodes, settings, dns, claims, published };
 }
@@ -101,12 +101,12 @@ async function readApi(
 
 async function observeHost(
   cluster: Cluster,
-  wanted: Wanted,
+  desired: DesiredState,
   state: HostState,
   signal: AbortSignal,
 ): Promise<ObservedHost> {
   const host = cluster.driver.host(state.name);
-  const hasImages = state.owner === wanted.owner && wanted.images.length > 0;
+  const hasImages = state.owner === desired.owner && desired.images.length > 0;
   const [record, expiring, images] = await Promise.all([
     readRecord(host, signal),
     // What is too broken to say is mended by other means first.
@@ -119,11 +119,11 @@ async function observeHost(
   return { ...state, record, expiring, images, servesEtcd };
 }
 
-async function observeHosts(cluster: Cluster, wanted: Wanted, signal: AbortSignal): Promise<ObservedHost[]> {
+async function observeHosts(cluster: Cluster, desired: DesiredState, signal: AbortSignal): Promise<ObservedHost[]> {
   const looks = (await cluster.driver.hosts()).map(async (host) => {
-    const isNeeded = host.owner === wanted.owner || (host.role === "control-plane" && wanted.scope !== "worker");
-    if (host.power !== "running" || (!isNeeded && wanted.scope !== "cluster")) return host;
-    return observeHost(cluster, wanted, host, signal).catch((error: unknown) => {
+    const isNeeded = host.owner === desired.owner || (host.role === "control-plane" && desired.scope !== "worker");
+    if (host.power !== "running" || (!isNeeded && desired.scope !== "cluster")) return host;
+    return observeHost(cluster, desired, host, signal).catch((error: unknown) => {
       // Other resources' workers come and go while we look.
       if (!isNeeded) return host;
       throw new Error(`Could not read the state of ${host.name}: ${messageOf(error)}`);
@@ -151,22 +151,22 @@ export async function readComponents({ driver }: Cluster, host: string, signal: 
 
 export async function observe(
   cluster: Cluster,
-  wanted: Wanted,
+  desired: DesiredState,
   client: KubernetesClient,
   outer: AbortSignal,
 ): Promise<Observed> {
   return withDeadline(outer, HOSTS_SECONDS, `The hosts did not answer in ${HOSTS_SECONDS} s.`, async (signal) => {
     const [gateway, sidecars] = await Promise.all([cluster.driver.gateway(signal), cluster.driver.sidecars()]);
     // Nodes are read before hosts. A Node with no host is then stale, and not one that has just joined.
-    const reachable = gateway.power === "running" && !wanted.hostsOnly;
+    const reachable = gateway.power === "running" && !desired.hostsOnly;
     const reading = reachable ? await readApi(cluster, client, signal) : undefined;
-    const hosts = await observeHosts(cluster, wanted, signal);
+    const hosts = await observeHosts(cluster, desired, signal);
     // A change that was cut short may be the cause, and is finished first.
     if (reading instanceof Error && !hosts.some(isUnsettled)) throw reading;
     const [api, apiFailure] = reading instanceof Error ? [undefined, reading] : [reading];
     const witness = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
     const components =
-      witness && wanted.scope === "control-plane" ? await readComponents(cluster, witness.name, signal) : undefined;
+      witness && desired.scope === "control-plane" ? await readComponents(cluster, witness.name, signal) : undefined;
     return { hosts, gateway, sidecars, api, apiFailure, components, members: await membersOf(cluster, hosts, signal) };
   });
 }

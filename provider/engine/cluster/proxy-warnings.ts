@@ -9,7 +9,7 @@ import { registryUrl } from "../sources/registry-url.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { hostOf } from "../base/subnets.js";
 import type { Cluster } from "./cluster.js";
-import { mirrorsOf, type Pulls } from "./registries.js";
+import { mirrorsOf, type RegistryConfig } from "./registries.js";
 
 const REGISTRY = "docker.io";
 const ANSWER_SECONDS = 8;
@@ -27,12 +27,12 @@ const isServersAnswer = (status = 0): boolean => status >= 200 && status < 500 &
 export async function registryWarning(
   cluster: Cluster,
   node: string,
-  pulls: Pulls,
+  registryConfig: RegistryConfig,
   outer: Operation,
 ): Promise<string | undefined> {
-  const { driver, sources, company, outbound } = cluster;
+  const { driver, sources, proxyAndCa, outbound } = cluster;
   if (outbound?.bundle) return undefined;
-  const { origin } = new URL(mirrorsOf(REGISTRY, pulls, sources)[0] ?? registryUrl(REGISTRY));
+  const { origin } = new URL(mirrorsOf(REGISTRY, registryConfig, sources)[0] ?? registryUrl(REGISTRY));
   const flags = [
     "--silent",
     "--insecure",
@@ -55,7 +55,7 @@ export async function registryWarning(
   );
   if (!fromHere)
     return `Neither the nodes nor this machine can reach ${origin}, so pulls will fail. Set proxy, or registries.mirrors.`;
-  const isLocal = [company.proxy?.http, company.proxy?.https].some((url) => url && isOnLoopback(url));
+  const isLocal = [proxyAndCa.proxy?.http, proxyAndCa.proxy?.https].some((url) => url && isOnLoopback(url));
   const advice = isLocal
     ? "The proxy is on loopback: make it listen where nodes reach it too."
     : "Set proxy, or registries.mirrors.";

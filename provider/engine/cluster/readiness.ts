@@ -1,5 +1,5 @@
 // When a cluster is usable. A Node's status can be left over from before a restart, so each host is asked too.
-import { podTrouble } from "../addons/live/pod-failure.js";
+import { podFailureReason } from "../addons/live/pod-failure.js";
 import { obstacleTo } from "../addons/live/readiness.js";
 import type { Manifest } from "../addons/manifest.js";
 import { messageOf, PermanentError } from "../base/errors.js";
@@ -43,7 +43,7 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
     return obstacleTo(deployment)?.reason;
   }).catch(async (error: unknown) => {
     const reader = { client: api, signal: context.signal };
-    const trouble = deployment && (await podTrouble(reader, deployment).catch(() => undefined));
+    const trouble = deployment && (await podFailureReason(reader, deployment).catch(() => undefined));
     throw trouble ? new PermanentError(`${messageOf(error)}\n${trouble}`) : error;
   });
   const server = addressAt(serviceSubnet[0] ?? "", DNS_SLOT);

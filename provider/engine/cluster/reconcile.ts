@@ -5,7 +5,7 @@ import type { Manifests } from "../addons/manifest.js";
 import { requireFreePorts } from "../drivers/docker/port-holders.js";
 import { reconnect } from "../drivers/docker/reconnect.js";
 import type { HostState } from "../drivers/driver.js";
-import type { Reach } from "../spec/machine.js";
+import type { KnownMachines } from "../spec/machine.js";
 import type { Identity } from "../spec/identity.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
 import type { Operation } from "../base/operation.js";
@@ -20,9 +20,9 @@ import { problemsOf } from "./inspect.js";
 import { kubeconfigOf } from "./lifecycle.js";
 import { powerDown } from "./power.js";
 import { restoreSnapshot } from "./snapshots/restore.js";
-import { type Wanted, wantedCluster } from "./desired-state.js";
+import { type DesiredState, desiredCluster } from "./desired-state.js";
 
-export interface WholeCluster {
+export interface DeclaredCluster {
   readonly identity: Identity;
   readonly version: string;
   readonly spec: ClusterSpec;
@@ -30,11 +30,11 @@ export interface WholeCluster {
   readonly addons: Record<string, Manifests>;
   /** Those that it had. With them, only what differs is written. */
   readonly previousAddons?: Record<string, Manifests>;
-  readonly reach: Reach;
+  readonly knownMachines: KnownMachines;
 }
 
-const open = ({ identity, version, spec, reach }: WholeCluster, operation: Operation): Promise<Cluster> =>
-  openCluster(identity, version, spec, operation, reach);
+const open = ({ identity, version, spec, knownMachines }: DeclaredCluster, operation: Operation): Promise<Cluster> =>
+  openCluster(identity, version, spec, operation, knownMachines);
 
 function inSession<T>(
   cluster: Cluster,
@@ -52,14 +52,14 @@ function inSession<T>(
 /** Applies the addons, and warns of what will stand in the user's way. */
 async function addFinishings(
   cluster: Cluster,
-  { identity, spec, addons, previousAddons }: WholeCluster,
-  { established, pulls }: Wanted,
+  { identity, spec, addons, previousAddons }: DeclaredCluster,
+  { established, registryConfig }: DesiredState,
   node: string | undefined,
   operation: Operation,
 ): Promise<void> {
-  const isWorthAsking = !established || cluster.company.proxy;
+  const isWorthAsking = !established || cluster.proxyAndCa.proxy;
   const [ofRegistry] = await Promise.all([
-    isWorthAsking && node ? registryWarning(cluster, node, pulls, operation) : undefined,
+    isWorthAsking && node ? registryWarning(cluster, node, registryConfig, operation) : undefined,
     spec.kubernetes &&
       inSession(cluster, spec, operation, (session) =>
         traced(operation, "addons", () => convergeClusterAddons(session, addons, previousAddons)),
@@ -69,8 +69,8 @@ async function addFinishings(
 }
 
 /** A cluster that is to be stopped or paused runs for as long as the changes take. */
-export async function bringAbout(
-  whole: WholeCluster,
+export async function reconcile(
+  whole: DeclaredCluster,
   established: boolean,
   operation: Operation,
 ): Promise<{ name: string; role: Role; address: string }[]> {
@@ -79,17 +79,17 @@ export async function bringAbout(
   const claims = portClaims(spec);
   if (identity.engine && claims.length > 0)
     await requireFreePorts(await reconnect(identity, operation.env), claims, identity.name);
-  const wanted = wantedCluster(spec, identity, established, operation.projectDirectory);
+  const desired = desiredCluster(spec, identity, established, operation.projectDirectory);
   const failed = new AbortController();
   const beside = { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) };
   let finishing: Promise<void> | undefined;
   const finish = (own: readonly HostState[]): Promise<void> =>
-    (finishing ??= addFinishings(cluster, whole, wanted, own[0]?.name, beside));
+    (finishing ??= addFinishings(cluster, whole, desired, own[0]?.name, beside));
 
   // In an empty cluster no webhook can stand in the addons' way, so they need not wait for the nodes.
   const isEmpty = !established && !spec.restoreFrom;
   const onSettled = (own: readonly HostState[]): void => void (isEmpty && finish(own).catch(() => undefined));
-  let hosts = await converge(cluster, wanted, operation, { deleteOnFailure: spec.deleteOnFailure, onSettled }).catch(
+  let hosts = await converge(cluster, desired, operation, { deleteOnFailure: spec.deleteOnFailure, onSettled }).catch(
     async (error: unknown) => {
       failed.abort(error);
       await finishing?.catch(() => undefined);
@@ -98,7 +98,7 @@ export async function bringAbout(
   );
   if (spec.restoreFrom && !established) {
     await restoreSnapshot(cluster, userPath(spec.restoreFrom, operation.projectDirectory), operation);
-    hosts = await converge(cluster, wanted, operation);
+    hosts = await converge(cluster, desired, operation);
   }
   await finish(hosts);
   if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
@@ -106,12 +106,12 @@ export async function bringAbout(
 }
 
 /** Stops or pauses a cluster that needs no other change. */
-export async function keepDown(whole: WholeCluster, operation: Operation): Promise<void> {
+export async function keepDown(whole: DeclaredCluster, operation: Operation): Promise<void> {
   if (whole.spec.state !== "running") await powerDown(await open(whole, operation), whole.spec.state, operation);
 }
 
-export async function problemsOfWhole(
-  whole: WholeCluster,
+export async function driftOfCluster(
+  whole: DeclaredCluster,
   established: boolean,
   operation: Operation,
 ): Promise<string[]> {
@@ -119,7 +119,7 @@ export async function problemsOfWhole(
   const cluster = await open(whole, operation);
   const problems = await problemsOf(
     cluster,
-    wantedCluster(spec, identity, established, operation.projectDirectory),
+    desiredCluster(spec, identity, established, operation.projectDirectory),
     spec.state,
     operation,
   );

@@ -10,7 +10,7 @@ import type { RegistriesSpec } from "../spec/registries.js";
 import type { RuntimeName } from "../spec/runtime.js";
 import type { Sources } from "../base/outbound.js";
 
-export interface Pulls extends RegistriesSpec {
+export interface RegistryConfig extends RegistriesSpec {
   /** The `registry` addon's. */
   readonly localPort?: number;
   readonly runtime: RuntimeName;
@@ -19,11 +19,11 @@ export interface Pulls extends RegistriesSpec {
 export const cacheName = (cluster: string, registry: string): string =>
   `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;
 
-export const mirrorsOf = (registry: string, { mirrors }: Pulls, { images }: Sources): string[] =>
+export const mirrorsOf = (registry: string, { mirrors }: RegistryConfig, { images }: Sources): string[] =>
   [mirrors[registry] ?? [], images[registry] ?? []].flat();
 
-export function pullRoutes(cluster: string, pulls: Pulls, sources: Sources): PullRoutes {
-  const { mirrors, insecure, auth, cache, localPort } = pulls;
+export function pullRoutes(cluster: string, registryConfig: RegistryConfig, sources: Sources): PullRoutes {
+  const { mirrors, insecure, auth, cache, localPort } = registryConfig;
   const endpoint = (url: string, host = new URL(url).host): Endpoint => ({
     url,
     insecure: insecure.includes(host),
@@ -39,7 +39,7 @@ export function pullRoutes(cluster: string, pulls: Pulls, sources: Sources): Pul
     host,
     [
       ...(cache.includes(host) ? [{ url: `http://${cacheName(cluster, host)}:${REGISTRY_IN_CLUSTER.port}` }] : []),
-      ...mirrorsOf(host, pulls, sources).map((url) => endpoint(url)),
+      ...mirrorsOf(host, registryConfig, sources).map((url) => endpoint(url)),
       ...itself(host),
     ],
   ]);
@@ -56,14 +56,14 @@ export function pullRoutes(cluster: string, pulls: Pulls, sources: Sources): Pul
  * For `place-registries`. The runtime sends a login at once, which serves registries that take a password.
  * Those that trade it for a token get it from the kubelet.
  */
-export function stagedPullFiles(cluster: string, pulls: Pulls, sources: Sources): ArchiveEntry[] {
-  const auths = Object.entries(pulls.auth).map(([host, login]) => [
+export function stagedPullFiles(cluster: string, registryConfig: RegistryConfig, sources: Sources): ArchiveEntry[] {
+  const auths = Object.entries(registryConfig.auth).map(([host, login]) => [
     host === "docker.io" ? "https://index.docker.io/v1/" : host,
     { auth: basicCredentials(login) },
   ]);
   return [
-    ...RUNTIMES[pulls.runtime]
-      .registries(pullRoutes(cluster, pulls, sources))
+    ...RUNTIMES[registryConfig.runtime]
+      .registries(pullRoutes(cluster, registryConfig, sources))
       .map((file) => ({ ...file, path: `${PATHS.stagedRegistries}/${file.path}` })),
     { path: PATHS.stagedCredentials, content: JSON.stringify({ auths: Object.fromEntries(auths) }), mode: 0o600 },
   ];

@@ -5,20 +5,20 @@ import type { KubeletSettings } from "../node/kubeadm/components.js";
 import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
 import type { Member } from "../node/kubeadm/etcd.js";
 import type { DnsSettings } from "../kubernetes/coredns.js";
-import type { Equipment } from "../node/host-config.js";
+import type { HostConfig } from "../node/host-config.js";
 import type { NodeRecord } from "../node/record.js";
 import type { Role } from "../spec/node.js";
-import type { WantedFirewalls } from "./firewall/desired.js";
-import type { Pulls } from "./registries.js";
+import type { DesiredFirewalls } from "./firewall/desired.js";
+import type { RegistryConfig } from "./registries.js";
 import type { Sidecar } from "./sidecars.js";
-import type { ClusterSettings, WantedNode } from "./desired-state.js";
+import type { ClusterSettings, DesiredNode } from "./desired-state.js";
 
 interface OnHost {
   readonly host: string;
 }
 
 interface OnNode extends OnHost {
-  readonly node: WantedNode;
+  readonly node: DesiredNode;
 }
 
 interface AtVersion extends OnHost {
@@ -26,7 +26,7 @@ interface AtVersion extends OnHost {
 }
 
 export interface OnNewNode extends OnNode {
-  readonly pulls: Pulls;
+  readonly registryConfig: RegistryConfig;
 }
 
 /** Each kind of step, with what it needs to know. */
@@ -34,11 +34,11 @@ export interface Actions {
   prepare: { readonly forHosts: boolean };
   "create-host": OnNode & { readonly owner: string };
   /** It has no `node` when it is another resource's. */
-  "start-host": OnHost & { readonly node?: WantedNode };
-  "refit-host": OnNode;
-  "equip-host": OnHost & {
+  "start-host": OnHost & { readonly node?: DesiredNode };
+  "recreate-host": OnNode;
+  "provision-host": OnHost & {
     readonly role: Role;
-    readonly equipment: Equipment;
+    readonly hostConfig: HostConfig;
     readonly mark: string;
     /** The registries whose caches it reaches by name. */
     readonly caches: readonly string[];
@@ -46,12 +46,12 @@ export interface Actions {
     /** Its part of the cluster answered before, and so has to afterwards. */
     readonly wasServing?: boolean;
   };
-  "update-firewalls": { readonly firewalls: WantedFirewalls };
+  "update-firewalls": { readonly firewalls: DesiredFirewalls };
   suspend: OnHost & { readonly on: boolean };
   "stop-host": OnHost;
   "remove-host": OnHost;
-  revive: OnHost;
-  route: { readonly backends: readonly string[] };
+  "restart-services": OnHost;
+  "configure-endpoint": { readonly backends: readonly string[] };
   "await-api": object;
   init: OnNewNode & { readonly controlPlane: ControlPlaneSettings };
   "join-worker": OnNewNode;
@@ -59,26 +59,26 @@ export interface Actions {
   "join-control-plane": OnNewNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
   "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly restart: boolean };
   /** In a new cluster, `kubeadm init` has done most of it. */
-  publish: OnHost & { readonly controlPlane: ControlPlaneSettings; readonly isNew?: boolean };
+  "upload-config": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly isNew?: boolean };
   /** `controlPlane` is its version, when its certificates are due. */
-  renew: OnHost & { readonly kubelet: boolean; readonly controlPlane?: string };
+  "renew-certificates": OnHost & { readonly kubelet: boolean; readonly controlPlane?: string };
   "check-health": { readonly hosts: readonly string[] };
-  stage: { readonly version: string; readonly hosts: readonly Pick<WantedNode, "name" | "role">[] };
-  "try-gates": AtVersion & { readonly featureGates: Readonly<Record<string, boolean>> };
-  "keep-snapshot": AtVersion;
-  note: OnHost & { readonly record: NodeRecord };
-  "aim-control-plane": AtVersion & { readonly holdsEtcd: boolean };
+  "stage-release": { readonly version: string; readonly hosts: readonly Pick<DesiredNode, "name" | "role">[] };
+  "validate-feature-gates": AtVersion & { readonly featureGates: Readonly<Record<string, boolean>> };
+  "back-up-etcd": AtVersion;
+  "write-record": OnHost & { readonly record: NodeRecord };
+  "upgrade-control-plane": AtVersion & { readonly holdsEtcd: boolean };
   "upgrade-kubelet": AtVersion & { readonly from: string; readonly drain: boolean; readonly kubelet: KubeletSettings };
   "configure-node": OnNode;
-  "mark-node": OnNode;
+  "label-node": OnNode;
   cordon: OnHost;
   drain: OnHost;
   "delete-node": OnHost;
   "await-etcd": OnHost;
-  "remove-member": { readonly member: Member; readonly via: string };
+  "remove-etcd-member": { readonly member: Member; readonly via: string };
   "record-settings": { readonly settings: ClusterSettings };
-  "tune-dns": { readonly dns: DnsSettings; readonly controlPlanes: readonly string[] };
-  "configure-pulls": OnHost & { readonly pulls: Pulls };
+  "configure-dns": { readonly dns: DnsSettings; readonly controlPlanes: readonly string[] };
+  "configure-registries": OnHost & { readonly registryConfig: RegistryConfig };
   "load-image": { readonly image: LocalImage; readonly hosts: readonly string[] };
   "run-sidecar": OnHost & { readonly sidecar: Sidecar };
 }

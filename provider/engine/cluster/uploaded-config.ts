@@ -5,7 +5,7 @@ import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
 import type { KubernetesClient } from "../kubernetes/client.js";
 
 /** Add to it, never rename. */
-export interface Published {
+export interface UploadedConfig {
   readonly version: string;
   /** Fingerprints of what went into kubeadm's ConfigMaps, kube-proxy and CoreDNS. */
   readonly config: string;
@@ -17,7 +17,7 @@ export interface Published {
 const NAME = "localcluster-published";
 const CONFIG_MAP = `/api/v1/namespaces/kube-system/configmaps/${NAME}`;
 
-export function publishedFor({ clusterId }: Pick<Identity, "clusterId">, settings: ControlPlaneSettings): Published {
+export function uploadedConfigFor({ clusterId }: Pick<Identity, "clusterId">, settings: ControlPlaneSettings): UploadedConfig {
   const { version, proxy, cluster, patches } = settings;
   return {
     version,
@@ -33,13 +33,13 @@ export function publishedFor({ clusterId }: Pick<Identity, "clusterId">, setting
   };
 }
 
-export async function readPublished(api: KubernetesClient, signal: AbortSignal): Promise<Partial<Published>> {
-  return (await api.find<{ data?: Partial<Published> }>(CONFIG_MAP, signal))?.data ?? {};
+export async function readUploadedConfig(api: KubernetesClient, signal: AbortSignal): Promise<Partial<UploadedConfig>> {
+  return (await api.find<{ data?: Partial<UploadedConfig> }>(CONFIG_MAP, signal))?.data ?? {};
 }
 
-export async function writePublished(
+export async function writeUploadedConfig(
   api: KubernetesClient,
-  data: Partial<Published>,
+  data: Partial<UploadedConfig>,
   signal: AbortSignal,
 ): Promise<void> {
   await api.apply(CONFIG_MAP, { apiVersion: "v1", kind: "ConfigMap", metadata: { name: NAME }, data }, signal);

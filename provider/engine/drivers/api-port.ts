@@ -15,11 +15,11 @@ export async function chooseApiPort(
   spec: ClusterSpec,
   holderOf: (claim: Claim) => Promise<string | undefined>,
 ): Promise<number> {
-  const { listenAddress, port: wanted } = spec.apiServer;
+  const { listenAddress, port: desired } = spec.apiServer;
   const spoken = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
   const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !spoken.has(port));
   let refusal = "";
-  for (const hostPort of wanted ? [wanted] : random) {
+  for (const hostPort of desired ? [desired] : random) {
     const claim = { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" } as const;
     const holder = await holderOf(claim);
     if (!holder) return hostPort;

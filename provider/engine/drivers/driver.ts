@@ -11,13 +11,13 @@ import type { Host } from "../transport/host.js";
 export type Power = "running" | "paused" | "stopped" | "missing" | "unreachable";
 
 /** What a host is given when it starts. */
-export interface Fittings {
+export interface HostOptions {
   readonly limits: Limits;
   readonly mounts: readonly Mount[];
   readonly gpus?: readonly string[];
 }
 
-export interface HostRequest extends Fittings {
+export interface HostRequest extends HostOptions {
   readonly name: string;
   readonly role: Role;
   /** The resource that declares it. */
@@ -80,9 +80,9 @@ export interface Driver {
   /** Returns once the host takes commands and any runtime that it came with serves, as does `start`. */
   create(request: HostRequest, operation: Operation): Promise<void>;
   /** Starts, resumes or makes again a host whose data exists. */
-  start(name: string, operation: Operation, fittings?: Fittings): Promise<void>;
+  start(name: string, operation: Operation, hostOptions?: HostOptions): Promise<void>;
   /** Restarts a host with other fittings, and the same data. */
-  refit(name: string, fittings: Fittings, operation: Operation): Promise<void>;
+  recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void>;
   limit(name: string, limits: Limits): Promise<void>;
   /** Leaves the gateway running, in front of `backends`. */
   configureGateway(backends: readonly Backend[], operation: Operation): Promise<void>;

@@ -16,7 +16,7 @@ export interface MachineCluster {
   readonly timeoutSeconds: number;
 }
 
-export abstract class WholeMachines {
+export abstract class MachineDriver {
   #engine?: Promise<Engine>;
 
   constructor(

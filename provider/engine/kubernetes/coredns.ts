@@ -39,10 +39,10 @@ export function dnsAfter({ corefile }: DnsState, { replicas, logsQueries, machin
   return { replicas, corefile: editCorefile(corefile, settings), startedWith: fingerprint(settings) };
 }
 
-export async function writeDns(api: KubernetesClient, wanted: DnsSettings, signal: AbortSignal): Promise<void> {
+export async function writeDns(api: KubernetesClient, desired: DnsSettings, signal: AbortSignal): Promise<void> {
   const before = await readDns(api, signal);
   if (!before) return;
-  const { replicas, corefile, startedWith } = dnsAfter(before, wanted);
+  const { replicas, corefile, startedWith } = dnsAfter(before, desired);
   const isEdited = corefile !== before.corefile;
   if (isEdited) await api.merge(COREFILE, { data: { Corefile: corefile } }, signal);
   const restart = isEdited && { "kubectl.kubernetes.io/restartedAt": new Date().toISOString() };

@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.js";
-import { type Patience, waitFor } from "../base/waiting.js";
+import { type WaitOptions, waitFor } from "../base/waiting.js";
 import { hasStatus, type KubernetesClient, type ObjectMeta } from "./client.js";
 
 interface Pod {
@@ -39,12 +39,12 @@ const isTied = ({ metadata, spec }: Pod): boolean =>
 export function drain(
   api: KubernetesClient,
   node: string,
-  patience: Patience,
+  waitOptions: WaitOptions,
   closes: "for good" | "for a while" = "for good",
 ): Promise<void> {
   // A pod that names this node comes back each time, cordon or not.
   let first: Set<string | undefined> | undefined;
-  return waitFor(`the pods of ${node} to leave`, patience, async (signal) => {
+  return waitFor(`the pods of ${node} to leave`, waitOptions, async (signal) => {
     const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node}`, signal);
     first ??= new Set(pods.map(({ metadata }) => metadata.uid));
     const leaving = pods.filter(

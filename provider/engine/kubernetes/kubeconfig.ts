@@ -82,10 +82,10 @@ function contextIn(file: z.output<typeof fileSchema>, name: string, directory: s
   return { name, server, namespace: String(context.namespace || "default"), cluster, user, directory };
 }
 
-export function readContext(kubeconfig: string, wanted: string | undefined, projectDirectory: string): KubeContext {
+export function readContext(kubeconfig: string, desired: string | undefined, projectDirectory: string): KubeContext {
   const { text, directory } = sourceOf(kubeconfig, projectDirectory);
   const file = parseFile(text);
-  const name = wanted ?? file["current-context"];
+  const name = desired ?? file["current-context"];
   if (!name) throw new InputError(["context: the kubeconfig has no current context. Name one."]);
   return contextIn(file, name, directory);
 }

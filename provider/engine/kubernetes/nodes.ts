@@ -18,7 +18,7 @@ export interface KubeNode {
   };
 }
 
-export interface Marks {
+export interface LabelsAndTaints {
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
 }
@@ -50,18 +50,18 @@ function ownedIn({ metadata }: KubeNode): string[] {
 }
 
 /** The merge patch that gives a Node its marks and takes away our earlier ones, or nothing when it has them. */
-export function marksPatch(node: KubeNode, wanted: Marks): object | undefined {
+export function labelsAndTaintsPatch(node: KubeNode, desired: LabelsAndTaints): object | undefined {
   const { labels: present = {}, annotations = {}, resourceVersion } = node.metadata;
   // A taint's id holds a colon, and a label's key cannot.
-  const [before, owned] = [ownedIn(node), [...Object.keys(wanted.labels), ...wanted.taints.map(taintId)].sort()];
+  const [before, owned] = [ownedIn(node), [...Object.keys(desired.labels), ...desired.taints.map(taintId)].sort()];
   const dropped = before.filter((key) => key in present && !owned.includes(key));
-  const changed = Object.entries(wanted.labels).filter(([key, value]) => present[key] !== value);
+  const changed = Object.entries(desired.labels).filter(([key, value]) => present[key] !== value);
 
   const taints = distinctTaints(node.spec.taints ?? []);
-  const isWanted = (taint: Taint): boolean =>
-    wanted.taints.some((own) => taintId(own) === taintId(taint) && (own.value ?? "") === (taint.value ?? ""));
-  const kept = taints.filter((taint) => isWanted(taint) || !before.includes(taintId(taint)));
-  const merged = distinctTaints([...kept, ...wanted.taints, ...kept.filter(isWanted)]);
+  const isDesired = (taint: Taint): boolean =>
+    desired.taints.some((own) => taintId(own) === taintId(taint) && (own.value ?? "") === (taint.value ?? ""));
+  const kept = taints.filter((taint) => isDesired(taint) || !before.includes(taintId(taint)));
+  const merged = distinctTaints([...kept, ...desired.taints, ...kept.filter(isDesired)]);
 
   const same = dropped.length + changed.length === 0 && isDeepStrictEqual([taints, before], [merged, owned]);
   if (same && !annotations[LEAVING]) return undefined;

@@ -8,7 +8,7 @@ import { certificatesIn } from "../spec/user-files.js";
 import { PATHS } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";
 
-export interface CompanyNetwork {
+export interface ProxyAndCa {
   readonly proxy?: ProxySettings;
   /** In PEM. */
   readonly authorities?: string;
@@ -57,7 +57,7 @@ export function proxyVariables(
 
 /** `with-environment` reads these. The host's own store of authorities is left as it is. */
 export function environmentFiles(
-  { proxy, authorities }: CompanyNetwork,
+  { proxy, authorities }: ProxyAndCa,
   excluded: readonly string[],
   machine?: string,
 ): ArchiveEntry[] {

@@ -2,14 +2,14 @@
 import { messageOf, PermanentError } from "../base/errors.js";
 import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
 import { type Identity, resolverAddress } from "../spec/identity.js";
-import type { Equipment } from "./host-config.js";
+import type { HostConfig } from "./host-config.js";
 import { PATHS, program } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";
 
 export async function setUpMachine(
   host: Host,
   identity: Identity,
-  { firewall, disks }: NonNullable<Equipment["machine"]>,
+  { firewall, disks }: NonNullable<HostConfig["machine"]>,
   signal: AbortSignal,
 ): Promise<void> {
   const content = shellVariables({

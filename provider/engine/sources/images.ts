@@ -34,8 +34,8 @@ function pullFirst(puller: ImagePuller, [first, ...others]: ImageLocation[]): Pr
  */
 export async function downloadImages(names: string[], release: Release, operation: Operation): Promise<ArchiveEntry[]> {
   const puller = new ImagePuller(release.architecture, operation);
-  const pulls = names.map((name) => pullFirst(puller, locationsOf(name, release.sources)));
-  const images = await naming("sources.imageRepository or sources.images", Promise.all(pulls));
+  const registryConfig = names.map((name) => pullFirst(puller, locationsOf(name, release.sources)));
+  const images = await naming("sources.imageRepository or sources.images", Promise.all(registryConfig));
   return imageArchive(images.map((image, index) => [names[index] ?? "", image]));
 }
 

@@ -48,21 +48,21 @@ export async function downloadBinary(release: Release, name: string, operation: 
 }
 
 /** The file that says which release `stable` or `1.34` stands for. */
-export const channelUrl = (wanted: string, { releases }: Sources): string =>
-  `${releases}/${wanted === "stable" ? "stable" : `stable-${wanted}`}.txt`;
+export const channelUrl = (desired: string, { releases }: Sources): string =>
+  `${releases}/${desired === "stable" ? "stable" : `stable-${desired}`}.txt`;
 
 /** The exact release that `stable`, `1.34` or `1.34.3` stands for today. */
-export async function resolveVersion(wanted: string, sources: Sources, operation: Operation): Promise<string> {
-  if (isExact(wanted)) {
-    const release = { version: wanted, architecture: OWN_ARCHITECTURE, sources };
+export async function resolveVersion(desired: string, sources: Sources, operation: Operation): Promise<string> {
+  if (isExact(desired)) {
+    const release = { version: desired, architecture: OWN_ARCHITECTURE, sources };
     const brief = { ...operation, signal: AbortSignal.timeout(3000) };
     // Only a definite "no" counts: the node image may be cached, and then nothing has to be reachable.
-    await published(`${binaryUrl(release, "kubeadm")}.sha256`, wanted, sources, brief).catch((error: unknown) => {
+    await published(`${binaryUrl(release, "kubeadm")}.sha256`, desired, sources, brief).catch((error: unknown) => {
       if (error instanceof InputError) throw error;
     });
-    return wanted;
+    return desired;
   }
-  return checkSupported(await published(channelUrl(wanted, sources), wanted, sources, operation), wanted);
+  return checkSupported(await published(channelUrl(desired, sources), desired, sources, operation), desired);
 }
 
 /** Each version that an upgrade brings, the last being `to`. One that is `begun` stands for its minor version. */

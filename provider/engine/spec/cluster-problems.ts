@@ -2,7 +2,7 @@
 import semver from "semver";
 import { type Claim, type ClusterSpec, portClaims } from "./cluster.js";
 import { askedDriver, driverProblems } from "./drivers.js";
-import { objectionToEtcd } from "./etcd.js";
+import { etcdProblem } from "./etcd.js";
 import { networkingProblems } from "./networking.js";
 import { nodeProblems, withDefaults } from "./node.js";
 import { collide, describeBinding } from "./ports.js";
@@ -78,7 +78,7 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
   }
   if (spec.componentPatches.some(({ target }) => target === "corednsdeployment") && !canPatchDns(version))
     problems.push('componentPatches: "corednsdeployment" needs Kubernetes 1.31. Remove it, or use a newer version.');
-  const ofEtcd = objectionToEtcd(spec.etcd.image, version);
+  const ofEtcd = etcdProblem(spec.etcd.image, version);
   if (ofEtcd) problems.push(`etcd.image: ${ofEtcd} Name a later one, or remove it.`);
   if (semver.prerelease(version) && !spec.upgrade.allowPrerelease) {
     problems.push(`kubernetesVersion: ${version} is a pre-release. Choose a release, or set upgrade.allowPrerelease.`);

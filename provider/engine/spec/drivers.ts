@@ -55,7 +55,7 @@ export function nodeDriverProblems(hostName: string, node: NodeSettings, driver:
 }
 
 /** Why the cluster cannot have a second control plane, if it cannot. */
-export function objectionToSeveral(driver: DriverName, hasSharedEndpoint: boolean): string | undefined {
+export function severalControlPlanesProblem(driver: DriverName, hasSharedEndpoint: boolean): string | undefined {
   if (usesContainers(driver) || (driver === "ssh" && hasSharedEndpoint)) return undefined;
   return driver === "ssh"
     ? "several control planes need one address. Make the cluster with apiServer.virtualIp or apiServer.endpoint."
@@ -84,7 +84,7 @@ export function driverProblems(spec: ClusterSpec, driver: DriverName): string[] 
     ["apiServer.endpoint", apiServer.endpoint, ["ssh"]],
   ];
   const several =
-    controlPlanes.length > 1 && objectionToSeveral(driver, Boolean(apiServer.virtualIp ?? apiServer.endpoint));
+    controlPlanes.length > 1 && severalControlPlanesProblem(driver, Boolean(apiServer.virtualIp ?? apiServer.endpoint));
   return [
     ...unmet(needs, driver),
     ...(several ? [`controlPlanes: ${several}`] : []),

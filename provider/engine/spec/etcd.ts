@@ -7,7 +7,7 @@ import { minorOf } from "./version.js";
 const change = "rolling";
 
 /** From 1.36, kubeadm gives every etcd the flags of 3.6. */
-export const objectionToEtcd = (image: string | undefined, kubernetes: string): string | undefined =>
+export const etcdProblem = (image: string | undefined, kubernetes: string): string | undefined =>
   minorOf(kubernetes) >= 36 && /:v?3\.[0-5]\.[^/]*$/.test(image ?? "")
     ? `Kubernetes ${kubernetes} needs etcd 3.6 or later, not ${image}.`
     : undefined;

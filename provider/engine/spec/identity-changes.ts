@@ -8,7 +8,7 @@ import { usesContainers } from "./drivers.js";
 import { type Property, propertiesOf } from "./properties.js";
 import { containsUnknown, UNKNOWN, valueAt } from "../base/unknown.js";
 
-type Departure = Property & { readonly isKnown: boolean };
+type IdentityChange = Property & { readonly isKnown: boolean };
 
 /** Of an argument that also holds credentials, which may change. */
 const DECISIVE: Record<string, string> = { "etcd.external": "endpoints", "security.certificateAuthority": "cert" };
@@ -21,24 +21,24 @@ function authorityOf(address: string): string {
   return `${hostname.replace(/\.$/, "")}:${port}`;
 }
 
-function areSameAddresses(...both: [wanted: unknown, actual: string | readonly string[] | undefined]): boolean {
-  const [wanted, actual] = both.map((each) => new Set([each ?? []].flat().map(String).map(authorityOf)));
-  return isDeepStrictEqual(wanted, actual);
+function areSameAddresses(...both: [desired: unknown, actual: string | readonly string[] | undefined]): boolean {
+  const [desired, actual] = both.map((each) => new Set([each ?? []].flat().map(String).map(authorityOf)));
+  return isDeepStrictEqual(desired, actual);
 }
 
-function isAsMade({ name, path }: Property, wanted: unknown, identity: Identity, projectDirectory: string): boolean {
-  if (name === "etcd.external") return areSameAddresses(valueAt(wanted, ["endpoints"]), identity.externalEtcd);
-  if (name === "driver") return wanted === undefined ? usesContainers(identity.driver) : wanted === identity.driver;
-  if (name === "apiServer.virtualIp") return areSameAddresses(wanted, identity.machines?.virtualIp);
-  if (name === "apiServer.endpoint") return areSameAddresses(wanted, identity.machines?.endpoint);
-  if (wanted === undefined) return true;
-  if (name === "apiServer.listenAddress") return areSameAddresses(wanted, identity.listenAddress);
+function isAsMade({ name, path }: Property, desired: unknown, identity: Identity, projectDirectory: string): boolean {
+  if (name === "etcd.external") return areSameAddresses(valueAt(desired, ["endpoints"]), identity.externalEtcd);
+  if (name === "driver") return desired === undefined ? usesContainers(identity.driver) : desired === identity.driver;
+  if (name === "apiServer.virtualIp") return areSameAddresses(desired, identity.machines?.virtualIp);
+  if (name === "apiServer.endpoint") return areSameAddresses(desired, identity.machines?.endpoint);
+  if (desired === undefined) return true;
+  if (name === "apiServer.listenAddress") return areSameAddresses(desired, identity.listenAddress);
   if (name === "security.certificateAuthority") {
-    return readCertificates((wanted as KeyPair).cert, `${name}.cert`, projectDirectory) === identity.ca.cert;
+    return readCertificates((desired as KeyPair).cert, `${name}.cert`, projectDirectory) === identity.ca.cert;
   }
   const actual = valueAt(identity, path.slice(-1));
   // A subnet may be given for one IP family, and chosen for the other.
-  return Array.isArray(wanted) ? wanted.every((subnet) => (actual as unknown[]).includes(subnet)) : wanted === actual;
+  return Array.isArray(desired) ? desired.every((subnet) => (actual as unknown[]).includes(subnet)) : desired === actual;
 }
 
 /** While the list of control planes is unknown, it is taken to be of the same kind. */
@@ -52,8 +52,8 @@ function impliedDriver(args: unknown, { driver }: Identity): string | undefined 
  * The arguments that ask for something else than the cluster was made with. An argument that was left to us
  * asks for nothing, so leaving one out, or writing down what we chose, is no change.
  */
-export function departuresFrom(identity: Identity, args: unknown, projectDirectory: string): Departure[] {
-  return propertiesOf(clusterSchema).flatMap((property): Departure[] => {
+export function identityChanges(identity: Identity, args: unknown, projectDirectory: string): IdentityChange[] {
+  return propertiesOf(clusterSchema).flatMap((property): IdentityChange[] => {
     const { name, path, change, schema } = property;
     if (!["replaces", "refused"].includes(change)) return [];
     const given = valueAt(args, path) ?? (name === "driver" ? impliedDriver(args, identity) : undefined);

@@ -17,8 +17,8 @@ export interface Machine {
 export type HostKeyPins = Record<string, string>;
 
 /** The machines that a resource knows of by itself. */
-export interface Reach {
-  readonly wanted: readonly Machine[];
+export interface KnownMachines {
+  readonly desired: readonly Machine[];
   /** Those that it had, and its cluster's control planes. */
   readonly others: readonly Machine[];
   /** It gains the keys that are seen for the first time, and loses those of machines that are removed. */
@@ -28,9 +28,9 @@ export interface Reach {
 /** How it is reached, which may change. Its claim says which node it is. */
 export const keyOf = ({ ssh }: Pick<Machine, "ssh">): string => (ssh ? machineKey(ssh) : "this machine");
 
-export const isAsBefore = (machine: Machine, { others }: Reach): boolean =>
+export const isAsBefore = (machine: Machine, { others }: KnownMachines): boolean =>
   others.some((each) => each.name === machine.name && keyOf(each) === keyOf(machine));
 
 /** The other way by which the node of this name was reached. */
-export const formerly = (machine: Machine, { others }: Reach): Machine | undefined =>
+export const formerly = (machine: Machine, { others }: KnownMachines): Machine | undefined =>
   others.find((each) => each.name === machine.name && keyOf(each) !== keyOf(machine));

@@ -93,8 +93,8 @@ export function changedProperties(schema: z.ZodType, before: unknown, after: unk
       const { success, data } = own.safeParse(value);
       return success ? data : value;
     };
-    const wanted = valueAt(after, path);
-    return containsUnknown(wanted) || !isDeepStrictEqual(meaning(valueAt(before, path)), meaning(wanted));
+    const desired = valueAt(after, path);
+    return containsUnknown(desired) || !isDeepStrictEqual(meaning(valueAt(before, path)), meaning(desired));
   });
 }
 

@@ -69,7 +69,7 @@ export function readKeyPair({ cert, key }: KeyPair, property: string, projectDir
   return { cert: chain, key: privateKey.export({ type: "pkcs8", format: "pem" }).toString() };
 }
 
-function objectionToAuthority(chain: readonly X509Certificate[]): string | undefined {
+function authorityProblem(chain: readonly X509Certificate[]): string | undefined {
   const [own] = chain;
   if (!own?.ca) return "its first certificate is not a CA's. Make one with basicConstraints CA:TRUE.";
   if (!["rsa", "ec"].includes(own.publicKey.asymmetricKeyType ?? "")) return "Kubernetes needs an RSA or ECDSA key.";
@@ -84,7 +84,7 @@ function objectionToAuthority(chain: readonly X509Certificate[]): string | undef
 export function readAuthority(given: KeyPair, projectDirectory: string): KeyPair {
   const property = "security.certificateAuthority";
   const authority = readKeyPair(given, property, projectDirectory);
-  const objection = objectionToAuthority(certificatesIn(authority.cert).map((block) => new X509Certificate(block)));
+  const objection = authorityProblem(certificatesIn(authority.cert).map((block) => new X509Certificate(block)));
   if (objection) throw new InputError([`${property}.cert: ${objection}`]);
   return authority;
 }

@@ -29,7 +29,7 @@ function objectionTo(version: string): string | undefined {
 }
 
 /** Why a cluster cannot go from one exact version to another. Nothing overrides this. */
-export const objectionToMove = (from: string, to: string): string | undefined =>
+export const versionChangeProblem = (from: string, to: string): string | undefined =>
   semver.lt(to, from) ? `${from} cannot be downgraded to ${to}.` : undefined;
 
 /** The minor versions that an upgrade passes through on its way, since kubeadm skips none. */
@@ -46,11 +46,11 @@ export const kubernetesVersion: z.ZodType<string> = z
     if (objection) context.addIssue(objection);
   });
 
-/** Checks what a release site gave for `wanted`. */
-export function checkSupported(answer: string, wanted: string): string {
+/** Checks what a release site gave for `desired`. */
+export function checkSupported(answer: string, desired: string): string {
   const version = bare(answer);
   const objection = isExact(version) ? objectionTo(version) : "the release site's answer is not a version.";
-  if (objection) throw new InputError([`kubernetesVersion: for "${wanted}", ${objection}`]);
+  if (objection) throw new InputError([`kubernetesVersion: for "${desired}", ${objection}`]);
   return version;
 }
 

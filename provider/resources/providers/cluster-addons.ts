@@ -6,7 +6,7 @@ import { isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import { asSecret } from "../envelope.js";
 import type { Props } from "../provider.js";
 import { orDefault } from "./cluster-version.js";
-import { partOf } from "./surroundings.js";
+import { partOf } from "./environment.js";
 
 /** Nothing while the addons are unknown. */
 export async function addonsOf(inputs: Props): Promise<Record<string, Manifests> | undefined> {

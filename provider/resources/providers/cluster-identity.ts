@@ -6,7 +6,7 @@ import { componentsOf } from "../../engine/node/kubeadm/components.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { clusterProblems } from "../../engine/spec/cluster-problems.js";
-import { departuresFrom } from "../../engine/spec/identity-changes.js";
+import { identityChanges } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { resolveSources } from "../../engine/spec/sources.js";
 import { containsUnknown } from "../../engine/base/unknown.js";
@@ -23,8 +23,8 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { exactVersion, orDefault } from "./cluster-version.js";
-import { endingOf, guardNewIdentity, noteCheck, noteNew } from "./data-guard.js";
-import { checkAuthorities, checkMounts, checkPorts } from "./surroundings.js";
+import { deletionIntentOf, guardNewIdentity, noteCheck, noteNew } from "./data-guard.js";
+import { checkAuthorities, checkMounts, checkPorts } from "./environment.js";
 
 /** Leaves room for nodes' own names. */
 const DEFAULT_NAME_LENGTH = 32;
@@ -112,7 +112,7 @@ export const provider: Provider = {
   },
 
   async diff(operation, _id, state, news): Diffed {
-    const changed = departuresFrom(state.__identity as Identity, argumentsIn(news), operation.projectDirectory);
+    const changed = identityChanges(state.__identity as Identity, argumentsIn(news), operation.projectDirectory);
     const replaces = [
       ...changed.filter(({ change }) => change === "replaces").map(({ path }) => String(path[0])),
       ...replacedFor(news),
@@ -140,6 +140,6 @@ export const provider: Provider = {
   update: async (_operation, _id, state) => ({ outs: state }),
 
   async delete(operation, _id, state): Promise<void> {
-    await (await life()).removeEverything(state.__identity as Identity, endingOf(state, false), operation);
+    await (await life()).removeEverything(state.__identity as Identity, deletionIntentOf(state, false), operation);
   },
 };

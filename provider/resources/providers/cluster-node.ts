@@ -3,19 +3,19 @@ import type { Cluster } from "../../engine/cluster/cluster.js";
 import {
   listedMachines,
   machineOf,
-  suppliesOf,
-  type Wanted,
-  type WantedNode,
-  wantedNode,
+  commonStateOf,
+  type DesiredState,
+  type DesiredNode,
+  desiredNode,
 } from "../../engine/cluster/desired-state.js";
 import { fingerprint } from "../../engine/base/fingerprint.js";
-import { keyOf, type Machine, type Reach } from "../../engine/spec/machine.js";
+import { keyOf, type Machine, type KnownMachines } from "../../engine/spec/machine.js";
 import type { HostKeyPins } from "../../engine/spec/machine.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import { KUBELET_KEYS } from "../../engine/node/kubeadm/components.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
-import { objectionToSeveral } from "../../engine/spec/drivers.js";
+import { severalControlPlanesProblem } from "../../engine/spec/drivers.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { clusterNodeSchema, MADE_NAME_LENGTH, nodeProblems } from "../../engine/spec/node.js";
 import { machineKey, sshSchema } from "../../engine/spec/ssh.js";
@@ -41,7 +41,7 @@ import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
 import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
 import { isAnotherMachine } from "./node-machine.js";
 import { redacting, withoutSecrets } from "./redaction.js";
-import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
+import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 
 const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster", "imageContents"]);
 const inputsIn = (state: Props): Props => state.__inputs as Props;
@@ -52,7 +52,7 @@ const clusterSpecIn = (inputs: Props): ClusterSpec => parse(clusterSchema, clust
 const ownNameIn = (inputs: Props): unknown => inputs.name ?? labelFrom(`${inputs.__defaultName}`, MADE_NAME_LENGTH);
 
 /** Nothing while an input that it depends on is unknown. */
-function nodeIn(inputs: Props): WantedNode | undefined {
+function nodeIn(inputs: Props): DesiredNode | undefined {
   const ofRole = inputs.role === "control-plane" ? (["workers", "scheduleOnControlPlanes"] as const) : [];
   const cluster = partOf(
     clusterArgsIn(inputs),
@@ -65,17 +65,17 @@ function nodeIn(inputs: Props): WantedNode | undefined {
   );
   if (!cluster || containsUnknown(argsIn(inputs))) return undefined;
   const own = parse(clusterNodeSchema, { ...argsIn(inputs), name: ownNameIn(inputs) });
-  return wantedNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, cluster);
+  return desiredNode([identityIn(inputs)?.name ?? [], own.name].flat().join("-"), own.role, own, cluster);
 }
 
-function wantedIn(inputs: Props): Wanted {
-  const node = nodeIn(inputs) as WantedNode;
+function desiredIn(inputs: Props): DesiredState {
+  const node = nodeIn(inputs) as DesiredNode;
   return {
     scope: node.role,
     owner: fingerprint([inputs.__mark, node.name]),
     nodes: [node],
     established: true,
-    ...suppliesOf(clusterSpecIn(inputs)),
+    ...commonStateOf(clusterSpecIn(inputs)),
   };
 }
 
@@ -86,29 +86,29 @@ function controlPlanesIn(inputs: Props): Machine[] | undefined {
   return spec && listedMachines(spec, identity.name);
 }
 
-function reachIn(inputs: Props, state: Props): Reach {
-  const { nodes, owner } = wantedIn(inputs);
+function knownMachinesIn(inputs: Props, state: Props): KnownMachines {
+  const { nodes, owner } = desiredIn(inputs);
   const hostKeys = { ...(state.__hostKeys as HostKeyPins), ...(inputs.__clusterHostKeys as HostKeyPins) };
-  const former = state.__inputs && identityIn(inputs)?.machines ? wantedIn(inputsIn(state)).nodes : [];
+  const former = state.__inputs && identityIn(inputs)?.machines ? desiredIn(inputsIn(state)).nodes : [];
   const others = [...former.map((node) => machineOf(node, owner)), ...(controlPlanesIn(inputs) ?? [])];
-  return { wanted: nodes.map((node) => machineOf(node, owner)), others, hostKeys };
+  return { desired: nodes.map((node) => machineOf(node, owner)), others, hostKeys };
 }
 
-async function open(inputs: Props, reach: Reach, operation: Operation): Promise<Cluster> {
+async function open(inputs: Props, knownMachines: KnownMachines, operation: Operation): Promise<Cluster> {
   const { openCluster } = await import("../../engine/cluster/cluster.js");
   return openCluster(
     identityIn(inputs) as Identity,
     String(inputs.__exactVersion),
     clusterSpecIn(inputs),
     operation,
-    reach,
+    knownMachines,
   );
 }
 
 function leaving(inputs: Props, state: Props, operation: Operation): Leaving {
-  const { wanted, others, hostKeys } = reachIn(inputs, state);
-  const reach = { wanted: [], others: [...wanted, ...others], hostKeys };
-  return { inputs, wanted: { ...wantedIn(inputs), nodes: [] }, open: () => open(inputs, reach, operation) };
+  const { desired, others, hostKeys } = knownMachinesIn(inputs, state);
+  const knownMachines = { desired: [], others: [...desired, ...others], hostKeys };
+  return { inputs, desired: { ...desiredIn(inputs), nodes: [] }, open: () => open(inputs, knownMachines, operation) };
 }
 
 /** All that the node is given. What is unknown is left out, and so differs. */
@@ -116,7 +116,7 @@ function meaningOf(inputs: Props): unknown {
   const spec = partOf(clusterArgsIn(inputs), "registries", "addons", "images", "kubernetes", "proxy");
   return [
     nodeIn(inputs),
-    spec && [suppliesOf(spec), spec.proxy],
+    spec && [commonStateOf(spec), spec.proxy],
     controlPlanesIn(inputs),
     ...[inputs.imageContents, inputs.__mounts, inputs.__authorities, inputs.__exactVersion],
   ];
@@ -144,38 +144,38 @@ async function hasAnotherMachine(state: Props, news: Props, operation: Operation
   // Nothing else has to be known for a login.
   const fromCluster = { nodeDefaults: { ssh: valueAt(news, ["fromCluster", "nodeDefaults", "ssh"]) } };
   const node = nodeIn({ ...olds, ssh: news.ssh, address: news.address, fromCluster });
-  const machine = node && machineOf(node, wantedIn(olds).owner);
-  return isAnotherMachine(identityIn(olds) as Identity, reachIn(olds, state), machine, operation);
+  const machine = node && machineOf(node, desiredIn(olds).owner);
+  return isAnotherMachine(identityIn(olds) as Identity, knownMachinesIn(olds, state), machine, operation);
 }
 
 const gainsOwnDeletion = (state: Props, news: Props): boolean =>
   Boolean(inputsIn(state).__deletedWithCluster && !news.__deletedWithCluster);
 
-function problemsOfNode(node: WantedNode, inputs: Props): string[] {
+function problemsOfNode(node: DesiredNode, inputs: Props): string[] {
   const { driver, machines } = identityIn(inputs) ?? { driver: node.ssh ? ("ssh" as const) : undefined };
   // Before its cluster is made, the driver is not known.
   if (!driver) return nodeProblems(node.name, node.role, { ...node, sysctls: {}, firewall: undefined }, "docker");
   if (driver === "local") return ['cluster: with the driver "local", this machine is the only node. Remove this one.'];
   const isShared = !machines || Boolean(machines.virtualIp ?? machines.endpoint);
-  const several = node.role === "control-plane" && objectionToSeveral(driver, isShared);
+  const several = node.role === "control-plane" && severalControlPlanesProblem(driver, isShared);
   return [...nodeProblems(node.name, node.role, node, driver), ...(several ? [`role: ${several}`] : [])];
 }
 
 async function join(operation: Operation, inputs: Props, before: Props = {}): Promise<{ id: string; outs: Props }> {
   const { converge } = await import("../../engine/cluster/converge.js");
-  const [reach, wanted] = [reachIn(inputs, before), wantedIn(inputs)];
-  const cluster = await open(inputs, reach, operation);
-  const { name, role } = wanted.nodes[0] as WantedNode;
+  const [knownMachines, desired] = [knownMachinesIn(inputs, before), desiredIn(inputs)];
+  const cluster = await open(inputs, knownMachines, operation);
+  const { name, role } = desired.nodes[0] as DesiredNode;
   const { __provider, ...kept } = inputs;
-  const state = { __provider, __inputs: asSecret(kept), __hostKeys: reach.hostKeys, nodeName: name, role };
+  const state = { __provider, __inputs: asSecret(kept), __hostKeys: knownMachines.hostKeys, nodeName: name, role };
   try {
-    const [host] = await converge(cluster, wanted, redacting(operation, inputs), clusterSpecIn(inputs));
+    const [host] = await converge(cluster, desired, redacting(operation, inputs), clusterSpecIn(inputs));
     return { id: name, outs: { ...state, ...firewallOutputs(inputs), address: host?.addresses[0] } };
   } catch (error) {
     const hosts = await cluster.driver.hosts().catch(() => []);
-    const host = hosts.find(({ owner, power }) => owner === wanted.owner && power !== "unreachable");
+    const host = hosts.find(({ owner, power }) => owner === desired.owner && power !== "unreachable");
     // The state keeps the old way to the machine until the new one has led there.
-    const isReached = !host?.machine || reach.wanted.some((machine) => keyOf(machine) === host.machine);
+    const isReached = !host?.machine || knownMachines.desired.some((machine) => keyOf(machine) === host.machine);
     if (!host || !isReached) throw new Error(withoutSecrets(error, inputs));
     throw new HalfMadeError(name, unfinished({ ...state, address: host.addresses[0] }), withoutSecrets(error, inputs));
   }
@@ -233,8 +233,8 @@ export const provider: Provider = {
       const { problemsOf } = await import("../../engine/cluster/inspect.js");
       const inputs = inputsIn(state);
       const problems = await problemsOf(
-        await open(inputs, reachIn(inputs, state), operation),
-        wantedIn(inputs),
+        await open(inputs, knownMachinesIn(inputs, state), operation),
+        desiredIn(inputs),
         "running",
         operation,
       );

@@ -25,7 +25,7 @@ const isSameVersionText = (olds: Props, news: Props): boolean => {
 };
 
 /** The exact version that a cluster's arguments ask for today, or `UNKNOWN`. */
-async function wantedVersion(args: Props, operation: Operation): Promise<string> {
+async function desiredVersion(args: Props, operation: Operation): Promise<string> {
   const { sources, proxy, trustedCaCertificates } = args;
   const own = { kubernetesVersion: versionTextIn(args), sources, proxy, trustedCaCertificates };
   const spec = validate(schema, own);
@@ -41,7 +41,7 @@ async function wantedVersion(args: Props, operation: Operation): Promise<string>
 
 /** The version that a resource has from its `ClusterVersion`, or that this will give. It may be `UNKNOWN`. */
 export const exactVersion = async ({ __exactVersion }: Props, args: Props, operation: Operation): Promise<string> =>
-  __exactVersion === UNKNOWN ? wantedVersion(args, operation) : String(__exactVersion);
+  __exactVersion === UNKNOWN ? desiredVersion(args, operation) : String(__exactVersion);
 
 /** For what has to be rendered though the version is not known yet. */
 export const orDefault = (version: string): string => (version === UNKNOWN ? DEFAULT_VERSION : version);
@@ -49,7 +49,7 @@ export const orDefault = (version: string): string => (version === UNKNOWN ? DEF
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
     const pinned = isSameVersionText(olds, news) ? olds.version : undefined;
-    return { inputs: { ...news, version: pinned ?? (await wantedVersion(news, operation)) } };
+    return { inputs: { ...news, version: pinned ?? (await desiredVersion(news, operation)) } };
   },
   diff: async (_operation, _id, state, news) => ({ changes: state.version !== news.version }),
   create: async (_operation, { version }) => ({ id: "version", outs: { version } }),

@@ -1,16 +1,16 @@
 // Tells a replacement from a destroy, and finds today's `allowDataLoss`. `delete` is given neither, but one provider
 // process serves a whole run, and Pulumi checks every resource that the program still has before it deletes any.
-import type { Ending } from "../../engine/cluster/data-guard.js";
+import type { DeletionIntent } from "../../engine/cluster/data-guard.js";
 import { DataLossError } from "../../engine/base/data-loss.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError } from "../../engine/spec/validate.js";
 import { argumentsIn, type Props } from "../provider.js";
-import { identityIn, partOf } from "./surroundings.js";
+import { identityIn, partOf } from "./environment.js";
 
 /** What this run has learnt of a cluster that stays in the program. */
-interface Declared extends Ending {
+interface Declared extends DeletionIntent {
   /** Values that a preview does not know may yet spare it, or allow the loss. */
   readonly isUncertain?: boolean;
 }
@@ -121,18 +121,18 @@ async function isPoweredDown(identity: Identity, news: Props, operation: Operati
     import("../../engine/cluster/cluster.js"),
     import("../../engine/cluster/desired-state.js"),
   ]);
-  const reach = {
-    wanted: [],
+  const knownMachines = {
+    desired: [],
     others: listedMachines(spec, identity.name),
     hostKeys: { ...identity.machines?.hostKeys },
   };
-  const { driver } = await openCluster(identity, String(news.__exactVersion), spec, operation, reach);
+  const { driver } = await openCluster(identity, String(news.__exactVersion), spec, operation, knownMachines);
   const hosts = await driver.hosts();
   return hosts.length > 0 && hosts.every(({ power }) => power === spec.state);
 }
 
 /** For the `delete` of a cluster or of its identity. */
-export function endingOf(state: Props, established: boolean): Ending {
+export function deletionIntentOf(state: Props, established: boolean): DeletionIntent {
   const ending = declaredCluster(state.__identity as Identity) ?? declaredByUrn(state.__urn);
   return ending ? { established, ...ending } : { destroying: true };
 }

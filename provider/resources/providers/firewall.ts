@@ -1,7 +1,7 @@
 // Machines can need new firewall rules though the program is the same.
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Props } from "../provider.js";
-import { identityIn } from "./surroundings.js";
+import { identityIn } from "./environment.js";
 
 /** Raise it when the machines that exist are to get other rules. */
 const RULES_VERSION = 2;

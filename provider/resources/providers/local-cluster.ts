@@ -9,18 +9,18 @@ import {
   withNames,
 } from "../../engine/cluster/node-names.js";
 import { listedMachines } from "../../engine/cluster/desired-state.js";
-import type { WholeCluster } from "../../engine/cluster/reconcile.js";
+import type { DeclaredCluster } from "../../engine/cluster/reconcile.js";
 import { fingerprint } from "../../engine/base/fingerprint.js";
 import type { HostKeyPins } from "../../engine/spec/machine.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { askedDriver } from "../../engine/spec/drivers.js";
-import { departuresFrom } from "../../engine/spec/identity-changes.js";
+import { identityChanges } from "../../engine/spec/identity-changes.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
 import { InputError, parse, validate } from "../../engine/spec/validate.js";
-import { objectionToMove } from "../../engine/spec/version.js";
+import { versionChangeProblem } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
 import {
   argumentsIn,
@@ -38,11 +38,11 @@ import {
 } from "../provider.js";
 import { addonInputs, addonsOf, withOutline } from "./cluster-addons.js";
 import { exactVersion } from "./cluster-version.js";
-import { checkCluster, endingOf, guardReplacement } from "./data-guard.js";
+import { checkCluster, deletionIntentOf, guardReplacement } from "./data-guard.js";
 import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
-import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./surroundings.js";
+import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 
 const whole = (): Promise<typeof import("../../engine/cluster/reconcile.js")> => import("../../engine/cluster/reconcile.js");
 
@@ -60,25 +60,25 @@ function describe(
   { __identity, __exactVersion }: Props,
   addons: unknown,
   state: Props = {},
-): WholeCluster {
+): DeclaredCluster {
   const specOf = (given: unknown): ClusterSpec =>
     withNames(parse(clusterSchema, given), state.__nodeNames as NodeNames);
   const [identity, spec] = [__identity as Identity, specOf(args)];
-  const reach = {
-    wanted: listedMachines(spec, identity.name),
+  const knownMachines = {
+    desired: listedMachines(spec, identity.name),
     others: state.__args ? listedMachines(specOf(state.__args), identity.name) : (identity.machines?.first ?? []),
     hostKeys: { ...((state.__hostKeys as HostKeyPins | undefined) ?? identity.machines?.hostKeys) },
   };
   return {
     identity,
     spec,
-    reach,
+    knownMachines,
     version: String(__exactVersion),
     addons: (addons ?? {}) as Record<string, Manifests>,
   };
 }
 
-const pinsOf = ({ identity, reach }: WholeCluster): Props => (identity.machines ? { __hostKeys: reach.hostKeys } : {});
+const pinsOf = ({ identity, knownMachines }: DeclaredCluster): Props => (identity.machines ? { __hostKeys: knownMachines.hostKeys } : {});
 
 const wayOut = (name: string): string =>
   `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;
@@ -93,7 +93,7 @@ function movedEndpoint(news: Props): string[] {
 }
 
 /** Asks the machines that are reached in a new way which nodes they are. */
-async function recognised(cluster: WholeCluster, operation: Operation): Promise<WholeCluster> {
+async function recognised(cluster: DeclaredCluster, operation: Operation): Promise<DeclaredCluster> {
   await refuseMovedApi(cluster, wayOut("controlPlanes"), operation);
   return keepingNames(cluster, operation);
 }
@@ -108,7 +108,7 @@ async function refuseMovedControlPlane(state: Props, news: Props, operation: Ope
 
 function refusals(news: Props, { projectDirectory }: Operation): string[] {
   const identity = identityIn(news);
-  return (identity ? departuresFrom(identity, argsIn(news), projectDirectory) : [])
+  return (identity ? identityChanges(identity, argsIn(news), projectDirectory) : [])
     .filter(({ change, isKnown }) => change === "refused" && isKnown)
     .map(({ name }) => `${name}: cannot change while the cluster lives. ${wayOut(name)}`);
 }
@@ -116,7 +116,7 @@ function refusals(news: Props, { projectDirectory }: Operation): string[] {
 /** Only the outputs tell what runs: after a failed upgrade, the old inputs hold the version that was asked for. */
 function refuseDowngrade({ __exactVersion: running }: Props, news: Props): void {
   const asked = news.__exactVersion;
-  const objection = asked !== UNKNOWN && objectionToMove(String(running), String(asked));
+  const objection = asked !== UNKNOWN && versionChangeProblem(String(running), String(asked));
   const name = news.nodeImage && !news.kubernetesVersion ? "nodeImage" : "kubernetesVersion";
   if (objection) throw new InputError([`${name}: ${objection} ${wayOut(name)}`]);
 }
@@ -140,7 +140,7 @@ const hasRun = (state: Props): boolean => state.__args !== undefined && !state._
 async function stateAfter(
   state: Props,
   inputs: Props,
-  cluster: WholeCluster,
+  cluster: DeclaredCluster,
   nodes: unknown,
   operation: Operation,
 ): Promise<Props> {
@@ -182,12 +182,12 @@ async function unmendedAddons(state: Props): Promise<Record<string, Manifests> |
 
 /** Only what runs has ports to close, or an API that the user may have been shut out of. */
 async function firewallReasons(state: Props, operation: Operation): Promise<string[]> {
-  const { identity, spec, reach } = describe(state.__args as Props, state, {}, state);
+  const { identity, spec, knownMachines } = describe(state.__args as Props, state, {}, state);
   if (spec.state !== "running") return [];
   if (hasOldFirewall(state, state)) return [NEW_RULES];
   if (identity.driver !== "ssh") return [];
   const { hasUserMoved } = await import("../../engine/cluster/firewall/moved.js");
-  const hasMoved = await hasUserMoved(identity, reach, operation);
+  const hasMoved = await hasUserMoved(identity, knownMachines, operation);
   return hasMoved ? ["this machine has a new address, which the firewall rules have to let in"] : [];
 }
 
@@ -233,7 +233,7 @@ export const provider: Provider = {
   async create(operation, inputs): Created {
     const cluster = await recognised(describe(argsIn(inputs), inputs, await addonsOf(inputs)), operation);
     const nodes = await (await whole())
-      .bringAbout(cluster, false, redacting(operation, inputs))
+      .reconcile(cluster, false, redacting(operation, inputs))
       .catch((error: unknown) => {
         throw new Error(withoutSecrets(error, inputs));
       });
@@ -244,7 +244,7 @@ export const provider: Provider = {
     keepingStateOnFailure(operation, id, state, async () => {
       const { addons } = parse(clusterSchema, state.__args);
       const objects = await renderClusterAddons(addons, String(state.__exactVersion));
-      const found = await (await whole()).problemsOfWhole(
+      const found = await (await whole()).driftOfCluster(
         describe(state.__args as Props, state, objects, state),
         hasRun(state),
         operation,
@@ -255,11 +255,11 @@ export const provider: Provider = {
 
   async update(operation, id, state, news): Updated {
     const cluster = await recognised(describe(argsIn(news), news, await addonsOf(news), state), operation);
-    const { bringAbout, keepDown } = await whole();
+    const { reconcile, keepDown } = await whole();
     try {
       const nodes = (await staysDown(state, news, cluster.spec))
         ? await keepDown(cluster, operation).then(() => state.nodes)
-        : await bringAbout(
+        : await reconcile(
             { ...cluster, previousAddons: await unmendedAddons(state) },
             hasRun(state),
             redacting(operation, news),
@@ -276,12 +276,12 @@ export const provider: Provider = {
 
   async delete(operation, _id, state): Promise<void> {
     const { removeHosts } = await import("../../engine/cluster/lifecycle.js");
-    const { identity, reach, spec } = describe(state.__args as Props, state, {}, state);
+    const { identity, knownMachines, spec } = describe(state.__args as Props, state, {}, state);
     await removeHosts(
       identity,
-      { ...reach, wanted: [] },
+      { ...knownMachines, desired: [] },
       spec.timeoutSeconds,
-      endingOf(state, hasRun(state)),
+      deletionIntentOf(state, hasRun(state)),
       operation,
     );
     if (state.kubeconfigPath) await (await file()).withdraw(state, operation);

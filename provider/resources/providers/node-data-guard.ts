@@ -1,6 +1,6 @@
 // When a `ClusterNode` may take its host's data along.
 import type { Cluster } from "../../engine/cluster/cluster.js";
-import type { Wanted } from "../../engine/cluster/desired-state.js";
+import type { DesiredState } from "../../engine/cluster/desired-state.js";
 import { DataLossError, refuseDataLoss } from "../../engine/base/data-loss.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Operation } from "../../engine/base/operation.js";
@@ -8,12 +8,12 @@ import { containsUnknown, valueAt } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 import { declaredCluster, guardReplacement, mayBeSpared, warningIf, wasChecked } from "./data-guard.js";
 import { withoutSecrets } from "./redaction.js";
-import { identityIn } from "./surroundings.js";
+import { identityIn } from "./environment.js";
 
-/** A node on its way out: `wanted` lists none. */
+/** A node on its way out: `desired` lists none. */
 export interface Leaving {
   readonly inputs: Props;
-  readonly wanted: Wanted;
+  readonly desired: DesiredState;
   open(): Promise<Cluster>;
 }
 
@@ -25,7 +25,7 @@ async function guardHost(leaving: Leaving, operation: Operation): Promise<void> 
   if (allowDataLoss) return;
   const { guardOwnHosts } = await import("../../engine/cluster/inspect.js");
   try {
-    await guardOwnHosts(await leaving.open(), leaving.wanted, allowDataLoss, operation);
+    await guardOwnHosts(await leaving.open(), leaving.desired, allowDataLoss, operation);
   } catch (error) {
     const message = withoutSecrets(error, leaving.inputs);
     if (error instanceof DataLossError) throw new DataLossError(`The node would be replaced.\n${message}`);
@@ -43,7 +43,7 @@ export async function guardNewNode(
 ): Promise<void> {
   if (!wasChecked(news) && !containsUnknown(news)) return;
   if (!wasChecked(news) && !identityIn(news)) {
-    return guardReplacement(identityIn(leaving.inputs) as Identity, {}, !leaving.wanted.hostsOnly, operation);
+    return guardReplacement(identityIn(leaving.inputs) as Identity, {}, !leaving.desired.hostsOnly, operation);
   }
   const hasUnknownLogin = wasChecked(news) && containsUnknown(valueAt(news, ["fromCluster", "nodeDefaults", "ssh"]));
   const decisive = replaces.filter((key) => key !== "ssh" || !hasUnknownLogin);
@@ -56,7 +56,7 @@ export async function warnOfReplacement(leaving: Leaving, operation: Operation):
   const { allowDataLoss } = clusterOf(leaving) ?? {};
   if (allowDataLoss) return;
   const { guardOwnHosts } = await import("../../engine/cluster/inspect.js");
-  const looking = leaving.open().then((cluster) => guardOwnHosts(cluster, leaving.wanted, allowDataLoss, operation));
+  const looking = leaving.open().then((cluster) => guardOwnHosts(cluster, leaving.desired, allowDataLoss, operation));
   await warningIf(true, operation, looking).catch(() => undefined);
 }
 
@@ -66,10 +66,10 @@ export async function removeNode(leaving: Leaving, operation: Operation): Promis
     import("../../engine/cluster/converge.js"),
     import("../../engine/cluster/planning/start.js"),
   ]);
-  const { inputs, wanted } = leaving;
+  const { inputs, desired } = leaving;
   const cluster = clusterOf(leaving);
   try {
-    await converge(await leaving.open(), wanted, operation, { nodesMayLoseData: cluster?.allowDataLoss });
+    await converge(await leaving.open(), desired, operation, { nodesMayLoseData: cluster?.allowDataLoss });
   } catch (error) {
     // Without its cluster as `deletedWith`, a node is deleted in a destroy too. That looks just like `--target`, in
     // which the cluster stays. Leaving the host to the cluster is right for both.

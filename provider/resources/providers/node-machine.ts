@@ -1,13 +1,13 @@
 // Whether an edit to a `ClusterNode`'s `ssh` leads to another machine.
-import { keyOf, type Machine, type Reach } from "../../engine/spec/machine.js";
+import { keyOf, type Machine, type KnownMachines } from "../../engine/spec/machine.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { InputError } from "../../engine/spec/validate.js";
 
-/** Asks the machine. `reach` is the node's as it was, and `machine` is absent while the way to it is unknown. */
+/** Asks the machine. `knownMachines` is the node's as it was, and `machine` is absent while the way to it is unknown. */
 export async function isAnotherMachine(
   identity: Identity,
-  { wanted: others, hostKeys }: Reach,
+  { desired: others, hostKeys }: KnownMachines,
   machine: Machine | undefined,
   operation: Operation,
 ): Promise<boolean> {
@@ -16,7 +16,7 @@ export async function isAnotherMachine(
     return false;
   }
   const { recognise } = await import("../../engine/drivers/machines/recognition.js");
-  const [node] = await recognise(identity, { wanted: [machine], others, hostKeys }, operation);
+  const [node] = await recognise(identity, { desired: [machine], others, hostKeys }, operation);
   if (node && node.owner !== machine.owner)
     throw new InputError([`ssh: ${keyOf(machine)} is another resource's node, ${node.name}. Use another machine.`]);
   return !node;

@@ -7,7 +7,7 @@ import { isPropertyName } from "../../engine/spec/properties.js";
 import { passwordsIn, proxySchema } from "../../engine/spec/proxy.js";
 import { type Path, valueAt } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
-import { identityIn } from "./surroundings.js";
+import { identityIn } from "./environment.js";
 
 /** Shorter values in a document are names, such as `v1`. */
 const SHORTEST_IN_DOCUMENT = 8;

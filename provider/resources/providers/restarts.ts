@@ -8,7 +8,7 @@ import { sourcesOf } from "../../engine/spec/sources.js";
 import { isRecord, type Path, UNKNOWN } from "../../engine/base/unknown.js";
 import { withSecrets } from "../envelope.js";
 import type { Props } from "../provider.js";
-import { identityIn, partOf } from "./surroundings.js";
+import { identityIn, partOf } from "./environment.js";
 
 /** Secrets in these reach the components as flags or settings. All others are in files. */
 const IN_THE_OPEN =

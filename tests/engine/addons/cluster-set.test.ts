@@ -44,10 +44,10 @@ describe("a cluster's own addons", () => {
   it("keep a person's edit through other changes, and lose it when they are mended", async function () {
     const { kubeconfig, kubectl } = await sharedApiServer(this);
     const addons = (b: string) => ({ edited: byKey([configMap("set-edited", { a: "1", b }, "default")]) });
-    async function dataAfter(wanted, previous?) {
+    async function dataAfter(desired, previous?) {
       const [context, waiting] = [readContext(kubeconfig, undefined, "."), { timeoutSeconds: 60, skipAwait: true }];
       await withSession(context, waiting, quietOperation(), (session) =>
-        convergeClusterAddons(session, wanted, previous),
+        convergeClusterAddons(session, desired, previous),
       );
       return JSON.parse(await kubectl(["get", "configmap", "set-edited", "-o=jsonpath={.data}"]));
     }

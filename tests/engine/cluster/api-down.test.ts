@@ -10,7 +10,7 @@ import { serveRoutes } from "../../support/file-server.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { running, shape } from "./run.js";
 
-const RESTART = "revive k-a,await-api";
+const RESTART = "restart-services k-a,await-api";
 const status = (code: number) => (_, response) => response.writeHead(code).end(`{"message": "answered ${code}"}`);
 
 /** The next steps for a sound control plane whose API is at `access`, or the error. */
@@ -34,10 +34,10 @@ async function nextAt(
     sidecars: async () => [],
     host: () => ({ run: answer }),
   };
-  const [wanted, client] = [run.wanted(shape("a")), new KubernetesClient(access)];
-  return observe({ identity: sampleIdentity(), driver }, wanted, client, AbortSignal.timeout(60_000))
+  const [desired, client] = [run.desired(shape("a")), new KubernetesClient(access)];
+  return observe({ identity: sampleIdentity(), driver }, desired, client, AbortSignal.timeout(60_000))
     .then((observed) =>
-      plan({ ...run.facts(wanted), observed })
+      plan({ ...run.facts(desired), observed })
         .map(nameOf)
         .join(),
     )

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { converge } from "../../../provider/engine/cluster/converge.js";
-import { wantedCluster } from "../../../provider/engine/cluster/desired-state.js";
+import { desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { PermanentError } from "../../../provider/engine/base/errors.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { sampleIdentity } from "../../support/identity.js";
@@ -30,11 +30,11 @@ describe("a host that fails to start", () => {
       },
     };
     const identity = sampleIdentity({ admin: {} });
-    const wanted = wantedCluster(clusterSchema.parse({}), identity, false, ".");
+    const desired = desiredCluster(clusterSchema.parse({}), identity, false, ".");
     const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: cache } });
     const failure = await converge(
       { identity, driver, version: "1.34.3", timeoutSeconds: 60 },
-      wanted,
+      desired,
       operation,
     ).catch(String);
     expect(failure).to.include(`create-host dev-control-plane-1: ${error.message}`);

@@ -75,7 +75,7 @@ describe("the plan for a node with data", () => {
     const edit = (path: string) =>
       holding(shape("a", "x"), { ...DB, path }).to({ ...shape("a"), workers: [{ name: "x", mounts: ["/a:/a"] }] });
     expect(() => edit("/variety")).to.throw("default/db. It is at /variety");
-    expect(edit("/var/db")).to.include("refit-host k-x");
+    expect(edit("/var/db")).to.include("recreate-host k-x");
   });
 });
 

@@ -1,6 +1,6 @@
 // Every point at which a change can be cut short, one at a time, on the model.
 import { expect } from "chai";
-import { suppliesOf, wantedNode } from "../../../provider/engine/cluster/desired-state.js";
+import { commonStateOf, desiredNode } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { VERSION } from "./model.js";
@@ -10,13 +10,13 @@ import { Run, running, shape } from "./run.js";
 const ORDERS = [[0], [0, 1, 2, 3, 4]];
 const SIDECARS = { ports: ["8080:80"], addons: { registry: true, "load-balancer": false } };
 
-const cluster = (args: object) => (run: Run) => run.wanted(args);
+const cluster = (args: object) => (run: Run) => run.desired(args);
 
-/** What a `ClusterNode` asks for, or with `isWanted` off, its deletion. */
-const clusterNode = (role: string, isWanted: boolean) => () => {
+/** What a `ClusterNode` asks for, or with `isDesired` off, its deletion. */
+const clusterNode = (role: string, isDesired: boolean) => () => {
   const spec = parse(clusterSchema, { addons: { "load-balancer": false } });
-  const nodes = isWanted ? [wantedNode("k-n", role, spec.nodeDefaults, spec)] : [];
-  return { scope: role, owner: "node", nodes, established: true, ...suppliesOf(spec) };
+  const nodes = isDesired ? [desiredNode("k-n", role, spec.nodeDefaults, spec)] : [];
+  return { scope: role, owner: "node", nodes, established: true, ...commonStateOf(spec) };
 };
 
 function withNode(role: string) {
@@ -78,7 +78,7 @@ describe("the next run ends as if nothing had happened", () => {
     it(`wherever a kill or a failure cuts ${change}`, function () {
       const undisturbed = start();
       const hadData = undisturbed.established;
-      for (const wanted of [first, next]) undisturbed.up(wanted(undisturbed));
+      for (const desired of [first, next]) undisturbed.up(desired(undisturbed));
       let points = 0;
       for (const fault of ["kill", "failure"]) {
         for (const order of ORDERS) {

@@ -14,14 +14,14 @@ function onMachines(args: object) {
 
 describe("the plan for machines", () => {
   it("prepares each before it joins, and a container only for what its image lacks", () => {
-    const first = (run, args) => only(run.to(args), /^(equip|init)/);
+    const first = (run, args) => only(run.to(args), /^(provision|init)/);
     expect(first(Object.assign(new Run(), { onMachines: "own" }), { controlPlanes: on("a1") })).to.deep.equal([
-      "equip-host k-a",
+      "provision-host k-a",
       "init k-a",
     ]);
     expect(first(new Run(), shape("a"))).to.deep.equal(["init k-a"]);
     expect(first(new Run(), shape("a", "", { containerRuntime: "cri-o" }))).to.deep.equal([
-      "equip-host k-a",
+      "provision-host k-a",
       "init k-a",
     ]);
   });
@@ -50,7 +50,7 @@ describe("the plan for machines", () => {
     for (const change of [{ disks }, { firewall: false }, { gpus: "all" }]) {
       const run = onMachines({ controlPlanes: on("a1"), workers: on("w2") });
       const steps = run.to({ controlPlanes: on("a1"), workers: [{ ...on("w2")[0], ...change }] });
-      expect(only(steps, /-host|^join/), JSON.stringify(change)).to.deep.equal(["equip-host k-w"]);
+      expect(only(steps, /-host|^join/), JSON.stringify(change)).to.deep.equal(["provision-host k-w"]);
     }
   });
 
@@ -66,7 +66,7 @@ describe("the plan for machines", () => {
     const run = onMachines({ controlPlanes: on("a1", "b2", "c3") });
     run.model.hosts.get("k-c").power = "unreachable";
     expect(only(run.to({ controlPlanes: on("a1", "b2", "d4") }), /^(remove|join|start)/)).to.deep.equal([
-      "remove-member",
+      "remove-etcd-member",
       "remove-host k-c",
       "join-control-plane k-d",
     ]);
@@ -96,10 +96,10 @@ describe("the plan for another runtime", () => {
   it("takes one node a round, and drains it only when its pods have to go", () => {
     const run = running(shape("a", "xy"));
     const drains = (args) => {
-      const wanted = run.wanted(shape("a", "xy", args));
-      expect(run.next(wanted)).to.have.length(1);
-      const [{ drain }] = run.next(wanted);
-      expect(run.up(wanted)).to.include.members(["equip-host k-a", "equip-host k-x", "equip-host k-y"]);
+      const desired = run.desired(shape("a", "xy", args));
+      expect(run.next(desired)).to.have.length(1);
+      const [{ drain }] = run.next(desired);
+      expect(run.up(desired)).to.include.members(["provision-host k-a", "provision-host k-x", "provision-host k-y"]);
       return drain;
     };
     expect([
@@ -113,7 +113,7 @@ describe("the plan for another runtime", () => {
 describe("the plan with kubernetes: false", () => {
   it("makes hosts alone, on which a cluster can start later", () => {
     const run = new Run();
-    expect(only(run.to(shape("a", "w", { kubernetes: false })), /init|join|route/)).to.deep.equal([]);
+    expect(only(run.to(shape("a", "w", { kubernetes: false })), /init|join|configure-endpoint/)).to.deep.equal([]);
     expect(only(run.to(shape("a", "w")), /create|init|join/)).to.deep.equal(["init k-a", "join-worker k-w"]);
   });
 

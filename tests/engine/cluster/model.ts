@@ -1,12 +1,12 @@
 // Hosts, etcd and the API as plain data, on which steps have their effects one by one.
 import type { Observed } from "../../../provider/engine/cluster/observe.js";
-import { publishedFor } from "../../../provider/engine/cluster/uploaded-config.js";
+import { uploadedConfigFor } from "../../../provider/engine/cluster/uploaded-config.js";
 import type { Step } from "../../../provider/engine/cluster/step.js";
 import { hostFingerprint } from "../../../provider/engine/cluster/desired-state.js";
 import { fingerprint } from "../../../provider/engine/base/fingerprint.js";
 import { dnsAfter } from "../../../provider/engine/kubernetes/coredns.js";
-import { cordonPatch, marksPatch } from "../../../provider/engine/kubernetes/nodes.js";
-import { runtimeMark } from "../../../provider/engine/node/host-config.js";
+import { cordonPatch, labelsAndTaintsPatch } from "../../../provider/engine/kubernetes/nodes.js";
+import { runtimeHash } from "../../../provider/engine/node/host-config.js";
 import { UNFINISHED } from "../../../provider/engine/node/record.js";
 
 export const VERSION = "1.34.3";
@@ -82,7 +82,7 @@ export class Model {
     if (!condition) throw new Error(`a step was taken without ${what}`);
   }
 
-  *#enrol(step, host) {
+  *#prepareJoin(step, host) {
     this.#need(host?.power === "running" && !host.record.version, "a fresh host");
     host.record.version = UNFINISHED;
     yield;
@@ -115,7 +115,7 @@ export class Model {
     const controlPlane = step.controlPlane && fingerprint(step.controlPlane);
     Object.assign(host.record, {
       controlPlane,
-      registries: fingerprint(step.pulls),
+      registries: fingerprint(step.registryConfig),
       settings: hostFingerprint(step.node),
       version: this.version,
     });
@@ -126,14 +126,14 @@ export class Model {
   *perform(step: Step) {
     const host = this.hosts.get(step.host);
     const needsApi = [
-      "mark-node",
+      "label-node",
       "cordon",
       "drain",
       "delete-node",
       "record-settings",
-      "tune-dns",
+      "configure-dns",
       "await-api",
-      "publish",
+      "upload-config",
       "upgrade-kubelet",
     ];
     if (needsApi.includes(step.kind)) this.#need(this.hasApi, `the API (${step.kind})`);
@@ -159,10 +159,10 @@ export class Model {
         this.hosts.get(name).power = "running";
         break;
       }
-      case "equip-host":
+      case "provision-host":
         host.record.equipment = UNFINISHED;
         yield;
-        Object.assign(host.record, { equipment: step.mark, runtime: runtimeMark(step.equipment) });
+        Object.assign(host.record, { equipment: step.mark, runtime: runtimeHash(step.hostConfig) });
         break;
       case "suspend":
         host.record.suspended = step.on ? "yes" : undefined;
@@ -177,7 +177,7 @@ export class Model {
         yield;
         this.hosts.delete(step.host);
         break;
-      case "route": {
+      case "configure-endpoint": {
         const backends = step.backends.map((name) => ({ name, address: this.hosts.get(name).addresses[0] }));
         this.gateway = { power: "running", backends };
         break;
@@ -185,7 +185,7 @@ export class Model {
       case "init":
       case "join-worker":
       case "join-control-plane":
-        yield* this.#enrol(step, host);
+        yield* this.#prepareJoin(step, host);
         break;
       case "configure-control-plane":
         host.record.controlPlane = UNFINISHED;
@@ -201,8 +201,8 @@ export class Model {
       case "configure-node":
         host.record.settings = hostFingerprint(step.node);
         break;
-      case "mark-node":
-        merge(this.nodes.get(step.host), marksPatch(this.nodes.get(step.host), step.node) ?? {});
+      case "label-node":
+        merge(this.nodes.get(step.host), labelsAndTaintsPatch(this.nodes.get(step.host), step.node) ?? {});
         break;
       case "cordon":
         merge(this.nodes.get(step.host), cordonPatch(this.nodes.get(step.host)));
@@ -210,27 +210,27 @@ export class Model {
       case "delete-node":
         this.nodes.delete(step.host);
         break;
-      case "remove-member":
+      case "remove-etcd-member":
         this.#need(this.#servesEtcd(this.hosts.get(step.via)), "a member that serves");
         this.members = this.members.filter(({ id }) => id !== step.member.id);
         break;
       case "record-settings":
         this.settings = step.settings;
         break;
-      case "tune-dns":
+      case "configure-dns":
         this.dns = dnsAfter(this.dns, step.dns);
         break;
-      case "publish":
-        this.published = publishedFor({ clusterId: CLUSTER_ID }, step.controlPlane);
+      case "upload-config":
+        this.published = uploadedConfigFor({ clusterId: CLUSTER_ID }, step.controlPlane);
         break;
-      case "stage":
+      case "stage-release":
         for (const { name } of step.hosts)
           this.hosts.get(name).has = [...(this.hosts.get(name).has ?? []), step.version];
         break;
-      case "note":
+      case "write-record":
         Object.assign(host.record, step.record);
         break;
-      case "aim-control-plane":
+      case "upgrade-control-plane":
         host.record.plane = step.version;
         break;
       case "upgrade-kubelet":
@@ -238,13 +238,13 @@ export class Model {
         this.#need(this.published.version === step.version, "kubeadm's own upgrade");
         host.record.version = step.version;
         break;
-      case "refit-host":
+      case "recreate-host":
         host.power = "missing";
         yield;
         Object.assign(host, { power: "running", mounts: step.node.mounts, gpus: step.node.gpus });
         break;
-      case "configure-pulls":
-        host.record.registries = fingerprint(step.pulls);
+      case "configure-registries":
+        host.record.registries = fingerprint(step.registryConfig);
         break;
       case "load-image":
         for (const name of step.hosts) this.hosts.get(name).images[step.image.names[0]] = step.image.content;

@@ -30,7 +30,7 @@ describe("the planner", () => {
         fault,
         victim,
       } of history) {
-        run.up(run.wanted(shape(controlPlanes, workers)), cutAfter, order);
+        run.up(run.desired(shape(controlPlanes, workers)), cutAfter, order);
         if (run.established) births ??= model.births;
         const hosts = [...model.hosts.values()];
         const host = hosts[victim % hosts.length];
@@ -45,12 +45,12 @@ describe("the planner", () => {
         if (fault === "no gateway") model.gateway.power = "missing";
       }
 
-      const wanted = run.wanted(shape(...last));
-      run.up(wanted);
-      const names = wanted.nodes.map(({ name }) => name);
+      const desired = run.desired(shape(...last));
+      run.up(desired);
+      const names = desired.nodes.map(({ name }) => name);
       const controlPlanes = [...model.hosts.values()].filter(({ role }) => role === "control-plane");
       expect([...model.hosts.values()].map(({ name, role }) => [name, role])).to.have.deep.members(
-        wanted.nodes.map(({ name, role }) => [name, role]),
+        desired.nodes.map(({ name, role }) => [name, role]),
       );
       expect([...model.nodes.keys()]).to.have.members(names);
       expect([...model.nodes.values()].filter(({ spec }) => spec.unschedulable)).to.deep.equal([]);
@@ -70,9 +70,9 @@ describe("the planner", () => {
     expect(steps.slice(0, 7)).to.deep.equal([
       "cordon k-a",
       "drain k-a",
-      "route",
-      "remove-member",
-      "note k-b",
+      "configure-endpoint",
+      "remove-etcd-member",
+      "write-record k-b",
       "remove-host k-a",
       "delete-node k-a",
     ]);
@@ -126,22 +126,22 @@ describe("the planner", () => {
   it("restarts control planes one at a time for new mounts, and workers together", () => {
     const run = running(shape("abc", "xy"));
     const steps = run.to(shape("abc", "xy", { nodeDefaults: { mounts: ["/a:/a"] } }));
-    expect(steps.join().replaceAll("refit-host k-", "")).to.equal("prepare,a,x,y,prepare,b,prepare,c");
+    expect(steps.join().replaceAll("recreate-host k-", "")).to.equal("prepare,a,x,y,prepare,b,prepare,c");
   });
 
   it("restarts a container that gains GPUs, and equips it for them", () => {
     const run = running(shape("a", "x"));
     const steps = run.to({ ...shape("a"), workers: [{ name: "x", gpus: "all" }] });
-    expect(steps.filter((step) => /-host|^join/.test(step))).to.have.members(["refit-host k-x", "equip-host k-x"]);
+    expect(steps.filter((step) => /-host|^join/.test(step))).to.have.members(["recreate-host k-x", "provision-host k-x"]);
   });
 
   it("loads an image where it is missing or has other content, on later nodes too", () => {
     const run = running(shape("a", "x"));
     const loads = (content: string | undefined, workers: string) => {
       run.images = [{ source: "app", names: ["app"], content }];
-      const wanted = run.wanted(shape("a", workers));
+      const desired = run.desired(shape("a", workers));
       const before = new Map([...run.model.hosts].map(([name, { images }]) => [name, images.app]));
-      const count = run.up(wanted).filter((name) => name === "load-image").length;
+      const count = run.up(desired).filter((name) => name === "load-image").length;
       return [
         count,
         [...run.model.hosts].flatMap(([name, { images }]) => (images.app === before.get(name) ? [] : name)),
@@ -157,7 +157,7 @@ describe("the planner", () => {
   it("changes ports and registries, and touches no node's host or kubelet", () => {
     const run = running(shape("a", "", { ports: ["8080:80"], addons: { registry: true, "load-balancer": false } }));
     expect(run.to(shape("a", "", { ports: ["5001:80"], registries: { insecure: ["r.example.com"] } }))).to.deep.equal([
-      "configure-pulls k-a",
+      "configure-registries k-a",
       "remove-host k-registry",
       "stop-host k-ports",
       "prepare",
@@ -169,6 +169,6 @@ describe("the planner", () => {
     const run = running(shape("a", "x"));
     run.model.nodes.delete("k-x");
     const why = "k-x is not Ready: it has no Node";
-    expect(run.next(run.wanted(shape("a", "x")))).to.deep.equal([{ kind: "revive", host: "k-x", why }]);
+    expect(run.next(run.desired(shape("a", "x")))).to.deep.equal([{ kind: "restart-services", host: "k-x", why }]);
   });
 });

@@ -1,7 +1,7 @@
 // The planner's rounds, on the model.
 import { plan } from "../../../provider/engine/cluster/plan.js";
 import { nameOf } from "../../../provider/engine/cluster/step.js";
-import { wantedCluster } from "../../../provider/engine/cluster/desired-state.js";
+import { desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
@@ -29,18 +29,18 @@ export class Run {
   fault: "kill" | "failure" = "kill";
   wasCut = false;
 
-  wanted(args: object) {
-    return wantedCluster(
+  desired(args: object) {
+    return desiredCluster(
       parse(clusterSchema, { addons: { "load-balancer": false }, ...args }),
       IDENTITY,
       this.established,
     );
   }
 
-  facts(wanted, touched = new Set<string>()) {
+  facts(desired, touched = new Set<string>()) {
     return {
       observed: this.model.observe(),
-      wanted,
+      desired,
       touched,
       images: this.images,
       version: this.model.version,
@@ -51,20 +51,20 @@ export class Run {
     };
   }
 
-  next(wanted, touched = new Set<string>()) {
-    return plan(this.facts(wanted, touched));
+  next(desired, touched = new Set<string>()) {
+    return plan(this.facts(desired, touched));
   }
 
   /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
-  up(wanted, budget = Number.POSITIVE_INFINITY, order = [0]) {
+  up(desired, budget = Number.POSITIVE_INFINITY, order = [0]) {
     const { model } = this;
     const [touched, taken] = [new Set<string>(), []];
     let effects = 0;
     this.wasCut = false;
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      const steps = this.next(wanted, touched);
+      const steps = this.next(desired, touched);
       if (steps.length === 0) {
-        this.established ||= !wanted.hostsOnly;
+        this.established ||= !desired.hostsOnly;
         return taken;
       }
       taken.push(...steps.map(nameOf));
@@ -83,7 +83,7 @@ export class Run {
         const hadQuorum =
           model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
         if (progress.next().done) open.delete(step);
-        if (/^(start-host|refit-host|revive|join|init)/.test(step.kind)) touched.add(step.host);
+        if (/^(start-host|recreate-host|restart-services|join|init)/.test(step.kind)) touched.add(step.host);
         this.watch();
         if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
       }
@@ -93,7 +93,7 @@ export class Run {
   }
 
   to(args: object) {
-    return this.up(this.wanted(args));
+    return this.up(this.desired(args));
   }
 }
 

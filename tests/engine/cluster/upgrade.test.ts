@@ -1,11 +1,11 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import semver from "semver";
-import { aimControlPlane } from "../../../provider/engine/cluster/steps/upgrade.js";
+import { upgradeControlPlane } from "../../../provider/engine/cluster/steps/upgrade.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
-import { minorOf, minorsBetween, objectionToMove } from "../../../provider/engine/spec/version.js";
+import { minorOf, minorsBetween, versionChangeProblem } from "../../../provider/engine/spec/version.js";
 import { running, shape } from "./run.js";
 
 /** What a cluster at `from` does with these arguments: its hops, or the refusal. */
@@ -14,7 +14,7 @@ function verdict(from: string, args: object) {
     const spec = parse(clusterSchema, args);
     const to = spec.kubernetesVersion;
     return (
-      clusterProblems(spec, "dev", to)[0] ?? objectionToMove(from, to) ?? [...minorsBetween(from, to), to].join(" ")
+      clusterProblems(spec, "dev", to)[0] ?? versionChangeProblem(from, to) ?? [...minorsBetween(from, to), to].join(" ")
     );
   } catch (error) {
     return error.message;
@@ -78,7 +78,7 @@ describe("the version policy", () => {
           last.set(host, minor);
         }
       };
-      for (const budget of [...budgets, undefined]) run.up(run.wanted(shape(...after)), budget);
+      for (const budget of [...budgets, undefined]) run.up(run.desired(shape(...after)), budget);
       for (const { record, apiServer = model.version } of model.hosts.values())
         expect([record.version, apiServer]).to.deep.equal([model.version, model.version]);
       expect(model.births).to.equal(1);
@@ -95,7 +95,7 @@ describe("the version policy", () => {
         return { code: 0, stdout: args.at(-1).endsWith("etcd.yaml") ? manifest : "{}" };
       }
       const cluster = { version: last, driver: { host: () => ({ run }) } };
-      const failure = await aimControlPlane({ cluster }, { host: "a", version: "1.34.3", holdsEtcd: true }).catch(
+      const failure = await upgradeControlPlane({ cluster }, { host: "a", version: "1.34.3", holdsEtcd: true }).catch(
         String,
       );
       return `${failure ?? ""}${notes.join(" ")}`;
@@ -110,7 +110,7 @@ describe("the version policy", () => {
       [run.model.version, run.hops] = ["1.34.3", ["1.34.3"]];
       return [...new Set(run.to(shape("a", "x", { upgrade })).map((name) => name.split(" ")[0]))].join(" ");
     };
-    const rest = "keep-snapshot note aim-control-plane configure-control-plane publish upgrade-kubelet";
-    expect([kinds({}), kinds(force)]).to.deep.equal([`check-health stage try-gates ${rest}`, `stage ${rest}`]);
+    const rest = "back-up-etcd write-record upgrade-control-plane configure-control-plane upload-config upgrade-kubelet";
+    expect([kinds({}), kinds(force)]).to.deep.equal([`check-health stage-release validate-feature-gates ${rest}`, `stage-release ${rest}`]);
   });
 });

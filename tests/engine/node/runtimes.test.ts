@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { parse as readToml } from "smol-toml";
 import { gpuDevices } from "../../../provider/engine/drivers/docker/node-container.js";
-import { objectionToRootless } from "../../../provider/engine/drivers/docker/rootless.js";
+import { rootlessProblem } from "../../../provider/engine/drivers/docker/rootless.js";
 import { RUNTIMES } from "../../../provider/engine/node/runtimes/index.js";
 import { NVIDIA_RUNTIME } from "../../../provider/engine/node/runtimes/runtime.js";
 
@@ -71,8 +71,8 @@ describe("an engine", () => {
   });
 
   it("that is rootless is told what it lacks", () => {
-    expect(objectionToRootless("v1", [])).to.include("cgroup v2");
-    expect(objectionToRootless("2", ["memory", "pids"])).to.match(/controller cpu\..*Delegate=yes/);
-    expect(objectionToRootless("v2", ["cpu", "io", "memory", "pids"])).to.equal(undefined);
+    expect(rootlessProblem("v1", [])).to.include("cgroup v2");
+    expect(rootlessProblem("2", ["memory", "pids"])).to.match(/controller cpu\..*Delegate=yes/);
+    expect(rootlessProblem("v2", ["cpu", "io", "memory", "pids"])).to.equal(undefined);
   });
 });

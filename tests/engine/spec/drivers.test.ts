@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { listedMachines } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
-import { departuresFrom } from "../../../provider/engine/spec/identity-changes.js";
+import { identityChanges } from "../../../provider/engine/spec/identity-changes.js";
 import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
@@ -88,7 +88,7 @@ describe("the arguments of the drivers", () => {
 
   it("replace the cluster for another driver, named or implied, and for nothing that only may be one", () => {
     const departs = (driver, args) =>
-      departuresFrom(sampleIdentity({ driver }), args, ".")
+      identityChanges(sampleIdentity({ driver }), args, ".")
         .map(({ name }) => name)
         .join();
     expect([departs("docker", ON_SSH), departs("ssh", {}), departs("podman", { driver: "docker" })]).to.deep.equal([

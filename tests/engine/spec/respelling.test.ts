@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { departuresFrom } from "../../../provider/engine/spec/identity-changes.js";
+import { identityChanges } from "../../../provider/engine/spec/identity-changes.js";
 import { sampleIdentity } from "../../support/identity.js";
 
-const changed = (made: object, args: object) => departuresFrom(sampleIdentity(made), args, ".").map(({ name }) => name);
+const changed = (made: object, args: object) => identityChanges(sampleIdentity(made), args, ".").map(({ name }) => name);
 
 describe("another spelling of what a cluster was made with", () => {
   const made = { externalEtcd: ["https://b.example:443/", "https://a.example:2379", "https://[fd00::1]:2379"] };

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { pullRoutes } from "../../../provider/engine/cluster/registries.js";
-import { suppliesOf, wantedCluster } from "../../../provider/engine/cluster/desired-state.js";
+import { commonStateOf, desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { locateMounts, mountProblems } from "../../../provider/engine/drivers/docker/mount-sources.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
@@ -65,7 +65,7 @@ describe("ports, mounts, images and registries", () => {
       mirrors: { "https://index.docker.io/v1/": "https://m.example.com/" },
       auth: { "docker.io": { ...login, password: "word\n" } },
     };
-    const routes = pullRoutes("dev", suppliesOf(read({ registries })).pulls, {
+    const routes = pullRoutes("dev", commonStateOf(read({ registries })).registryConfig, {
       images: { "docker.io": "http://shared:5000" },
     });
     expect(routes["docker.io"].map(({ url, login }) => [url.replace(/-\w{6}:/, ":"), login])).to.deep.equal([
@@ -78,7 +78,7 @@ describe("ports, mounts, images and registries", () => {
 
   it("make a pool of addresses, ranges and subnets", () => {
     const addresses = ["10.0.0.1", "10.0.0.255 - 10.0.1.0", "fd00::/127"];
-    const { settings } = wantedCluster(
+    const { settings } = desiredCluster(
       read({ addons: { "load-balancer": { addresses } } }),
       sampleIdentity(),
       false,

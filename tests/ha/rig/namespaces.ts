@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import type { Host } from "../../../provider/engine/transport/host.js";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
 import { hasEnded, startDaemon } from "../../support/daemon.js";
-import { patience } from "../../support/patience.js";
+import { waitOptions } from "../../support/patience.js";
 
 const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
 
@@ -14,7 +14,7 @@ const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
 export async function startIsolated(argv: string[], logFile: string, env: NodeJS.ProcessEnv) {
   const flags = [...Object.keys(KINDS).map((kind) => `--${kind}`), "--mount-proc", "--kill-child"];
   const holder = startDaemon(["unshare", ...flags, ...argv], logFile, env, "SIGKILL");
-  await waitFor("new namespaces", patience(), async () => {
+  await waitFor("new namespaces", waitOptions(), async () => {
     const [own, theirs] = ["self", holder.pid].map((pid) => readlinkSync(`/proc/${pid}/ns/pid_for_children`));
     return own === theirs ? "they are not made yet" : undefined;
   });

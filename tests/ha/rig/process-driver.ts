@@ -19,7 +19,7 @@ import { PATHS } from "../../../provider/engine/node/paths.js";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
-import { patience } from "../../support/patience.js";
+import { waitOptions } from "../../support/patience.js";
 import { programsOfVersion } from "../../support/programs.js";
 import { entering, isolatedHost, killIsolated, startIsolated } from "./namespaces.js";
 
@@ -116,12 +116,12 @@ export class ProcessDriver implements Partial<Driver> {
     );
 
     // The stand-in answers only after `boot` has mounted the disk, so no file can reach this machine's own folders.
-    await waitFor(`${name} to boot`, patience(), async (signal) => {
+    await waitFor(`${name} to boot`, waitOptions(), async (signal) => {
       await execute(this.host(name), ["curl", "--silent", "--noproxy", "*", "http://127.0.0.1:10248"], { signal });
       return undefined;
     });
     const scripts = nodeFiles("kubernetes", "runtimes").filter(({ path }) => !path.endsWith(".service"));
-    await writeFiles(this.host(name), [...scripts, ...agentFiles()], patience().signal);
+    await writeFiles(this.host(name), [...scripts, ...agentFiles()], waitOptions().signal);
   }
 
   /** Runs a server that every host reaches at the gateway's address. */
@@ -137,8 +137,8 @@ export class ProcessDriver implements Partial<Driver> {
     const folder = `${PATHS.releases}/${version}`;
     const programs = OF_KUBERNETES.map((name) => join(programsOfVersion(version), name));
     for (const { name } of hosts) {
-      await execute(this.host(name), ["mkdir", "-p", folder], patience());
-      await execute(this.host(name), ["ln", "--symbolic", "--force", ...programs, folder], patience());
+      await execute(this.host(name), ["mkdir", "-p", folder], waitOptions());
+      await execute(this.host(name), ["ln", "--symbolic", "--force", ...programs, folder], waitOptions());
     }
   }
 
@@ -152,7 +152,7 @@ export class ProcessDriver implements Partial<Driver> {
     // Behind its wrapper, HAProxy cannot load itself again. A new one takes over, and the old one finishes its work.
     const takeover = runs(this.#haproxy) ? ["-sf", `${this.#haproxy.pid}`] : [];
     this.#haproxy = startDaemon([...argv, ...takeover], this.#log("haproxy"), this.env);
-    await waitFor("HAProxy", patience(), async () => {
+    await waitFor("HAProxy", waitOptions(), async () => {
       const listeners = `${execFileSync(enter, [...flags, "ss", "--listening", "--tcp", "--processes", `sport = ${API_PORT}`])}`;
       const pids = listeners.match(/pid=\d+/g) ?? [];
       return `${pids}` === `pid=${this.#haproxy.pid}` ? undefined : "it has not taken the port";

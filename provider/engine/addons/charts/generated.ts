@@ -58,24 +58,24 @@ export function byCall(known: readonly Generated[]): (call: Call) => string | un
  * each of `calls` should get: the result that its field had, or nothing if it must be made anew.
  */
 export function byPlace(calls: readonly Generated[], known: readonly Generated[]): Map<string, string | undefined> {
-  const wanted = new Map<string, string | undefined>();
+  const desired = new Map<string, string | undefined>();
   const taken = new Set<string>();
   for (const call of calls) {
     const isThere = (old: Generated): boolean => old.places?.some((place) => call.places?.includes(place)) === true;
     const old = known.find((one) => isThere(one) && suits(one, call) && !taken.has(one.result));
     if (!old) continue;
-    wanted.set(idOf(call), old.result);
+    desired.set(idOf(call), old.result);
     taken.add(old.result);
   }
   const recalled = new Map(known.toReversed().map((old) => [idOf(old), old]));
-  for (const call of calls.filter((one) => !wanted.has(idOf(one)))) {
+  for (const call of calls.filter((one) => !desired.has(idOf(one)))) {
     const old = recalled.get(idOf(call));
     // One user's password must not pass to the next.
     const wasAnothers = old?.result === call.result && (taken.has(call.result) || Boolean(old.places && call.places));
     // A shuffle follows the password that it is given.
-    wanted.set(idOf(call), wasAnothers && functionAt(call.site) !== "shuffle" ? undefined : call.result);
+    desired.set(idOf(call), wasAnothers && functionAt(call.site) !== "shuffle" ? undefined : call.result);
   }
-  return wanted;
+  return desired;
 }
 
 /** Nothing with a place is forgotten: a claim may outlast the Secret whose password it was made with. */

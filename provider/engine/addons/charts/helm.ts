@@ -24,7 +24,7 @@ import { adviceFor, withProxyVariables } from "./environment.js";
 export const HELM_VERSION = "4.2.0";
 /** The first whose `template` can look objects up. */
 const OLDEST_VERSION = "3.13.0";
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 const PROGRAM = process.platform === "win32" ? "helm.exe" : "helm";
 
 /** Runs helm, and returns what it prints. Secrets go in by `stdin`. */
@@ -38,7 +38,7 @@ const versions = new Map<string, Promise<semver.SemVer | null>>();
 
 function versionOf(program: string, { env }: Operation): Promise<semver.SemVer | null> {
   const asking = (): Promise<semver.SemVer | null> =>
-    promisify(execFile)(program, ["version", "--short"], { env, timeout: PATIENCE_MS }).then(
+    promisify(execFile)(program, ["version", "--short"], { env, timeout: TIMEOUT_MS }).then(
       ({ stdout }) => semver.coerce(stdout),
       () => null,
     );
@@ -84,7 +84,7 @@ export async function findHelm(sources: SourcesSpec, operation: Operation): Prom
   ];
   const run = (args: readonly string[], stdin = "", env: NodeJS.ProcessEnv = {}): Promise<string> =>
     new Promise((resolve, reject) => {
-      const options = { signal, cwd, timeout: PATIENCE_MS, maxBuffer: LIMITS.totalBytes };
+      const options = { signal, cwd, timeout: TIMEOUT_MS, maxBuffer: LIMITS.totalBytes };
       const child = execFile(program, args, { ...options, env: { ...usual, ...env } }, (error, out, errors) => {
         if (!error) return resolve(out);
         const reason = redact(errors, passwordsIn(operation.outbound?.proxy))

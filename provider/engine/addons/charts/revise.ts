@@ -81,10 +81,10 @@ export async function revise(
   let output = await traced(renderer, conditions, first, namespace);
   const words = wordsIn(kept, namespace);
   const recovered = recoveredResults(await partsIn(output, words, renderer, conditions), output.held);
-  const wanted = new Map([...byPlace(output.generated, known), ...recovered]);
-  if (output.generated.some((one) => wanted.get(idOf(one)) !== one.result)) {
+  const desired = new Map([...byPlace(output.generated, known), ...recovered]);
+  if (output.generated.some((one) => desired.get(idOf(one)) !== one.result)) {
     const recall: Conditions["recall"] = (call) =>
-      wanted.has(idOf(call)) ? wanted.get(idOf(call)) : recallKnown(call);
+      desired.has(idOf(call)) ? desired.get(idOf(call)) : recallKnown(call);
     output = await traced(renderer, conditions, await renderer.render({ ...conditions, recall }), namespace);
   }
   const exact = { ...conditions, recall: byCall(output.generated) };

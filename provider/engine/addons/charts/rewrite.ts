@@ -18,7 +18,7 @@ const callOf = (name: string): string => {
   return ` | include ${standInFor(name)}${fromText ? ` | ${fromText}` : ""} `;
 };
 
-function rewriteAction(action: string, siteOf: (name: string) => string): string {
+function rewriteAction(action: string, factoryOf: (name: string) => string): string {
   // What has to follow the command that is open at each depth of parentheses.
   const endings = [""];
   const close = (): string => endings.splice(-1, 1, "")[0] ?? "";
@@ -31,7 +31,7 @@ function rewriteAction(action: string, siteOf: (name: string) => string): string
     if (token === "keys") endings[endings.length - 1] = " | sortAlpha ";
     if (name !== "tpl" && !Object.hasOwn(VARYING, name)) return token;
     const isLiteral = /^\s+\d+\s*(\||\)|-?\}\})/.test(action.slice(at + token.length));
-    const list = `list "${siteOf(name)}${isLiteral ? LITERAL : ""}"`;
+    const list = `list "${factoryOf(name)}${isLiteral ? LITERAL : ""}"`;
     if (VARYING[name]?.takes === "") return `(${list}${callOf(name)})${token.slice(name.length)}`;
     endings[endings.length - 1] = callOf(name);
     return list;
@@ -43,12 +43,12 @@ export function rewrite(template: string, origin: string): string {
   const mayVary = new RegExp(MAY_VARY);
   if (!mayVary.test(template)) return template;
   const counts = new Map<string, number>();
-  function siteOf(name: string): string {
+  function factoryOf(name: string): string {
     counts.set(name, (counts.get(name) ?? 0) + 1);
     return `${name}-${fingerprint(origin)}-${counts.get(name)}`;
   }
   const isComment = (action: string): boolean => /^\{\{(-\s)?\/\*/.test(action);
   return template.replace(ACTION, (action) =>
-    isComment(action) || !mayVary.test(action) ? action : rewriteAction(action, siteOf),
+    isComment(action) || !mayVary.test(action) ? action : rewriteAction(action, factoryOf),
   );
 }

@@ -5,7 +5,7 @@ import { waitFor } from "../../base/waiting.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
-import { podTrouble } from "./pod-failure.js";
+import { podFailureReason } from "./pod-failure.js";
 import { type Obstacle, obstacleTo, promisesReady } from "./readiness.js";
 import type { Session } from "./session.js";
 
@@ -20,7 +20,7 @@ interface Unready extends Obstacle {
 async function explain({ client, signal }: Session, unready: readonly Unready[]): Promise<string> {
   const reader = { client, signal: AbortSignal.any([signal, AbortSignal.timeout(EXPLAIN_SECONDS * 1000)]) };
   const lines = unready.map(async ({ entry: { key, live }, reason }, index) => {
-    const trouble = live && index < MOST_EXPLAINED ? await podTrouble(reader, live).catch(() => undefined) : undefined;
+    const trouble = live && index < MOST_EXPLAINED ? await podFailureReason(reader, live).catch(() => undefined) : undefined;
     return `${key}: ${reason}${trouble ? `; ${trouble}` : ""}`;
   });
   return listOfProblems(await Promise.all(lines));
@@ -95,7 +95,7 @@ export async function awaitWebhooks(session: Session, objects: readonly Manifest
       const slices = await session.client.list(`${path}?labelSelector=kubernetes.io/service-name%3D${name}`, signal);
       const endpoints = slices.flatMap((slice) => listAt(slice, "endpoints"));
       if (endpoints.some((endpoint) => field(endpoint, "conditions.ready") !== false)) return undefined;
-      const trouble = service && (await podTrouble({ ...session, signal }, selecting(service as Manifest)));
+      const trouble = service && (await podFailureReason({ ...session, signal }, selecting(service as Manifest)));
       return `Service ${namespace}/${name} has no ready pod${trouble ? `; ${trouble}` : ""}`;
     });
   }

@@ -22,16 +22,16 @@ async function kindsIn({ discovery }: Session, container: Manifest): Promise<Ser
 }
 
 /** An object that is still in `container`. What is going, or descends from `owner`'s objects alone, does not count. */
-export async function tenantOf(session: Session, container: Manifest, owner: Owner): Promise<string | undefined> {
+export async function dependentOf(session: Session, container: Manifest, owner: Owner): Promise<string | undefined> {
   const namespace = typeOf(container) === CRD ? undefined : container.metadata.name;
   const ancestry = new Ancestry(session);
 
-  async function isTenant(object: Manifest, descendants: readonly Manifest[] = []): Promise<boolean> {
+  async function isDependent(object: Manifest, descendants: readonly Manifest[] = []): Promise<boolean> {
     if (object.metadata.deletionTimestamp || AUTOMATIC.test(keyOf(object))) return false;
     if (!object.metadata.ownerReferences?.length || descendants.includes(object)) return true;
     // With no owner left, the garbage collector is about to take it.
     for (const parent of await ancestry.ownersOf(object)) {
-      if (!isOwnedBy(parent, owner) && (await isTenant(parent, [...descendants, object]))) return true;
+      if (!isOwnedBy(parent, owner) && (await isDependent(parent, [...descendants, object]))) return true;
     }
     return false;
   }
@@ -42,7 +42,7 @@ export async function tenantOf(session: Session, container: Manifest, owner: Own
       const page = await session.client.find<{ items: Manifest[] }>(pathOf(served, namespace), session.signal);
       for (const { metadata } of page?.items ?? []) {
         const object = { apiVersion: served.apiVersion, kind: served.kind, metadata };
-        if (!tenant && (await isTenant(object))) tenant ??= keyOf(object);
+        if (!tenant && (await isDependent(object))) tenant ??= keyOf(object);
       }
     });
   } catch (error) {

@@ -25,7 +25,7 @@ async function lastLines({ client, signal }: Reader, pod: Manifest, name: unknow
   return client.send("GET", `${podsPath(pod)}/${pod.metadata.name}/log?${query}`, { signal }).catch(() => "");
 }
 
-async function containerTrouble(reader: Reader, pod: Manifest): Promise<string | undefined> {
+async function containerFailureReason(reader: Reader, pod: Manifest): Promise<string | undefined> {
   for (const status of [...listAt(pod, "status.initContainerStatuses"), ...listAt(pod, "status.containerStatuses")]) {
     const waiting = field(status, "state.waiting.reason");
     const ended =
@@ -52,21 +52,21 @@ async function lastWarning({ client, signal }: Reader, { metadata }: Manifest): 
   return last && `${last.reason}: ${last.message}`;
 }
 
-async function troubleOf(reader: Reader, pod: Manifest): Promise<string | undefined> {
+async function failureReasonOf(reader: Reader, pod: Manifest): Promise<string | undefined> {
   const scheduled = conditionOf(pod, "PodScheduled");
   if (scheduled?.status === "False") return `cannot be scheduled: ${scheduled.message}`;
-  return (await containerTrouble(reader, pod)) ?? lastWarning(reader, pod);
+  return (await containerFailureReason(reader, pod)) ?? lastWarning(reader, pod);
 }
 
 /** Names one pod of a workload that is not ready, and says why. */
-export async function podTrouble(reader: Reader, live: Manifest): Promise<string | undefined> {
+export async function podFailureReason(reader: Reader, live: Manifest): Promise<string | undefined> {
   const selector = selectorOf(live);
   if (typeOf(live) !== "Pod" && (selector === "" || !live.metadata.namespace)) return undefined;
   const path = `${podsPath(live)}?labelSelector=${encodeURIComponent(selector)}`;
   const pods = typeOf(live) === "Pod" ? [live] : await reader.client.list<Manifest>(path, reader.signal);
   const unready = pods.filter((pod) => conditionOf(pod, "Ready")?.status !== "True" && !pod.metadata.deletionTimestamp);
   for (const pod of unready.slice(0, 5)) {
-    const trouble = await troubleOf(reader, pod);
+    const trouble = await failureReasonOf(reader, pod);
     if (trouble) return `pod ${pod.metadata.name}: ${trouble}`;
   }
   const [first] = unready;

@@ -23,7 +23,7 @@ import { locate, type Observed, observe } from "./observe.js";
 import { disown, isOwnedBy, isSameStack, mayBeShared, type OtherAddons, type Owner, ownerOf } from "./ownership.js";
 import type { Session } from "./session.js";
 import { sharerOf } from "./shared.js";
-import { tenantOf } from "./dependents.js";
+import { dependentOf } from "./dependents.js";
 
 /** The cluster never lets go of these. */
 const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$/;
@@ -31,7 +31,7 @@ const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$
 export interface Pruning {
   readonly owner: Owner;
   /** The addon's objects that stay. */
-  readonly wanted: readonly Manifest[];
+  readonly desired: readonly Manifest[];
   /** What an earlier run said would stay. It is not said again, and `allowDataLoss` has no hold on it. */
   readonly retained?: readonly ObjectReference[];
   /** The keys of what came from a chart's `crds/` folder. One that still names its owner is let go of. */
@@ -71,7 +71,7 @@ async function deleteUnlessNeeded(
   claims: Claims,
 ): Promise<{ mayLinger: boolean } | { reason: string }> {
   const live = entry.live as Manifest;
-  const tenant = isFoundation(live) ? await tenantOf(session, live, owner) : undefined;
+  const tenant = isFoundation(live) ? await dependentOf(session, live, owner) : undefined;
   if (tenant) return { reason: `it holds ${tenant}` };
   try {
     return { mayLinger: await deleteObject(session, entry, claims) };
@@ -86,7 +86,7 @@ async function deleteUnlessNeeded(
 export async function prune(
   session: Session,
   candidates: readonly ObjectReference[],
-  { owner, wanted, retained = [], shared = [], others }: Pruning,
+  { owner, desired, retained = [], shared = [], others }: Pruning,
 ): Promise<Pruned> {
   const pruned: Pruned = { moving: [], retained: [] };
   const ours: Observed[] = [];
@@ -98,7 +98,7 @@ export async function prune(
   const declaredKeys = new Set((await locate(session, declared)).map(({ key }) => key));
   const hasFoundation = ours.some(({ object }) => isFoundation(object));
   const inventories = hasFoundation ? await listInventories(session, "all") : [];
-  const needed = [...wanted, ...declared, ...objectsOfOtherStacks(inventories, owner)];
+  const needed = [...desired, ...declared, ...objectsOfOtherStacks(inventories, owner)];
 
   const earlier = byKey(retained.map(stubOf));
   function retain({ key, object }: Observed, reason: string): void {

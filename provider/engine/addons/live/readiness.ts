@@ -31,42 +31,42 @@ function fails(live: Manifest, type: string, status: string): Obstacle | undefin
 const unseen = (live: Manifest, observed = count(live, "status.observedGeneration")): Obstacle | undefined =>
   observed < count(live, "metadata.generation") ? { reason: "its controller has not seen it yet" } : undefined;
 
-function short(live: Manifest, path: string, wanted: number, what: string): Obstacle | undefined {
-  return count(live, path) < wanted ? { reason: `${count(live, path)} of ${wanted} pods are ${what}` } : undefined;
+function short(live: Manifest, path: string, desired: number, what: string): Obstacle | undefined {
+  return count(live, path) < desired ? { reason: `${count(live, path)} of ${desired} pods are ${what}` } : undefined;
 }
 
 const rolls = (live: Manifest): boolean => field(live, "spec.updateStrategy.type") !== "OnDelete";
 
 function deployment(live: Manifest): Obstacle | undefined {
   if (field(live, "spec.paused")) return undefined;
-  const wanted = count(live, "spec.replicas", 1);
+  const desired = count(live, "spec.replicas", 1);
   const refused = conditionOf(live, "ReplicaFailure");
   const old = count(live, "status.replicas") - count(live, "status.updatedReplicas");
   return (
     unseen(live) ??
     (refused?.status === "True" ? { reason: wordsOf(refused) } : undefined) ??
-    short(live, "status.updatedReplicas", wanted, "up to date") ??
-    short(live, "status.availableReplicas", wanted, "available") ??
+    short(live, "status.updatedReplicas", desired, "up to date") ??
+    short(live, "status.availableReplicas", desired, "available") ??
     (old > 0 ? { reason: `${old} old pods are still running` } : undefined)
   );
 }
 
 function statefulSet(live: Manifest): Obstacle | undefined {
-  const wanted = count(live, "spec.replicas", 1);
-  const rolled = rolls(live) ? wanted - count(live, "spec.updateStrategy.rollingUpdate.partition") : 0;
+  const desired = count(live, "spec.replicas", 1);
+  const rolled = rolls(live) ? desired - count(live, "spec.updateStrategy.rollingUpdate.partition") : 0;
   return (
     unseen(live) ??
-    short(live, "status.readyReplicas", wanted, "ready") ??
+    short(live, "status.readyReplicas", desired, "ready") ??
     short(live, "status.updatedReplicas", rolled, "up to date")
   );
 }
 
 function daemonSet(live: Manifest): Obstacle | undefined {
-  const wanted = count(live, "status.desiredNumberScheduled");
+  const desired = count(live, "status.desiredNumberScheduled");
   return (
     unseen(live) ??
-    short(live, "status.updatedNumberScheduled", rolls(live) ? wanted : 0, "up to date") ??
-    short(live, "status.numberAvailable", wanted, "available")
+    short(live, "status.updatedNumberScheduled", rolls(live) ? desired : 0, "up to date") ??
+    short(live, "status.numberAvailable", desired, "available")
   );
 }
 

@@ -30,8 +30,8 @@ export async function awaitServed(
     const refusal = new PermanentError(await unservedKind(session, object));
     if (isBuiltIn(apiVersion)) throw refusal;
     const limit = announced.has(typeOf(object)) ? session.timeoutSeconds : UNANNOUNCED_SECONDS;
-    const patience = { signal: session.signal, timeoutSeconds: Math.min(session.timeoutSeconds, limit) };
-    await waitFor(kind, patience, async () => {
+    const waitOptions = { signal: session.signal, timeoutSeconds: Math.min(session.timeoutSeconds, limit) };
+    await waitFor(kind, waitOptions, async () => {
       discovery.forget();
       return (await discovery.find(apiVersion, kind)) ? undefined : refusal.message;
     }).catch(() => {

@@ -5,13 +5,13 @@ import type { Components } from "../../node/kubeadm/components.js";
 import { addressTowards } from "../../drivers/local-network.js";
 import type { FirewallSettings } from "../../node/firewall-facts.js";
 import type { Firewall } from "../../spec/node-firewall.js";
-import type { Wanted } from "../desired-state.js";
+import type { DesiredState } from "../desired-state.js";
 
 export type Services = Pick<FirewallSettings, "nodePorts" | "usesIpvs">;
 
 export const USUAL_SERVICES: Services = { nodePorts: "30000-32767", usesIpvs: false };
 
-export interface WantedFirewalls {
+export interface DesiredFirewalls {
   readonly owner: string;
   /** The argument of each of its own nodes. */
   readonly nodes: Readonly<Record<string, Firewall>>;
@@ -43,10 +43,10 @@ export async function addressesToApi({ driver, machines }: Identity): Promise<{ 
   return { api, own: own.flat().map((address) => address.replace(/%.*/, "")) };
 }
 
-export async function wantedFirewalls(
+export async function desiredFirewalls(
   identity: Identity,
-  { owner, nodes, components }: Wanted,
-): Promise<WantedFirewalls> {
+  { owner, nodes, components }: DesiredState,
+): Promise<DesiredFirewalls> {
   const { api, own } = await addressesToApi(identity);
   return {
     owner,

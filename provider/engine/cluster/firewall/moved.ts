@@ -1,5 +1,5 @@
 import { connectTo } from "../../drivers/machines/preflight.js";
-import type { Reach } from "../../spec/machine.js";
+import type { KnownMachines } from "../../spec/machine.js";
 import type { Identity } from "../../spec/identity.js";
 import type { Operation } from "../../base/operation.js";
 import { readFirewallFacts } from "../../node/firewall-facts.js";
@@ -11,10 +11,10 @@ const ANSWER_SECONDS = 15;
 /** Whether the user's machine has an address that a control plane has not been told of. No answer means no. */
 export async function hasUserMoved(
   identity: Identity,
-  { wanted, hostKeys }: Reach,
+  { desired, hostKeys }: KnownMachines,
   operation: Operation,
 ): Promise<boolean> {
-  const planes = wanted.filter(({ role, ssh }) => role === "control-plane" && ssh);
+  const planes = desired.filter(({ role, ssh }) => role === "control-plane" && ssh);
   const looks = planes.map((machine) =>
     withDeadline(operation.signal, ANSWER_SECONDS, "", async (signal) => {
       const facts = await readFirewallFacts(connectTo(machine, { ...hostKeys }, operation), signal);

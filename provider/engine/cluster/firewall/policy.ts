@@ -6,7 +6,7 @@ import type { FirewallPolicy, Opened } from "../../node/firewall.js";
 import { EVERYWHERE, type FirewallFacts, type FirewallSettings } from "../../node/firewall-facts.js";
 import { allowFromOf } from "../../spec/node-firewall.js";
 import { addressAt, alone, overlap, prefixOf } from "../../base/subnets.js";
-import { USUAL_SERVICES, type WantedFirewalls } from "./desired.js";
+import { USUAL_SERVICES, type DesiredFirewalls } from "./desired.js";
 
 export interface Peer extends Pick<HostState, "name" | "role" | "owner" | "addresses"> {
   readonly facts?: FirewallFacts;
@@ -55,34 +55,34 @@ function isOnPurpose({ range }: Opened, nodePorts: string): boolean {
 function settingsFor(
   peer: Peer,
   peers: readonly Peer[],
-  wanted: WantedFirewalls,
+  desired: DesiredFirewalls,
   { driver }: Identity,
 ): FirewallSettings {
-  const own = peer.owner === wanted.owner ? wanted.nodes[peer.name] : undefined;
+  const own = peer.owner === desired.owner ? desired.nodes[peer.name] : undefined;
   const { settings, login } = peer.facts ?? {};
   const witness = peers.find(({ role, facts }) => role === "control-plane" && facts?.settings);
-  const { nodePorts, usesIpvs } = wanted.services ?? witness?.facts?.settings ?? settings ?? USUAL_SERVICES;
+  const { nodePorts, usesIpvs } = desired.services ?? witness?.facts?.settings ?? settings ?? USUAL_SERVICES;
   return {
     allowFrom: own === undefined ? (settings?.allowFrom ?? []) : allowFromOf(own),
     nodePorts,
     usesIpvs,
-    logins: driver === "ssh" ? distinct([...(login ? [login.address] : []), ...wanted.ownAddresses]) : [],
+    logins: driver === "ssh" ? distinct([...(login ? [login.address] : []), ...desired.ownAddresses]) : [],
   };
 }
 
 export function policyFor(
   peer: Peer & { readonly facts: FirewallFacts },
   peers: readonly Peer[],
-  wanted: WantedFirewalls,
+  desired: DesiredFirewalls,
   identity: Identity,
 ): { policy: FirewallPolicy; settings: FirewallSettings } {
   const { facts, role } = peer;
   const { podSubnet, serviceSubnet, machines, driver } = identity;
-  const settings = settingsFor(peer, peers, wanted, identity);
+  const settings = settingsFor(peer, peers, desired, identity);
   const { nodePorts, usesIpvs, allowFrom, logins } = settings;
   const clients = [
     ...allowFrom,
-    ...[...logins, ...wanted.balancer].map(alone),
+    ...[...logins, ...desired.balancer].map(alone),
     ...privateSubnets(facts, identity),
     // All that reaches a virtual machine comes through the port that `apiServer.listenAddress` has published.
     ...(driver === "qemu" ? [EVERYWHERE.ipv4] : []),

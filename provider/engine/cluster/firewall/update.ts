@@ -11,7 +11,7 @@ import { nodeFiles } from "../../node/node-files.js";
 import { PATHS, program } from "../../node/paths.js";
 import type { Cluster } from "../cluster.js";
 import { type Peer, policyFor } from "./policy.js";
-import type { WantedFirewalls } from "./desired.js";
+import type { DesiredFirewalls } from "./desired.js";
 
 export interface FirewallUpdate {
   readonly host: string;
@@ -27,14 +27,14 @@ rm -f ${PATHS.settings}/firewall.mark && tar --extract --touch --directory=/ --f
 export async function dueFirewalls(
   { driver, identity }: Pick<Cluster, "driver" | "identity">,
   hosts: readonly HostState[],
-  wanted: WantedFirewalls,
+  desired: DesiredFirewalls,
   signal: AbortSignal,
 ): Promise<FirewallUpdate[]> {
   const look = async (host: HostState): Promise<Peer> => {
     if (host.power !== "running") return host;
     const facts = await readFirewallFacts(driver.host(host.name), signal).catch((error: unknown) => {
       // Other resources' workers come and go while we look.
-      if (host.owner === wanted.owner || host.role === "control-plane") throw error;
+      if (host.owner === desired.owner || host.role === "control-plane") throw error;
       return undefined;
     });
     return { ...host, facts };
@@ -43,9 +43,9 @@ export async function dueFirewalls(
   // A machine has the scripts of the release that equipped it, whose `leave` may not know all of these.
   const scripts = nodeFiles("machine").filter(({ path }) => path.includes("firewall") || path === program("leave"));
   return peers.flatMap(({ facts, ...peer }) => {
-    const isWanted = peer.owner === wanted.owner && Boolean(wanted.nodes[peer.name]);
-    if (!facts || !(facts.isOn || isWanted)) return [];
-    const { policy, settings } = policyFor({ ...peer, facts }, peers, wanted, identity);
+    const isDesired = peer.owner === desired.owner && Boolean(desired.nodes[peer.name]);
+    if (!facts || !(facts.isOn || isDesired)) return [];
+    const { policy, settings } = policyFor({ ...peer, facts }, peers, desired, identity);
     const kept = { path: `${PATHS.settings}/firewall.json`, content: `${JSON.stringify(settings)}\n` };
     const files = [...scripts, ...firewallFiles(policy), kept];
     const mark = fingerprint(files);
@@ -56,12 +56,12 @@ export async function dueFirewalls(
 /** Workers join side by side. Each looks at the hosts under the lock, so that none shuts another out. */
 export function updateFirewalls(
   cluster: Pick<Cluster, "driver" | "identity">,
-  wanted: WantedFirewalls,
+  desired: DesiredFirewalls,
   operation: Operation,
 ): Promise<void> {
   const { driver, identity } = cluster;
   return withLock(`${identity.clusterId}-firewall`, operation, async ({ signal }) => {
-    const due = await dueFirewalls(cluster, await driver.hosts(), wanted, signal);
+    const due = await dueFirewalls(cluster, await driver.hosts(), desired, signal);
     const results = await Promise.allSettled(
       due.map(({ host, files, mark }) =>
         execute(driver.host(host), ["sh", "-c", INSTALL, mark], { signal, stdin: archiveOf(files) }),

@@ -3,7 +3,7 @@ import { type Consent, refuseDataLoss } from "../../base/data-loss.js";
 import { describeData, type VolumeData } from "../../kubernetes/volumes.js";
 import type { ObservedHost } from "../observe.js";
 import { hostOfStep, type Step } from "../step.js";
-import { isFresh, isHalfMade, type Situation } from "./plan-input.js";
+import { isFresh, isHalfMade, type PlanInput } from "./plan-input.js";
 
 const ALLOW = "or set allowDataLoss on the cluster to let the data go.";
 /** Where a container has its volume. The rest of its files end with it. */
@@ -14,14 +14,14 @@ const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith
 const isMounted = ({ mounts }: ObservedHost, path: string): boolean =>
   mounts.some(({ nodePath }) => isUnder(path, nodePath));
 
-export const consentIn = ({ facts, settings }: Situation): Consent => ({
+export const consentIn = ({ facts, settings }: PlanInput): Consent => ({
   allowDataLoss: facts.allowDataLoss ?? settings?.allowDataLoss,
 });
 
-function dataOn(situation: Situation, host: ObservedHost): VolumeData[] {
+function dataOn(input: PlanInput, host: ObservedHost): VolumeData[] {
   // No pod has run on it. A claim that names it had its data on an earlier host of that name.
-  if (isFresh(host) || (isHalfMade(host) && !situation.kubeNode(host.name))) return [];
-  return (situation.observed.api?.claims ?? []).filter(({ node, path }) =>
+  if (isFresh(host) || (isHalfMade(host) && !input.kubeNode(host.name))) return [];
+  return (input.observed.api?.claims ?? []).filter(({ node, path }) =>
     node ? node === host.name : path !== undefined && !isHalfMade(host) && !isMounted(host, path),
   );
 }
@@ -29,13 +29,13 @@ function dataOn(situation: Situation, host: ObservedHost): VolumeData[] {
 const lossOf = ({ name }: ObservedHost, data: VolumeData): string =>
   `${name} ${data.node ? "holds" : "may hold"} ${describeData(data)}.`;
 
-export function guardRemoval(situation: Situation, hosts: readonly ObservedHost[]): void {
-  if (situation.observed.api) {
-    const losses = hosts.flatMap((host) => dataOn(situation, host).map((data) => lossOf(host, data)));
-    refuseDataLoss(consentIn(situation), losses, `Keep the node, delete those claims and volumes first, ${ALLOW}`);
-  } else if (situation.wanted.established) {
+export function guardRemoval(input: PlanInput, hosts: readonly ObservedHost[]): void {
+  if (input.observed.api) {
+    const losses = hosts.flatMap((host) => dataOn(input, host).map((data) => lossOf(host, data)));
+    refuseDataLoss(consentIn(input), losses, `Keep the node, delete those claims and volumes first, ${ALLOW}`);
+  } else if (input.desired.established) {
     refuseDataLoss(
-      consentIn(situation),
+      consentIn(input),
       hosts.flatMap((host) => (isFresh(host) ? [] : `${host.name} may hold the data of claims.`)),
       `Only a running cluster can tell. Keep the node until the cluster runs (state: "running"), ${ALLOW}`,
     );
@@ -43,30 +43,30 @@ export function guardRemoval(situation: Situation, hosts: readonly ObservedHost[
 }
 
 /** A refit makes a container anew around its volume. */
-function guardRefit(situation: Situation, hosts: readonly ObservedHost[]): void {
-  if (situation.facts.onMachines) return;
+function guardRecreation(input: PlanInput, hosts: readonly ObservedHost[]): void {
+  if (input.facts.onMachines) return;
   const losses = hosts.flatMap((host) =>
-    dataOn(situation, host)
+    dataOn(input, host)
       .filter(({ path }) => path && !isUnder(path, NODE_VOLUME) && !isMounted(host, path))
       .map((data) => `${lossOf(host, data)} It is at ${data.path}, and a new container keeps only ${NODE_VOLUME}.`),
   );
   const wayOut = `Undo the edit to its mounts, gpus or nodeImage, move the data under ${NODE_VOLUME}, ${ALLOW}`;
-  refuseDataLoss(consentIn(situation), losses, wayOut);
+  refuseDataLoss(consentIn(input), losses, wayOut);
 }
 
 /** The steps, unless they would take data that is not theirs to take. */
-export function keepingData(situation: Situation, steps: Step[]): Step[] {
+export function keepingData(input: PlanInput, steps: Step[]): Step[] {
   // A sidecar is no host here, and holds no claim.
   const hostsOf = (kind: Step["kind"]): ObservedHost[] =>
-    steps.flatMap((step) => (step.kind === kind && situation.host(hostOfStep(step) ?? "")) || []);
-  guardRemoval(situation, hostsOf("remove-host"));
-  guardRefit(situation, hostsOf("refit-host"));
+    steps.flatMap((step) => (step.kind === kind && input.host(hostOfStep(step) ?? "")) || []);
+  guardRemoval(input, hostsOf("remove-host"));
+  guardRecreation(input, hostsOf("recreate-host"));
   return steps;
 }
 
 /** Nodes leave last. This refuses before the stages between have changed anything. */
-export function guardLeaving(situation: Situation): Step[] {
-  const leaving = situation.own.filter((host) => situation.isLeaving(host));
-  guardRemoval(situation, leaving);
+export function guardLeaving(input: PlanInput): Step[] {
+  const leaving = input.own.filter((host) => input.isLeaving(host));
+  guardRemoval(input, leaving);
   return [];
 }

@@ -1,22 +1,22 @@
 // The plans that are never made.
 import { PermanentError } from "../../base/errors.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
-import { objectionToMove } from "../../spec/version.js";
+import { versionChangeProblem } from "../../spec/version.js";
 import type { Step } from "../step.js";
-import { hasJoined, isFresh, majorityOf, planeOf, type Situation, versionOf } from "./plan-input.js";
+import { hasJoined, isFresh, majorityOf, planeOf, type PlanInput, versionOf } from "./plan-input.js";
 
 export const START_OVER = "To start again with an empty cluster, run `pulumi destroy` and `pulumi up`.";
 
 /** The cluster upgrades every node. A `ClusterNode` that is on its way out may be of any version. */
-export function guardVersion(situation: Situation): Step[] {
-  const { wanted, observed, facts } = situation;
+export function guardVersion(input: PlanInput): Step[] {
+  const { desired, observed, facts } = input;
   for (const host of observed.hosts.filter(hasJoined)) {
-    const objection = wanted.scope === "cluster" && objectionToMove(planeOf(host), facts.version);
+    const objection = desired.scope === "cluster" && versionChangeProblem(planeOf(host), facts.version);
     if (objection)
       throw new PermanentError(
         `kubernetesVersion: on ${host.name}, ${objection} Set it to ${planeOf(host)} or later. ${START_OVER}`,
       );
-    if (wanted.scope !== "cluster" && wanted.nodes.length > 0 && versionOf(host) !== facts.version) {
+    if (desired.scope !== "cluster" && desired.nodes.length > 0 && versionOf(host) !== facts.version) {
       throw new PermanentError(
         `cluster: ${host.name} runs ${versionOf(host)}, not ${facts.version}. Run \`pulumi up --refresh\` for the whole stack.`,
       );
@@ -26,7 +26,7 @@ export function guardVersion(situation: Situation): Step[] {
 }
 
 /** With no quorum, etcd cannot say how many members it has. The control planes have a note of it. */
-export function guardMajority({ controlPlanes }: Situation): void {
+export function guardMajority({ controlPlanes }: PlanInput): void {
   const noted = controlPlanes.flatMap(({ record }) => (record?.members ? [Number(record.members)] : []));
   const members = noted.length > 0 ? Math.min(...noted) : 1;
   const left = controlPlanes.filter((host) => !isFresh(host));
@@ -41,9 +41,9 @@ export function guardMajority({ controlPlanes }: Situation): void {
 }
 
 /** A control plane through which `member` can be removed. Throws if the rest would have no quorum. */
-export function guardQuorum(situation: Situation, member: Member): string {
-  const name = situation.hostOf(member)?.name ?? `the etcd member at ${member.address}`;
-  const rest = situation.voters.filter(({ id }) => id !== member.id).map((other) => situation.hostOf(other));
+export function guardQuorum(input: PlanInput, member: Member): string {
+  const name = input.hostOf(member)?.name ?? `the etcd member at ${member.address}`;
+  const rest = input.voters.filter(({ id }) => id !== member.id).map((other) => input.hostOf(other));
   const healthy = rest.filter((host) => host?.servesEtcd);
   const via = healthy.find((host) => host && hasJoined(host));
   if (rest.length === 0) throw new PermanentError(`${name} is the last control plane. Add another before it goes.`);

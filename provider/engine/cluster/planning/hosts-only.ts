@@ -2,13 +2,13 @@
 import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
 import { hostsFor } from "./scale-up.js";
-import { refitOf, withPreparation } from "./recreate.js";
-import { hasJoined, type Situation } from "./plan-input.js";
+import { recreationOf, withPreparation } from "./recreate.js";
+import { hasJoined, type PlanInput } from "./plan-input.js";
 
 /** All at once, in both directions: etcd needs its majority. */
-export function suspend({ wanted, observed, own }: Situation): Step[] {
-  const on = wanted.hostsOnly === true;
-  return (wanted.scope === "cluster" ? observed.hosts : own)
+export function suspend({ desired, observed, own }: PlanInput): Step[] {
+  const on = desired.hostsOnly === true;
+  return (desired.scope === "cluster" ? observed.hosts : own)
     .filter((host) => hasJoined(host) && host.record?.suspended !== (on ? "yes" : undefined))
     .map(({ name }) => ({
       kind: "suspend",
@@ -18,8 +18,8 @@ export function suspend({ wanted, observed, own }: Situation): Step[] {
     }));
 }
 
-export function keepHosts(situation: Situation): Step[] {
-  const leaving = situation.own.filter((host) => situation.isLeaving(host));
+export function keepHosts(input: PlanInput): Step[] {
+  const leaving = input.own.filter((host) => input.isLeaving(host));
   const node = leaving.find(hasJoined);
   if (node) {
     throw new PermanentError(
@@ -28,6 +28,6 @@ export function keepHosts(situation: Situation): Step[] {
   }
   if (leaving.length > 0)
     return leaving.map(({ name }) => ({ kind: "remove-host", host: name, why: `${name} is no longer wanted` }));
-  const refits = withPreparation(situation.own.flatMap((host) => refitOf(situation, host)));
-  return refits.length > 0 ? refits : hostsFor(situation, situation.wanted.nodes).steps;
+  const recreations = withPreparation(input.own.flatMap((host) => recreationOf(input, host)));
+  return recreations.length > 0 ? recreations : hostsFor(input, input.desired.nodes).steps;
 }

@@ -3,14 +3,14 @@ import { fingerprint } from "../../base/fingerprint.js";
 import { holds } from "../../node/images/load.js";
 import type { Step } from "../step.js";
 import { POWER_WORDS } from "./start.js";
-import { hasJoined, type Situation } from "./plan-input.js";
+import { hasJoined, type PlanInput } from "./plan-input.js";
 
-function sidecars({ wanted, observed, facts }: Situation): Step[] {
-  if (!wanted.sidecars) return [];
+function sidecars({ desired, observed, facts }: PlanInput): Step[] {
+  if (!desired.sidecars) return [];
   const removals = observed.sidecars
-    .filter(({ name }) => !wanted.sidecars?.some((sidecar) => sidecar.name === name))
+    .filter(({ name }) => !desired.sidecars?.some((sidecar) => sidecar.name === name))
     .map(({ name }): Step => ({ kind: "remove-host", host: name, why: `${name} is no longer wanted` }));
-  const due = wanted.sidecars.flatMap((sidecar) => {
+  const due = desired.sidecars.flatMap((sidecar) => {
     const found = observed.sidecars.find(({ name }) => name === sidecar.name);
     const isCurrent = found?.fingerprint === sidecar.fingerprint;
     if (isCurrent && (found.power === "running" || facts.touched.has(sidecar.name))) return [];
@@ -27,16 +27,16 @@ function sidecars({ wanted, observed, facts }: Situation): Step[] {
   ];
 }
 
-export function supply(situation: Situation): Step[] {
-  const { own, wanted, facts } = situation;
-  const { pulls } = wanted;
+export function configureImagesAndSidecars(input: PlanInput): Step[] {
+  const { own, desired, facts } = input;
+  const { registryConfig } = desired;
   const staying = own.filter(
-    (host) => (wanted.hostsOnly ? host.record : hasJoined(host)) && !situation.isLeaving(host),
+    (host) => (desired.hostsOnly ? host.record : hasJoined(host)) && !input.isLeaving(host),
   );
   const settings = staying
-    .filter(({ record }) => record?.registries !== fingerprint(pulls))
+    .filter(({ record }) => record?.registries !== fingerprint(registryConfig))
     .map(
-      ({ name }): Step => ({ kind: "configure-pulls", host: name, pulls, why: `${name} has other registry settings` }),
+      ({ name }): Step => ({ kind: "configure-registries", host: name, registryConfig, why: `${name} has other registry settings` }),
     );
   const loads: Step[] = [];
   for (const image of facts.images) {
@@ -44,5 +44,5 @@ export function supply(situation: Situation): Step[] {
     const why = `${image.source} is not loaded on ${hosts.join(", ")}`;
     if (hosts.length > 0) loads.push({ kind: "load-image", image, hosts, why, after: loads.slice(-1) });
   }
-  return [...settings, ...loads, ...sidecars(situation)];
+  return [...settings, ...loads, ...sidecars(input)];
 }

@@ -4,17 +4,17 @@ import type { LocalImage } from "../../node/images/identify.js";
 import type { ControlPlaneSettings } from "../../node/kubeadm/configuration.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
-import type { CompanyNetwork } from "../../node/environment.js";
+import type { ProxyAndCa } from "../../node/environment.js";
 import { UNFINISHED } from "../../node/record.js";
 import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
-import type { WantedFirewalls } from "../firewall/desired.js";
+import type { DesiredFirewalls } from "../firewall/desired.js";
 import type { Observed, ObservedHost } from "../observe.js";
-import type { ClusterSettings, Wanted, WantedNode } from "../desired-state.js";
+import type { ClusterSettings, DesiredState, DesiredNode } from "../desired-state.js";
 
 export interface Facts {
   readonly observed: Observed;
-  readonly wanted: Wanted;
-  /** What `wanted.images` stand for. */
+  readonly desired: DesiredState;
+  /** What `desired.images` stand for. */
   readonly images: readonly LocalImage[];
   readonly version: string;
   /** The versions that the oldest node has to go through, up to `version`. */
@@ -23,11 +23,11 @@ export interface Facts {
   readonly needsNetwork: boolean;
   /** The program's, for a `ClusterNode`. Without it, the one that the cluster has recorded holds. */
   readonly allowDataLoss?: boolean;
-  readonly company?: CompanyNetwork;
+  readonly proxyAndCa?: ProxyAndCa;
   /** Set when the hosts are not containers. A virtual machine takes its limits when it boots. */
   readonly onMachines?: "own" | "virtual";
   /** Set when the hosts are not containers. */
-  readonly firewalls?: WantedFirewalls;
+  readonly firewalls?: DesiredFirewalls;
   /** The hosts whose firewall rules are not as they should be. */
   readonly staleFirewalls?: readonly string[];
   /** The hosts that this run has started or restarted. They get time, and no second restart. */
@@ -48,35 +48,35 @@ export const planeOf = (host: ObservedHost): string => host.record?.plane ?? ver
 export const majorityOf = (count: number): number => Math.floor(count / 2) + 1;
 
 /** The facts, indexed for the questions that the stages share. */
-export class Situation {
+export class PlanInput {
   readonly observed: Observed;
-  readonly wanted: Wanted;
+  readonly desired: DesiredState;
   /** This resource's hosts. */
   readonly own: readonly ObservedHost[];
   /** Of every resource. */
   readonly controlPlanes: readonly ObservedHost[];
   readonly #hosts: Map<string, ObservedHost>;
-  readonly #wanted: Map<string, WantedNode>;
+  readonly #desired: Map<string, DesiredNode>;
   readonly #nodes: Map<string, KubeNode>;
 
   constructor(readonly facts: Facts) {
-    const { observed, wanted } = facts;
+    const { observed, desired } = facts;
     this.observed = observed;
-    this.wanted = wanted;
-    this.own = observed.hosts.filter(({ owner }) => owner === wanted.owner);
+    this.desired = desired;
+    this.own = observed.hosts.filter(({ owner }) => owner === desired.owner);
     this.controlPlanes = observed.hosts.filter(({ role }) => role === "control-plane");
     this.#hosts = new Map(observed.hosts.map((host) => [host.name, host]));
-    this.#wanted = new Map(wanted.nodes.map((node) => [node.name, node]));
+    this.#desired = new Map(desired.nodes.map((node) => [node.name, node]));
     this.#nodes = new Map(observed.api?.nodes.map((node) => [node.metadata.name, node]));
   }
 
   /** Only those who do may touch etcd, the gateway and other resources' control planes. */
   get holdsClusterLock(): boolean {
-    return this.wanted.scope !== "worker";
+    return this.desired.scope !== "worker";
   }
 
   get settings(): ClusterSettings | undefined {
-    return this.wanted.settings ?? this.observed.api?.settings;
+    return this.desired.settings ?? this.observed.api?.settings;
   }
 
   get voters(): Member[] {
@@ -93,9 +93,9 @@ export class Situation {
    * Leader election is on before a second joins, and stays on until it has left.
    */
   controlPlaneFor(host: ObservedHost | undefined = this.serving[0]): ControlPlaneSettings {
-    const components = this.wanted.components ?? this.observed.components;
+    const components = this.desired.components ?? this.observed.components;
     if (!components) throw new Error("No control plane has the cluster's settings.");
-    const coming = this.wanted.nodes.filter(({ role }) => role === "control-plane");
+    const coming = this.desired.nodes.filter(({ role }) => role === "control-plane");
     const leaderElection = new Set([...this.serving, ...coming].map(({ name }) => name)).size > 1;
     if (leaderElection && components.separateEvents) throw new PermanentError(EVENTS_NEED_ONE);
     const etcdImage = components.etcdImage ?? (host?.record?.heldEtcd || undefined);
@@ -111,15 +111,15 @@ export class Situation {
   }
 
   /** What this resource wants the host to be. A host cannot change its role, its machine or its address. */
-  wantedOf(host: ObservedHost): WantedNode | undefined {
-    const node = this.#wanted.get(host.name);
-    if (host.owner !== this.wanted.owner || node?.role !== host.role) return undefined;
+  desiredOf(host: ObservedHost): DesiredNode | undefined {
+    const node = this.#desired.get(host.name);
+    if (host.owner !== this.desired.owner || node?.role !== host.role) return undefined;
     const hasAddress = !node.address || host.power === "unreachable" || host.addresses.includes(node.address);
     return !host.machine || (host.machine === keyOf(node) && hasAddress) ? node : undefined;
   }
 
   isLeaving(host: ObservedHost): boolean {
-    return host.owner === this.wanted.owner && !this.wantedOf(host);
+    return host.owner === this.desired.owner && !this.desiredOf(host);
   }
 
   memberOn(host: ObservedHost): Member | undefined {

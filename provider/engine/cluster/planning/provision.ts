@@ -1,24 +1,24 @@
 // Runtimes, proxies, firewalls and disks.
-import { type Equipment, equipmentMark, runtimeMark } from "../../node/host-config.js";
+import { type HostConfig, hostConfigHash, runtimeHash } from "../../node/host-config.js";
 import { UNFINISHED } from "../../node/record.js";
 import type { Step, StepOf } from "../step.js";
-import type { WantedNode } from "../desired-state.js";
+import type { DesiredNode } from "../desired-state.js";
 import { canMovePods } from "./scale-down.js";
-import { hasJoined, isHalfMade, type Situation } from "./plan-input.js";
+import { hasJoined, isHalfMade, type PlanInput } from "./plan-input.js";
 
-export function equipping({ facts, wanted }: Situation, node: WantedNode): StepOf<"equip-host"> {
+export function provisionStep({ facts, desired }: PlanInput, node: DesiredNode): StepOf<"provision-host"> {
   const { name, role, runtime, gpus = [], disks } = node;
   // Who is let in is no part of it: that changes with nothing restarted.
   const firewall = node.firewall !== false;
-  const machine = facts.onMachines ? { firewall, disks, hasKubernetes: !wanted.hostsOnly } : undefined;
-  const equipment: Equipment = { ...facts.company, runtime, hasGpus: gpus.length > 0, machine };
-  const caches = equipment.proxy ? wanted.pulls.cache : [];
-  const mark = equipmentMark(equipment, facts.version, caches);
+  const machine = facts.onMachines ? { firewall, disks, hasKubernetes: !desired.hostsOnly } : undefined;
+  const hostConfig: HostConfig = { ...facts.proxyAndCa, runtime, hasGpus: gpus.length > 0, machine };
+  const caches = hostConfig.proxy ? desired.registryConfig.cache : [];
+  const mark = hostConfigHash(hostConfig, facts.version, caches);
   return {
-    kind: "equip-host",
+    kind: "provision-host",
     host: name,
     role,
-    equipment,
+    hostConfig,
     mark,
     caches,
     why: `${name} has another runtime, proxy, firewall or disk`,
@@ -26,10 +26,10 @@ export function equipping({ facts, wanted }: Situation, node: WantedNode): StepO
 }
 
 /** It needs no API, which may be down for want of it. Hosts that are nodes already take their turns. */
-export function equip(situation: Situation): Step[] {
-  const due = situation.own.flatMap((host) => {
-    const node = host.record && !isHalfMade(host) && situation.wantedOf(host);
-    const step = node && equipping(situation, node);
+export function provisionHosts(input: PlanInput): Step[] {
+  const due = input.own.flatMap((host) => {
+    const node = host.record && !isHalfMade(host) && input.desiredOf(host);
+    const step = node && provisionStep(input, node);
     return step && step.mark !== (host.record?.equipment ?? "") ? { host, step } : [];
   });
   const fresh = due.filter(({ host }) => !hasJoined(host));
@@ -38,7 +38,7 @@ export function equip(situation: Situation): Step[] {
   if (fresh.length > 0 || !next) return fresh.map(({ step }) => step);
 
   const { host, step } = next;
-  const wasServing = situation.observed.api !== undefined && (host.role === "worker" || host.servesEtcd);
-  const endsPods = runtimeMark(step.equipment) !== (host.record?.runtime ?? "");
-  return [{ ...step, wasServing, drain: wasServing && endsPods && canMovePods(situation, host, [host]) }];
+  const wasServing = input.observed.api !== undefined && (host.role === "worker" || host.servesEtcd);
+  const endsPods = runtimeHash(step.hostConfig) !== (host.record?.runtime ?? "");
+  return [{ ...step, wasServing, drain: wasServing && endsPods && canMovePods(input, host, [host]) }];
 }

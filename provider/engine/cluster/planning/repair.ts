@@ -5,14 +5,14 @@ import type { Step } from "../step.js";
 import { hostFingerprint } from "../desired-state.js";
 import { guardMissingMachines } from "./missing-machines.js";
 import { guardQuorum } from "./guards.js";
-import { hasJoined, isFresh, isHalfMade, type Situation } from "./plan-input.js";
+import { hasJoined, isFresh, isHalfMade, type PlanInput } from "./plan-input.js";
 
-export function noteMembers(situation: Situation): Step[] {
-  const count = situation.voters.length;
-  return situation.serving
-    .filter(({ record }) => situation.holdsClusterLock && (record?.members ?? "1") !== `${count}`)
+export function recordMemberCount(input: PlanInput): Step[] {
+  const count = input.voters.length;
+  return input.serving
+    .filter(({ record }) => input.holdsClusterLock && (record?.members ?? "1") !== `${count}`)
     .map(({ name }) => ({
-      kind: "note",
+      kind: "write-record",
       host: name,
       record: { members: `${count}` },
       why: "etcd's members have changed",
@@ -20,28 +20,28 @@ export function noteMembers(situation: Situation): Step[] {
 }
 
 /** Those that do not answer come first: removing one of them can only help the quorum. */
-function staleMembers(situation: Situation): Member[] {
-  const answers = (member: Member): number => Number(situation.hostOf(member)?.servesEtcd === true);
-  const stale = situation.observed.members?.filter((member) => {
-    const host = situation.hostOf(member);
+function staleMembers(input: PlanInput): Member[] {
+  const answers = (member: Member): number => Number(input.hostOf(member)?.servesEtcd === true);
+  const stale = input.observed.members?.filter((member) => {
+    const host = input.hostOf(member);
     return !host || isFresh(host) || isHalfMade(host);
   });
   return stale?.sort((a, b) => answers(a) - answers(b)) ?? [];
 }
 
 /** A member goes before its host, which may be part of the quorum until then. */
-export function clearStale(situation: Situation): Step[] {
-  guardMissingMachines(situation);
-  const [member] = staleMembers(situation);
+export function removeStale(input: PlanInput): Step[] {
+  guardMissingMachines(input);
+  const [member] = staleMembers(input);
   if (member) {
     const why = `the etcd member at ${member.address} has no working control plane`;
-    return [{ kind: "remove-member", member, via: guardQuorum(situation, member), why }];
+    return [{ kind: "remove-etcd-member", member, via: guardQuorum(input, member), why }];
   }
   const hasLeftEtcd = (host: ObservedHost): boolean =>
-    host.role === "control-plane" && hasJoined(host) && !situation.memberOn(host);
-  const hosts = situation.own.filter((host) => isHalfMade(host) || hasLeftEtcd(host));
-  const nodes = situation.observed.api?.nodes.filter(({ metadata }) => {
-    const host = situation.host(metadata.name);
+    host.role === "control-plane" && hasJoined(host) && !input.memberOn(host);
+  const hosts = input.own.filter((host) => isHalfMade(host) || hasLeftEtcd(host));
+  const nodes = input.observed.api?.nodes.filter(({ metadata }) => {
+    const host = input.host(metadata.name);
     return !host || isFresh(host);
   });
   return [
@@ -53,13 +53,13 @@ export function clearStale(situation: Situation): Step[] {
 }
 
 /** A node with new settings is restarted by them, and they may be what mends it. */
-export function revive(situation: Situation): Step[] {
-  return situation.own.flatMap((host): Step[] => {
-    const node = situation.wantedOf(host);
+export function restartServices(input: PlanInput): Step[] {
+  return input.own.flatMap((host): Step[] => {
+    const node = input.desiredOf(host);
     const settled = node && hasJoined(host) && host.record?.settings === hostFingerprint(node);
-    if (!settled || situation.facts.touched.has(host.name)) return [];
+    if (!settled || input.facts.touched.has(host.name)) return [];
     const etcdFault = host.role === "control-plane" && !host.servesEtcd ? "its etcd does not answer" : undefined;
-    const fault = situation.whyNotReady(host) ?? etcdFault;
-    return fault ? [{ kind: "revive", host: host.name, why: `${host.name} is not Ready: ${fault}` }] : [];
+    const fault = input.whyNotReady(host) ?? etcdFault;
+    return fault ? [{ kind: "restart-services", host: host.name, why: `${host.name} is not Ready: ${fault}` }] : [];
   });
 }

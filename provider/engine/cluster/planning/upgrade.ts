@@ -2,13 +2,13 @@
 import semver from "semver";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
-import { configureControlPlanes, publish, tuneDns } from "./configure.js";
+import { configureControlPlanes, uploadConfig, configureDns } from "./configure.js";
 import { canMovePods } from "./scale-down.js";
-import { hasJoined, planeOf, type Situation, versionOf } from "./plan-input.js";
+import { hasJoined, planeOf, type PlanInput, versionOf } from "./plan-input.js";
 
 const isBefore = (version: string) => (host: ObservedHost) => semver.lt(versionOf(host), version);
 
-function prepareFor({ facts, wanted, serving }: Situation, behind: readonly ObservedHost[]): Step[] {
+function prepareFor({ facts, desired, serving }: PlanInput, behind: readonly ObservedHost[]): Step[] {
   const lacking = (version: string): ObservedHost[] =>
     behind.filter(isBefore(version)).filter(({ record }) => !record?.staged?.split(",").includes(version));
   const versions = facts.hops.filter((version) => lacking(version).length > 0);
@@ -19,48 +19,48 @@ function prepareFor({ facts, wanted, serving }: Situation, behind: readonly Obse
   const then = (step: Step): unknown => steps.push({ ...step, after: steps.slice(-1) });
   // A cluster that is half upgraded is best carried on, whatever its health.
   const hasBegun = new Set([...behind.map(versionOf), ...serving.map(planeOf)]).size > 1;
-  const { force = false, featureGates = {} } = wanted.upgrade ?? {};
+  const { force = false, featureGates = {} } = desired.upgrade ?? {};
   if (!force && !hasBegun) then({ kind: "check-health", hosts: behind.map(({ name }) => name) });
   for (const version of versions) {
     const hosts = lacking(version).map(({ name, role }) => ({ name, role }));
     then({
-      kind: "stage",
+      kind: "stage-release",
       version,
       hosts,
       why: `${hosts.map(({ name }) => name).join(", ")} must be upgraded to ${version}`,
     });
-    if (!force) then({ kind: "try-gates", host: hosts[0]?.name ?? "", version, featureGates });
+    if (!force) then({ kind: "validate-feature-gates", host: hosts[0]?.name ?? "", version, featureGates });
   }
-  if (!hasBegun) then({ kind: "keep-snapshot", host: first.name, version: planeOf(first) });
-  for (const { name } of behind) then({ kind: "note", host: name, record: { staged: facts.hops.join(",") } });
+  if (!hasBegun) then({ kind: "back-up-etcd", host: first.name, version: planeOf(first) });
+  for (const { name } of behind) then({ kind: "write-record", host: name, record: { staged: facts.hops.join(",") } });
   return steps;
 }
 
-export function upgrade(situation: Situation): Step[] {
-  const { wanted, observed, facts, serving } = situation;
+export function upgrade(input: PlanInput): Step[] {
+  const { desired, observed, facts, serving } = input;
   const staying = observed.hosts.filter(
-    (host) => hasJoined(host) && !(host.role === "worker" && situation.isLeaving(host)),
+    (host) => hasJoined(host) && !(host.role === "worker" && input.isLeaving(host)),
   );
-  const behind = wanted.scope === "cluster" ? staying.filter(isBefore(facts.version)) : [];
+  const behind = desired.scope === "cluster" ? staying.filter(isBefore(facts.version)) : [];
   const version = facts.hops.find((hop) => behind.some(isBefore(hop)));
   if (!version) return [];
-  const preparation = prepareFor(situation, behind);
+  const preparation = prepareFor(input, behind);
   if (preparation.length > 0) return preparation;
 
   const why = `the upgrade to ${version} is not finished`;
-  const holdsEtcd = wanted.upgrade?.etcd === false;
+  const holdsEtcd = desired.upgrade?.etcd === false;
   const aims = serving
     .filter((host) => semver.lt(planeOf(host), version))
-    .map(({ name }): Step => ({ kind: "aim-control-plane", host: name, version, holdsEtcd, why }));
-  const earlier = [aims, configureControlPlanes(situation), publish(situation), tuneDns(situation)].find(
+    .map(({ name }): Step => ({ kind: "upgrade-control-plane", host: name, version, holdsEtcd, why }));
+  const earlier = [aims, configureControlPlanes(input), uploadConfig(input), configureDns(input)].find(
     (steps) => steps.length > 0,
   );
   if (earlier) return earlier;
 
   const due = behind.filter(isBefore(version));
   const next = due.find(({ role }) => role === "control-plane") ?? due[0];
-  if (!next || !wanted.kubelets) return [];
-  const kubelet = wanted.kubelets[next.role];
-  const drain = canMovePods(situation, next, [next]);
+  if (!next || !desired.kubelets) return [];
+  const kubelet = desired.kubelets[next.role];
+  const drain = canMovePods(input, next, [next]);
   return [{ kind: "upgrade-kubelet", host: next.name, version, from: versionOf(next), drain, kubelet, why }];
 }

@@ -28,12 +28,12 @@ async function moveVolume(context: Context, volume: Manifest, node: string): Pro
 export async function adopt(
   context: Context,
   hosts: readonly string[],
-  heirOf: (node: string) => string,
+  targetNodeOf: (node: string) => string,
 ): Promise<void> {
   const { api, signal, cluster } = context;
   for (const volume of await api.list<Manifest>(PERSISTENT_VOLUMES, signal)) {
     const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
-    if (provisioner === PROVISIONER && heirOf(node) !== node) await moveVolume(context, volume, heirOf(node));
+    if (provisioner === PROVISIONER && targetNodeOf(node) !== node) await moveVolume(context, volume, targetNodeOf(node));
   }
 
   await markInventoriesRestored({ client: api, signal });

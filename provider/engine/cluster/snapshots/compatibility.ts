@@ -4,7 +4,7 @@ import { minorOf } from "../../spec/version.js";
 import type { Description } from "./file.js";
 
 /** What is not given is taken from the snapshot. */
-export function misfits(
+export function incompatibilities(
   snapshot: Description,
   version: string,
   networking: Partial<Description["networking"]>,
@@ -19,7 +19,7 @@ export function misfits(
 }
 
 /** The node that takes over the volumes of `node`: the one of the same name, or else the first that runs pods. */
-export function heirOf(
+export function targetNodeOf(
   node: string,
   from: string,
   to: string,

@@ -8,7 +8,7 @@ import type { ClusterSpec } from "../../spec/cluster.js";
 import { InputError } from "../../spec/validate.js";
 import { userPath } from "../../base/user-path.js";
 import { type Description, PARTS, readSnapshot } from "./file.js";
-import { misfits } from "./compatibility.js";
+import { incompatibilities } from "./compatibility.js";
 
 const blaming = <T>(reading: Promise<T>): Promise<T> =>
   reading.catch((error: unknown) => {
@@ -21,7 +21,7 @@ export async function checkOrigin(
   version: string,
   { projectDirectory }: Operation,
 ): Promise<void> {
-  const problems = misfits(
+  const problems = incompatibilities(
     await blaming(readSnapshot(userPath(file, projectDirectory), "verify")),
     version,
     networking,

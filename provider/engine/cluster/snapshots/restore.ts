@@ -17,10 +17,10 @@ import type { Cluster } from "../cluster.js";
 import { readComponents } from "../observe.js";
 import { type Context, withContext } from "../steps/context.js";
 import { awaitApi } from "../steps/endpoint.js";
-import { publish } from "../steps/upload-config.js";
+import { uploadConfig } from "../steps/upload-config.js";
 import { adopt } from "./adopt.js";
 import { type Description, PARTS, readSnapshot, volumesPart } from "./file.js";
-import { heirOf, misfits } from "./compatibility.js";
+import { targetNodeOf, incompatibilities } from "./compatibility.js";
 import { NOT_OUR_ETCD } from "./take.js";
 
 const PEER_PORT = 2380;
@@ -59,7 +59,7 @@ async function replaceData(
   const { cluster, operation, signal } = context;
   const { driver, identity } = cluster;
   const controlPlanes = hosts.filter(({ role }) => role === "control-plane");
-  const heir = (node: string): string => heirOf(node, snapshot.name, identity.name, hosts);
+  const heir = (node: string): string => targetNodeOf(node, snapshot.name, identity.name, hosts);
   const onAll = (some: readonly HostState[], ...argv: string[]): Promise<unknown> =>
     Promise.all(some.map(({ name }) => execute(driver.host(name), argv, { signal })));
 
@@ -92,7 +92,7 @@ async function replaceData(
     version: cluster.version,
     leaderElection: controlPlanes.length > 1,
   };
-  await publish(context, { host, controlPlane });
+  await uploadConfig(context, { host, controlPlane });
 }
 
 /** The file is checked, and every node has unpacked its share, before anything changes. */
@@ -105,7 +105,7 @@ export function restoreSnapshot(cluster: Cluster, file: string, outer: Operation
       const isOfAnother = (await readLocalFile(join(into, PARTS.secretsKey), "utf8")) !== identity.secretsKey;
       const problems = isOfAnother
         ? [`it is of another cluster, "${snapshot.name}".`]
-        : misfits(snapshot, cluster.version, identity);
+        : incompatibilities(snapshot, cluster.version, identity);
       if (problems.length > 0) {
         throw new PermanentError(
           `${file} cannot be restored here: ${problems.join(" ")} Start a new cluster from it with restoreFrom.`,

@@ -27,9 +27,9 @@ async function saveEtcd(host: Host, folder: string, kubernetesVersion: string, s
 }
 
 /** It stays on the node, since it holds the Secrets. */
-export async function keepSnapshot(
+export async function backUpEtcd(
   { cluster, signal }: Context,
-  { host, version }: Actions["keep-snapshot"],
+  { host, version }: Actions["back-up-etcd"],
 ): Promise<void> {
   if (!cluster.identity.externalEtcd) await saveEtcd(cluster.driver.host(host), PATHS.beforeUpgrade, version, signal);
 }

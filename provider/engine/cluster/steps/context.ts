@@ -2,11 +2,11 @@ import type { HostState } from "../../drivers/driver.js";
 import { adminConnection } from "../../spec/identity.js";
 import { KubernetesClient } from "../../kubernetes/client.js";
 import type { Operation } from "../../base/operation.js";
-import type { Patience } from "../../base/waiting.js";
+import type { WaitOptions } from "../../base/waiting.js";
 import type { Cluster } from "../cluster.js";
 
 /** What every step is given. */
-export interface Context extends Patience {
+export interface Context extends WaitOptions {
   readonly cluster: Cluster;
   readonly api: KubernetesClient;
   readonly operation: Operation;

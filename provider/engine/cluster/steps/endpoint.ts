@@ -9,7 +9,7 @@ const ANSWER_SECONDS = 10;
 const FIREWALL_ADVICE =
   "\nIf you or a load balancer reach the API from another address than SSH does, add that to firewall.allowFrom.";
 
-export async function route({ cluster: { driver }, operation }: Context, { backends }: StepOf<"route">): Promise<void> {
+export async function configureEndpoint({ cluster: { driver }, operation }: Context, { backends }: StepOf<"configure-endpoint">): Promise<void> {
   const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
   await driver.configureGateway(
     hosts.map(({ name, addresses }) => ({ name, address: addresses[0] })),

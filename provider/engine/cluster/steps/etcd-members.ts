@@ -10,7 +10,7 @@ export async function awaitEtcd(context: Context, { host }: Actions["await-etcd"
   );
 }
 
-export async function removeMember(context: Context, { member, via }: StepOf<"remove-member">): Promise<void> {
+export async function removeMember(context: Context, { member, via }: StepOf<"remove-etcd-member">): Promise<void> {
   const { cluster, signal } = context;
   if (cluster.identity.externalEtcd) return;
   const staying = etcdOn(cluster, await context.hostState(via));

@@ -11,11 +11,11 @@ import type { Context } from "./context.js";
 
 const STALL_SECONDS = 60;
 
-export function configurePulls({ cluster, signal }: Context, step: Actions["configure-pulls"]): Promise<void> {
+export function configureRegistries({ cluster, signal }: Context, step: Actions["configure-registries"]): Promise<void> {
   const host = cluster.driver.host(step.host);
-  return recording(host, ["registries", fingerprint(step.pulls)], signal, async () => {
+  return recording(host, ["registries", fingerprint(step.registryConfig)], signal, async () => {
     await execute(host, ["rm", "-rf", PATHS.stagedRegistries], { signal });
-    await writeFiles(host, stagedPullFiles(cluster.identity.name, step.pulls, cluster.sources), signal);
+    await writeFiles(host, stagedPullFiles(cluster.identity.name, step.registryConfig, cluster.sources), signal);
     await execute(host, [program("place-registries")], { signal });
   });
 }

@@ -6,22 +6,22 @@ import { program } from "../../node/paths.js";
 import { writeRecord } from "../../node/record.js";
 import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";
-import { keepSnapshot } from "../snapshots/take.js";
+import { backUpEtcd } from "../snapshots/take.js";
 import type { Kind, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { configureControlPlane } from "./control-plane.js";
-import { awaitApi, route } from "./endpoint.js";
-import { equipHost } from "./provision-host.js";
+import { awaitApi, configureEndpoint } from "./endpoint.js";
+import { provisionHost } from "./provision-host.js";
 import { init, joinControlPlane, joinWorker } from "./join.js";
 import { awaitEtcd, removeMember } from "./etcd-members.js";
-import { cordon, deleteNode, markNode, tuneDns } from "./node-objects.js";
-import { configureNode, fittingsOf } from "./node-setup.js";
-import { publish } from "./upload-config.js";
-import { renew } from "./renew-certificates.js";
-import { revive } from "./restart-services.js";
+import { cordon, deleteNode, labelNode, configureDns } from "./node-objects.js";
+import { configureNode, hostOptionsOf } from "./node-setup.js";
+import { uploadConfig } from "./upload-config.js";
+import { renewCertificates } from "./renew-certificates.js";
+import { restartServices } from "./restart-services.js";
 import { runSidecar } from "./sidecars.js";
-import { configurePulls, loadOnHosts } from "./images.js";
-import { aimControlPlane, checkHealth, tryGates, upgradeKubelet } from "./upgrade.js";
+import { configureRegistries, loadOnHosts } from "./images.js";
+import { upgradeControlPlane, checkHealth, validateFeatureGates, upgradeKubelet } from "./upgrade.js";
 
 export interface Action<S> {
   /** Its progress report. Quick steps have none. */
@@ -39,20 +39,20 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "create-host": {
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { node, owner }) =>
-      cluster.driver.create({ name: node.name, role: node.role, owner, ...fittingsOf(node) }, operation),
+      cluster.driver.create({ name: node.name, role: node.role, owner, ...hostOptionsOf(node) }, operation),
   },
   "start-host": {
     unlimited: true,
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { host, node }) =>
-      cluster.driver.start(host, operation, node && fittingsOf(node)),
+      cluster.driver.start(host, operation, node && hostOptionsOf(node)),
   },
-  "refit-host": {
+  "recreate-host": {
     unlimited: true,
     does: ({ host }) => `restarting ${host} with its new settings`,
-    perform: ({ cluster, operation }, { host, node }) => cluster.driver.refit(host, fittingsOf(node), operation),
+    perform: ({ cluster, operation }, { host, node }) => cluster.driver.recreate(host, hostOptionsOf(node), operation),
   },
-  "equip-host": { unlimited: true, does: ({ host }) => `preparing ${host}`, perform: equipHost },
+  "provision-host": { unlimited: true, does: ({ host }) => `preparing ${host}`, perform: provisionHost },
   "update-firewalls": {
     does: () => "updating the machines' firewalls",
     perform: ({ cluster, operation }, { firewalls }) => updateFirewalls(cluster, firewalls, operation),
@@ -67,8 +67,8 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     does: ({ host }) => `removing ${host}`,
     perform: ({ cluster }, { host }) => cluster.driver.remove(host),
   },
-  revive: { does: ({ host }) => `restarting the kubelet of ${host}`, perform: revive },
-  route: { perform: route },
+  "restart-services": { does: ({ host }) => `restarting the kubelet of ${host}`, perform: restartServices },
+  "configure-endpoint": { perform: configureEndpoint },
   "await-api": { does: () => "waiting for the API", perform: awaitApi },
   init: { does: ({ host }) => `starting the control plane on ${host}`, perform: init },
   "join-worker": { does: ({ host }) => `joining ${host}`, perform: joinWorker },
@@ -77,34 +77,34 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     does: ({ host }) => `configuring the control plane on ${host}`,
     perform: configureControlPlane,
   },
-  publish: { perform: publish },
-  renew: { does: ({ host }) => `renewing the certificates of ${host}`, perform: renew },
+  "upload-config": { perform: uploadConfig },
+  "renew-certificates": { does: ({ host }) => `renewing the certificates of ${host}`, perform: renewCertificates },
   "check-health": { does: () => "checking the cluster's health", perform: checkHealth },
-  stage: {
+  "stage-release": {
     unlimited: true,
     perform: ({ cluster, operation }, { hosts, version }) => cluster.driver.stage(hosts, version, operation),
   },
-  "try-gates": { perform: tryGates },
-  "keep-snapshot": { does: () => "taking a snapshot of etcd", perform: keepSnapshot },
-  note: { perform: ({ cluster, signal }, { host, record }) => writeRecord(cluster.driver.host(host), record, signal) },
-  "aim-control-plane": {
+  "validate-feature-gates": { perform: validateFeatureGates },
+  "back-up-etcd": { does: () => "taking a snapshot of etcd", perform: backUpEtcd },
+  "write-record": { perform: ({ cluster, signal }, { host, record }) => writeRecord(cluster.driver.host(host), record, signal) },
+  "upgrade-control-plane": {
     does: ({ host, version }) => `upgrading the control plane on ${host} to ${version}`,
-    perform: aimControlPlane,
+    perform: upgradeControlPlane,
   },
   "upgrade-kubelet": {
     does: ({ host, version }) => `upgrading the kubelet of ${host} to ${version}`,
     perform: upgradeKubelet,
   },
   "configure-node": { does: ({ host }) => `configuring ${host}`, perform: configureNode },
-  "mark-node": { perform: markNode },
+  "label-node": { perform: labelNode },
   cordon: { perform: cordon },
   drain: { does: ({ host }) => `draining ${host}`, perform: (context, { host }) => drain(context.api, host, context) },
   "delete-node": { perform: deleteNode },
   "await-etcd": { does: ({ host }) => `waiting for etcd on ${host}`, perform: awaitEtcd },
-  "remove-member": { does: ({ member }) => `removing the etcd member at ${member.address}`, perform: removeMember },
+  "remove-etcd-member": { does: ({ member }) => `removing the etcd member at ${member.address}`, perform: removeMember },
   "record-settings": { perform: ({ api, signal }, { settings }) => writeSettings(api, settings, signal) },
-  "tune-dns": { perform: tuneDns },
-  "configure-pulls": { perform: configurePulls },
+  "configure-dns": { perform: configureDns },
+  "configure-registries": { perform: configureRegistries },
   "load-image": { unlimited: true, perform: loadOnHosts },
   "run-sidecar": { does: ({ host }) => `starting ${host}`, perform: runSidecar },
 };

@@ -67,7 +67,7 @@ function filesOfControlPlane(
   ];
 }
 
-interface Enrolment {
+interface JoinRequest {
   readonly verb: "init" | "join";
   readonly files: readonly ArchiveEntry[];
   readonly record?: NodeRecord;
@@ -86,7 +86,7 @@ async function complaintsOn(host: Host, signal: AbortSignal): Promise<string> {
   return stdout.trimEnd().replace(/^./, "\n$&");
 }
 
-async function runKubeadm(host: Host, verb: Enrolment["verb"], version: string, signal: AbortSignal): Promise<void> {
+async function runKubeadm(host: Host, verb: JoinRequest["verb"], version: string, signal: AbortSignal): Promise<void> {
   await execute(host, withRelease(version, "kubeadm", verb, `--config=${PATHS.kubeadm}`), { signal }).catch(
     async (error: unknown) => {
       if (!(error instanceof CommandError)) throw error;
@@ -100,34 +100,34 @@ async function runKubeadm(host: Host, verb: Enrolment["verb"], version: string, 
   );
 }
 
-async function enrol(context: Context, { node, pulls }: OnNewNode, enrolment: Enrolment): Promise<void> {
+async function prepareJoin(context: Context, { node, registryConfig }: OnNewNode, joinRequest: JoinRequest): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(node.name);
   const { addresses } = await context.hostState(node.name);
   await stageSettings(context, node, [
-    ...enrolment.files,
-    ...stagedPullFiles(cluster.identity.name, pulls, cluster.sources),
+    ...joinRequest.files,
+    ...stagedPullFiles(cluster.identity.name, registryConfig, cluster.sources),
     await agentFile(context, node.name),
     // Else it would be refused, and back off, until the controller manager has signed one.
     await kubeletCertificate(cluster.identity.ca, node.name),
-    { path: PATHS.kubeadm, content: enrolment.configuration({ ...node, addresses }), mode: PRIVATE },
+    { path: PATHS.kubeadm, content: joinRequest.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
   if (Object.keys(node.sysctls).length > 0) await applySysctls(host, signal);
-  await enrolment.before(host);
+  await joinRequest.before(host);
   const beginning = [
     [program("place-registries")],
     USE_KUBELET_CERTIFICATE,
-    recordCommand({ registries: fingerprint(pulls), version: UNFINISHED }),
+    recordCommand({ registries: fingerprint(registryConfig), version: UNFINISHED }),
     ["systemctl", "--no-block", "restart", "localcluster-agent"],
   ];
   await executeAll(host, beginning, signal);
-  await runKubeadm(host, enrolment.verb, cluster.version, signal);
+  await runKubeadm(host, joinRequest.verb, cluster.version, signal);
 
   // A static pod that is refused must not cost the node its place.
   const settings = hostFingerprint(node);
   const hasPods = node.staticPods.length > 0;
-  const joined = recordCommand({ ...enrolment.record, ...(!hasPods && { settings }), version: cluster.version });
-  await executeAll(host, [...(enrolment.after ?? []), joined], signal);
+  const joined = recordCommand({ ...joinRequest.record, ...(!hasPods && { settings }), version: cluster.version });
+  await executeAll(host, [...(joinRequest.after ?? []), joined], signal);
   if (!hasPods) return;
   await placeStaticPods(context, node);
   await writeRecord(host, { settings }, signal);
@@ -147,7 +147,7 @@ function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "f
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
   const passing = dnsHeldBack(controlPlane.version);
-  return enrol(context, step, {
+  return prepareJoin(context, step, {
     verb: "init",
     files: [...filesOfControlPlane(context, controlPlane), ...passing],
     after: [...passing.map(({ path }) => ["rm", path]), [program("follow-rotation")]],
@@ -170,7 +170,7 @@ function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[],
   const { cluster } = context;
   const discovery = renderDiscovery(serverOf(context), ownCertificate(cluster.identity.ca));
   return withJoinToken(context.api, context, (token) =>
-    enrol(context, step, {
+    prepareJoin(context, step, {
       verb: "join",
       files: [...files, { path: PATHS.discovery, content: discovery }],
       record,

@@ -1,6 +1,6 @@
 // The steps that change only objects in the API.
 import { writeDns } from "../../kubernetes/coredns.js";
-import { cordonPatch, type KubeNode, marksPatch, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
+import { cordonPatch, type KubeNode, labelsAndTaintsPatch, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
 import { readRecord } from "../../node/record.js";
 import { waitFor } from "../../base/waiting.js";
 import { awaitNodes } from "../readiness.js";
@@ -8,10 +8,10 @@ import type { Actions, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
 /** Tries again when the kubelet has not registered yet, or a controller wrote in between. */
-export function markNode(context: Context, { node }: StepOf<"mark-node">): Promise<void> {
+export function labelNode(context: Context, { node }: StepOf<"label-node">): Promise<void> {
   const { api } = context;
   return waitFor(`the Node ${node.name}`, context, async (signal) => {
-    const patch = marksPatch(await api.get<KubeNode>(nodePath(node.name), signal), node);
+    const patch = labelsAndTaintsPatch(await api.get<KubeNode>(nodePath(node.name), signal), node);
     if (patch) await api.merge(nodePath(node.name), patch, signal);
     return undefined;
   });
@@ -31,7 +31,7 @@ export function deleteNode({ api, signal }: Context, { host }: StepOf<"delete-no
   return api.remove(nodePath(host), signal);
 }
 
-export async function tuneDns(context: Context, { dns, controlPlanes }: StepOf<"tune-dns">): Promise<void> {
+export async function configureDns(context: Context, { dns, controlPlanes }: StepOf<"configure-dns">): Promise<void> {
   const { cluster, api, signal } = context;
   const { machine } = await readRecord(cluster.driver.host(controlPlanes[0] ?? ""), signal);
   // The scheduler spreads pods only over the nodes that are Ready.

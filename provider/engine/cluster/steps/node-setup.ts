@@ -2,7 +2,7 @@
 
 import type { ArchiveEntry } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
-import type { Fittings } from "../../drivers/driver.js";
+import type { HostOptions } from "../../drivers/driver.js";
 import type { Limits } from "../../spec/node-values.js";
 import { CommandError, execute, type Host, writeFiles } from "../../transport/host.js";
 import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
@@ -16,12 +16,12 @@ import { mergeFields } from "../../spec/documents.js";
 import type { StaticPod } from "../../spec/node-values.js";
 import { toJson } from "../../base/yaml.js";
 import type { StepOf } from "../step.js";
-import { hostFingerprint, type WantedNode } from "../desired-state.js";
+import { hostFingerprint, type DesiredNode } from "../desired-state.js";
 import type { Context } from "./context.js";
 
-const limitsOf = ({ cpus, memory }: WantedNode): Limits => ({ cpus, memory });
+const limitsOf = ({ cpus, memory }: DesiredNode): Limits => ({ cpus, memory });
 
-export const fittingsOf = (node: WantedNode): Fittings => ({
+export const hostOptionsOf = (node: DesiredNode): HostOptions => ({
   limits: limitsOf(node),
   mounts: node.mounts,
   gpus: node.gpus,
@@ -59,7 +59,7 @@ export const dropKubeletPatches = (host: Host, signal: AbortSignal): Promise<str
 /** Writes and checks all that comes before the kubelet starts, with `others` in the same trip. */
 export async function stageSettings(
   { cluster, signal }: Context,
-  node: WantedNode,
+  node: DesiredNode,
   others?: readonly ArchiveEntry[],
 ): Promise<void> {
   const { driver, version } = cluster;
@@ -98,7 +98,7 @@ async function checkStaticPod({ api, signal }: Context, { metadata, spec }: Stat
   });
 }
 
-export async function placeStaticPods(context: Context, { name, staticPods }: WantedNode): Promise<void> {
+export async function placeStaticPods(context: Context, { name, staticPods }: DesiredNode): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(name);
   await Promise.all(staticPods.map((pod) => checkStaticPod(context, pod)));

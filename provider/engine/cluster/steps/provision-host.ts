@@ -6,7 +6,7 @@ import { restartKubelet } from "../../node/kubeadm/kubelet.js";
 import { drain } from "../../kubernetes/drain.js";
 import { addressTowards } from "../../drivers/local-network.js";
 import { environmentFiles, ownRanges } from "../../node/environment.js";
-import { runtimeMark } from "../../node/host-config.js";
+import { runtimeHash } from "../../node/host-config.js";
 import { installToolkit } from "../../node/gpus.js";
 import { setUpMachine } from "../../node/machine-settings.js";
 import { machineFiles } from "../../node/node-files.js";
@@ -29,7 +29,7 @@ import { awaitEtcd } from "./etcd-members.js";
 import { cordon, uncordon } from "./node-objects.js";
 import { judge } from "./node-setup.js";
 
-type Equipping = Actions["equip-host"];
+type ProvisionStep = Actions["provision-host"];
 
 /** The address of the user's machine in QEMU's user-mode network. */
 const QEMU_HOST = "10.0.2.2";
@@ -45,19 +45,19 @@ async function installAll(
   context: Context,
   host: Host,
   system: System,
-  { equipment, role, caches }: Equipping,
+  { hostConfig, role, caches }: ProvisionStep,
 ): Promise<void> {
   const { cluster, operation, signal } = context;
   const { identity, sources } = cluster;
-  const { machine, runtime } = equipment;
+  const { machine, runtime } = hostConfig;
   const peers = [
     ...(await context.hostState(host.name)).addresses,
     ...caches.map((each) => cacheName(identity.name, each)),
   ];
   const environment = environmentFiles(
-    equipment,
+    hostConfig,
     ownRanges(identity, peers),
-    equipment.proxy && (await usersMachine(context, host.name)),
+    hostConfig.proxy && (await usersMachine(context, host.name)),
   );
   await setEnvironment(host, environment, signal);
   const lists = [
@@ -66,7 +66,7 @@ async function installAll(
     RUNTIME_PACKAGES[runtime.name],
   ];
   await installPackages(host, system, lists, sources, operation);
-  if (equipment.hasGpus) await installToolkit(host, system, sources, operation);
+  if (hostConfig.hasGpus) await installToolkit(host, system, sources, operation);
   if (machine) await setUpMachine(host, identity, machine, signal);
 }
 
@@ -97,16 +97,16 @@ const timed = (host: Host, seconds: number): Host => ({
     ),
 });
 
-export async function equipHost(context: Context, step: Equipping): Promise<void> {
+export async function provisionHost(context: Context, step: ProvisionStep): Promise<void> {
   const { cluster, operation, signal, api } = context;
-  const { equipment, role } = step;
-  const { machine, runtime: choice, hasGpus } = equipment;
+  const { hostConfig, role } = step;
+  const { machine, runtime: choice, hasGpus } = hostConfig;
   const host = timed(cluster.driver.host(step.host), 2 * cluster.timeoutSeconds);
   const [system, record] = await Promise.all([systemOf(host, signal), readRecord(host, signal)]);
   const release = { version: cluster.version, architecture: system.architecture, sources: cluster.sources };
   const running = record.plane ?? record.version ?? cluster.version;
   const isNode = record.version !== undefined && !record.suspended;
-  const isSwitch = (record.runtime ?? "") !== runtimeMark(equipment);
+  const isSwitch = (record.runtime ?? "") !== runtimeHash(hostConfig);
   const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
 
   if (machine) {
@@ -144,7 +144,7 @@ export async function equipHost(context: Context, step: Equipping): Promise<void
       signal,
     );
     if (archive) await importImages(host, due, archive, signal);
-    await writeRecord(host, { runtime: runtimeMark(equipment) }, signal);
+    await writeRecord(host, { runtime: runtimeHash(hostConfig) }, signal);
     if (isNode) await restartKubelet(host, context, ["localcluster-agent"]);
     if (!isNode || !step.wasServing) return;
     if (role === "control-plane" && !cluster.identity.externalEtcd) await awaitEtcd(context, step);

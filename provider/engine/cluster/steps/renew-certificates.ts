@@ -8,7 +8,7 @@ import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { writeConfiguration } from "./control-plane.js";
 
-export async function renew(context: Context, step: Actions["renew"]): Promise<void> {
+export async function renewCertificates(context: Context, step: Actions["renew-certificates"]): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(step.host);
   if (step.controlPlane) {

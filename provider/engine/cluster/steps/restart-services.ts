@@ -23,7 +23,7 @@ async function endApiServer(host: Host, signal: AbortSignal): Promise<void> {
   await host.run(["pkill", "-KILL", "--ns", "1", "--nslist", "net", "--full", ours], { signal });
 }
 
-export async function revive(context: Context, { host: name }: StepOf<"revive">): Promise<void> {
+export async function restartServices(context: Context, { host: name }: StepOf<"restart-services">): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(name);
   // containerd would forget the containers that run, and the kubelet would start each a second time.

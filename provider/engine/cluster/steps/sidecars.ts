@@ -12,7 +12,7 @@ import { LOOPBACK, type PublishedPort } from "../../spec/ports.js";
 import { waitFor } from "../../base/waiting.js";
 import { toYaml } from "../../base/yaml.js";
 import type { Cluster } from "../cluster.js";
-import { mirrorsOf, type Pulls } from "../registries.js";
+import { mirrorsOf, type RegistryConfig } from "../registries.js";
 import type { Sidecar } from "../sidecars.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
@@ -69,15 +69,15 @@ function registryServer(more: object = {}): Recipe {
   };
 }
 
-function cache({ sources, identity, company }: Cluster, registry: string, pulls: Pulls): Recipe {
+function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, registryConfig: RegistryConfig): Recipe {
   // The server cannot follow a mirror that has a path.
-  const mirror = mirrorsOf(registry, pulls, sources).find((url) => new URL(url).pathname === "/");
-  const remoteurl = mirror ?? (pulls.insecure.includes(registry) ? `http://${registry}` : registryUrl(registry));
-  const login = pulls.auth[mirror ? new URL(mirror).host : registry];
+  const mirror = mirrorsOf(registry, registryConfig, sources).find((url) => new URL(url).pathname === "/");
+  const remoteurl = mirror ?? (registryConfig.insecure.includes(registry) ? `http://${registry}` : registryUrl(registry));
+  const login = registryConfig.auth[mirror ? new URL(mirror).host : registry];
   const { command, files, probe } = registryServer({ proxy: { remoteurl, ...login } });
   return {
     command: [program("with-environment"), ...command],
-    files: [...files, ...environmentFiles(company, ownRanges(identity))],
+    files: [...files, ...environmentFiles(proxyAndCa, ownRanges(identity))],
     data: { path: DATA, cacheOf: registry },
     probe,
   };
@@ -85,7 +85,7 @@ function cache({ sources, identity, company }: Cluster, registry: string, pulls:
 
 async function recipeFor(context: Context, sidecar: Sidecar): Promise<Recipe> {
   if (sidecar.kind === "ports") return proxy(context, sidecar.ports);
-  if (sidecar.kind === "cache") return cache(context.cluster, sidecar.registry, sidecar.pulls);
+  if (sidecar.kind === "cache") return cache(context.cluster, sidecar.registry, sidecar.registryConfig);
   const binding = {
     listenAddress: LOOPBACK,
     hostPort: sidecar.port,

@@ -6,7 +6,7 @@ import { drain } from "../../kubernetes/drain.js";
 import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { readRecord, writeRecord } from "../../node/record.js";
-import { objectionToEtcd } from "../../spec/etcd.js";
+import { etcdProblem } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
 import { waitFor } from "../../base/waiting.js";
 import { readComponents } from "../observe.js";
@@ -37,9 +37,9 @@ export async function checkHealth(outer: Context, { hosts }: Actions["check-heal
 }
 
 /** A kubelet knows every component's gates. It reads them, and then exits for want of its configuration. */
-export async function tryGates(
+export async function validateFeatureGates(
   { cluster, signal }: Context,
-  { host, version, featureGates }: Actions["try-gates"],
+  { host, version, featureGates }: Actions["validate-feature-gates"],
 ): Promise<void> {
   const gates = gateList(featureGates);
   if (!gates) return;
@@ -54,7 +54,7 @@ export async function tryGates(
 }
 
 /** Only notes the new version. The control plane then differs from what is wanted, and is rolled like any other. */
-export async function aimControlPlane({ cluster, signal }: Context, step: Actions["aim-control-plane"]): Promise<void> {
+export async function upgradeControlPlane({ cluster, signal }: Context, step: Actions["upgrade-control-plane"]): Promise<void> {
   const host = cluster.driver.host(step.host);
   async function ownEtcdImage(): Promise<string | undefined> {
     const { etcdImage, externalEtcd } = await readComponents(cluster, step.host, signal);
@@ -62,7 +62,7 @@ export async function aimControlPlane({ cluster, signal }: Context, step: Action
     return imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
   }
   const heldEtcd = step.holdsEtcd ? await ownEtcdImage() : "";
-  const objection = objectionToEtcd(heldEtcd, cluster.version);
+  const objection = etcdProblem(heldEtcd, cluster.version);
   if (objection) throw new PermanentError(`upgrade.etcd: ${objection} Set it to true.`);
   await writeRecord(host, { heldEtcd, plane: step.version }, signal);
 }

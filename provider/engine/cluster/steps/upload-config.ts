@@ -1,5 +1,5 @@
 // Brings what lives in the cluster into line with its control plane: kubeadm's records, its addons, and the Secrets.
-import { podTrouble } from "../../addons/live/pod-failure.js";
+import { podFailureReason } from "../../addons/live/pod-failure.js";
 import { obstacleTo } from "../../addons/live/readiness.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
@@ -13,12 +13,12 @@ import { PATHS, withRelease } from "../../node/paths.js";
 import { minorOf } from "../../spec/version.js";
 import { waitFor } from "../../base/waiting.js";
 import { hasPodNetwork } from "../cluster.js";
-import { type Published, publishedFor, readPublished, writePublished } from "../uploaded-config.js";
+import { type UploadedConfig, uploadedConfigFor, readUploadedConfig, writeUploadedConfig } from "../uploaded-config.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { writeConfiguration } from "./control-plane.js";
 
-type Publication = Actions["publish"];
+type Publication = Actions["upload-config"];
 
 const STRATEGIC = "application/strategic-merge-patch+json";
 const PAGE = 200;
@@ -36,7 +36,7 @@ const phase = (context: Context, step: Publication, ...words: string[]): Promise
 /** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
 async function upgradeApply(context: Context, step: Publication): Promise<void> {
   const { version } = step.controlPlane;
-  // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `publish` does not.
+  // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `uploadConfig` does not.
   if (minorOf(version) < 31) return;
   const only = minorOf(version) >= 32 ? "--skip-phases=preflight,control-plane,addon" : "--ignore-preflight-errors=all";
   const flags = [
@@ -54,7 +54,7 @@ function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {
   return waitFor("kube-proxy", context, async (signal) => {
     const live = await api.get<Manifest>(KUBE_PROXY, signal);
     const obstacle = obstacleTo(live);
-    const trouble = obstacle && (await podTrouble({ client: api, signal }, live));
+    const trouble = obstacle && (await podFailureReason({ client: api, signal }, live));
     if (failsEarly && trouble?.includes("CrashLoopBackOff")) throw new PermanentError(trouble);
     return trouble ?? obstacle?.reason;
   });
@@ -109,28 +109,28 @@ async function rewriteSecrets({ api, signal, operation }: Context): Promise<void
   }
 }
 
-export async function publish(context: Context, step: Publication): Promise<void> {
+export async function uploadConfig(context: Context, step: Publication): Promise<void> {
   const { api, signal, cluster } = context;
-  const wanted = publishedFor(cluster.identity, step.controlPlane);
+  const desired = uploadedConfigFor(cluster.identity, step.controlPlane);
   if (step.isNew) {
-    await replaceProxy(context, step, wanted.proxy);
-    return writePublished(api, wanted, signal);
+    await replaceProxy(context, step, desired.proxy);
+    return writeUploadedConfig(api, desired, signal);
   }
 
-  const done = { ...(await readPublished(api, signal)) };
-  async function when(key: keyof Published, work: () => Promise<unknown>): Promise<void> {
-    if (done[key] === wanted[key]) return;
+  const done = { ...(await readUploadedConfig(api, signal)) };
+  async function when(key: keyof UploadedConfig, work: () => Promise<unknown>): Promise<void> {
+    if (done[key] === desired[key]) return;
     // Work that is cut short matches neither the old settings nor the new.
-    await writePublished(api, { ...done, [key]: "" }, signal);
+    await writeUploadedConfig(api, { ...done, [key]: "" }, signal);
     await work();
-    await writePublished(api, Object.assign(done, { [key]: wanted[key] }), signal);
+    await writeUploadedConfig(api, Object.assign(done, { [key]: desired[key] }), signal);
   }
   await writeConfiguration(context, step.host, step.controlPlane);
   await when("config", () => phase(context, step, "upload-config", "all"));
   await when("secrets", () => rewriteSecrets(context));
   // kubeadm may rewrite the Corefile with no comments, and we would not know our lines again.
-  if (done.dns !== wanted.dns) await stripCorefile(api, signal);
+  if (done.dns !== desired.dns) await stripCorefile(api, signal);
   await when("version", () => upgradeApply(context, step));
   await when("dns", () => replaceDns(context, step));
-  await when("proxy", () => replaceProxy(context, step, wanted.proxy));
+  await when("proxy", () => replaceProxy(context, step, desired.proxy));
 }

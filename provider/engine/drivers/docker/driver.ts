@@ -11,16 +11,16 @@ import { UNIT } from "../../node/runtimes/runtime.js";
 import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
 import { waitFor } from "../../base/waiting.js";
-import type { Driver, Fittings, GatewayState, HostRequest, HostState, SidecarRequest, SidecarState } from "../driver.js";
+import type { Driver, HostOptions, GatewayState, HostRequest, HostState, SidecarRequest, SidecarState } from "../driver.js";
 import type { Limits } from "../../spec/node-values.js";
 import { bounded, type Host } from "../../transport/host.js";
-import type { SiteCluster } from "../factory.js";
+import type { DriverCluster } from "../factory.js";
 import { ContainerHost } from "../../transport/container-host.js";
 import { type Engine, tolerating } from "./engine.js";
 import { configureGateway, observeGateway } from "./gateway-container.js";
 import { exportImage, imageId } from "./local-images.js";
 import { createNetwork } from "./network.js";
-import { bindMount, explainingFittings, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
+import { bindMount, explainingHostOptions, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
 import { type Baking, bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
@@ -29,7 +29,7 @@ import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 const STOP_SECONDS = 20;
 /** For the host of another resource, which fits it out when it next runs. */
-const BARE: Fittings = { limits: {}, mounts: [] };
+const BARE: HostOptions = { limits: {}, mounts: [] };
 
 /** Hosts as containers. A host is its volume: the container can be made again at any time. */
 export class DockerDriver implements Driver {
@@ -39,7 +39,7 @@ export class DockerDriver implements Driver {
 
   constructor(
     private readonly engine: Engine,
-    private readonly cluster: SiteCluster,
+    private readonly cluster: DriverCluster,
   ) {
     this.#owned = new Owned(engine, cluster.identity.clusterId);
     this.#release = { ...cluster, architecture: engine.architecture };
@@ -105,15 +105,15 @@ export class DockerDriver implements Driver {
     await this.start(request.name, operation, request);
   }
 
-  async start(name: string, operation: Operation, fittings: Fittings = BARE): Promise<void> {
+  async start(name: string, operation: Operation, hostOptions: HostOptions = BARE): Promise<void> {
     const { signal } = operation;
     const found = await this.#owned.container(name);
     const usable = found && !isOrphaned(found, await this.#owned.network());
     const container = usable
       ? this.engine.api.getContainer(found.Id)
-      : await this.#createContainer(name, fittings, operation);
-    await explainingFittings(this.resume(name));
-    if (!usable) await this.limit(name, fittings.limits);
+      : await this.#createContainer(name, hostOptions, operation);
+    await explainingHostOptions(this.resume(name));
+    if (!usable) await this.limit(name, hostOptions.limits);
 
     let log: string | undefined;
     await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
@@ -128,16 +128,16 @@ export class DockerDriver implements Driver {
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
   }
 
-  async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
+  async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {
     // The engine judges the mounts on a container that never runs, while the node still does.
-    const { Image } = await this.#blueprint(name, fittings, operation);
+    const { Image } = await this.#blueprint(name, hostOptions, operation);
     const Labels = { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` };
-    const HostConfig = { Mounts: fittings.mounts.map(bindMount) };
-    await explainingFittings(this.#owned.createContainer({ Image, Labels, HostConfig }));
+    const HostConfig = { Mounts: hostOptions.mounts.map(bindMount) };
+    await explainingHostOptions(this.#owned.createContainer({ Image, Labels, HostConfig }));
     await this.#owned.removeContainers(Labels);
     await this.stop(name);
     await this.#owned.removeContainers({ [LABELS.host]: name });
-    await this.start(name, operation, fittings);
+    await this.start(name, operation, hostOptions);
   }
 
   async limit(name: string, limits: Limits): Promise<void> {
@@ -216,22 +216,22 @@ export class DockerDriver implements Driver {
   }
 
   /** A node keeps the image of the version that it was made with. What upgrades have brought is on its volume. */
-  async #blueprint(name: string, fittings: Fittings, operation: Operation): Promise<Docker.ContainerCreateOptions> {
+  async #blueprint(name: string, hostOptions: HostOptions, operation: Operation): Promise<Docker.ContainerCreateOptions> {
     const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
-    const { nodeImage, version: wanted } = this.cluster;
-    const version = nodeImage ? wanted : (volume.Labels[LABELS.version] ?? wanted);
+    const { nodeImage, version: desired } = this.cluster;
+    const version = nodeImage ? desired : (volume.Labels[LABELS.version] ?? desired);
     const release = { ...this.#release, version };
-    const image = (version === wanted ? this.#images : imagesFor(release)).node;
+    const image = (version === desired ? this.#images : imagesFor(release)).node;
     if (!(await inspectImage(this.engine, image)))
       await this.#preparing(operation, (locked) => bakeImages(this.#owned, release, locked));
-    return nodeContainer(this.cluster.identity, image, volume, fittings, nodeImage);
+    return nodeContainer(this.cluster.identity, image, volume, hostOptions, nodeImage);
   }
 
-  async #createContainer(name: string, fittings: Fittings, operation: Operation): Promise<Docker.Container> {
-    const options = await this.#blueprint(name, fittings, operation);
+  async #createContainer(name: string, hostOptions: HostOptions, operation: Operation): Promise<Docker.Container> {
+    const options = await this.#blueprint(name, hostOptions, operation);
     await this.#owned.removeContainers({ [LABELS.host]: name });
-    return explainingFittings(this.#owned.createContainer(options));
+    return explainingHostOptions(this.#owned.createContainer(options));
   }
 }
 

@@ -5,7 +5,7 @@ import { program } from "../../node/paths.js";
 import type { Mount } from "../../spec/mounts.js";
 import { InputError } from "../../spec/validate.js";
 import { addressAt } from "../../base/subnets.js";
-import type { Fittings } from "../driver.js";
+import type { HostOptions } from "../driver.js";
 import type { Limits } from "../../spec/node-values.js";
 import type { Engine } from "./engine.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
@@ -41,7 +41,7 @@ export function nodeContainer(
   identity: Identity,
   image: string,
   volume: Docker.VolumeInspectInfo,
-  { mounts, gpus = [] }: Fittings,
+  { mounts, gpus = [] }: HostOptions,
   readyImage = "",
 ): Docker.ContainerCreateOptions {
   const name = volume.Labels[LABELS.host];
@@ -110,7 +110,7 @@ export function limitsOf({ NanoCpus, Memory }: Docker.HostConfig): Limits {
   return { cpus: NanoCpus ? NanoCpus / NANO : undefined, memory: Memory || undefined };
 }
 
-export function explainingFittings<T>(call: Promise<T>): Promise<T> {
+export function explainingHostOptions<T>(call: Promise<T>): Promise<T> {
   return call.catch((error: unknown) => {
     if (/device driver|CDI device|nvidia-container/i.test(`${error}`)) {
       throw new InputError([

@@ -5,7 +5,7 @@ import { fingerprint } from "../../base/fingerprint.js";
 import { MACHINE_NAME } from "../../spec/identity.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import { type CompanyNetwork, environmentFiles } from "../../node/environment.js";
+import { type ProxyAndCa, environmentFiles } from "../../node/environment.js";
 import { agentFiles, nodeFiles } from "../../node/node-files.js";
 import { BAKED_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
 import { program } from "../../node/paths.js";
@@ -22,7 +22,7 @@ import { LABELS, type Owned } from "./owned.js";
 import { inspectImage as inspect, pullImage } from "./pull.js";
 
 export interface Baking extends Release {
-  readonly company: CompanyNetwork;
+  readonly proxyAndCa: ProxyAndCa;
   readonly timeoutSeconds: number;
   /** An image that has Kubernetes and containerd already. */
   readonly nodeImage?: string;
@@ -99,11 +99,11 @@ function bake(
 async function addPackages(
   host: Host,
   debian: readonly string[],
-  { sources, company }: Baking,
+  { sources, proxyAndCa }: Baking,
   operation: Operation,
 ): Promise<void> {
   const { signal } = operation;
-  await setEnvironment(host, environmentFiles(company, []), signal);
+  await setEnvironment(host, environmentFiles(proxyAndCa, []), signal);
   await installPackages(host, await systemOf(host, signal), [{ debian }], sources, operation);
   await setEnvironment(host, [], signal);
 }

@@ -1,6 +1,6 @@
 // Finds the engine that a cluster is on. Another engine must never make the cluster look deleted.
 import { PermanentError } from "../../base/errors.js";
-import type { Whereabouts } from "../factory.js";
+import type { ClusterLocation } from "../factory.js";
 import type { EngineRecord } from "../../spec/identity.js";
 import { connect, type Engine, findEngine } from "./engine.js";
 import { Owned } from "./owned.js";
@@ -9,7 +9,7 @@ import { Owned } from "./owned.js";
 const isUnique = (id: string): boolean => !/^(localhost(\.localdomain)?:|$)/.test(id);
 
 /** An id changes with Podman's host name, and with the /etc/docker/key.json of Docker before 23. The data does not. */
-async function isHome(engine: Engine, { clusterId, engine: record }: Whereabouts): Promise<boolean> {
+async function isHome(engine: Engine, { clusterId, engine: record }: ClusterLocation): Promise<boolean> {
   if (engine.record.id === record?.id && isUnique(record.id)) return true;
   const owned = new Owned(engine, clusterId);
   return (await owned.network()) !== undefined || (await owned.nodeVolumes()).length > 0;
@@ -30,7 +30,7 @@ function elsewhere(clusterId: string, { host, id }: EngineRecord, other: Engine,
 }
 
 /** Looks at the address where the cluster was made, and then where the environment points. */
-export async function reconnect(cluster: Whereabouts, env: NodeJS.ProcessEnv): Promise<Engine> {
+export async function reconnect(cluster: ClusterLocation, env: NodeJS.ProcessEnv): Promise<Engine> {
   const record = cluster.engine as EngineRecord;
   let silence: Error | undefined;
   let other: Engine | undefined;

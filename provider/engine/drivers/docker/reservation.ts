@@ -6,7 +6,7 @@ import { localSubnets } from "../local-network.js";
 import type { Operation } from "../../base/operation.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { chooseApiPort } from "../api-port.js";
-import type { Application } from "../factory.js";
+import type { ReservationRequest } from "../factory.js";
 import type { Engine } from "./engine.js";
 import { clustersOn, createNetwork, networkName } from "./network.js";
 import { LABELS, Owned } from "./owned.js";
@@ -14,7 +14,7 @@ import { portHolders } from "./port-holders.js";
 import { remoteHostOf } from "./connection.js";
 
 /** A network with our own mark and no node is what a run leaves that was killed before Pulumi recorded it. */
-async function claimName(engine: Engine, { name, owner }: Application): Promise<void> {
+async function claimName(engine: Engine, { name, owner }: ReservationRequest): Promise<void> {
   const existing = (await engine.api.listNetworks()).find(({ Name }) => Name === networkName({ name }));
   if (!existing) return;
   const leftover = new Owned(engine, existing.Labels?.[LABELS.clusterId] ?? "");
@@ -27,7 +27,7 @@ async function claimName(engine: Engine, { name, owner }: Application): Promise<
   await leftover.removeAll();
 }
 
-async function choosePort(engine: Engine, { spec }: Application): Promise<number> {
+async function choosePort(engine: Engine, { spec }: ReservationRequest): Promise<number> {
   const { listenAddress } = spec.apiServer;
   const remote = remoteHostOf(engine.record);
   if (remote && /^(127\.|::1?$|0\.0\.0\.0$)/.test(listenAddress)) {
@@ -39,21 +39,21 @@ async function choosePort(engine: Engine, { spec }: Application): Promise<number
   return chooseApiPort(spec, await portHolders(engine));
 }
 
-export function reserve(engine: Engine, application: Application, operation: Operation): Promise<PublicIdentity> {
+export function reserve(engine: Engine, request: ReservationRequest, operation: Operation): Promise<PublicIdentity> {
   // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
   return withLock("new-clusters", operation, async () => {
-    await claimName(engine, application);
+    await claimName(engine, request);
     const networks = await engine.api.listNetworks();
-    const subnets = chooseSubnets(application.spec.networking, {
+    const subnets = chooseSubnets(request.spec.networking, {
       networks: networks.flatMap(({ Name, IPAM }) =>
         (IPAM?.Config ?? []).flatMap(({ Subnet }) => (Subnet ? [{ name: Name, subnet: Subnet }] : [])),
       ),
       routes: localSubnets(),
       otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
     });
-    const { clusterId, name, spec } = application;
+    const { clusterId, name, spec } = request;
     const { dnsDomain, ipFamily, cni } = spec.networking;
-    const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, application) };
+    const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, request) };
     const reserved = {
       clusterId,
       name,
@@ -64,10 +64,10 @@ export function reserve(engine: Engine, application: Application, operation: Ope
       cni,
       externalEtcd: spec.etcd.external?.endpoints,
     };
-    await createNetwork(engine, reserved, application.owner).catch((error: unknown) => {
+    await createNetwork(engine, reserved, request.owner).catch((error: unknown) => {
       const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
       throw new PermanentError(
-        `The engine refused the network ${networkName(application)}: ${messageOf(error)}\n${advice}`,
+        `The engine refused the network ${networkName(request)}: ${messageOf(error)}\n${advice}`,
       );
     });
     return reserved;

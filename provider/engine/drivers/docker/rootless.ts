@@ -4,7 +4,7 @@ import type { Engine } from "./engine.js";
 
 const NEEDED = ["cpu", "memory", "pids"];
 
-export function objectionToRootless(cgroupVersion: string, controllers: readonly string[]): string | undefined {
+export function rootlessProblem(cgroupVersion: string, controllers: readonly string[]): string | undefined {
   if (!cgroupVersion.endsWith("2")) return "needs cgroup v2. Boot its machine with systemd.unified_cgroup_hierarchy=1.";
   const lacking = NEEDED.filter((name) => !controllers.includes(name));
   if (lacking.length === 0) return undefined;
@@ -35,6 +35,6 @@ async function cgroupsOf({ api, kind }: Engine): Promise<[version: string, contr
 }
 
 export async function requireRootlessNeeds(engine: Engine): Promise<void> {
-  const objection = objectionToRootless(...(await cgroupsOf(engine)));
+  const objection = rootlessProblem(...(await cgroupsOf(engine)));
   if (objection) throw new PermanentError(`driver: the engine at ${engine.record.host} is rootless, and ${objection}`);
 }

@@ -6,9 +6,9 @@ import { PATHS } from "../../node/paths.js";
 import { withDeadline } from "../../base/waiting.js";
 import { execute, type Host } from "../../transport/host.js";
 import { connectTo } from "./preflight.js";
-import { formerly, keyOf, type Machine, type Reach } from "../../spec/machine.js";
-import { type Notes, readNotes, writeNote } from "./records.js";
-import { type RosterEntry, seal, unseal } from "./inventory.js";
+import { formerly, keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
+import { type MachineRecords, readRecords, writeMachineRecord } from "./records.js";
+import { type InventoryEntry, seal, unseal } from "./inventory.js";
 
 const ANSWER_SECONDS = 90;
 
@@ -17,14 +17,14 @@ export interface Member {
   readonly machine: Machine;
   readonly host: Host;
   readonly addresses: readonly [string, ...string[]];
-  readonly notes?: Notes;
+  readonly notes?: MachineRecords;
   readonly failure?: Error;
 }
 
 const rosterNote = (name: string): string => `roster-${name}`;
 const successorPin = (machine: Machine): string => `${machine.name} at ${keyOf(machine)}`;
 
-export class Fleet {
+export class MachineConnections {
   readonly #hosts = new Map<string, Host>();
   /** One that did not answer is not waited for again in this run. */
   readonly #failures = new Map<string, Error>();
@@ -35,11 +35,11 @@ export class Fleet {
   constructor(
     private readonly clusterId: string,
     private readonly rosterKey: string,
-    readonly reach: Reach,
+    readonly knownMachines: KnownMachines,
     private readonly operation: Operation,
   ) {}
 
-  hostOf(machine: Machine, hostKeys = this.reach.hostKeys): Host {
+  hostOf(machine: Machine, hostKeys = this.knownMachines.hostKeys): Host {
     const key = keyOf(machine);
     const host = this.#hosts.get(key) ?? connectTo(machine, hostKeys, this.operation);
     this.#hosts.set(key, host);
@@ -58,30 +58,30 @@ export class Fleet {
 
   /** A new machine that takes over a node's name does not inherit its pin, even if the run is cut short. */
   pinAsSuccessor(machine: Machine): void {
-    const { hostKeys } = this.reach;
+    const { hostKeys } = this.knownMachines;
     const pin = hostKeys[keyOf(machine)];
-    if (pin && formerly(machine, this.reach)) hostKeys[successorPin(machine)] = pin;
+    if (pin && formerly(machine, this.knownMachines)) hostKeys[successorPin(machine)] = pin;
   }
 
   /** Any machine can show a claim. So a node's pin follows it to a new address, where the next login checks it. */
   #carryPin(node: Machine): void {
-    const { wanted, hostKeys } = this.reach;
-    const [key, before] = [keyOf(node), formerly(node, this.reach)];
+    const { desired, hostKeys } = this.knownMachines;
+    const [key, before] = [keyOf(node), formerly(node, this.knownMachines)];
     const pin = before && hostKeys[keyOf(before)];
     const isTrusted = [pin, hostKeys[successorPin(node)]].includes(hostKeys[key]) || this.#repinned.has(key);
-    if (!pin || isTrusted || !wanted.some((each) => keyOf(each) === key)) return;
+    if (!pin || isTrusted || !desired.some((each) => keyOf(each) === key)) return;
     this.#repinned.add(key);
     hostKeys[key] = pin;
     this.#hosts.delete(key);
   }
 
-  async #look({ machine, addresses = [""], hostKeys }: Partial<RosterEntry> & { machine: Machine }): Promise<Member[]> {
+  async #look({ machine, addresses = [""], hostKeys }: Partial<InventoryEntry> & { machine: Machine }): Promise<Member[]> {
     const [key, host] = [keyOf(machine), this.hostOf(machine, hostKeys)];
     try {
       if (this.#failures.has(key)) throw this.#failures.get(key);
       const reason = `${machine.name} did not answer in ${ANSWER_SECONDS} s.`;
       const notes = await withDeadline(this.operation.signal, ANSWER_SECONDS, reason, (signal) =>
-        readNotes(host, signal),
+        readRecords(host, signal),
       );
       if (notes.claim?.clusterId !== this.clusterId) return [];
       const { name, role, owner } = notes.claim;
@@ -96,17 +96,17 @@ export class Fleet {
     }
   }
 
-  #rosterOf({ notes }: Member): RosterEntry[] {
+  #inventoryOf({ notes }: Member): InventoryEntry[] {
     return notes?.roster.flatMap((sealed) => unseal(sealed, this.rosterKey) ?? []) ?? [];
   }
 
   async members(): Promise<readonly Member[]> {
     const firstOfEach = <T>(items: readonly T[], key: (item: T) => string): T[] =>
       [...new Map(items.toReversed().map((item) => [key(item), item])).values()].reverse();
-    const known = firstOfEach([...this.reach.wanted, ...this.reach.others], keyOf);
+    const known = firstOfEach([...this.knownMachines.desired, ...this.knownMachines.others], keyOf);
     const near = (await Promise.all(known.map((machine) => this.#look({ machine })))).flat();
     const roster = firstOfEach(
-      near.flatMap((member) => this.#rosterOf(member)),
+      near.flatMap((member) => this.#inventoryOf(member)),
       ({ machine }) => keyOf(machine),
     );
     const further = roster.filter(({ machine }) => !known.some((each) => keyOf(each) === keyOf(machine)));
@@ -115,7 +115,7 @@ export class Fleet {
       const entry = member.failure && roster.find(({ machine }) => keyOf(machine) === keyOf(member.machine));
       if (!entry) return member;
       // Another resource's arguments do not tell the name that a node has kept.
-      const { name } = this.reach.wanted.includes(member.machine) ? member.machine : entry.machine;
+      const { name } = this.knownMachines.desired.includes(member.machine) ? member.machine : entry.machine;
       return { ...member, machine: { ...member.machine, name }, addresses: entry.addresses };
     });
     // A machine may be known by an old address too, at which it no longer answers.
@@ -125,19 +125,19 @@ export class Fleet {
   }
 
   /** Gives each control plane the entries that it lacks, and this resource's own as they are now. */
-  async shareRoster(signal: AbortSignal): Promise<void> {
+  async shareInventory(signal: AbortSignal): Promise<void> {
     const members = (await this.members()).filter(({ machine }) => machine.ssh);
-    const entries = members.flatMap((member) => this.#rosterOf(member));
+    const entries = members.flatMap((member) => this.#inventoryOf(member));
     for (const keeper of members.filter(({ machine, notes }) => machine.role === "control-plane" && notes?.isWhole)) {
-      const kept = this.#rosterOf(keeper);
+      const kept = this.#inventoryOf(keeper);
       for (const { machine, addresses, notes } of members) {
-        const ofIt = (entry: RosterEntry): boolean => entry.machine.name === machine.name;
-        const isOwn = notes && this.reach.wanted.some((each) => keyOf(each) === keyOf(machine));
+        const ofIt = (entry: InventoryEntry): boolean => entry.machine.name === machine.name;
+        const isOwn = notes && this.knownMachines.desired.some((each) => keyOf(each) === keyOf(machine));
         const entry = isOwn
-          ? { machine, addresses, hostKeys: this.reach.hostKeys }
+          ? { machine, addresses, hostKeys: this.knownMachines.hostKeys }
           : (kept.find(ofIt) ?? entries.find(ofIt));
         if (!entry || isDeepStrictEqual(JSON.parse(JSON.stringify(entry)), kept.find(ofIt))) continue;
-        await writeNote(keeper.host, rosterNote(machine.name), { sealed: seal(entry, this.rosterKey) }, signal);
+        await writeMachineRecord(keeper.host, rosterNote(machine.name), { sealed: seal(entry, this.rosterKey) }, signal);
       }
     }
   }
@@ -146,7 +146,7 @@ export class Fleet {
     const key = keyOf(machine);
     this.#removed.add(key);
     // It may come back with a new system, and a new key.
-    if (!this.reach.wanted.some((each) => keyOf(each) === key)) delete this.reach.hostKeys[key];
+    if (!this.knownMachines.desired.some((each) => keyOf(each) === key)) delete this.knownMachines.hostKeys[key];
     const keepers = this.#members.filter((each) => each.machine.role === "control-plane" && each.notes);
     const argv = ["rm", "-f", `${PATHS.machine}/${rosterNote(machine.name)}`];
     await Promise.all(keepers.map(({ host }) => execute(host, argv, { signal })));

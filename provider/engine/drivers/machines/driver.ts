@@ -9,12 +9,12 @@ import { withDeadline } from "../../base/waiting.js";
 import type { Driver, GatewayState, HostRequest, HostState, Power } from "../driver.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
 import { type Admitted, admit } from "./preflight.js";
-import { Fleet, type Member } from "./connections.js";
-import { keyOf, type Machine, type Reach } from "../../spec/machine.js";
-import { type Claim, writeNote } from "./records.js";
+import { MachineConnections, type Member } from "./connections.js";
+import { keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
+import { type Claim, writeMachineRecord } from "./records.js";
 import { runScript } from "../../node/scripts.js";
 import { requireGenuine } from "./recognition.js";
-import { type MachineCluster, WholeMachines } from "../machine-driver.js";
+import { type MachineCluster, MachineDriver } from "../machine-driver.js";
 
 const KEEPALIVED = { unit: "localcluster-keepalived", file: `${PATHS.settings}/keepalived.conf` };
 
@@ -25,18 +25,18 @@ function powerOf({ notes }: Member): Power {
 }
 
 /** Hosts that are the user's own machines: those reached by SSH, or this one. A host is a machine with our claim. */
-export class MachineDriver extends WholeMachines implements Driver {
-  readonly #fleet: Fleet;
+export class OwnMachineDriver extends MachineDriver implements Driver {
+  readonly #fleet: MachineConnections;
   readonly #admitted = new Map<string, Admitted>();
 
   constructor(
     cluster: MachineCluster,
-    private readonly reach: Reach,
+    private readonly knownMachines: KnownMachines,
     operation: Operation,
   ) {
     super(cluster, operation);
     const { clusterId, machines } = cluster.identity;
-    this.#fleet = new Fleet(clusterId, machines?.rosterKey ?? "", reach, operation);
+    this.#fleet = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
   }
 
   async hosts(): Promise<HostState[]> {
@@ -84,20 +84,20 @@ export class MachineDriver extends WholeMachines implements Driver {
     const ours = (await this.#fleet.members()).filter(({ notes }) => notes);
     const memberFor = (machine: Machine): Member | undefined =>
       ours.find((each) => keyOf(each.machine) === keyOf(machine));
-    for (const machine of this.reach.wanted) {
+    for (const machine of this.knownMachines.desired) {
       const holder = memberFor(machine)?.machine ?? machine;
       if (holder.owner !== machine.owner)
         throw new PermanentError(
           `ssh: ${keyOf(machine)} is another resource's node, ${holder.name}. Use another machine.`,
         );
     }
-    await requireGenuine(this.#fleet, this.reach.wanted, operation.signal);
+    await requireGenuine(this.#fleet, this.knownMachines.desired, operation.signal);
     await this.#examine(
-      this.reach.wanted.filter((machine) => !memberFor(machine)),
+      this.knownMachines.desired.filter((machine) => !memberFor(machine)),
       operation,
     );
     // The logins may be new.
-    await this.#fleet.shareRoster(operation.signal);
+    await this.#fleet.shareInventory(operation.signal);
   }
 
   /** Each machine is prepared by itself, once it is ours. */
@@ -105,7 +105,7 @@ export class MachineDriver extends WholeMachines implements Driver {
 
   async create({ name }: Pick<HostRequest, "name">, operation: Operation): Promise<void> {
     const { signal } = operation;
-    const machine = this.reach.wanted.find((each) => each.name === name);
+    const machine = this.knownMachines.desired.find((each) => each.name === name);
     if (!machine) throw new Error(`${name} has no machine.`);
     if (!this.#admitted.has(name)) await this.#examine([machine], operation);
     const { addresses, link } = this.#admitted.get(name) as Admitted;
@@ -115,8 +115,8 @@ export class MachineDriver extends WholeMachines implements Driver {
     this.#fleet.pinAsSuccessor(machine);
     await runScript(host, "machine-admission/claim", [JSON.stringify({ claim })], signal);
     await writeFiles(host, machineFiles(), signal);
-    await writeNote(host, "whole", { isWhole: true }, signal);
-    await this.#fleet.shareRoster(signal);
+    await writeMachineRecord(host, "whole", { isWhole: true }, signal);
+    await this.#fleet.shareInventory(signal);
   }
 
   async start(name: string, operation: Operation): Promise<void> {
@@ -125,7 +125,7 @@ export class MachineDriver extends WholeMachines implements Driver {
     await (notes?.isWhole ? this.resume(name) : this.#leave(name, operation.signal));
   }
 
-  async refit(): Promise<void> {}
+  async recreate(): Promise<void> {}
 
   async configureGateway(backends: readonly Backend[], { signal }: Operation): Promise<void> {
     const { clusterId, machines } = this.cluster.identity;
@@ -151,7 +151,7 @@ export class MachineDriver extends WholeMachines implements Driver {
         await execute(host, ["systemctl", "--quiet", "disable", "--now", KEEPALIVED.unit], { signal });
         await execute(host, ["rm", "-f", KEEPALIVED.file], { signal });
       }
-      await writeNote(host, "backends", { backends }, signal);
+      await writeMachineRecord(host, "backends", { backends }, signal);
     }
   }
 

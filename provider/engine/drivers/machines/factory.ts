@@ -7,11 +7,11 @@ import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import { UPSTREAM } from "../../spec/sources.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { hostOf, prefixOf } from "../../base/subnets.js";
-import type { Reservation, Site } from "../factory.js";
+import type { Reservation, DriverFactory } from "../factory.js";
 import type { HostKeyPins } from "../../spec/machine.js";
 import { type Admitted, admit, connectTo } from "./preflight.js";
-import { MachineDriver } from "./driver.js";
-import { keyOf, type Reach } from "../../spec/machine.js";
+import { OwnMachineDriver } from "./driver.js";
+import { keyOf, type KnownMachines } from "../../spec/machine.js";
 
 function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?: string }): Address | undefined {
   if (virtualIp) return { host: virtualIp, port: API_PORT };
@@ -23,11 +23,11 @@ function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?:
 /** Control planes go last: they have the roster, which a second try needs. */
 async function resetAll(
   identity: Identity,
-  reach: Reach,
+  knownMachines: KnownMachines,
   timeoutSeconds: number,
   operation: Operation,
 ): Promise<string[]> {
-  const driver = new MachineDriver({ identity, sources: UPSTREAM, timeoutSeconds }, reach, operation);
+  const driver = new OwnMachineDriver({ identity, sources: UPSTREAM, timeoutSeconds }, knownMachines, operation);
   const hosts = await driver.hosts();
   for (const role of ["worker", "control-plane"]) {
     await Promise.all(hosts.filter((host) => host.role === role).map(({ name }) => driver.remove(name)));
@@ -35,7 +35,7 @@ async function resetAll(
   return hosts.map(({ name }) => name);
 }
 
-export const site: Site = {
+export const factory: DriverFactory = {
   async reserve({ spec, machines }, operation): Promise<Reservation> {
     const { networking, apiServer } = spec;
     const { virtualIp, endpoint, listenAddress } = apiServer;
@@ -62,12 +62,12 @@ export const site: Site = {
       },
     };
   },
-  open: async (cluster, reach, operation) => new MachineDriver(cluster, reach, operation),
+  open: async (cluster, knownMachines, operation) => new OwnMachineDriver(cluster, knownMachines, operation),
   // The machines that it was made with may all have been replaced by others.
   isLost: async () => false,
-  async removeHosts(identity, reach, timeoutSeconds, operation): Promise<void> {
-    const found = await resetAll(identity, reach, timeoutSeconds, operation);
-    for (const machine of reach.others.filter(({ name }) => !found.includes(name))) {
+  async removeHosts(identity, knownMachines, timeoutSeconds, operation): Promise<void> {
+    const found = await resetAll(identity, knownMachines, timeoutSeconds, operation);
+    for (const machine of knownMachines.others.filter(({ name }) => !found.includes(name))) {
       const advice = `If that is a node at another address, run \`sudo ${program("leave")}\` on it.`;
       operation.warn(`${keyOf(machine)} is no longer ${machine.name}. ${advice}`);
     }
@@ -76,7 +76,7 @@ export const site: Site = {
     const { first = [], hostKeys } = identity.machines ?? {};
     await resetAll(
       identity,
-      { wanted: [], others: first, hostKeys: { ...hostKeys } },
+      { desired: [], others: first, hostKeys: { ...hostKeys } },
       DEFAULT_TIMEOUT_SECONDS,
       operation,
     );

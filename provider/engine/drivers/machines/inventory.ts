@@ -4,7 +4,7 @@ import type { Machine } from "../../spec/machine.js";
 import type { Claim } from "./records.js";
 
 /** How to reach a node. Control planes keep these, so that every resource finds the machines of the others. */
-export interface RosterEntry {
+export interface InventoryEntry {
   readonly machine: Machine;
   readonly addresses: Claim["addresses"];
   readonly hostKeys: HostKeyPins;
@@ -13,7 +13,7 @@ export interface RosterEntry {
 const CIPHER = "aes-256-gcm";
 
 /** An entry holds a login, which root on a control plane must not learn. */
-export function seal(entry: RosterEntry, key: string): string {
+export function seal(entry: InventoryEntry, key: string): string {
   const nonce = randomBytes(12);
   const cipher = createCipheriv(CIPHER, Buffer.from(key, "base64"), nonce);
   const body = Buffer.concat([cipher.update(JSON.stringify(entry)), cipher.final()]);
@@ -21,13 +21,13 @@ export function seal(entry: RosterEntry, key: string): string {
 }
 
 /** Nothing for one that we did not seal. */
-export function unseal(sealed: string, key: string): RosterEntry | undefined {
+export function unseal(sealed: string, key: string): InventoryEntry | undefined {
   const bytes = Buffer.from(sealed, "base64");
   try {
     const cipher = createDecipheriv(CIPHER, Buffer.from(key, "base64"), bytes.subarray(0, 12)).setAuthTag(
       bytes.subarray(12, 28),
     );
-    return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as RosterEntry;
+    return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as InventoryEntry;
   } catch {
     return undefined;
   }

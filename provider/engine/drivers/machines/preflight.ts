@@ -8,7 +8,7 @@ import type { Host } from "../../transport/host.js";
 import { LocalHost } from "../../transport/local-host.js";
 import { type HostKeyPins, SshHost } from "../../transport/ssh/ssh-host.js";
 import { keyOf, type Machine } from "../../spec/machine.js";
-import { type Claim, readNotes } from "./records.js";
+import { type Claim, readRecords } from "./records.js";
 import { runScript } from "../../node/scripts.js";
 import { type Demands, placeOf, problemsIn } from "./requirements.js";
 import { readSurvey, type Survey } from "../../node/scripts.js";
@@ -32,12 +32,12 @@ export const takenElsewhere = (machine: Machine, claim: Claim): Error =>
   );
 
 async function examine(machine: Machine, host: Host, demands: Demands, signal: AbortSignal): Promise<Admitted> {
-  const { claim } = await readNotes(host, signal);
+  const { claim } = await readRecords(host, signal);
   if (claim) throw takenElsewhere(machine, claim);
   const devices = machine.disks.map(({ device }) => device);
   const survey = readSurvey(await runScript(host, "machine-admission/survey", devices, signal));
   const { hostName, isJumped } =
-    host instanceof SshHost ? await host.whereabouts(signal) : { hostName: "127.0.0.1", isJumped: false };
+    host instanceof SshHost ? await host.location(signal) : { hostName: "127.0.0.1", isJumped: false };
   const problems = problemsIn(survey, machine, hostName, demands);
   const place = placeOf(survey, machine, hostName, demands);
   if (problems.length > 0 || !place) throw new InputError(problems);

@@ -5,9 +5,9 @@ import type { Operation } from "../../base/operation.js";
 import { InputError } from "../../spec/validate.js";
 import { readFile } from "../../transport/host.js";
 import { takenElsewhere } from "./preflight.js";
-import { Fleet, type Member } from "./connections.js";
-import { formerly, isAsBefore, keyOf, type Machine, type Reach } from "../../spec/machine.js";
-import { readNotes } from "./records.js";
+import { MachineConnections, type Member } from "./connections.js";
+import { formerly, isAsBefore, keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
+import { readRecords } from "./records.js";
 
 const UNCHANGED = "No machine was changed.";
 
@@ -24,23 +24,23 @@ async function lacksAddress({ host, addresses }: Member, signal: AbortSignal): P
   return code === 0 && stdout.trim() === "";
 }
 
-/** Why `found`, which has a claim and answers for `wanted`, cannot be taken at its word. */
+/** Why `found`, which has a claim and answers for `desired`, cannot be taken at its word. */
 async function doubtAbout(
-  wanted: Machine,
+  desired: Machine,
   found: Member,
-  fleet: Fleet,
+  fleet: MachineConnections,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { reach } = fleet;
-  const [key, { name }] = [keyOf(wanted), found.machine];
-  if (name !== wanted.name && isAsBefore(wanted, reach) && reach.wanted.some((each) => each.name === name))
-    return `ssh: ${key} led to ${wanted.name}, and now leads to ${name}. Give each node the address of its own machine.`;
-  const before = formerly(found.machine, reach);
+  const { knownMachines } = fleet;
+  const [key, { name }] = [keyOf(desired), found.machine];
+  if (name !== desired.name && isAsBefore(desired, knownMachines) && knownMachines.desired.some((each) => each.name === name))
+    return `ssh: ${key} led to ${desired.name}, and now leads to ${name}. Give each node the address of its own machine.`;
+  const before = formerly(found.machine, knownMachines);
   const original = before && (await fleet.look(before));
   if (original?.notes && original.machine.name === name && (await isCopyOf(original, found, signal)))
     return `ssh: ${key} is a copy of ${name}, which still runs at ${keyOf(original.machine)}. Use that, or shut it down.`;
-  const rejoins = wanted.address !== undefined && !found.addresses.includes(wanted.address);
-  if (name !== wanted.name || rejoins || !found.notes?.isWhole || !(await lacksAddress(found, signal)))
+  const rejoins = desired.address !== undefined && !found.addresses.includes(desired.address);
+  if (name !== desired.name || rejoins || !found.notes?.isWhole || !(await lacksAddress(found, signal)))
     return undefined;
   return (
     `address: ${key} has the data of ${name}, but not its address ${found.addresses[0]}. It may be a copy. ` +
@@ -49,9 +49,9 @@ async function doubtAbout(
 }
 
 /** Throws unless each wanted machine that has our claim is the only one with it, and is where it was meant to be. */
-export async function requireGenuine(fleet: Fleet, wanted: readonly Machine[], signal: AbortSignal): Promise<void> {
-  const found = await Promise.all(wanted.map((machine) => fleet.look(machine)));
-  const doubts = wanted.map(async (machine, index) => {
+export async function requireGenuine(fleet: MachineConnections, desired: readonly Machine[], signal: AbortSignal): Promise<void> {
+  const found = await Promise.all(desired.map((machine) => fleet.look(machine)));
+  const doubts = desired.map(async (machine, index) => {
     const member = found[index];
     if (!member?.notes) return undefined;
     const { name } = member.machine;
@@ -67,17 +67,17 @@ export async function requireGenuine(fleet: Fleet, wanted: readonly Machine[], s
 /** For each wanted machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
 export async function recognise(
   { clusterId, machines }: Identity,
-  reach: Reach,
+  knownMachines: KnownMachines,
   operation: Operation,
 ): Promise<(Machine | undefined)[]> {
-  const fleet = new Fleet(clusterId, machines?.rosterKey ?? "", reach, operation);
-  const nodes = reach.wanted.map(async (machine) => {
+  const fleet = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
+  const nodes = knownMachines.desired.map(async (machine) => {
     const found = await fleet.look(machine);
     if (found?.failure) {
       const unknown = `So it is not known whether ${keyOf(machine)} is one of the cluster's machines. ${UNCHANGED}`;
       throw new PermanentError(`${messageOf(found.failure)}\n${unknown}`);
     }
-    const claim = found ? undefined : (await readNotes(fleet.hostOf(machine), operation.signal)).claim;
+    const claim = found ? undefined : (await readRecords(fleet.hostOf(machine), operation.signal)).claim;
     if (claim) throw takenElsewhere(machine, claim);
     return found?.machine;
   });

@@ -14,7 +14,7 @@ export interface Claim {
   readonly link: string;
 }
 
-export interface Notes {
+export interface MachineRecords {
   readonly claim?: Claim;
   /** It has our programs. */
   readonly isWhole?: boolean;
@@ -24,7 +24,7 @@ export interface Notes {
   readonly roster: readonly string[];
 }
 
-export async function readNotes(host: Host, signal: AbortSignal): Promise<Notes> {
+export async function readRecords(host: Host, signal: AbortSignal): Promise<MachineRecords> {
   const { stdout } = await host.run(["grep", "--recursive", "--no-filename", "--no-messages", "}$", PATHS.machine], {
     signal,
   });
@@ -32,5 +32,5 @@ export async function readNotes(host: Host, signal: AbortSignal): Promise<Notes>
   return Object.assign({}, ...notes, { roster: notes.flatMap(({ sealed }) => sealed ?? []) });
 }
 
-export const writeNote = (host: Host, name: string, note: object, signal: AbortSignal): Promise<void> =>
+export const writeMachineRecord = (host: Host, name: string, note: object, signal: AbortSignal): Promise<void> =>
   writeFiles(host, [{ path: `${PATHS.machine}/${name}`, content: `${JSON.stringify(note)}\n`, mode: 0o600 }], signal);

@@ -73,7 +73,7 @@ function systemObjections(survey: Survey): (string | false)[] {
   ];
 }
 
-function tenantObjections(survey: Survey, { role }: Machine): (string | false)[] {
+function dependentProblems(survey: Survey, { role }: Machine): (string | false)[] {
   const ports = [10250, ...(role === "control-plane" ? [API_PORT, 2379, 2380] : [])];
   const sign = survey.kubernetes?.[0];
   if (sign) return [`is in another cluster, or was: it has ${sign}. Reset it and remove that, or use another machine.`];
@@ -124,7 +124,7 @@ function diskProblems(survey: Survey, { name }: Machine): string[] {
 
 export function problemsIn(survey: Survey, machine: Machine, reachedAt: string, demands: Demands): string[] {
   const { name, ssh, address } = machine;
-  const objections = [...systemObjections(survey), ...tenantObjections(survey, machine)].filter(Boolean);
+  const objections = [...systemObjections(survey), ...dependentProblems(survey, machine)].filter(Boolean);
   const place = placeOf(survey, machine, reachedAt, demands);
   const lacking = `address: ${name} has no ${address ? `address ${address}` : "address"} on a link that has ${familiesOf(demands.ipFamily).join(" and ")}. Set one that it has.`;
   return [

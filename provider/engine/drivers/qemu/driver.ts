@@ -3,9 +3,9 @@ import { addressesOf } from "../../spec/identity.js";
 import type { Operation } from "../../base/operation.js";
 import { machineFiles } from "../../node/node-files.js";
 import { waitFor, withDeadline } from "../../base/waiting.js";
-import type { Driver, Fittings, GatewayState, HostRequest, HostState } from "../driver.js";
+import type { Driver, HostOptions, GatewayState, HostRequest, HostState } from "../driver.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
-import { type MachineCluster, WholeMachines } from "../machine-driver.js";
+import { type MachineCluster, MachineDriver } from "../machine-driver.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";
 import { downloadVmImage } from "./image.js";
 import { requireQemu, type Vm, Vms } from "./vms.js";
@@ -15,7 +15,7 @@ const BOOTED = "/run/localcluster-booted";
 const ANSWER_SECONDS = 60;
 
 /** Hosts as virtual machines, which are then reached as any machine is. */
-export class QemuDriver extends WholeMachines implements Driver {
+export class QemuDriver extends MachineDriver implements Driver {
   readonly #vms: Vms;
   readonly #logins = new Map<string, SshHost>();
   #image?: Promise<string>;
@@ -86,10 +86,10 @@ export class QemuDriver extends WholeMachines implements Driver {
   }
 
   async start(name: string, operation: Operation): Promise<void> {
-    const patience = { signal: operation.signal, timeoutSeconds: this.cluster.timeoutSeconds };
+    const waitOptions = { signal: operation.signal, timeoutSeconds: this.cluster.timeoutSeconds };
     const host = this.host(name);
     await this.#vms.start(name, operation);
-    await waitFor(`${name} to boot`, patience, async (signal) => {
+    await waitFor(`${name} to boot`, waitOptions, async (signal) => {
       if ((await this.#vm(name))?.power !== "running") throw new PermanentError(`${name} ended while it booted.`);
       // Until cloud-init has done its work, the login is refused, or the host key is another.
       return execute(host, ["true"], { signal }).then(() => undefined, messageOf);
@@ -97,7 +97,7 @@ export class QemuDriver extends WholeMachines implements Driver {
       operation.signal.throwIfAborted();
       throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`);
     });
-    await withDeadline(patience.signal, patience.timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
+    await withDeadline(waitOptions.signal, waitOptions.timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
       // Its exit code tells of warnings too.
       await host.run(["cloud-init", "status", "--wait"], { signal });
       for (const argv of this.#vms.mountCommands((await this.#vm(name)) as Vm)) await execute(host, argv, { signal });
@@ -105,8 +105,8 @@ export class QemuDriver extends WholeMachines implements Driver {
     });
   }
 
-  async refit(name: string, fittings: Fittings, operation: Operation): Promise<void> {
-    await this.#vms.refit(name, fittings);
+  async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {
+    await this.#vms.recreate(name, hostOptions);
     await this.start(name, operation);
   }
 

@@ -3,14 +3,14 @@ import { bindFailure, localSubnets } from "../local-network.js";
 import type { Operation } from "../../base/operation.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { chooseApiPort } from "../api-port.js";
-import type { Reservation, Site } from "../factory.js";
+import type { Reservation, DriverFactory } from "../factory.js";
 import { UPLINK_SUBNET } from "./arguments.js";
 import { QemuDriver } from "./driver.js";
 import { requireQemu, Vms, vmClusters } from "./vms.js";
 
 const removeAll = (identity: Identity, { env }: Operation): Promise<void> => new Vms(identity, env).removeAll();
 
-export const site: Site = {
+export const factory: DriverFactory = {
   async reserve({ spec }, { env }): Promise<Reservation> {
     await requireQemu(env);
     const others = await vmClusters(env);
@@ -27,8 +27,8 @@ export const site: Site = {
     });
     return { driver: "qemu", ...subnets, listenAddress: spec.apiServer.listenAddress, port };
   },
-  open: async (cluster, _reach, operation) => new QemuDriver(cluster, operation),
+  open: async (cluster, _knownMachines, operation) => new QemuDriver(cluster, operation),
   isLost: async ({ clusterId }, { env }) => !(await vmClusters(env)).some((each) => each.clusterId === clusterId),
-  removeHosts: (identity, _reach, _timeoutSeconds, operation) => removeAll(identity, operation),
+  removeHosts: (identity, _knownMachines, _timeoutSeconds, operation) => removeAll(identity, operation),
   removeEverything: removeAll,
 };

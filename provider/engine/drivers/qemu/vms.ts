@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { PermanentError } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import type { Fittings, HostRequest } from "../driver.js";
+import type { HostOptions, HostRequest } from "../driver.js";
 import { SSH_ADDRESS, vmArguments } from "./arguments.js";
 import { makeDisk } from "./disk.js";
 import { joinHub, leaveHub } from "./hub.js";
@@ -90,7 +90,7 @@ export class Vms {
   }
 
   /** Leaves it stopped, unless the fittings are refused. */
-  async refit(name: string, { limits, mounts }: Fittings): Promise<void> {
+  async recreate(name: string, { limits, mounts }: HostOptions): Promise<void> {
     requireShareable(mounts);
     await this.stop(name);
     await this.locked(async () => writeRecord(this.folderOf(name), { ...(await this.record(name)), limits, mounts }));

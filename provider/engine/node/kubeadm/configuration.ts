@@ -33,7 +33,7 @@ export interface ControlPlaneSettings extends Components {
 }
 
 /** A kubelet that is not healthy by then will not be. */
-const KUBELET_PATIENCE_SECONDS = 90;
+const KUBELET_TIMEOUT_SECONDS = 90;
 
 /** At the usual rate, making its controllers' accounts takes the controller manager many seconds. */
 const PROMPT_CONTROLLERS: Flags = { "kube-api-qps": ["100"], "kube-api-burst": ["300"] };
@@ -52,7 +52,7 @@ const extraArgs = (version: string, flags: Flags): object =>
 
 function nodeFields({ identity, version, timeoutSeconds }: Cluster, node: Registration): Fields {
   const wait = `${timeoutSeconds}s`;
-  const kubeletHealthCheck = `${Math.min(timeoutSeconds, KUBELET_PATIENCE_SECONDS)}s`;
+  const kubeletHealthCheck = `${Math.min(timeoutSeconds, KUBELET_TIMEOUT_SECONDS)}s`;
   return {
     nodeRegistration: {
       name: node.name,

@@ -4,10 +4,10 @@ import type { Limits } from "../../spec/node-values.js";
 import { execute, type Host } from "../../transport/host.js";
 import type { HostFacts } from "../facts.js";
 import { minorOf } from "../../spec/version.js";
-import { type Patience, waitFor } from "../../base/waiting.js";
+import { type WaitOptions, waitFor } from "../../base/waiting.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
-const RESTART_PATIENCE_SECONDS = 60;
+const RESTART_TIMEOUT_SECONDS = 60;
 const PROBATION_MS = 10_000;
 const LINES_SHOWN = 8;
 
@@ -63,20 +63,20 @@ export async function kubeletObstacle(host: Host, signal: AbortSignal): Promise<
 }
 
 /** Restarts the kubelet and `otherUnits`. Pods keep running. */
-export async function restartKubelet(host: Host, patience: Patience, otherUnits: string[] = []): Promise<void> {
-  const timeoutSeconds = Math.min(patience.timeoutSeconds, RESTART_PATIENCE_SECONDS);
+export async function restartKubelet(host: Host, waitOptions: WaitOptions, otherUnits: string[] = []): Promise<void> {
+  const timeoutSeconds = Math.min(waitOptions.timeoutSeconds, RESTART_TIMEOUT_SECONDS);
   try {
-    await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], patience);
-    await waitFor("the kubelet", { ...patience, timeoutSeconds }, (signal) => kubeletObstacle(host, signal));
+    await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], waitOptions);
+    await waitFor("the kubelet", { ...waitOptions, timeoutSeconds }, (signal) => kubeletObstacle(host, signal));
   } catch (error) {
-    throw new PermanentError(await withKubeletLog(error, host, patience.signal));
+    throw new PermanentError(await withKubeletLog(error, host, waitOptions.signal));
   }
 }
 
 /** A kubelet reports itself healthy before it acts on some of its settings, and may still exit over them. */
-export async function restartKubeletOnTrial(host: Host, patience: Patience): Promise<void> {
-  const { signal } = patience;
-  await restartKubelet(host, patience);
+export async function restartKubeletOnTrial(host: Host, waitOptions: WaitOptions): Promise<void> {
+  const { signal } = waitOptions;
+  await restartKubelet(host, waitOptions);
   await sleep(PROBATION_MS, undefined, { signal });
   const restarts = await execute(host, ["systemctl", "show", "--property=NRestarts", "--value", "kubelet"], { signal });
   if (Number(restarts) > 0) throw new PermanentError(await withKubeletLog("The kubelet keeps exiting.", host, signal));

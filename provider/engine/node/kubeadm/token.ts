@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { KubernetesClient } from "../../kubernetes/client.js";
-import type { Patience } from "../../base/waiting.js";
+import type { WaitOptions } from "../../base/waiting.js";
 
 /** Covers a lagging clock on the engine's machine. */
 const MARGIN_SECONDS = 600;
@@ -8,7 +8,7 @@ const MARGIN_SECONDS = 600;
 /** Runs `join` with a bootstrap token that is revoked afterwards, and expires if we are killed. */
 export async function withJoinToken(
   api: KubernetesClient,
-  { signal, timeoutSeconds }: Patience,
+  { signal, timeoutSeconds }: WaitOptions,
   join: (token: string) => Promise<void>,
 ): Promise<void> {
   const [id, secret] = [randomBytes(3).toString("hex"), randomBytes(8).toString("hex")];

@@ -26,9 +26,9 @@ export const docker: Runtime = {
   needsDownload: () => true,
 
   async download(version, { sources, architecture }, operation): Promise<ProgramArchive> {
-    const wanted = version ?? CRI_DOCKERD.version;
-    const url = `${sources.github}/Mirantis/cri-dockerd/releases/download/v${wanted}/cri-dockerd-${wanted}.${architecture}.tgz`;
-    const known = wanted === CRI_DOCKERD.version ? CRI_DOCKERD[architecture] : undefined;
+    const desired = version ?? CRI_DOCKERD.version;
+    const url = `${sources.github}/Mirantis/cri-dockerd/releases/download/v${desired}/cri-dockerd-${desired}.${architecture}.tgz`;
+    const known = desired === CRI_DOCKERD.version ? CRI_DOCKERD[architecture] : undefined;
     return { file: await downloadArchive(url, "sources.github", operation, { known }), folder: "cri-dockerd" };
   },
 

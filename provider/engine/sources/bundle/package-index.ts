@@ -58,7 +58,7 @@ function grouped<T>(pairs: readonly (readonly [string, T])[]): Map<string, T[]> 
  * Every version of the wanted packages and of what they depend on. apt chooses on the node, by what is installed
  * there, so where it has a choice this takes each candidate up to the first that is sure to do.
  */
-export function closureOf(wanted: readonly string[], all: readonly Package[]): { found: Package[]; missing: string[] } {
+export function closureOf(desired: readonly string[], all: readonly Package[]): { found: Package[]; missing: string[] } {
   const versions = grouped(all.map((each) => [each.name, each] as const));
   const providers = grouped(
     all.flatMap((each) =>
@@ -75,8 +75,8 @@ export function closureOf(wanted: readonly string[], all: readonly Package[]): {
     return [...real, ...standIns.map(({ name }) => name), ...(isMet ? [] : candidatesFor(others))];
   }
 
-  const ofWanted = (name: string): string[] => candidatesFor([{ name, hasVersion: false }]);
-  const names = new Set(wanted.flatMap(ofWanted));
+  const ofDesired = (name: string): string[] => candidatesFor([{ name, hasVersion: false }]);
+  const names = new Set(desired.flatMap(ofDesired));
   // A set's iterator also visits what is added on the way.
   for (const name of names) {
     const groups = (versions.get(name) ?? []).flatMap(({ depends }) => depends.split(","));
@@ -84,6 +84,6 @@ export function closureOf(wanted: readonly string[], all: readonly Package[]): {
   }
   return {
     found: [...names].flatMap((name) => versions.get(name) ?? []),
-    missing: wanted.filter((name) => ofWanted(name).length === 0),
+    missing: desired.filter((name) => ofDesired(name).length === 0),
   };
 }

@@ -24,7 +24,7 @@ function digestsIn(release: string): Map<string, string> {
 
 /** Returns the digest of each file, by its path in the archive. */
 export async function downloadPackages(
-  wanted: readonly string[],
+  desired: readonly string[],
   distribution: Distribution,
   { architecture, sources }: Pick<Release, "architecture" | "sources">,
   operation: Operation,
@@ -61,9 +61,9 @@ export async function downloadPackages(
 
   const archives = Object.entries(distribution.archives(architecture, sources.packages));
   const all = (await pMap(archives, packagesOf, { concurrency: 1 })).flat();
-  const isWanted = (name: string): boolean => !name.endsWith("?") || all.some((each) => `${each.name}?` === name);
+  const isDesired = (name: string): boolean => !name.endsWith("?") || all.some((each) => `${each.name}?` === name);
   const { found, missing } = closureOf(
-    wanted.filter(isWanted).map((name) => name.replace("?", "")),
+    desired.filter(isDesired).map((name) => name.replace("?", "")),
     all,
   );
   if (missing.length > 0) throw unusable(`${distribution.suite} for ${architecture} has no ${missing.join(", ")}`);

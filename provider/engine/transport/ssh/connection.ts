@@ -15,7 +15,7 @@ import type { HostKeyPins } from "../../spec/machine.js";
 import { keepAlive } from "./keepalive.js";
 import { type Login, logIn } from "./login.js";
 import { refusalError } from "./refusals.js";
-import type { Hop, Route, Surroundings } from "./route.js";
+import type { Hop, Route, Environment } from "./route.js";
 import { Slots } from "./slots.js";
 
 // sshd allows ten. The others are for the commands that end cancelled ones.
@@ -46,7 +46,7 @@ export class Connection {
   constructor(
     private readonly route: Route,
     private readonly pins: HostKeyPins,
-    private readonly surroundings: Surroundings,
+    private readonly environment: Environment,
   ) {
     setMaxListeners(0, this.#lost.signal);
     this.#ready = this.#open();
@@ -93,7 +93,7 @@ export class Connection {
       this.#socket = await dial(hop, signal);
       return this.#socket;
     };
-    const login = await logIn(hop, open, this.pins, this.surroundings, this.#lost.signal);
+    const login = await logIn(hop, open, this.pins, this.environment, this.#lost.signal);
     const closed = (): void => this.#drop("it was closed");
     login.client.on("error", (error) => this.#drop(error.message));
     login.client.on("end", closed).on("close", closed);

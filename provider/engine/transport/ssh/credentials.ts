@@ -6,7 +6,7 @@ import { publicKeyIn } from "../../spec/ssh.js";
 import { isPath, readText } from "../../spec/user-files.js";
 import { keyOfBlob } from "./host-keys.js";
 import { parsePrivateKey } from "./private-keys.js";
-import type { Hop, Surroundings } from "./route.js";
+import type { Hop, Environment } from "./route.js";
 import { fromHome } from "./ssh-config.js";
 import { SshError } from "./ssh-error.js";
 
@@ -19,7 +19,7 @@ export interface Credential {
   prepare(): AnyAuthMethod | undefined;
 }
 
-function givenKey(hop: Hop, value: string, { env, projectDirectory }: Surroundings): Credential {
+function givenKey(hop: Hop, value: string, { env, projectDirectory }: Environment): Credential {
   const title = `${hop.property}.privateKey`;
   let text: string;
   try {
@@ -107,13 +107,13 @@ function keyFile(file: string, hop: Hop): Credential[] {
   ];
 }
 
-export function credentialsFor(hop: Hop, surroundings: Surroundings): Credential[] {
+export function credentialsFor(hop: Hop, environment: Environment): Credential[] {
   const { privateKey, agentSocketPath, password } = hop.access;
-  const { env, projectDirectory } = surroundings;
+  const { env, projectDirectory } = environment;
   const socketAt = (path: string): string =>
     path === "pageant" || /^[\\/]{2}\.[\\/]pipe/.test(path) ? path : resolve(projectDirectory, fromHome(path, env));
   const given = [
-    ...(privateKey ? [givenKey(hop, privateKey, surroundings)] : []),
+    ...(privateKey ? [givenKey(hop, privateKey, environment)] : []),
     ...(agentSocketPath ? [agentAt(socketAt(agentSocketPath), hop)] : []),
     ...(password ? passwordOf(hop, password) : []),
   ];

@@ -8,7 +8,7 @@ import { type Credential, credentialsFor } from "./credentials.js";
 import { refused, unreachable } from "./dial.js";
 import { hostKeyCheck, keyOfBlob, signsWith } from "./host-keys.js";
 import type { HostKeyPins } from "../../spec/machine.js";
-import type { Hop, Surroundings } from "./route.js";
+import type { Hop, Environment } from "./route.js";
 import { SshError } from "./ssh-error.js";
 
 const CONNECT_SECONDS = 20;
@@ -119,10 +119,10 @@ export async function logIn(
   hop: Hop,
   open: (signal: AbortSignal) => Promise<Duplex>,
   pins: HostKeyPins,
-  surroundings: Surroundings,
+  environment: Environment,
   signal: AbortSignal,
 ): Promise<Login> {
-  const credentials = credentialsFor(hop, surroundings);
+  const credentials = credentialsFor(hop, environment);
   try {
     return await withDeadline(signal, CONNECT_SECONDS, "timed out", (limited) =>
       negotiate(hop, open, pins, credentials, limited),

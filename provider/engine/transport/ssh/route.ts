@@ -6,7 +6,7 @@ import { addressOf, machineKey, parseDestination, type SshAccess } from "../../s
 import { fromHome, homeOf, hostNameIn, localUser, type Settings, settingsFor } from "./ssh-config.js";
 import { SshError, type Subject } from "./ssh-error.js";
 
-export interface Surroundings extends Pick<Operation, "env" | "projectDirectory"> {
+export interface Environment extends Pick<Operation, "env" | "projectDirectory"> {
   /** For a machine that we have made, to which the user's rules for all hosts must not apply. */
   readonly ignoresSshConfig?: boolean;
 }
@@ -58,8 +58,8 @@ function agentIn(settings: Settings, env: NodeJS.ProcessEnv, expand: (path: stri
   return /^\$\w+$/.test(agent) ? env[agent.slice(1)] : expand(agent);
 }
 
-function hopOf(access: SshAccess, settings: Settings, subject: Subject, surroundings: Surroundings): Hop {
-  const { env, projectDirectory } = surroundings;
+function hopOf(access: SshAccess, settings: Settings, subject: Subject, environment: Environment): Hop {
+  const { env, projectDirectory } = environment;
   const hostName = hostNameIn(settings, access.host);
   const port = access.port ?? portNumber.safeParse(settings.get("port")?.[0] ?? 22).data;
   if (port === undefined) throw misconfigured(subject, "port", "has a Port that is not one. Give 1 to 65535.");
@@ -93,7 +93,7 @@ function hopOf(access: SshAccess, settings: Settings, subject: Subject, surround
   };
 }
 
-export function routeTo(name: string, destination: SshAccess, surroundings: Surroundings): Route {
+export function routeTo(name: string, destination: SshAccess, environment: Environment): Route {
   const follow = (access: SshAccess, depth: number): Route => {
     const titleOf = (address: string): string =>
       depth === 0 ? `${name} (${address})` : `the jump host ${address} of ${name}`;
@@ -102,10 +102,10 @@ export function routeTo(name: string, destination: SshAccess, surroundings: Surr
       const problem = 'has a ProxyJump that leads in a circle. Give the jump host "ProxyJump none".';
       throw misconfigured({ ...subject, property: "ssh" }, "proxy", problem);
     }
-    const settings: Settings = surroundings.ignoresSshConfig
+    const settings: Settings = environment.ignoresSshConfig
       ? new Map()
-      : settingsFor(access, subject, surroundings.env);
-    const hop = hopOf(access, settings, subject, surroundings);
+      : settingsFor(access, subject, environment.env);
+    const hop = hopOf(access, settings, subject, environment);
     const proxy = access.proxy ?? jumpHostIn(settings, subject);
     const before = proxy && follow(proxy, depth + 1);
     return {

@@ -100,10 +100,10 @@ class Evaluation {
   #meets([word, ...rest]: readonly string[]): boolean {
     if (word === undefined) return true;
     const criterion = word.toLowerCase().replace(/^!/, "");
-    const wanted = !word.startsWith("!");
+    const desired = !word.startsWith("!");
     if (criterion === "final") this.wantsFinalPass = true;
-    if (criterion === "all") return wanted && this.#meets(rest);
-    if (criterion === "final" || criterion === "canonical") return this.isFinalPass === wanted && this.#meets(rest);
+    if (criterion === "all") return desired && this.#meets(rest);
+    if (criterion === "final" || criterion === "canonical") return this.isFinalPass === desired && this.#meets(rest);
     const value = new Map([
       ["host", hostNameIn(this.settings, this.access.host)],
       ["originalhost", this.access.host],
@@ -111,7 +111,7 @@ class Evaluation {
       ["localuser", localUser(this.env)],
     ]).get(criterion);
     const [patterns = "", ...others] = rest;
-    return value !== undefined && matchesPatterns(patterns.split(","), value) === wanted && this.#meets(others);
+    return value !== undefined && matchesPatterns(patterns.split(","), value) === desired && this.#meets(others);
   }
 }
 

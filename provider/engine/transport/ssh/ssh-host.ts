@@ -3,7 +3,7 @@ import type { Host, RunOptions, RunResult } from "../host.js";
 import { owningInput } from "../root-command.js";
 import { Connection, NotSentError } from "./connection.js";
 import type { HostKeyPins } from "../../spec/machine.js";
-import { routeTo, type Surroundings } from "./route.js";
+import { routeTo, type Environment } from "./route.js";
 
 export type { HostKeyPins } from "./host-keys.js";
 
@@ -15,7 +15,7 @@ export class SshHost implements Host {
     readonly name: string,
     private readonly access: SshAccess,
     private readonly pins: HostKeyPins,
-    private readonly surroundings: Surroundings,
+    private readonly environment: Environment,
   ) {}
 
   run(argv: readonly string[], options: RunOptions): Promise<RunResult> {
@@ -32,7 +32,7 @@ export class SshHost implements Host {
   /** Where ssh_config leads. It makes no connection. */
   async whereabouts(signal: AbortSignal): Promise<{ hostName: string; isJumped: boolean }> {
     signal.throwIfAborted();
-    const { jumps, target } = routeTo(this.name, this.access, this.surroundings);
+    const { jumps, target } = routeTo(this.name, this.access, this.environment);
     return { hostName: target.hostName, isJumped: jumps.length > 0 };
   }
 
@@ -43,8 +43,8 @@ export class SshHost implements Host {
 
   #connected(): Connection {
     if (!this.#connection?.isUsable) {
-      const route = routeTo(this.name, this.access, this.surroundings);
-      this.#connection = new Connection(route, this.pins, this.surroundings);
+      const route = routeTo(this.name, this.access, this.environment);
+      this.#connection = new Connection(route, this.pins, this.environment);
     }
     return this.#connection;
   }

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { valueAt } from "../../../../provider/engine/base/unknown.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
-import { eventually, patience } from "../../../support/patience.js";
+import { eventually, waitOptions } from "../../../support/patience.js";
 import { needProgram } from "../../../support/programs.js";
 import { apply, containerOf, install, render } from "./rendered.js";
 import { startTraefik, type Traefik } from "./traefik.js";
@@ -63,7 +63,7 @@ describe("the ingress addon, run by the real Traefik", () => {
   let server: ApiServer;
   let app: Server;
   let traefik: Traefik;
-  const { signal } = patience();
+  const { signal } = waitOptions();
 
   async function fetchFrom(entryPoint: keyof Traefik["ports"], host: string, path: string) {
     const options = { host: "127.0.0.1", port: traefik.ports[entryPoint], path, headers: { host }, agent: false };
@@ -75,7 +75,7 @@ describe("the ingress addon, run by the real Traefik", () => {
     return `${response.statusCode} ${(await text(response)).trim()}`;
   }
 
-  const until = (wanted: unknown, read: () => Promise<unknown>) => eventually(wanted, read, traefik.log);
+  const until = (desired: unknown, read: () => Promise<unknown>) => eventually(desired, read, traefik.log);
 
   const field =
     (path: string, ...keys: PropertyKey[]) =>

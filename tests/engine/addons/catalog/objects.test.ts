@@ -2,14 +2,14 @@ import { expect } from "chai";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
-import { eventually, patience } from "../../../support/patience.js";
+import { eventually, waitOptions } from "../../../support/patience.js";
 import { OTHER_VALUES } from "./other-values.js";
 import { apply, install, render, workloadOf } from "./rendered.js";
 
 describe("the catalog on a real API server", () => {
   // Its own, since an APIService with no pod behind it keeps every namespace of a server from being deleted.
   let server: ApiServer;
-  const { signal } = patience();
+  const { signal } = waitOptions();
   const all = Object.keys(CATALOG).flatMap((name) => render(name));
 
   async function post<T>(path: string, body: object) {

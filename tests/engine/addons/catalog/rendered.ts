@@ -4,7 +4,7 @@ import type { Container } from "../../../../provider/engine/addons/catalog/objec
 import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
 import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import type { ApiServer } from "../../../support/api-server.js";
-import { patience } from "../../../support/patience.js";
+import { waitOptions } from "../../../support/patience.js";
 import { KUBERNETES_VERSION } from "../../../support/programs.js";
 
 interface Workload extends KubernetesObject {
@@ -38,7 +38,7 @@ export async function install(server: ApiServer, objects: KubernetesObject[]) {
   const definitions = objects.filter(({ kind }) => kind === "CustomResourceDefinition");
   if (definitions.length > 0) {
     await apply(server, definitions);
-    await waitFor("the CRDs", patience(), async () => {
+    await waitFor("the CRDs", waitOptions(), async () => {
       const served = (await server.kubectl(["api-resources", "-o=name"])).split("\n");
       return definitions.find(({ metadata }) => !served.includes(metadata.name))?.metadata.name;
     });

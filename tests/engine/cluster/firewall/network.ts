@@ -10,7 +10,7 @@ import { SYSTEM_PATH } from "../../../../provider/engine/transport/root-script.j
 import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { isolatedHost, killIsolated, startIsolated } from "../../../ha/rig/namespaces.js";
 import { hasEnded } from "../../../support/daemon.js";
-import { patience } from "../../../support/patience.js";
+import { waitOptions } from "../../../support/patience.js";
 import { skip } from "../../../support/programs.js";
 import { unpackedPackages } from "../../transport/ssh/packages.js";
 
@@ -45,7 +45,7 @@ function obstacle() {
   return status === 0 ? undefined : "this kernel lacks overlays, veth, netfilter or IPv6";
 }
 
-export const shell = (host: Host, script: string) => execute(host, ["sh", "-ec", script], patience());
+export const shell = (host: Host, script: string) => execute(host, ["sh", "-ec", script], waitOptions());
 
 /** The rules that kube-proxy and the portmap plugin make. Each is a port, where it leads, and whether it is masqueraded. */
 const FORWARDS = [
@@ -102,7 +102,7 @@ class Network {
     this.#holders.push(holder);
     const host = isolatedHost(name, () => holder, env);
     const sign = join(this.#directory, `${name}-entered`);
-    await waitFor(name, patience(), async () => (existsSync(sign) || hasEnded(holder) ? undefined : "not entered"));
+    await waitFor(name, waitOptions(), async () => (existsSync(sign) || hasEnded(holder) ? undefined : "not entered"));
     if (hasEnded(holder)) throw new Error(`${name} ended: ${readFileSync(join(this.#directory, "log"))}`);
     await shell(host, "echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad; ip link set lo up");
     return host;
@@ -175,7 +175,7 @@ class Network {
         }),
       );
       const argv = [process.execPath, PEER, "try", JSON.stringify(probes)];
-      const answered = JSON.parse(await execute(this[party] ?? this.world, argv, patience()));
+      const answered = JSON.parse(await execute(this[party] ?? this.world, argv, waitOptions()));
       return [answered, probes.filter(({ isExpected }) => isExpected).map(({ name }) => name)];
     });
     const results = await Promise.all(checks);

@@ -11,7 +11,7 @@ const machines = (fields = {}, ...workers: string[]) => ({
 });
 const onMachines = () => Object.assign(new Run(), { onMachines: "own" });
 const next = (run: Run, args: object, staleFirewalls = []) =>
-  plan({ ...run.facts(run.wanted(args)), firewalls, staleFirewalls });
+  plan({ ...run.facts(run.desired(args)), firewalls, staleFirewalls });
 const awaited = (step) => (step.after ?? []).flatMap((each) => [nameOf(each), ...awaited(each)]);
 
 describe("the plan for firewalls", () => {
@@ -22,13 +22,13 @@ describe("the plan for firewalls", () => {
     run.to(machines());
     const steps = next(run, machines({}, "w"));
     expect(awaited(steps.find(({ kind }) => kind === "join-worker"))).to.include("update-firewalls");
-    expect(awaited(steps.find(({ kind }) => kind === "update-firewalls"))).to.include("equip-host k-w");
+    expect(awaited(steps.find(({ kind }) => kind === "update-firewalls"))).to.include("provision-host k-w");
   });
 
   it("mends old rules before it restarts a control plane that they hide", () => {
     const run = onMachines();
     run.to(machines());
-    const facts = run.facts(run.wanted(machines()));
+    const facts = run.facts(run.desired(machines()));
     const observed = { ...facts.observed, api: undefined };
     const steps = plan({ ...facts, observed, firewalls, staleFirewalls: ["k-a"] });
     expect(steps.map(nameOf)).to.deep.equal(["update-firewalls"]);

@@ -1,8 +1,8 @@
 // The product's rules and scripts, with real connections.
 import { expect } from "chai";
 import { dueFirewalls, updateFirewalls } from "../../../../provider/engine/cluster/firewall/update.js";
-import { wantedFirewalls } from "../../../../provider/engine/cluster/firewall/desired.js";
-import { wantedCluster } from "../../../../provider/engine/cluster/desired-state.js";
+import { desiredFirewalls } from "../../../../provider/engine/cluster/firewall/desired.js";
+import { desiredCluster } from "../../../../provider/engine/cluster/desired-state.js";
 import { writeFiles } from "../../../../provider/engine/transport/host.js";
 import { nodeFiles } from "../../../../provider/engine/node/node-files.js";
 import { program } from "../../../../provider/engine/node/paths.js";
@@ -11,7 +11,7 @@ import { parse } from "../../../../provider/engine/spec/validate.js";
 import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
-import { eventually, patience } from "../../../support/patience.js";
+import { eventually, waitOptions } from "../../../support/patience.js";
 import { ADDRESSES, KUBE_PROXY_IPTABLES, KUBE_PROXY_NFTABLES, shell, useNetwork } from "./network.js";
 
 const FOR_NODES = ["2379", "2380", "10250", "10256", "8472/udp"];
@@ -53,16 +53,16 @@ describe("a machine's firewall", () => {
   };
   const cluster = (fields = {}) => ({ driver, identity: { ...identity, ...fields } }) as never;
   const loginFrom = (address: string, port = 22) => (connection = `${address} 50000 192.0.2.10 ${port}`);
-  function wanted(firewall?: unknown, args = {}) {
+  function desired(firewall?: unknown, args = {}) {
     const spec = parse(clusterSchema, { controlPlanes: [{ name: "a", ssh: "a", firewall }], ...args });
-    return wantedFirewalls(identity, wantedCluster(spec, identity, true, "."));
+    return desiredFirewalls(identity, desiredCluster(spec, identity, true, "."));
   }
   const up = async (firewall?: unknown, args = {}, fields = {}) =>
-    updateFirewalls(cluster(fields), await wanted(firewall, args), quietOperation());
+    updateFirewalls(cluster(fields), await desired(firewall, args), quietOperation());
   const upAsOtherNode = () =>
     updateFirewalls(cluster(), { owner: "b", nodes: {}, ownAddresses: ["127.0.0.1"], balancer: [] }, quietOperation());
   const due = async () =>
-    (await dueFirewalls(cluster(), hosts, await wanted(), patience().signal)).map(({ host }) => host);
+    (await dueFirewalls(cluster(), hosts, await desired(), waitOptions().signal)).map(({ host }) => host);
 
   beforeEach(async () => {
     hosts = [self, other];
@@ -161,7 +161,7 @@ describe("a machine's firewall", () => {
     const chains = ":LOCALCLUSTER-INPUT - [0:0]\n:LOCALCLUSTER-FORWARD - [0:0]";
     const content = `*filter\n${chains}\n-A LOCALCLUSTER-INPUT -p tcp --dport 10250 -j ACCEPT\nCOMMIT\n`;
     const stored = ["iptables", "ip6tables"].map((name) => ({ path: `/etc/localcluster/${name}.rules`, content }));
-    await writeFiles(network.machine, [...stored, ...nodeFiles("machine")], patience().signal);
+    await writeFiles(network.machine, [...stored, ...nodeFiles("machine")], waitOptions().signal);
     await onMachine(`${DROP_POLICY}\n${program("firewall")} on`);
     await network.check({ stranger: { reaches: ["10250"] } });
     await up();
@@ -183,7 +183,7 @@ describe("a machine's firewall", () => {
     await onMachine(`echo 'messagebus:x:61000:61000::/:/bin/false' >>/etc/passwd
       dbus-daemon --system --fork >/dev/null
       firewalld --nofork --nopid >/dev/null 2>&1 &`);
-    await waitFor("firewalld", patience(), async () => void (await onMachine("firewall-cmd --state")));
+    await waitFor("firewalld", waitOptions(), async () => void (await onMachine("firewall-cmd --state")));
     const ports = [...wide, "443/tcp"].map((port) => `--add-port=${port}`).join(" ");
     await onMachine(`firewall-cmd ${ports}; firewall-cmd --permanent ${ports}; printf 'public port %s\\n' ${wide.join(" ")} >${ledger}
       ${KUBE_PROXY_IPTABLES}`);

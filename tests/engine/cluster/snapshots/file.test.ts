@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { PARTS, readSnapshot, writeSnapshot } from "../../../../provider/engine/cluster/snapshots/file.js";
-import { heirOf, misfits } from "../../../../provider/engine/cluster/snapshots/compatibility.js";
+import { targetNodeOf, incompatibilities } from "../../../../provider/engine/cluster/snapshots/compatibility.js";
 
 const networking = {
   podSubnet: ["10.244.0.0/16"],
@@ -65,9 +65,9 @@ describe("a snapshot file", () => {
   });
 
   it("serves its own minor version and the next, on the same networks", () => {
-    const counts = ["1.32.9", "1.33.0", "1.34.3", "1.35.0"].map((version) => misfits(ABOUT, version, {}).length);
+    const counts = ["1.32.9", "1.33.0", "1.34.3", "1.35.0"].map((version) => incompatibilities(ABOUT, version, {}).length);
     expect(counts).to.deep.equal([1, 0, 0, 1]);
-    expect(misfits(ABOUT, "1.33.4", { ...networking, dnsDomain: "other" })).to.deep.equal([
+    expect(incompatibilities(ABOUT, "1.33.4", { ...networking, dnsDomain: "other" })).to.deep.equal([
       "its networking.dnsDomain is cluster.local, not other.",
     ]);
   });
@@ -77,7 +77,7 @@ describe("a snapshot file", () => {
       { name: "new-a", role: "control-plane" },
       { name: "new-b", role: "worker" },
     ];
-    expect(["old-a", "old-c"].map((node) => heirOf(node, "old", "new", hosts))).to.deep.equal(["new-a", "new-b"]);
+    expect(["old-a", "old-c"].map((node) => targetNodeOf(node, "old", "new", hosts))).to.deep.equal(["new-a", "new-b"]);
   });
 });
 

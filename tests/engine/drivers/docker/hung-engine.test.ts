@@ -9,7 +9,7 @@ import { ContainerHost } from "../../../../provider/engine/transport/container-h
 import { transportOptions } from "../../../../provider/engine/drivers/docker/connection.js";
 import { bounded } from "../../../../provider/engine/transport/host.js";
 import { serveRoutes } from "../../../support/file-server.js";
-import { patience } from "../../../support/patience.js";
+import { waitOptions } from "../../../support/patience.js";
 import { scratchFolder } from "../../../support/scratch.js";
 
 describe("an engine that hangs", () => {
@@ -40,7 +40,7 @@ describe("an engine that hangs", () => {
 
   it("holds up no command for more than an hour", async () => {
     mock.timers.enable({ apis: ["setTimeout"] });
-    const running = bounded({ name: "a", run: () => new Promise(() => undefined) }, 600).run(["tar"], patience());
+    const running = bounded({ name: "a", run: () => new Promise(() => undefined) }, 600).run(["tar"], waitOptions());
     mock.timers.tick(3_600_000);
     mock.timers.reset();
     expect(await running.catch(String)).to.include("`tar` on a did not finish in 3600 s");

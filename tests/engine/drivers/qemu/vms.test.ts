@@ -67,10 +67,10 @@ describe("a cluster's VMs", () => {
   });
 
   it("note other limits and mounts", async () => {
-    const fittings = { limits: { cpus: 4 }, mounts: [mount(scratch.path, "/src")] };
+    const hostOptions = { limits: { cpus: 4 }, mounts: [mount(scratch.path, "/src")] };
     await create();
-    await vms.refit("dev-worker", fittings);
-    expect((await vms.list())[0]).to.deep.include(fittings);
+    await vms.recreate("dev-worker", hostOptions);
+    expect((await vms.list())[0]).to.deep.include(hostOptions);
   });
 
   it("refuse what they cannot share or forward", async () => {

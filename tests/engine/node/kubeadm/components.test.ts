@@ -6,7 +6,7 @@ import { componentsOf, kubeletSettingsOf } from "../../../../provider/engine/nod
 import { summaryOf } from "../../../../provider/engine/node/kubeadm/summary.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../../provider/engine/spec/cluster-problems.js";
-import { departuresFrom } from "../../../../provider/engine/spec/identity-changes.js";
+import { identityChanges } from "../../../../provider/engine/spec/identity-changes.js";
 import { UNKNOWN } from "../../../../provider/engine/base/unknown.js";
 import { parse, validate } from "../../../../provider/engine/spec/validate.js";
 import { readAuthority } from "../../../../provider/engine/spec/user-files.js";
@@ -134,7 +134,7 @@ describe("the components' settings", () => {
   it("replace a cluster for another external etcd, and not for new credentials", () => {
     const identity = sampleIdentity({ externalEtcd: external.endpoints });
     const changes = [{ ...external, key: UNKNOWN }, { ...external, endpoints: ["https://b:2379"] }, undefined];
-    expect(changes.map((each) => departuresFrom(identity, { etcd: { external: each } }, ".").length)).to.deep.equal([
+    expect(changes.map((each) => identityChanges(identity, { etcd: { external: each } }, ".").length)).to.deep.equal([
       0, 1, 1,
     ]);
   });
@@ -142,17 +142,17 @@ describe("the components' settings", () => {
 
 describe("a CA of the user's own", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster-ca-"));
-  let company;
+  let proxyAndCa;
   before(() => {
-    company = companyAuthority();
+    proxyAndCa = companyAuthority();
   });
   after(() => rmSync(directory, { recursive: true }));
 
   it("is the same as text or as files, however they were saved", () => {
-    const clean = readAuthority(company.chain, directory);
+    const clean = readAuthority(proxyAndCa.chain, directory);
     writeFileSync(
       join(directory, "my ca.pem"),
-      Buffer.from(`\uFEFF${company.chain.key}subject=x\n${company.chain.cert}`, "utf16le"),
+      Buffer.from(`\uFEFF${proxyAndCa.chain.key}subject=x\n${proxyAndCa.chain.cert}`, "utf16le"),
     );
     const forms = [
       (pem) => pem.replaceAll("\n", "\r\n").trim(),
@@ -161,22 +161,22 @@ describe("a CA of the user's own", () => {
       () => "my ca.pem",
     ];
     for (const form of forms) {
-      const certificateAuthority = { cert: form(company.chain.cert), key: form(company.chain.key) };
+      const certificateAuthority = { cert: form(proxyAndCa.chain.cert), key: form(proxyAndCa.chain.key) };
       expect(readAuthority(certificateAuthority, directory)).to.deep.equal(clean);
       expect(
-        departuresFrom(sampleIdentity({ ca: clean }), { security: { certificateAuthority } }, directory),
+        identityChanges(sampleIdentity({ ca: clean }), { security: { certificateAuthority } }, directory),
       ).to.deep.equal([]);
     }
     expect(
-      departuresFrom(sampleIdentity({ ca: clean }), { security: { certificateAuthority: company.root } }, directory),
+      identityChanges(sampleIdentity({ ca: clean }), { security: { certificateAuthority: proxyAndCa.root } }, directory),
     ).to.have.length(1);
   });
 
   it("is refused without its root, with another key, or when it is no CA", () => {
-    expect(() => readAuthority(company.own, directory)).to.throw("up to the root");
-    expect(() => readAuthority({ ...company.chain, key: company.root.key }, directory)).to.throw(
+    expect(() => readAuthority(proxyAndCa.own, directory)).to.throw("up to the root");
+    expect(() => readAuthority({ ...proxyAndCa.chain, key: proxyAndCa.root.key }, directory)).to.throw(
       "not the key of the first certificate",
     );
-    expect(() => readAuthority(company.stranger, directory)).to.throw("is not a CA's");
+    expect(() => readAuthority(proxyAndCa.stranger, directory)).to.throw("is not a CA's");
   });
 });

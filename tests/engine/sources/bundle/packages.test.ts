@@ -33,12 +33,12 @@ describe("the packages in a bundle", () => {
     rmSync(directory, { recursive: true });
   });
 
-  async function bundled(wanted: string[], name = "debian/trixie") {
+  async function bundled(desired: string[], name = "debian/trixie") {
     const { suite } = DISTRIBUTIONS[name];
     const [bundle, architecture] = [join(directory, "bundle"), "amd64"];
     const making = quietOperation({ env: { LOCALCLUSTER_CACHE: join(directory, "online"), [RECORDING]: directory } });
     const release = { architecture, sources: { packages: `${server.url}/apt` } };
-    const files = await downloadPackages(wanted, DISTRIBUTIONS[name], release, making);
+    const files = await downloadPackages(desired, DISTRIBUTIONS[name], release, making);
     await writeBundle(bundle, { architecture, kubernetesVersions: [], images: [], packages: { suite, files } }, making);
     server.close();
     const env = { LOCALCLUSTER_CACHE: join(directory, "offline") };

@@ -120,7 +120,7 @@ describe("commands by SSH", () => {
     it("is made at the first command, shared, and closed on request", async () => {
       const relay = await machine.relay();
       const host = machine.host({ port: relay.port });
-      await host.whereabouts(signal());
+      await host.location(signal());
       expect(relay.connections).to.equal(0);
       await Promise.all([whoIs(host), whoIs(host)]);
       await whoIs(host);
@@ -191,9 +191,9 @@ describe("commands by SSH", () => {
 
     it("sends keepalives that sshd answers, and notices when it stops", async () => {
       const relay = await machine.relay();
-      const surroundings = { env: { HOME: machine.home() }, projectDirectory: "/" };
-      const { target } = routeTo("worker", machine.access({ port: relay.port }), surroundings);
-      const login = await logIn(target, (limited) => dial(target, limited), {}, surroundings, signal());
+      const environment = { env: { HOME: machine.home() }, projectDirectory: "/" };
+      const { target } = routeTo("worker", machine.access({ port: relay.port }), environment);
+      const login = await logIn(target, (limited) => dial(target, limited), {}, environment, signal());
       let [answers, silences] = [0, 0];
       login.stream.on("data", () => answers++);
       const stop = keepAlive(login, 10, () => silences++);

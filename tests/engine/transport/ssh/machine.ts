@@ -12,7 +12,7 @@ import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { freePorts } from "../../../support/api-server.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../../support/daemon.js";
-import { patience } from "../../../support/patience.js";
+import { waitOptions } from "../../../support/patience.js";
 import { skip } from "../../../support/programs.js";
 import { writeAccounts } from "./accounts.js";
 import { unpackedPackages } from "./packages.js";
@@ -111,7 +111,7 @@ class Machine {
     const name = `agent-${this.#daemons.length}`;
     await this.#daemon(this.inside(["ssh-agent", "-D", "-a", this.path(name)]), name);
     const add = () => this.run(["ssh-add", ...keys.map(this.path)], { SSH_AUTH_SOCK: this.path(name) });
-    await waitFor("the agent", patience(), async () => void add());
+    await waitFor("the agent", waitOptions(), async () => void add());
     return this.path(name);
   }
 
@@ -140,8 +140,8 @@ class Machine {
   });
 
   host(fields: Partial<SshAccess> = {}, env: NodeJS.ProcessEnv = {}, pins: HostKeyPins = {}) {
-    const surroundings = { env: { HOME: this.path("nowhere"), ...env }, projectDirectory: this.directory };
-    const host = new SshHost("worker", this.access(fields), pins, surroundings);
+    const environment = { env: { HOME: this.path("nowhere"), ...env }, projectDirectory: this.directory };
+    const host = new SshHost("worker", this.access(fields), pins, environment);
     this.#cleanups.push(() => host.close());
     return host;
   }
@@ -149,7 +149,7 @@ class Machine {
   async #daemon(argv: string[], sign: string) {
     const daemon = startDaemon(argv, this.path("log"), { PATH: process.env.PATH });
     this.#daemons.push(daemon);
-    await waitFor(argv.join(" "), patience(), async () =>
+    await waitFor(argv.join(" "), waitOptions(), async () =>
       existsSync(this.path(sign)) || hasEnded(daemon) ? undefined : this.read("log"),
     );
     if (hasEnded(daemon)) throw new Error(this.read("log"));

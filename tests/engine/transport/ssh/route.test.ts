@@ -29,8 +29,8 @@ describe("ssh_config", () => {
 
   it("does not apply to a machine that we have made", () => {
     expect(route("Host * !bastion\n ProxyJump bastion").jumps).to.have.length(1);
-    const surroundings = { env: { USERPROFILE: home }, projectDirectory: home, ignoresSshConfig: true };
-    expect(routeTo("vm", { host: "127.0.0.1" }, surroundings).jumps).to.deep.equal([]);
+    const environment = { env: { USERPROFILE: home }, projectDirectory: home, ignoresSshConfig: true };
+    expect(routeTo("vm", { host: "127.0.0.1" }, environment).jumps).to.deep.equal([]);
   });
 
   it("gives each keyword its first value, in any spelling, and yields to the inputs", () => {

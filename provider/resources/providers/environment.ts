@@ -56,11 +56,11 @@ export function checkAuthorities(args: Props, { projectDirectory }: Operation): 
 }
 
 export async function checkPorts(olds: Props, news: Props, name: string, operation: Operation): Promise<void> {
-  const [held = [], wanted = []] = [olds, news].map((inputs) => {
+  const [held = [], desired = []] = [olds, news].map((inputs) => {
     const spec = partOf(inputs, "ports", "addons");
     return spec && portClaims(spec);
   });
-  const added = wanted.filter((claim) => !held.some((other) => collide(claim, other)));
+  const added = desired.filter((claim) => !held.some((other) => collide(claim, other)));
   const engine = added.length > 0 && (await engineFor(news, operation));
   if (!engine) return;
   const { requireFreePorts } = await import("../../engine/drivers/docker/port-holders.js");

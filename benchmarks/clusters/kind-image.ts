@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { archiveOf } from "../../provider/engine/base/archive.js";
-import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { imagesFor } from "../../provider/engine/drivers/docker/node-image.js";
-import { execute, writeFiles } from "../../provider/engine/transport/host.js";
 import { downloadBinaries, pauseAmong } from "../../provider/engine/node/release.js";
 import { downloadImages } from "../../provider/engine/sources/images.js";
 import { resolveSources } from "../../provider/engine/spec/sources.js";
+import { ContainerHost } from "../../provider/engine/transport/container-host.js";
+import { execute, writeFiles } from "../../provider/engine/transport/host.js";
 import { quietOperation } from "../../tests/support/operation.js";
 import { KUBERNETES_VERSION as version } from "../../tests/support/programs.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import type { Span } from "../../provider/engine/base/trace.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import { KUBERNETES_VERSION } from "../../tests/support/programs.js";
 import type { Stack } from "../../tests/support/stack.js";
 import { type Contender, NAME } from "./contender.js";

@@ -1,9 +1,10 @@
 // From a name on the command line to a cluster.
+
+import type { Operation } from "../engine/base/operation.js";
 import { type Cluster, openCluster } from "../engine/cluster/cluster.js";
 import { type Engine, findEngine } from "../engine/drivers/docker/engine.js";
 import { type FoundCluster, findClusters, type Keys, readKeys } from "../engine/drivers/docker/inventory.js";
 import { createAuthority, issueAdmin } from "../engine/node/kubeadm/certificates.js";
-import type { Operation } from "../engine/base/operation.js";
 import { clusterSchema } from "../engine/spec/cluster.js";
 import { suggest } from "../engine/spec/properties.js";
 import { DEFAULT_VERSION } from "../engine/spec/version.js";

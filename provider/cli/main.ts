@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
-import { codeOf, messageOf } from "../engine/base/errors.js";
 import { cacheDirectory } from "../engine/base/cache.js";
+import { codeOf, messageOf } from "../engine/base/errors.js";
 import { handToSudoUser } from "../engine/base/sudo-user.js";
 import { commandLine } from "./program.js";
 import { terminalOperation, UsageError } from "./terminal.js";

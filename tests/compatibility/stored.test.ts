@@ -18,14 +18,18 @@ describe("today's code", () => {
   afterEach(() => stack.remove());
 
   for (const name of readdirSync(fixture("stacks"))) {
-    it(`changes no resource of the stack ${name}, and an edit in place`, async () => {
+    it(`replaces nothing in the stack ${name}, with an edit or without`, async () => {
       const program = readFileSync(fixture("stacks", name, "program.txt"), "utf8");
       await stack.pulumi("stack", "import", "--file", fixture("stacks", name, "state.json"));
       stack.program(program);
-      const added = { "StackIdentity addons": "create", "AddonIdentity app": "create" };
-      expect(await stack.changes()).to.deep.equal(added);
+      // The update gives the nodes today's scripts.
+      const changes = { "StackIdentity addons": "create", "AddonIdentity app": "create", "LocalCluster dev": "update" };
+      expect(await stack.changes()).to.deep.equal(changes);
+      expect(await stack.pulumi("preview", "--diff"))
+        .to.include("other scripts for the nodes")
+        .and.not.include("will restart");
       stack.program(program.replace("logDnsQueries: true", "logDnsQueries: false"));
-      expect(await stack.changes()).to.deep.equal({ ...added, "LocalCluster dev": "update" });
+      expect(await stack.changes()).to.deep.equal(changes);
     });
   }
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
+import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { hostContract } from "../engine/transport/contract.js";
 import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import { isLost } from "../../provider/engine/cluster/lifecycle.js";
-import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { gpuDevices } from "../../provider/engine/drivers/docker/node-container.js";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
+import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { hostContract } from "../engine/transport/contract.js";
 import { followContainers } from "../lab/containers.js";
 import { askLab } from "../lab/control.js";

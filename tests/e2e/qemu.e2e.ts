@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { execute } from "../../provider/engine/transport/host.js";
 import { QemuDriver } from "../../provider/engine/drivers/qemu/driver.js";
 import { vmDirectory } from "../../provider/engine/drivers/qemu/records.js";
+import { execute } from "../../provider/engine/transport/host.js";
 import { hostContract } from "../engine/transport/contract.js";
 import { buildCloudImage } from "../lab/build.js";
 import { FAR_ROUTER, FILES_PORT } from "../lab/layout.js";

@@ -4,11 +4,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { writeFiles } from "../../provider/engine/transport/host.js";
-import { endpoint, internalEndpoint } from "../../provider/engine/spec/identity.js";
-import { issueClient } from "../../provider/engine/node/kubeadm/certificates.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
+import { issueClient } from "../../provider/engine/node/kubeadm/certificates.js";
+import { endpoint, internalEndpoint } from "../../provider/engine/spec/identity.js";
 import { readAuthority } from "../../provider/engine/spec/user-files.js";
+import { writeFiles } from "../../provider/engine/transport/host.js";
 import { typeScript } from "../../scripts/run.js";
 import { newAuthority } from "../support/certificates.js";
 import { companyAuthority } from "../support/openssl.js";
@@ -105,7 +105,11 @@ describe("a control plane's settings, as plain processes", function () {
 
     it("is trusted through the chain, and trusts no other client of the root", async () => {
       const { identity } = driven.cluster;
-      const api = new KubernetesClient({ server: endpoint(identity), ca: proxyAndCa.chain.cert, ...proxyAndCa.stranger });
+      const api = new KubernetesClient({
+        server: endpoint(identity),
+        ca: proxyAndCa.chain.cert,
+        ...proxyAndCa.stranger,
+      });
       expect(await api.get(CONFIG_MAPS, briefly()).catch(({ status }) => status)).to.be.oneOf([401, 403]);
       api.close();
       await eventually(

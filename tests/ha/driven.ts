@@ -1,15 +1,15 @@
 // A rig's cluster, driven by the engine as the resources drive it.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Operation } from "../../provider/engine/base/operation.js";
 import type { Cluster } from "../../provider/engine/cluster/cluster.js";
 import { converge } from "../../provider/engine/cluster/converge.js";
-import { problemsOf } from "../../provider/engine/cluster/inspect.js";
 import { desiredCluster } from "../../provider/engine/cluster/desired-state.js";
-import { execute } from "../../provider/engine/transport/host.js";
-import { adminConnection } from "../../provider/engine/spec/identity.js";
+import { problemsOf } from "../../provider/engine/cluster/inspect.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
-import type { Operation } from "../../provider/engine/base/operation.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
+import { adminConnection } from "../../provider/engine/spec/identity.js";
 import { parse } from "../../provider/engine/spec/validate.js";
+import { execute } from "../../provider/engine/transport/host.js";
 
 export interface Rig {
   readonly cluster: Cluster;

@@ -1,8 +1,8 @@
 // What several control planes must survive. It is written once, for plain processes and for real nodes.
 import { expect } from "chai";
 import { converge } from "../../provider/engine/cluster/converge.js";
-import { etcdOn } from "../../provider/engine/cluster/observe.js";
 import { commonStateOf, desiredNode } from "../../provider/engine/cluster/desired-state.js";
+import { etcdOn } from "../../provider/engine/cluster/observe.js";
 import { COREDNS } from "../../provider/engine/kubernetes/coredns.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";

@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
 import { UNKNOWN } from "../../provider/engine/base/unknown.js";
+import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
 import { configMap, definition, thing } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer } from "../support/api-server.js";

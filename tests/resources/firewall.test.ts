@@ -1,7 +1,9 @@
 // What `diff` says of machines' firewalls, when the program is the same.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { fingerprint } from "../../provider/engine/base/fingerprint.js";
+import { nodeFilesVersion } from "../../provider/engine/node/node-files.js";
 import { addonsOf } from "../../provider/resources/providers/cluster-addons.js";
 import { provider as nodes } from "../../provider/resources/providers/cluster-node.js";
 import { firewallOutputs } from "../../provider/resources/providers/firewall.js";
@@ -16,6 +18,8 @@ const inputsFor = (driver: string) => ({
   __exactVersion: "1.34.3",
 });
 
+const upToDate = (driver: string) => ({ __nodeFiles: nodeFilesVersion(driver === "docker" ? "container" : "machine") });
+
 async function updatesCluster(driver: string, args: object, outputs = {}, operation = quietOperation()) {
   const inputs = inputsFor(driver);
   const __findings = fingerprint([await addonsOf(inputs), ...new Array(4)]);
@@ -28,17 +32,16 @@ async function updatesCluster(driver: string, args: object, outputs = {}, operat
 describe("a stack from before firewalls named their sources", () => {
   const controlPlanes = [{ ssh: "127.0.0.1:9" }];
 
-  it("has its running machines updated once, and its containers never", async () => {
+  it("has its running nodes updated once", async () => {
     expect(await updatesCluster("ssh", { controlPlanes })).to.equal(true);
     expect(await updatesCluster("ssh", { controlPlanes, state: "stopped" })).to.equal(false);
-    expect(await updatesCluster("docker", {})).to.equal(false);
-    for (const driver of ["local", "qemu"]) {
+    for (const driver of ["local", "qemu", "docker"]) {
       expect(await updatesCluster(driver, { driver })).to.equal(true);
-      expect(await updatesCluster(driver, { driver }, firewallOutputs(inputsFor(driver)))).to.equal(false);
+      expect(await updatesCluster(driver, { driver }, upToDate(driver))).to.equal(false);
     }
   });
 
-  it("has its ClusterNodes updated likewise", async () => {
+  it("has its ClusterNodes on machines updated likewise", async () => {
     async function updatesNode(driver: string, state?: string, outputs = {}) {
       const [own, __cluster] = driver === "ssh" ? [{ ssh: "127.0.0.2:9" }, { controlPlanes }] : [{}, {}];
       const __inputs = { ...inputsFor(driver), ...own, name: "b", fromCluster: {}, __cluster };
@@ -64,7 +67,7 @@ describe("a cluster whose user logs in through sudo", () => {
     const operation = quietOperation({ env: { HOME: machine.home() } });
     const updates = (...logins: string[]) => {
       writeFileSync(machine.path("etc/localcluster/firewall.json"), `${JSON.stringify({ logins })}\n`);
-      return updatesCluster("ssh", args, { __identity, ...firewallOutputs({ __identity }) }, operation);
+      return updatesCluster("ssh", args, { __identity, ...upToDate("ssh") }, operation);
     };
     expect(await updates("::1", "198.51.100.7")).to.equal(true);
     expect(await updates("::1", "127.0.0.1")).to.equal(false);

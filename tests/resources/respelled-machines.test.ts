@@ -2,15 +2,15 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
-import { PlanInput } from "../../provider/engine/cluster/planning/plan-input.js";
-import { keepingNames, namesIn, withNames } from "../../provider/engine/cluster/node-names.js";
-import { listedMachines, desiredCluster } from "../../provider/engine/cluster/desired-state.js";
 import { fingerprint } from "../../provider/engine/base/fingerprint.js";
-import { OwnMachineDriver } from "../../provider/engine/drivers/machines/driver.js";
+import { UNKNOWN } from "../../provider/engine/base/unknown.js";
+import { desiredCluster, listedMachines } from "../../provider/engine/cluster/desired-state.js";
+import { keepingNames, namesIn, withNames } from "../../provider/engine/cluster/node-names.js";
+import { PlanInput } from "../../provider/engine/cluster/planning/plan-input.js";
 import { MachineConnections } from "../../provider/engine/drivers/machines/connections.js";
+import { OwnMachineDriver } from "../../provider/engine/drivers/machines/driver.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { machineKey } from "../../provider/engine/spec/ssh.js";
-import { UNKNOWN } from "../../provider/engine/base/unknown.js";
 import { provider as nodes } from "../../provider/resources/providers/cluster-node.js";
 import { provider as clusters } from "../../provider/resources/providers/local-cluster.js";
 import { useMachine } from "../engine/transport/ssh/machine.js";
@@ -191,7 +191,11 @@ describe("a machine that is reached in another way", () => {
       await planned(list, list, {}, { [`127-0-0-1-${relay.port}`]: "kept" });
       relay.stop();
       const others = listedMachines(clusterSchema.parse({ controlPlanes: list }), "dev");
-      const driver = new OwnMachineDriver({ identity: identityOf() }, { desired: [], others, hostKeys: {} }, operation());
+      const driver = new OwnMachineDriver(
+        { identity: identityOf() },
+        { desired: [], others, hostKeys: {} },
+        operation(),
+      );
       expect((await driver.hosts()).map(({ name, power }) => `${name} ${power}`)).to.deep.equal([
         "dev-kept unreachable",
         "dev-x running",

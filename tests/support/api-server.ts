@@ -6,9 +6,9 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { PermanentError } from "../../provider/engine/base/errors.js";
-import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
-import { type Connection, KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { waitFor } from "../../provider/engine/base/waiting.js";
+import { type Connection, KubernetesClient } from "../../provider/engine/kubernetes/client.js";
+import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
 import { newAuthority } from "./certificates.js";
 import { needProgram } from "./programs.js";
 

@@ -1,11 +1,12 @@
 // Downloads one cluster's share of a bundle.
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import { imagesIn } from "../../engine/addons/workload-images.js";
-import { identify } from "../../engine/node/images/identify.js";
 import type { Operation } from "../../engine/base/operation.js";
-import { itemAt } from "../../engine/sources/bundle/item.js";
-import { kubeadmImages } from "../../engine/cluster/bundle/kubeadm-images.js";
+import { containsUnknown } from "../../engine/base/unknown.js";
 import { downloadClusterNeeds } from "../../engine/cluster/bundle/downloads.js";
+import { kubeadmImages } from "../../engine/cluster/bundle/kubeadm-images.js";
+import { identify } from "../../engine/node/images/identify.js";
+import { itemAt } from "../../engine/sources/bundle/item.js";
 import { recordContent } from "../../engine/sources/bundle/recording.js";
 import { withOutbound } from "../../engine/sources/outbound.js";
 import { type Architecture, channelUrl, resolveVersion } from "../../engine/sources/releases.js";
@@ -14,7 +15,6 @@ import { images as imageList } from "../../engine/spec/images.js";
 import { section } from "../../engine/spec/properties.js";
 import { proxySchema, trustedCaCertificates } from "../../engine/spec/proxy.js";
 import { sourcesOf, sourcesSchema } from "../../engine/spec/sources.js";
-import { containsUnknown } from "../../engine/base/unknown.js";
 import { parse } from "../../engine/spec/validate.js";
 import { isExact, kubernetesVersion, minorsBetween } from "../../engine/spec/version.js";
 import type { PreviewedCluster } from "./program.js";

@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { messageOf } from "../../engine/base/errors.js";
-import { ContainerHost } from "../../engine/transport/container-host.js";
+import type { Operation } from "../../engine/base/operation.js";
+import type { Sources } from "../../engine/base/outbound.js";
+import { withDeadline } from "../../engine/base/waiting.js";
 import { type Engine, findEngine } from "../../engine/drivers/docker/engine.js";
 import { Owned } from "../../engine/drivers/docker/owned.js";
 import { pullImage } from "../../engine/drivers/docker/pull.js";
-import { execute } from "../../engine/transport/host.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { fetchText } from "../../engine/sources/download.js";
 import { DownloadError } from "../../engine/sources/http.js";
 import { locationsOf } from "../../engine/sources/images.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../engine/spec/scalars.js";
 import { resolveSources } from "../../engine/spec/sources.js";
-import type { Sources } from "../../engine/base/outbound.js";
-import { withDeadline } from "../../engine/base/waiting.js";
+import { ContainerHost } from "../../engine/transport/container-host.js";
+import { execute } from "../../engine/transport/host.js";
 import { type Finding, judgeEngine, judgeMachine } from "../checks.js";
 import { printJson } from "../terminal.js";
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { cacheDirectory } from "../../engine/base/cache.js";
 import { messageOf } from "../../engine/base/errors.js";
-import { type Engine, findEngine } from "../../engine/drivers/docker/engine.js";
-import { findClusters } from "../../engine/drivers/docker/inventory.js";
-import { LABELS, Owned } from "../../engine/drivers/docker/owned.js";
 import { withLock } from "../../engine/base/lock.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { megabytes } from "../../engine/base/progress.js";
-import { cacheDirectory } from "../../engine/base/cache.js";
+import { type Engine, findEngine } from "../../engine/drivers/docker/engine.js";
+import { findClusters } from "../../engine/drivers/docker/inventory.js";
+import { LABELS, Owned } from "../../engine/drivers/docker/owned.js";
 import { suggest } from "../../engine/spec/properties.js";
 import { printJson, printTable } from "../terminal.js";
 

@@ -1,8 +1,8 @@
+import type { Operation } from "../../engine/base/operation.js";
 import { mergeInto } from "../../engine/cluster/kubeconfig/entries.js";
 import { kubeconfigPath } from "../../engine/cluster/kubeconfig/file.js";
 import { kubeconfigOf } from "../../engine/cluster/lifecycle.js";
 import { contextName } from "../../engine/spec/identity.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { choose, open } from "../clusters.js";
 
 export async function kubeconfig(

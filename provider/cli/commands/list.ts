@@ -1,7 +1,7 @@
+import type { Operation } from "../../engine/base/operation.js";
 import { findEngine } from "../../engine/drivers/docker/engine.js";
 import { type FoundCluster, findClusters } from "../../engine/drivers/docker/inventory.js";
 import { contextName, endpoint } from "../../engine/spec/identity.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { printJson, printTable } from "../terminal.js";
 
 function stateOf({ nodes }: FoundCluster): string {

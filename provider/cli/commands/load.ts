@@ -1,8 +1,8 @@
+import type { Operation } from "../../engine/base/operation.js";
 import { withContext } from "../../engine/cluster/steps/context.js";
 import { loadOnHosts } from "../../engine/cluster/steps/images.js";
 import { absenceOf, identify } from "../../engine/node/images/identify.js";
 import { holds, loadedImages } from "../../engine/node/images/load.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { imageSource } from "../../engine/spec/images.js";
 import { choose, nodeOf, open, requireRunning } from "../clusters.js";
 import { UsageError } from "../terminal.js";

@@ -1,5 +1,5 @@
-import { powerDown, powerUp } from "../../engine/cluster/power.js";
 import type { Operation } from "../../engine/base/operation.js";
+import { powerDown, powerUp } from "../../engine/cluster/power.js";
 import { choose, open, requireRunning } from "../clusters.js";
 
 export async function power(

@@ -1,5 +1,5 @@
-import { attachTerminal } from "../../engine/drivers/docker/terminal.js";
 import type { Operation } from "../../engine/base/operation.js";
+import { attachTerminal } from "../../engine/drivers/docker/terminal.js";
 import { choose, nodeOf, requireRunning } from "../clusters.js";
 
 /** Control planes have an administrator's kubeconfig, so kubectl works there. */

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { megabytes } from "../../engine/base/progress.js";
 import { awaitUsable } from "../../engine/cluster/readiness.js";
 import { readSnapshot } from "../../engine/cluster/snapshots/file.js";
 import { restoreSnapshot } from "../../engine/cluster/snapshots/restore.js";
 import { type Taking, takeSnapshot } from "../../engine/cluster/snapshots/take.js";
 import { withContext } from "../../engine/cluster/steps/context.js";
-import { messageOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { megabytes } from "../../engine/base/progress.js";
 import { choose, open, requireRunning } from "../clusters.js";
 import { printJson, printTable, timeStamp } from "../terminal.js";
 

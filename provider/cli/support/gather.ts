@@ -1,12 +1,12 @@
 // The texts of a support bundle. It holds no object's spec and no log of the user's own pods: those can hold secrets.
 import pMap from "p-map";
 import { messageOf } from "../../engine/base/errors.js";
-import { ContainerHost } from "../../engine/transport/container-host.js";
+import { withDeadline } from "../../engine/base/waiting.js";
 import { Owned } from "../../engine/drivers/docker/owned.js";
-import { execute } from "../../engine/transport/host.js";
 import type { KubernetesClient, ObjectMeta } from "../../engine/kubernetes/client.js";
 import { program } from "../../engine/node/paths.js";
-import { withDeadline } from "../../engine/base/waiting.js";
+import { ContainerHost } from "../../engine/transport/container-host.js";
+import { execute } from "../../engine/transport/host.js";
 import type { Chosen } from "../clusters.js";
 
 /** By the file's path in the bundle. */

@@ -1,9 +1,9 @@
 // Asks the cluster, for a preview, what it would refuse of an addon's changes. Nothing is written.
 import { isDeepStrictEqual } from "node:util";
 import { PermanentError } from "../base/errors.js";
-import { ApiError, hasStatus } from "../kubernetes/client.js";
 import { inParallel } from "../base/parallel.js";
 import { containsUnknown } from "../base/unknown.js";
+import { ApiError, hasStatus } from "../kubernetes/client.js";
 import { Changes } from "./changes.js";
 import { type Addon, declarersIn } from "./converge.js";
 import { EVERY_FIELD } from "./live/held-fields.js";

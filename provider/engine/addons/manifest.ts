@@ -1,6 +1,6 @@
-import type { ObjectMeta } from "../kubernetes/client.js";
 import { quoted } from "../base/shell-quoting.js";
 import { isRecord, valueAt } from "../base/unknown.js";
+import type { ObjectMeta } from "../kubernetes/client.js";
 
 /** A Kubernetes object as plain JSON. */
 export interface Manifest {

@@ -1,11 +1,12 @@
 // From an addon's arguments to its objects.
+
+import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { keysIn, redactor, stringsIn } from "../base/redaction.js";
+import { type Path, valueAt } from "../base/unknown.js";
 import type { CatalogName } from "../spec/addon-set.js";
 import { refuseSecretNames } from "../spec/secret-names.js";
 import type { SourcesSpec } from "../spec/sources.js";
-import { type Path, valueAt } from "../base/unknown.js";
-import { InputError } from "../spec/validate.js";
 import type { CatalogEntry } from "./catalog/entry.js";
 import { OWN_ADDONS } from "./catalog/own.js";
 import type { ChartCluster } from "./charts/cluster-view.js";

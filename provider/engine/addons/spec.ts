@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { isRecord, valueAt } from "../base/unknown.js";
 import { catalogName } from "../spec/addon-set.js";
 import { type Change, property, section } from "../spec/properties.js";
 import { dnsLabel, flag, integer, text } from "../spec/scalars.js";
-import { isRecord, valueAt } from "../base/unknown.js";
 
 const optional = <T extends z.ZodType>(
   schema: T,

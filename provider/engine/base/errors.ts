@@ -1,6 +1,13 @@
 /** A failure that trying again cannot heal. */
 export class PermanentError extends Error {}
 
+/** Inputs that cannot be used. Each problem is a sentence that starts with the property's name. */
+export class InputError extends PermanentError {
+  constructor(readonly problems: readonly string[]) {
+    super(problems.join("\n"));
+  }
+}
+
 /** What went wrong, with the system's reason when a library has wrapped it in a vaguer one. */
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === "") return error.errors.map(messageOf).join("; ");

@@ -2,9 +2,9 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
+import { cacheDirectory } from "./cache.js";
 import { codeOf, PermanentError } from "./errors.js";
 import type { Operation } from "./operation.js";
-import { cacheDirectory } from "./cache.js";
 
 /** A holder renews its lock while it lives. The lock of a killed one is free after this long. */
 const STALE_MS = 20_000;

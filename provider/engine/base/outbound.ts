@@ -1,4 +1,4 @@
-export interface Proxy {
+export interface ProxySettings {
   /** For http URLs. It has a scheme, and its login is percent-encoded. */
   readonly http?: string;
   readonly https?: string;
@@ -26,7 +26,7 @@ export interface Sources {
 /** How downloads leave this machine. */
 export interface Outbound {
   /** When absent, the environment's. */
-  readonly proxy?: Proxy | false;
+  readonly proxy?: ProxySettings | false;
   /** In PEM. They are trusted besides the usual ones. */
   readonly authorities?: string;
   /** The absolute path of a bundle, which then serves every download. */

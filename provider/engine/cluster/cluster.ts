@@ -1,11 +1,12 @@
-import type { Driver } from "../drivers/driver.js";
-import type { KnownMachines } from "../spec/machine.js";
-import { type DriverCluster, factoryOf } from "../drivers/factory.js";
-import type { Identity } from "../spec/identity.js";
 import type { Operation } from "../base/operation.js";
 import type { Outbound } from "../base/outbound.js";
+import type { Driver } from "../drivers/driver.js";
+import type { DriverCluster } from "../drivers/factory.js";
+import { factoryOf } from "../drivers/index.js";
 import { withOutbound } from "../sources/outbound.js";
 import type { ClusterSpec } from "../spec/cluster.js";
+import type { Identity } from "../spec/identity.js";
+import type { KnownMachines } from "../spec/machine.js";
 import { sourcesOf } from "../spec/sources.js";
 
 /** One cluster, and the way to its hosts. */
@@ -27,7 +28,11 @@ export async function openCluster(
   const { outbound } = operation;
   const proxyAndCa = { proxy: proxy || undefined, authorities: outbound?.authorities };
   const fields = { identity, version, timeoutSeconds, nodeImage, proxyAndCa, sources: sourcesOf(operation) };
-  return { ...fields, outbound, driver: await (await factoryOf(identity.driver)).open(fields, knownMachines, operation) };
+  return {
+    ...fields,
+    outbound,
+    driver: await (await factoryOf(identity.driver)).open(fields, knownMachines, operation),
+  };
 }
 
 export const hasPodNetwork = ({ identity }: Cluster): boolean => identity.cni === "builtin";

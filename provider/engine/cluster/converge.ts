@@ -1,21 +1,21 @@
 // The one loop. Creating, changing, mending and resuming after a crash are all this.
 import pRetry from "p-retry";
 import { messageOf, PermanentError } from "../base/errors.js";
-import type { HostState } from "../drivers/driver.js";
 import { withLock } from "../base/lock.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
+import type { HostState } from "../drivers/driver.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
+import { deleteCreatedHosts } from "./delete-on-failure.js";
+import type { DesiredState } from "./desired-state.js";
 import { fullDiskAdvice } from "./full-disks.js";
 import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
-import { observeFacts, type RunContext, runContextOf } from "./run-context.js";
 import { awaitUsable } from "./readiness.js";
+import { observeFacts, type RunContext, runContextOf } from "./run-context.js";
 import { hostOfStep, nameOf, type Step } from "./step.js";
 import { withContext } from "./steps/context.js";
-import { deleteCreatedHosts } from "./delete-on-failure.js";
-import type { DesiredState } from "./desired-state.js";
 
 const RETRIES = 3;
 /** The same plan this often means that something undoes our work. */
@@ -119,7 +119,8 @@ export function converge(
       return own;
     } catch (error) {
       const advice = await fullDiskAdvice(cluster, operation.signal);
-      if (deleteOnFailure && !operation.signal.aborted) await deleteCreatedHosts(cluster, runContext, history.made, operation);
+      if (deleteOnFailure && !operation.signal.aborted)
+        await deleteCreatedHosts(cluster, runContext, history.made, operation);
       throw advice ? new PermanentError(messageOf(error) + advice) : error;
     }
   });

@@ -1,12 +1,12 @@
 // What the end of a whole cluster would take of the claims' data.
 import { type Consent, mayLoseData, refuseDataLoss } from "../base/data-loss.js";
 import { messageOf } from "../base/errors.js";
-import { factoryOf } from "../drivers/factory.js";
-import { adminConnection, type Identity } from "../spec/identity.js";
-import { KubernetesClient } from "../kubernetes/client.js";
-import { describeData, volumeData } from "../kubernetes/volumes.js";
 import type { Operation } from "../base/operation.js";
 import { withDeadline } from "../base/waiting.js";
+import { factoryOf } from "../drivers/index.js";
+import { KubernetesClient } from "../kubernetes/client.js";
+import { describeData, volumeData } from "../kubernetes/volumes.js";
+import { adminConnection, type Identity } from "../spec/identity.js";
 
 const ANSWER_SECONDS = 10;
 

@@ -1,19 +1,24 @@
 // `deleteOnFailure`: takes back the hosts that a failed run made.
 import { messageOf } from "../base/errors.js";
-import { gatewayName } from "../spec/identity.js";
 import type { Operation } from "../base/operation.js";
+import { gatewayName } from "../spec/identity.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
 import { guardCluster } from "./data-guard.js";
-import { updatingFirewalls } from "./planning/firewall.js";
 import { keepingData } from "./planning/data-guard.js";
-import { leaveEtcd } from "./planning/scale-down.js";
+import { updatingFirewalls } from "./planning/firewall.js";
 import { PlanInput } from "./planning/plan-input.js";
+import { leaveEtcd } from "./planning/scale-down.js";
 import { observeFacts, type RunContext } from "./run-context.js";
 import type { Step } from "./step.js";
 import { withContext } from "./steps/context.js";
 
-function removeFromLivingCluster(cluster: Cluster, runContext: RunContext, name: string, outer: Operation): Promise<void> {
+function removeFromLivingCluster(
+  cluster: Cluster,
+  runContext: RunContext,
+  name: string,
+  outer: Operation,
+): Promise<void> {
   return withContext(cluster, outer, async (context) => {
     const input = new PlanInput(await observeFacts(context, runContext));
     const host = input.host(name);
@@ -23,11 +28,7 @@ function removeFromLivingCluster(cluster: Cluster, runContext: RunContext, name:
     const after = leaveEtcd(input, host, []);
     const removal: Step = { kind: "remove-host", host: name, after };
     const steps: Step[] = [...after, removal, { kind: "delete-node", host: name, after: [removal] }];
-    await apply(
-      keepingData(input, [...steps, ...updatingFirewalls(input, [removal])]),
-      context,
-      () => undefined,
-    );
+    await apply(keepingData(input, [...steps, ...updatingFirewalls(input, [removal])]), context, () => undefined);
   });
 }
 

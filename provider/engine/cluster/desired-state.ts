@@ -1,18 +1,18 @@
 // What one resource asks of a cluster.
 import type { AgentSettings } from "../../agent/contract.js";
 import { fingerprint } from "../base/fingerprint.js";
-import type { Machine } from "../spec/machine.js";
-import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
-import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
 import { CONTROL_PLANE_ROLE, type LabelsAndTaints } from "../kubernetes/nodes.js";
+import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver, usesOwnMachines } from "../spec/drivers.js";
+import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
+import type { Machine } from "../spec/machine.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
 import { distinctTaints } from "../spec/node-values.js";
 import { loadBalancerValues, registryPortIn } from "../spec/own-addons.js";
 import type { RuntimeChoice } from "../spec/runtime.js";
 import type { RegistryConfig } from "./registries.js";
-import { type Sidecar, desiredSidecars } from "./sidecars.js";
+import { desiredSidecars, type Sidecar } from "./sidecars.js";
 
 export interface DesiredNode extends NodeSettings {
   /** Of the host and of the Node. */

@@ -1,6 +1,7 @@
 // A full disk shows as anything but that: etcd stalls, and the API times out.
-import type { Host } from "../transport/host.js";
+
 import { withDeadline } from "../base/waiting.js";
+import type { Host } from "../transport/host.js";
 import type { Cluster } from "./cluster.js";
 
 const LOOK_SECONDS = 15;

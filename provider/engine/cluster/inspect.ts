@@ -3,13 +3,13 @@ import { messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
+import type { DesiredState } from "./desired-state.js";
 import { plan } from "./plan.js";
 import { guardRemoval } from "./planning/data-guard.js";
-import { isClusterDown } from "./planning/start.js";
 import { PlanInput } from "./planning/plan-input.js";
+import { isClusterDown } from "./planning/start.js";
 import { observeFacts, runContextOf } from "./run-context.js";
 import { withContext } from "./steps/context.js";
-import type { DesiredState } from "./desired-state.js";
 
 async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): Promise<string[]> {
   const isAsDesired = (power: string): boolean => power === state || (state === "stopped" && power === "missing");

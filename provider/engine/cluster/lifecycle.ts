@@ -1,18 +1,19 @@
 // A cluster's beginning and its end.
 import { randomBytes } from "node:crypto";
-import type { KnownMachines } from "../spec/machine.js";
-import { factoryOf, type ClusterLocation } from "../drivers/factory.js";
-import { contextName, endpoint, type Identity } from "../spec/identity.js";
-import { renderKubeconfig } from "../node/kubeadm/kubeconfig.js";
 import { withLock } from "../base/lock.js";
 import type { Operation } from "../base/operation.js";
+import type { ClusterLocation } from "../drivers/factory.js";
+import { factoryOf } from "../drivers/index.js";
+import { renderKubeconfig } from "../node/kubeadm/kubeconfig.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver } from "../spec/drivers.js";
+import { contextName, endpoint, type Identity } from "../spec/identity.js";
+import type { KnownMachines } from "../spec/machine.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { readAuthority } from "../spec/user-files.js";
 import { type DeletionIntent, guardCluster } from "./data-guard.js";
-import { inheritanceFrom } from "./snapshots/restore-from.js";
 import { listedMachines } from "./desired-state.js";
+import { inheritanceFrom } from "./snapshots/restore-from.js";
 
 /** Reserves a name, an endpoint and subnets, and makes the keys. */
 export async function createIdentity(

@@ -1,18 +1,18 @@
 // Keeps a listed node, and its name, when the program reaches its machine in another way.
 import { lookup } from "node:dns/promises";
-import { isAsBefore, keyOf, type Machine } from "../spec/machine.js";
-import type { Identity } from "../spec/identity.js";
+import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
+import type { Identity } from "../spec/identity.js";
+import { isAsBefore, keyOf, type Machine } from "../spec/machine.js";
 import type { ListedNode } from "../spec/node.js";
-import { InputError } from "../spec/validate.js";
 import { listedMachines } from "./desired-state.js";
 import type { DeclaredCluster } from "./reconcile.js";
 
 /** From a name that is made from `ssh` to the name with which that machine joined, where they differ. It is stored. */
 export type NodeNames = Readonly<Record<string, string>>;
 
-type Machines = Pick<DeclaredCluster, "identity" | "spec" | "reach">;
+type Machines = Pick<DeclaredCluster, "identity" | "spec" | "knownMachines">;
 
 const listedIn = ({ controlPlanes, workers }: ClusterSpec): ListedNode[] => [...controlPlanes, ...workers];
 
@@ -44,7 +44,9 @@ export const hasFixedControlPlane = ({ machines }: Identity): boolean =>
 /** `wayOut` says how to get a new cluster. */
 export async function refuseMovedApi(cluster: Machines, wayOut: string, operation: Operation): Promise<void> {
   const { identity, knownMachines } = cluster;
-  const [was, is] = [knownMachines.others, knownMachines.desired].map((all) => all.find(({ role }) => role === "control-plane"));
+  const [was, is] = [knownMachines.others, knownMachines.desired].map((all) =>
+    all.find(({ role }) => role === "control-plane"),
+  );
   if (!hasFixedControlPlane(identity) || !was || !is || keyOf(was) === keyOf(is)) return;
   const [node] = await nodesOn(cluster, [is], operation);
   if (node?.name !== was.name)

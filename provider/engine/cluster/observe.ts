@@ -1,23 +1,23 @@
 // Reads the real hosts and the real cluster. It changes nothing.
 import pRetry from "p-retry";
 import { messageOf } from "../base/errors.js";
+import { withDeadline } from "../base/waiting.js";
 import type { GatewayState, HostState, SidecarState } from "../drivers/driver.js";
-import { readFile } from "../transport/host.js";
-import { type LoadedImages, loadedImages } from "../node/images/load.js";
-import type { Components } from "../node/kubeadm/components.js";
-import { Etcd, type Member } from "../node/kubeadm/etcd.js";
-import { type Expiry, expiringOn } from "../node/kubeadm/expiry.js";
 import { ApiError, type KubernetesClient } from "../kubernetes/client.js";
 import { type DnsState, readDns } from "../kubernetes/coredns.js";
 import { CLUSTER_LABEL, type KubeNode } from "../kubernetes/nodes.js";
 import { type VolumeData, volumeData } from "../kubernetes/volumes.js";
+import { type LoadedImages, loadedImages } from "../node/images/load.js";
+import type { Components } from "../node/kubeadm/components.js";
+import { Etcd, type Member } from "../node/kubeadm/etcd.js";
+import { type Expiry, expiringOn } from "../node/kubeadm/expiry.js";
 import { PATHS } from "../node/paths.js";
 import { type NodeRecord, readRecord, UNFINISHED } from "../node/record.js";
-import { withDeadline } from "../base/waiting.js";
+import { readFile } from "../transport/host.js";
 import type { Cluster } from "./cluster.js";
-import { type UploadedConfig, readUploadedConfig } from "./uploaded-config.js";
-import { readSettings } from "./settings.js";
 import type { ClusterSettings, DesiredState } from "./desired-state.js";
+import { readSettings } from "./settings.js";
+import { readUploadedConfig, type UploadedConfig } from "./uploaded-config.js";
 
 const API_SECONDS = 15;
 const READY_SECONDS = 10;

@@ -1,19 +1,21 @@
 // What `up` does, in order. Each round takes the first stage that has work, and then looks again.
+
 import { bootstrap } from "./planning/bootstrap.js";
-import { configure, uploadConfig, recordSettings, configureDns } from "./planning/configure.js";
-import { provisionHosts } from "./planning/provision.js";
-import { updateStaleFirewalls } from "./planning/firewall.js";
-import { scaleUp } from "./planning/scale-up.js";
-import { keepHosts, suspend } from "./planning/hosts-only.js";
+import { configure, configureDns, recordSettings, uploadConfig } from "./planning/configure.js";
 import { guardLeaving, keepingData } from "./planning/data-guard.js";
-import { removeStale, recordMemberCount, restartServices } from "./planning/repair.js";
-import { isClusterDown, reachApi, configureEndpoint, startHosts, withoutCluster } from "./planning/start.js";
-import { recreate } from "./planning/recreate.js";
+import { updateStaleFirewalls } from "./planning/firewall.js";
 import { guardVersion } from "./planning/guards.js";
-import { renewCertificates } from "./planning/renew-certificates.js";
-import { scaleDown } from "./planning/scale-down.js";
-import { type Facts, PlanInput } from "./planning/plan-input.js";
+import { keepHosts, suspend } from "./planning/hosts-only.js";
 import { configureImagesAndSidecars } from "./planning/images-and-sidecars.js";
+import { updateNodeFiles } from "./planning/node-files.js";
+import { type Facts, PlanInput } from "./planning/plan-input.js";
+import { provisionHosts } from "./planning/provision.js";
+import { recreate } from "./planning/recreate.js";
+import { renewCertificates } from "./planning/renew-certificates.js";
+import { recordMemberCount, removeStale, restartServices } from "./planning/repair.js";
+import { scaleDown } from "./planning/scale-down.js";
+import { scaleUp } from "./planning/scale-up.js";
+import { configureEndpoint, isClusterDown, reachApi, startHosts, withoutCluster } from "./planning/start.js";
 import { upgrade } from "./planning/upgrade.js";
 import type { Step } from "./step.js";
 
@@ -22,6 +24,7 @@ type Stage = (input: PlanInput) => Step[];
 const STAGES: readonly Stage[] = [
   startHosts,
   guardVersion,
+  updateNodeFiles,
   updateStaleFirewalls,
   suspend,
   provisionHosts,
@@ -45,7 +48,15 @@ const STAGES: readonly Stage[] = [
   configureDns,
 ];
 
-const WITHOUT_KUBERNETES: readonly Stage[] = [startHosts, updateStaleFirewalls, suspend, keepHosts, provisionHosts, configureImagesAndSidecars];
+const WITHOUT_KUBERNETES: readonly Stage[] = [
+  startHosts,
+  updateNodeFiles,
+  updateStaleFirewalls,
+  suspend,
+  keepHosts,
+  provisionHosts,
+  configureImagesAndSidecars,
+];
 
 function nextSteps(input: PlanInput): Step[] {
   if (isClusterDown(input)) return withoutCluster(input);

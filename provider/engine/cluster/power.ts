@@ -1,7 +1,7 @@
-import { gatewayName } from "../spec/identity.js";
 import { withLock } from "../base/lock.js";
 import type { Operation } from "../base/operation.js";
 import { readRecord } from "../node/record.js";
+import { gatewayName } from "../spec/identity.js";
 import type { Cluster } from "./cluster.js";
 import { awaitUsable } from "./readiness.js";
 import { withContext } from "./steps/context.js";

@@ -1,13 +1,14 @@
 // What a company's network does to a cluster that is otherwise well.
-import { endpoint, type Identity } from "../spec/identity.js";
+
 import type { Operation } from "../base/operation.js";
+import { hostOf } from "../base/subnets.js";
 import { program } from "../node/paths.js";
 import { fetchText } from "../sources/download.js";
 import { DownloadError } from "../sources/http.js";
 import { bypassesUrl, isOnLoopback } from "../sources/no-proxy.js";
 import { registryUrl } from "../sources/registry-url.js";
+import { endpoint, type Identity } from "../spec/identity.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
-import { hostOf } from "../base/subnets.js";
 import type { Cluster } from "./cluster.js";
 import { mirrorsOf, type RegistryConfig } from "./registries.js";
 

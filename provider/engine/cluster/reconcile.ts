@@ -2,25 +2,25 @@
 import { clusterAddonDrift, convergeClusterAddons } from "../addons/cluster-set.js";
 import { type Session, withSession } from "../addons/live/session.js";
 import type { Manifests } from "../addons/manifest.js";
+import type { Operation } from "../base/operation.js";
+import { traced } from "../base/trace.js";
+import { userPath } from "../base/user-path.js";
 import { requireFreePorts } from "../drivers/docker/port-holders.js";
 import { reconnect } from "../drivers/docker/reconnect.js";
 import type { HostState } from "../drivers/driver.js";
-import type { KnownMachines } from "../spec/machine.js";
-import type { Identity } from "../spec/identity.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
-import type { Operation } from "../base/operation.js";
 import { type ClusterSpec, portClaims } from "../spec/cluster.js";
+import type { Identity } from "../spec/identity.js";
+import type { KnownMachines } from "../spec/machine.js";
 import type { Role } from "../spec/node.js";
-import { traced } from "../base/trace.js";
-import { userPath } from "../base/user-path.js";
 import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
-import { endpointWarning, registryWarning } from "./proxy-warnings.js";
 import { converge } from "./converge.js";
+import { type DesiredState, desiredCluster } from "./desired-state.js";
 import { problemsOf } from "./inspect.js";
 import { kubeconfigOf } from "./lifecycle.js";
 import { powerDown } from "./power.js";
+import { endpointWarning, registryWarning } from "./proxy-warnings.js";
 import { restoreSnapshot } from "./snapshots/restore.js";
-import { type DesiredState, desiredCluster } from "./desired-state.js";
 
 export interface DeclaredCluster {
   readonly identity: Identity;

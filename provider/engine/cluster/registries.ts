@@ -1,6 +1,7 @@
 // Where nodes pull images from, and with which logins.
 import type { ArchiveEntry } from "../base/archive.js";
 import { fingerprint } from "../base/fingerprint.js";
+import type { Sources } from "../base/outbound.js";
 import { PATHS } from "../node/paths.js";
 import { RUNTIMES } from "../node/runtimes/index.js";
 import { basicCredentials, type Endpoint, type PullRoutes } from "../node/runtimes/runtime.js";
@@ -8,7 +9,6 @@ import { registryUrl } from "../sources/registry-url.js";
 import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
 import type { RegistriesSpec } from "../spec/registries.js";
 import type { RuntimeName } from "../spec/runtime.js";
-import type { Sources } from "../base/outbound.js";
 
 export interface RegistryConfig extends RegistriesSpec {
   /** The `registry` addon's. */

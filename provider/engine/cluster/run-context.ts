@@ -1,16 +1,17 @@
 import semver from "semver";
+import type { Operation } from "../base/operation.js";
 import { locateMounts } from "../drivers/docker/mount-sources.js";
 import { identify } from "../node/images/identify.js";
-import type { Operation } from "../base/operation.js";
+import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
 import { bundledImageArchives } from "../sources/bundle/contents.js";
 import { upgradePath } from "../sources/releases.js";
 import { type Cluster, hasPodNetwork } from "./cluster.js";
-import { dueFirewalls } from "./firewall/update.js";
+import type { DesiredState } from "./desired-state.js";
 import { desiredFirewalls } from "./firewall/desired.js";
+import { dueFirewalls } from "./firewall/update.js";
 import { observe } from "./observe.js";
 import { type Facts, hasJoined, planeOf, versionOf } from "./planning/plan-input.js";
 import type { Context } from "./steps/context.js";
-import type { DesiredState } from "./desired-state.js";
 
 /** The facts that hold for a whole run. */
 export type RunContext = Omit<Facts, "observed" | "touched" | "hops" | "staleFirewalls">;
@@ -34,6 +35,7 @@ export async function runContextOf(cluster: Cluster, desired: DesiredState, oper
     firewalls: onMachines && (await desiredFirewalls(identity, desired)),
     images,
     version,
+    nodeFiles: nodeFilesVersion(hostKindOf(identity)),
     clusterId: identity.clusterId,
     needsNetwork: hasPodNetwork(cluster),
   };

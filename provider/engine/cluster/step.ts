@@ -1,17 +1,17 @@
 // A plan is data, so that tests reach every rule with no cluster.
 
+import type { DnsSettings } from "../kubernetes/coredns.js";
+import type { HostConfig } from "../node/host-config.js";
 import type { LocalImage } from "../node/images/identify.js";
 import type { KubeletSettings } from "../node/kubeadm/components.js";
 import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
 import type { Member } from "../node/kubeadm/etcd.js";
-import type { DnsSettings } from "../kubernetes/coredns.js";
-import type { HostConfig } from "../node/host-config.js";
 import type { NodeRecord } from "../node/record.js";
 import type { Role } from "../spec/node.js";
+import type { ClusterSettings, DesiredNode } from "./desired-state.js";
 import type { DesiredFirewalls } from "./firewall/desired.js";
 import type { RegistryConfig } from "./registries.js";
 import type { Sidecar } from "./sidecars.js";
-import type { ClusterSettings, DesiredNode } from "./desired-state.js";
 
 interface OnHost {
   readonly host: string;
@@ -46,6 +46,7 @@ export interface Actions {
     /** Its part of the cluster answered before, and so has to afterwards. */
     readonly wasServing?: boolean;
   };
+  "update-node-files": OnHost;
   "update-firewalls": { readonly firewalls: DesiredFirewalls };
   suspend: OnHost & { readonly on: boolean };
   "stop-host": OnHost;

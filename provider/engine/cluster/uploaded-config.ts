@@ -1,8 +1,8 @@
 // What the cluster has been told of its control plane's settings. It is kept in the cluster, and goes with a restore.
 import { fingerprint } from "../base/fingerprint.js";
-import type { Identity } from "../spec/identity.js";
-import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
 import type { KubernetesClient } from "../kubernetes/client.js";
+import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
+import type { Identity } from "../spec/identity.js";
 
 /** Add to it, never rename. */
 export interface UploadedConfig {
@@ -17,7 +17,10 @@ export interface UploadedConfig {
 const NAME = "localcluster-published";
 const CONFIG_MAP = `/api/v1/namespaces/kube-system/configmaps/${NAME}`;
 
-export function uploadedConfigFor({ clusterId }: Pick<Identity, "clusterId">, settings: ControlPlaneSettings): UploadedConfig {
+export function uploadedConfigFor(
+  { clusterId }: Pick<Identity, "clusterId">,
+  settings: ControlPlaneSettings,
+): UploadedConfig {
   const { version, proxy, cluster, patches } = settings;
   return {
     version,

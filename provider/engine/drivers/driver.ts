@@ -1,9 +1,9 @@
-import type { Limits } from "../spec/node-values.js";
 import type { Readable } from "node:stream";
 import type { ArchiveEntry } from "../base/archive.js";
 import type { Operation } from "../base/operation.js";
 import type { Mount } from "../spec/mounts.js";
 import type { Role } from "../spec/node.js";
+import type { Limits } from "../spec/node-values.js";
 import type { Binding } from "../spec/ports.js";
 import type { Host } from "../transport/host.js";
 

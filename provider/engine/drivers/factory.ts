@@ -1,11 +1,10 @@
-import type { Identity } from "../spec/identity.js";
 import type { Operation } from "../base/operation.js";
+import type { Sources } from "../base/outbound.js";
 import type { ProxyAndCa } from "../node/environment.js";
 import type { ClusterSpec } from "../spec/cluster.js";
-import type { DriverName } from "../spec/drivers.js";
-import type { Sources } from "../base/outbound.js";
+import type { Identity } from "../spec/identity.js";
+import type { KnownMachines, Machine } from "../spec/machine.js";
 import type { Driver } from "./driver.js";
-import type { Machine, KnownMachines } from "../spec/machine.js";
 
 export interface ReservationRequest {
   readonly clusterId: string;
@@ -39,21 +38,12 @@ export interface DriverFactory {
   open(cluster: DriverCluster, knownMachines: KnownMachines, operation: Operation): Promise<Driver>;
   /** Whether it is certain that none of the cluster's hosts is left. */
   isLost(identity: ClusterLocation, operation: Operation): Promise<boolean>;
-  removeHosts(identity: Identity, knownMachines: KnownMachines, timeoutSeconds: number, operation: Operation): Promise<void>;
+  removeHosts(
+    identity: Identity,
+    knownMachines: KnownMachines,
+    timeoutSeconds: number,
+    operation: Operation,
+  ): Promise<void>;
   /** Also gives up the reservation, and sweeps what a failed or killed creation has left. */
   removeEverything(identity: Identity, operation: Operation): Promise<void>;
 }
-
-const engine = async (): Promise<DriverFactory> => (await import("./docker/factory.js")).factory;
-const machines = async (): Promise<DriverFactory> => (await import("./machines/factory.js")).factory;
-
-const FACTORIES: Record<DriverName, () => Promise<DriverFactory>> = {
-  docker: engine,
-  podman: engine,
-  ssh: machines,
-  local: machines,
-  qemu: async () => (await import("./qemu/factory.js")).factory,
-};
-
-/** With no driver named, whichever engine is found. */
-export const factoryOf = (driver: DriverName = "docker"): Promise<DriverFactory> => FACTORIES[driver]();

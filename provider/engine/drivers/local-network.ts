@@ -5,8 +5,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { networkInterfaces } from "node:os";
 import { codeOf } from "../base/errors.js";
-import type { Binding } from "../spec/ports.js";
 import { familyOf, prefixOf } from "../base/subnets.js";
+import type { Binding } from "../spec/ports.js";
 
 const ROUTE_TABLE = "/proc/net/route";
 

@@ -1,14 +1,14 @@
 // What the drivers share whose hosts have a kernel of their own.
 import type { Readable } from "node:stream";
-import type { Identity } from "../spec/identity.js";
 import type { Operation } from "../base/operation.js";
+import type { Sources } from "../base/outbound.js";
 import { systemOf } from "../node/provision.js";
 import { stageRelease } from "../node/release.js";
-import type { Sources } from "../base/outbound.js";
+import type { Identity } from "../spec/identity.js";
+import type { Host } from "../transport/host.js";
 import { type Engine, findEngine } from "./docker/engine.js";
 import { exportImage, imageId } from "./docker/local-images.js";
 import type { HostState, SidecarState } from "./driver.js";
-import type { Host } from "../transport/host.js";
 
 export interface MachineCluster {
   readonly identity: Identity;

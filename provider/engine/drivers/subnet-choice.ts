@@ -1,6 +1,6 @@
 import { PermanentError } from "../base/errors.js";
-import { familiesOf, type NetworkingSpec, SUBNET_KEYS } from "../spec/networking.js";
 import { type Family, familyOf, overlap, subnetsFrom } from "../base/subnets.js";
+import { familiesOf, type NetworkingSpec, SUBNET_KEYS } from "../spec/networking.js";
 
 type SubnetKey = (typeof SUBNET_KEYS)[number];
 

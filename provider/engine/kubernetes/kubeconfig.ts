@@ -6,13 +6,12 @@ import type { RequestOptions } from "node:https";
 import { dirname, resolve } from "node:path";
 import { load } from "js-yaml";
 import { z } from "zod";
-import { codeOf, PermanentError } from "../base/errors.js";
-import { suggest } from "../spec/properties.js";
-import { InputError } from "../spec/validate.js";
+import { codeOf, InputError, PermanentError } from "../base/errors.js";
 import { decodeText } from "../base/text.js";
-import { isPath } from "../spec/user-files.js";
 import { userPath } from "../base/user-path.js";
 import { cancellable } from "../base/waiting.js";
+import { suggest } from "../spec/properties.js";
+import { isPath } from "../spec/user-files.js";
 import type { Access } from "./client.js";
 
 /** A credential plugin may wait for a person at a browser. */

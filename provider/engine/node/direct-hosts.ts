@@ -1,8 +1,9 @@
 // apt matches no_proxy against the end of a host's name, and knows no CIDR or port. So it is told the hosts themselves.
-import type { Host } from "../transport/host.js";
+
 import type { Operation } from "../base/operation.js";
-import { bypassesUrl } from "../sources/no-proxy.js";
 import { hostOf } from "../base/subnets.js";
+import { bypassesUrl } from "../sources/no-proxy.js";
+import type { Host } from "../transport/host.js";
 import { PATHS } from "./paths.js";
 
 const SOURCE_LISTS = [

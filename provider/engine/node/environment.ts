@@ -1,9 +1,9 @@
 // A company's proxy and authorities, as a host's package manager, runtime and kubelet are given them.
 import type { ArchiveEntry } from "../base/archive.js";
-import { type Identity, internalEndpoint, MACHINE_NAME } from "../spec/identity.js";
-import { isOnLoopback, noProxyVariable } from "../sources/no-proxy.js";
-import type { Proxy as ProxySettings } from "../base/outbound.js";
+import type { ProxySettings } from "../base/outbound.js";
 import { hostAndPort, portOf } from "../base/subnets.js";
+import { isOnLoopback, noProxyVariable } from "../sources/no-proxy.js";
+import { type Identity, internalEndpoint, MACHINE_NAME } from "../spec/identity.js";
 import { certificatesIn } from "../spec/user-files.js";
 import { PATHS } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";

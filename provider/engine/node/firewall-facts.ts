@@ -1,10 +1,9 @@
 // What a machine's firewall rules depend on, as node-files/machine/firewall-facts finds it.
 import ipaddr from "ipaddr.js";
-import type { Host } from "../transport/host.js";
-import { runScript } from "./scripts.js";
-import { readSurvey, type Survey } from "./scripts.js";
 import { alone, type Family } from "../base/subnets.js";
+import type { Host } from "../transport/host.js";
 import type { Opened } from "./firewall.js";
+import { readSurvey, runScript, type Survey } from "./scripts.js";
 
 /** Kept on the machine, for resources that have to write its rules and do not know its arguments. Add to it, never rename. */
 export interface FirewallSettings {

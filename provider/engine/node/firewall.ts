@@ -1,9 +1,9 @@
 // The rules that let a cluster through a machine's firewall, keep strangers from it, and keep pods from a cloud's credentials.
 import { VXLAN_PORT } from "../../agent/contract.js";
 import type { ArchiveEntry } from "../base/archive.js";
+import { type Family, familyOf } from "../base/subnets.js";
 import { API_PORT } from "../spec/identity.js";
 import type { Role } from "../spec/node.js";
-import { type Family, familyOf } from "../base/subnets.js";
 import { PATHS } from "./paths.js";
 
 const METADATA = { ipv4: "169.254.169.254", ipv6: "fd00:ec2::254" } as const;

@@ -1,13 +1,13 @@
 // NVIDIA's container toolkit, which gives a node's runtime its GPUs. The driver is the machine's own.
 import { PermanentError } from "../base/errors.js";
-import { execute, type Host, writeFiles } from "../transport/host.js";
 import type { Operation } from "../base/operation.js";
-import { NVIDIA_RUNTIME } from "./runtimes/runtime.js";
+import type { Sources } from "../base/outbound.js";
 import { naming } from "../sources/advice.js";
 import { fetchText } from "../sources/download.js";
-import type { Sources } from "../base/outbound.js";
+import { execute, type Host, writeFiles } from "../transport/host.js";
 import { PATHS } from "./paths.js";
 import { installPackages, type System } from "./provision.js";
+import { NVIDIA_RUNTIME } from "./runtimes/runtime.js";
 
 const KEY = `${PATHS.settings}/nvidia.asc`;
 

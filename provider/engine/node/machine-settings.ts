@@ -1,7 +1,7 @@
 // A machine's kernel, firewall and disks. node-files/machine/boot applies them again at each start.
 import { messageOf, PermanentError } from "../base/errors.js";
-import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
 import { type Identity, resolverAddress } from "../spec/identity.js";
+import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
 import type { HostConfig } from "./host-config.js";
 import { PATHS, program } from "./paths.js";
 import { shellVariables } from "./shell-variables.js";

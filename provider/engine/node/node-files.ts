@@ -1,6 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import type { ArchiveEntry } from "../base/archive.js";
-import { program } from "./paths.js";
+import { fingerprint } from "../base/fingerprint.js";
+import { usesContainers } from "../spec/drivers.js";
+import type { Identity } from "../spec/identity.js";
+import { execute, type Host, writeFiles } from "../transport/host.js";
+import { PATHS, program } from "./paths.js";
 
 // Three levels up from both provider/ and dist/.
 const PACKAGE = new URL("../../../", import.meta.url);
@@ -39,7 +43,23 @@ export function agentFiles(): ArchiveEntry[] {
   }));
 }
 
-export const machineFiles = (): ArchiveEntry[] => [
-  ...nodeFiles("packages", "runtimes", "kubernetes", "machine"),
-  ...agentFiles(),
-];
+const FOLDERS = {
+  container: ["packages", "runtimes", "kubernetes", "container"],
+  machine: ["packages", "runtimes", "kubernetes", "machine"],
+} as const;
+
+export type HostKind = keyof typeof FOLDERS;
+
+export const hostKindOf = ({ driver }: Identity): HostKind => (usesContainers(driver) ? "container" : "machine");
+
+export const filesFor = (kind: HostKind): ArchiveEntry[] => [...nodeFiles(...FOLDERS[kind]), ...agentFiles()];
+
+/** It changes with any file, so no release can forget to raise it. */
+export const nodeFilesVersion = (kind: HostKind): string => fingerprint(filesFor(kind));
+
+/** A host has no version while its files may be of two releases. */
+export async function installNodeFiles(host: Host, kind: HostKind, signal: AbortSignal): Promise<void> {
+  await execute(host, ["rm", "-f", PATHS.filesVersion], { signal });
+  await writeFiles(host, filesFor(kind), signal);
+  await execute(host, [program("load-files"), nodeFilesVersion(kind)], { signal });
+}

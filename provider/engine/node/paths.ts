@@ -1,8 +1,11 @@
+const PROGRAMS = "/usr/local/lib/localcluster";
 const STATE = "/var/lib/localcluster";
 
-/** Where things are on a node. The scripts in node-files/ use the same places. */
+/** Where things are on a node. The scripts in node-files/ use the same places, which a test checks. */
 export const PATHS = {
-  programs: "/usr/local/lib/localcluster",
+  programs: PROGRAMS,
+  /** Beside the files, not on the volume: a container that is made again has those of its image. */
+  filesVersion: `${PROGRAMS}/version`,
   settings: "/etc/localcluster",
   vendorList: "/etc/localcluster/vendor.list",
   machine: `${STATE}/machine`,

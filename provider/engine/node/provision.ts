@@ -2,11 +2,11 @@
 import { rootCertificates } from "node:tls";
 import type { ArchiveEntry } from "../base/archive.js";
 import { messageOf, PermanentError } from "../base/errors.js";
-import { CommandError, execute, type Host, readFile, writeFiles } from "../transport/host.js";
 import type { Operation } from "../base/operation.js";
+import type { Sources } from "../base/outbound.js";
 import { aptSourcesFor, bundledPackages } from "../sources/bundle/contents.js";
 import { ARCHITECTURES, type Architecture } from "../sources/releases.js";
-import type { Sources } from "../base/outbound.js";
+import { CommandError, execute, type Host, readFile, writeFiles } from "../transport/host.js";
 import { withDirectHosts } from "./direct-hosts.js";
 import { ENVIRONMENT_PATHS } from "./environment.js";
 import { nodeFiles } from "./node-files.js";

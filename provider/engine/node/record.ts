@@ -5,6 +5,8 @@ import { program } from "./paths.js";
 export interface NodeRecord {
   /** The Kubernetes version. It is absent until kubeadm starts, and `UNFINISHED` until it has ended well. */
   readonly version?: string;
+  /** The version of its scripts and agent. Release 0.1 gave them none. */
+  readonly files?: string;
   /** Fingerprints of the settings in force. */
   readonly settings?: string;
   readonly controlPlane?: string;

@@ -1,13 +1,13 @@
 // Brings a release of Kubernetes, its programs and its images, to hosts.
 import { type ArchiveEntry, archiveOf } from "../base/archive.js";
 import { PermanentError } from "../base/errors.js";
-import { execute, type Host, writeFiles } from "../transport/host.js";
 import type { Operation } from "../base/operation.js";
+import { withDeadline } from "../base/waiting.js";
 import { downloadImages } from "../sources/images.js";
 import type { Release } from "../sources/releases.js";
 import { downloadBinary } from "../sources/releases.js";
 import type { Role } from "../spec/node.js";
-import { withDeadline } from "../base/waiting.js";
+import { execute, type Host, writeFiles } from "../transport/host.js";
 import { PATHS, program, withRelease } from "./paths.js";
 
 const ON_EVERY_NODE = /\/(kube-proxy|coredns|pause):/;

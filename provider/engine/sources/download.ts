@@ -3,13 +3,13 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { writeAtomically } from "../base/atomic-file.js";
+import { cacheDirectory } from "../base/cache.js";
 import { codeOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { byteReporter } from "../base/progress.js";
-import { writeAtomically } from "../base/atomic-file.js";
 import { itemKnownBy } from "./bundle/item.js";
 import { note } from "./bundle/recording.js";
-import { cacheDirectory } from "../base/cache.js";
 import { type Transfer, transfer } from "./http.js";
 
 type Algorithm = "sha256" | "sha512";

@@ -1,8 +1,7 @@
 import pRetry from "p-retry";
 import type { Response } from "undici";
-import { messageOf, PermanentError } from "../base/errors.js";
+import { InputError, messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
-import { InputError } from "../spec/validate.js";
 import { type Item, itemAt, nameOfUrl } from "./bundle/item.js";
 import { readFromBundle } from "./bundle/read.js";
 import { recordingBody } from "./bundle/recording.js";

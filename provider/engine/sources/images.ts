@@ -1,7 +1,7 @@
 import type { ArchiveEntry } from "../base/archive.js";
 import type { Operation } from "../base/operation.js";
-import { fullImageName } from "../spec/images.js";
 import type { Sources } from "../base/outbound.js";
+import { fullImageName } from "../spec/images.js";
 import { naming } from "./advice.js";
 import { isNotFound } from "./http.js";
 import { imageArchive } from "./image-archive.js";

@@ -1,8 +1,8 @@
 // The layout of the Kubernetes release site, which a mirror repeats.
 import semver from "semver";
+import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
-import { InputError } from "../spec/validate.js";
 import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
 import { naming } from "./advice.js";
 import { downloadVerified, fetchText } from "./download.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { suggest } from "./properties.js";
 import { flag } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 /** Kept apart from the addons themselves, which most previews never load. */
 const CATALOG_NAMES = [

@@ -1,9 +1,9 @@
 // The flags and feature gates of Kubernetes' own programs.
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { scalarText } from "./node-values.js";
 import { property, section } from "./properties.js";
 import { flag } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 /** Without their dashes. A flag that is repeated has several values. */
 export type Flags = Readonly<Record<string, readonly string[]>>;

@@ -1,12 +1,12 @@
 import { isIPv6 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { Identity } from "./identity.js";
-import type { KeyPair } from "./user-files.js";
-import { readCertificates } from "./user-files.js";
+import { containsUnknown, UNKNOWN, valueAt } from "../base/unknown.js";
 import { clusterSchema } from "./cluster.js";
 import { usesContainers } from "./drivers.js";
+import type { Identity } from "./identity.js";
 import { type Property, propertiesOf } from "./properties.js";
-import { containsUnknown, UNKNOWN, valueAt } from "../base/unknown.js";
+import type { KeyPair } from "./user-files.js";
+import { readCertificates } from "./user-files.js";
 
 type IdentityChange = Property & { readonly isKnown: boolean };
 
@@ -38,7 +38,9 @@ function isAsMade({ name, path }: Property, desired: unknown, identity: Identity
   }
   const actual = valueAt(identity, path.slice(-1));
   // A subnet may be given for one IP family, and chosen for the other.
-  return Array.isArray(desired) ? desired.every((subnet) => (actual as unknown[]).includes(subnet)) : desired === actual;
+  return Array.isArray(desired)
+    ? desired.every((subnet) => (actual as unknown[]).includes(subnet))
+    : desired === actual;
 }
 
 /** While the list of control planes is unknown, it is taken to be of the same kind. */

@@ -1,11 +1,10 @@
 import type { Credentials } from "../../agent/contract.js";
-import type { Machine } from "./machine.js";
-import type { HostKeyPins } from "./machine.js";
-import type { KeyPair } from "./user-files.js";
-import type { DriverName } from "./drivers.js";
-import { familiesOf, type NetworkingSpec } from "./networking.js";
-import type { Proxy as ProxySettings } from "../base/outbound.js";
+import type { ProxySettings } from "../base/outbound.js";
 import { addressAt, familyOf, hostAndPort } from "../base/subnets.js";
+import type { DriverName } from "./drivers.js";
+import type { HostKeyPins, Machine } from "./machine.js";
+import { familiesOf, type NetworkingSpec } from "./networking.js";
+import type { KeyPair } from "./user-files.js";
 
 export const API_PORT = 6443;
 

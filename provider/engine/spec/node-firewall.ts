@@ -1,10 +1,10 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { alone } from "../base/subnets.js";
+import { isRecord } from "../base/unknown.js";
 import { subnet } from "./networking.js";
 import { section } from "./properties.js";
 import { flag, setOf } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 export type Firewall = boolean | { readonly allowFrom: readonly string[] };
 

@@ -1,8 +1,8 @@
 // The spellings of a node's settings, each read into one form.
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { section } from "./properties.js";
 import { oneOf, text } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 const NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const MEBIBYTE = 2 ** 20;

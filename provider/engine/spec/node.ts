@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { disks, gpus } from "./devices.js";
 import { mergeFields } from "./documents.js";
 import { type DriverName, nodeDriverProblems } from "./drivers.js";
@@ -11,7 +12,6 @@ import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
 import { dnsLabel, integer, ipAddress, oneOf } from "./scalars.js";
 import { addressOf, type SshAccess, sshSchema } from "./ssh.js";
-import { isRecord } from "../base/unknown.js";
 
 export type Role = "control-plane" | "worker";
 
@@ -62,7 +62,7 @@ const settings = {
   }),
 };
 
-const whereabouts = {
+const location = {
   ssh: property(sshSchema.optional(), {
     about: "[How to reach the node's machine](ssh.md). Another machine replaces the node; new credentials do not.",
     change,
@@ -84,7 +84,7 @@ const sharedSsh: z.ZodType<Partial<SshAccess>> = z
   .pipe(sshSchema)
   .transform(({ host: _, ...rest }) => rest);
 
-export const NODE_SETTING_KEYS: readonly string[] = Object.keys({ ...settings, ...whereabouts });
+export const NODE_SETTING_KEYS: readonly string[] = Object.keys({ ...settings, ...location });
 
 export const nodeSettingsSchema = section(
   { ...settings, ssh: sharedSsh.optional() },
@@ -114,11 +114,11 @@ export const clusterNodeSchema = section({
     change: "replaces",
   }),
   ...settings,
-  ...whereabouts,
+  ...location,
 });
 
 const listedNode = section(
-  { name: nodeName.optional(), ...settings, ...whereabouts },
+  { name: nodeName.optional(), ...settings, ...location },
   { misplaced: { role: "a listed node has the role of its list. Move it to workers or controlPlanes." } },
 );
 

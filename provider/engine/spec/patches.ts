@@ -1,10 +1,10 @@
 // Patches of kubeadm's configuration, and of what it writes.
 import { z } from "zod";
+import { isRecord, valueAt } from "../base/unknown.js";
 import { asDocument, type Fields } from "./documents.js";
 import { type Flags, flagsOf } from "./flags.js";
 import { section } from "./properties.js";
 import { oneOf } from "./scalars.js";
-import { isRecord, valueAt } from "../base/unknown.js";
 
 const KINDS = [
   "ClusterConfiguration",

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { flag } from "./scalars.js";
 import { containsUnknown, isRecord, type Path, valueAt } from "../base/unknown.js";
+import { flag } from "./scalars.js";
 
 /** What editing a property does to a resource that exists. */
 export type Change = "in place" | "rolling" | "replaces" | "refused" | "no effect alone";

@@ -1,10 +1,10 @@
-import type { Proxy } from "../base/outbound.js";
 import { unescape as decode } from "node:querystring";
 import { z } from "zod";
+import { InputError } from "../base/errors.js";
+import type { ProxySettings } from "../base/outbound.js";
+import { isRecord } from "../base/unknown.js";
 import { section } from "./properties.js";
 import { flag, textOrPath } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
-import { InputError } from "./validate.js";
 
 const NOT_A_URL = 'must be the URL of an http or https proxy, such as "http://user:password@proxy.example.com:3128".';
 
@@ -43,10 +43,10 @@ const noProxy = z
 
 const settings = section({ http: proxyUrl.optional(), https: proxyUrl.optional(), noProxy: noProxy.default([]) });
 
-const proxyOf = (http: string | undefined, https: string | undefined, noProxy: string[]): Proxy | undefined =>
+const proxyOf = (http: string | undefined, https: string | undefined, noProxy: string[]): ProxySettings | undefined =>
   http || https ? { ...(http && { http }), ...(https && { https }), noProxy } : undefined;
 
-export const proxySchema: z.ZodType<Proxy | false | undefined> = z
+export const proxySchema: z.ZodType<ProxySettings | false | undefined> = z
   .unknown()
   .optional()
   .transform((value, context) => {
@@ -70,7 +70,7 @@ export const trustedCaCertificates: z.ZodType<string[]> = z
   )
   .default([]);
 
-export function proxyInEnvironment(env: NodeJS.ProcessEnv): Proxy | undefined {
+export function proxyInEnvironment(env: NodeJS.ProcessEnv): ProxySettings | undefined {
   const [http, https] = ["http_proxy", "https_proxy"].map((lower) => {
     const name = [lower, lower.toUpperCase()].find((each) => env[each]?.trim());
     const url = name && normalUrl(env[name] ?? "");
@@ -89,7 +89,7 @@ export function maskedUrl(url: string): string {
 }
 
 /** As they stand in the URLs, and decoded. */
-export function passwordsIn(proxy: Proxy | false | undefined): string[] {
+export function passwordsIn(proxy: ProxySettings | false | undefined): string[] {
   const secrets = (proxy ? [proxy.http, proxy.https] : []).flatMap((url = "") => {
     const { user, password = user } = partsOf(url);
     return password ? [password, decode(password)] : [];

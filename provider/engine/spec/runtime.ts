@@ -1,9 +1,9 @@
 import semver from "semver";
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { asDocument, type Fields } from "./documents.js";
 import { property, section } from "./properties.js";
 import { oneOf, text } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 export const RUNTIME_NAMES = ["containerd", "cri-o", "docker"] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];

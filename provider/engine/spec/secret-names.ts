@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { InputError } from "../base/errors.js";
 import type { Path } from "../base/unknown.js";
-import { InputError } from "./validate.js";
 
 export const propertyAt = (path: Path): string =>
   z.core.toDotPath(path.map((key) => (/^\d+$/.test(String(key)) ? Number(key) : key)));

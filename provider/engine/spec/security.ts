@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { isRecord } from "../base/unknown.js";
 import { property, section, switchable } from "./properties.js";
 import { flag, integer, setOf, text, textOrPath } from "./scalars.js";
-import { isRecord } from "../base/unknown.js";
 
 const change = "rolling";
 const line = text.regex(/^[^\n\r\0]+$/, "must be one line of text.");

@@ -1,14 +1,14 @@
-import type { Sources } from "../base/outbound.js";
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../base/errors.js";
+import { InputError, messageOf } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
+import type { Sources } from "../base/outbound.js";
 import { decodeText } from "../base/text.js";
 import { userPath } from "../base/user-path.js";
 import { property, section } from "./properties.js";
 import { text } from "./scalars.js";
-import { InputError, parse } from "./validate.js";
+import { parse } from "./validate.js";
 
 export const UPSTREAM: Sources = {
   releases: "https://dl.k8s.io/release",

@@ -1,8 +1,7 @@
 // Inputs that are a file's text, or its path. No message here quotes one: most hold keys.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { codeOf } from "../base/errors.js";
-import { InputError } from "./validate.js";
+import { codeOf, InputError } from "../base/errors.js";
 import { decodeText } from "../base/text.js";
 import { userPath } from "../base/user-path.js";
 

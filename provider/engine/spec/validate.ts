@@ -1,13 +1,6 @@
 import { z } from "zod";
-import { PermanentError } from "../base/errors.js";
+import { InputError } from "../base/errors.js";
 import { containsUnknown, type Path, UNKNOWN, valueAt } from "../base/unknown.js";
-
-/** Inputs that cannot be used. Each problem is a sentence that starts with the property's name. */
-export class InputError extends PermanentError {
-  constructor(readonly problems: readonly string[]) {
-    super(problems.join("\n"));
-  }
-}
 
 const problem = (path: Path, message: string): string =>
   path.length > 0 ? `${z.core.toDotPath([...path])}: ${message}` : message;

@@ -1,8 +1,8 @@
 import semver from "semver";
 import { z } from "zod";
+import { InputError } from "../base/errors.js";
 import { property, section } from "./properties.js";
 import { flag } from "./scalars.js";
-import { InputError } from "./validate.js";
 
 /** The release that the tests run. */
 export const DEFAULT_VERSION = "1.34.3";

@@ -1,10 +1,10 @@
 // For `check` in a preview: what the cluster says of an addon's changes.
 import { isDeepStrictEqual } from "node:util";
 import { dryRun } from "../../engine/addons/dry-run.js";
+import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { listOfProblems } from "../../engine/base/parallel.js";
 import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
 import type { PreviewFacts } from "../addon-preview.js";
 import type { Props } from "../provider.js";
 import { objectsIn, withoutSecrets } from "./addon-secrets.js";

@@ -3,9 +3,9 @@ import { dataRefusal, holdsData, immutableChanges } from "../../engine/addons/im
 import { isStorage } from "../../engine/addons/live/claims.js";
 import { observe } from "../../engine/addons/live/observe.js";
 import type { Manifest } from "../../engine/addons/manifest.js";
+import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";
 import { A_GLANCE, onItsCluster } from "./addon-target.js";

@@ -4,11 +4,11 @@ import type { Rendered } from "../../engine/addons/render.js";
 import type { AddonSpec } from "../../engine/addons/spec.js";
 import { alwaysPulledIn, imagesIn } from "../../engine/addons/workload-images.js";
 import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown } from "../../engine/base/unknown.js";
 import { isRecording, note } from "../../engine/sources/bundle/recording.js";
 import { withOutbound } from "../../engine/sources/outbound.js";
 import { proxySchema, trustedCaCertificates } from "../../engine/spec/proxy.js";
 import { sourcesSchema } from "../../engine/spec/sources.js";
-import { containsUnknown } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 
 const known = (value: unknown): unknown => (containsUnknown(value) ? undefined : value);

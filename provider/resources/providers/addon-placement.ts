@@ -13,11 +13,11 @@ import {
   placementOf,
   stillApplies,
 } from "../../engine/addons/placement.js";
+import { InputError } from "../../engine/base/errors.js";
 import { fingerprint } from "../../engine/base/fingerprint.js";
-import { type KubeContext, MissingFileError, readContext } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { quoted } from "../../engine/base/shell-quoting.js";
-import { InputError } from "../../engine/spec/validate.js";
+import { type KubeContext, MissingFileError, readContext } from "../../engine/kubernetes/kubeconfig.js";
 import type { Props } from "../provider.js";
 import {
   A_GLANCE,

@@ -5,10 +5,10 @@ import { type Session, UnreachableError } from "../../engine/addons/live/session
 import { isVacant } from "../../engine/addons/placement.js";
 import { lossesOnRemoval } from "../../engine/addons/remove.js";
 import { type Consent, mayLoseData, refuseDataLoss } from "../../engine/base/data-loss.js";
-import { MissingContextError, MissingFileError } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { quoted } from "../../engine/base/shell-quoting.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
+import { MissingContextError, MissingFileError } from "../../engine/kubernetes/kubeconfig.js";
 import { typeToken } from "../dynamic-resource.js";
 import type { Props } from "../provider.js";
 import { withoutSecrets } from "./addon-secrets.js";

@@ -13,10 +13,10 @@ import {
   type Placement,
 } from "../../engine/addons/placement.js";
 import { PermanentError } from "../../engine/base/errors.js";
-import type { Identity } from "../../engine/spec/identity.js";
-import { type KubeContext, readContext } from "../../engine/kubernetes/kubeconfig.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown } from "../../engine/base/unknown.js";
+import { type KubeContext, readContext } from "../../engine/kubernetes/kubeconfig.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import { isPath } from "../../engine/spec/user-files.js";
 import type { Props } from "../provider.js";
 

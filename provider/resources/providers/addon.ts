@@ -10,10 +10,10 @@ import { remove } from "../../engine/addons/remove.js";
 import { inherit } from "../../engine/addons/shared-inventory.js";
 import { addonSchema } from "../../engine/addons/spec.js";
 import { refreshSummarised, storedSchemas } from "../../engine/addons/stored-schemas.js";
+import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
-import { changedProperties } from "../../engine/spec/properties.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
+import { changedProperties } from "../../engine/spec/properties.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
 import {
   type Checked,

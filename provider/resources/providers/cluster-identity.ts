@@ -1,17 +1,17 @@
 // It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
-import { messageOf } from "../../engine/base/errors.js";
-import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/spec/identity.js";
-import { componentsOf } from "../../engine/node/kubeadm/components.js";
+import { InputError, messageOf } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown } from "../../engine/base/unknown.js";
+import { componentsOf } from "../../engine/node/kubeadm/components.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { clusterProblems } from "../../engine/spec/cluster-problems.js";
+import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/spec/identity.js";
 import { identityChanges } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { resolveSources } from "../../engine/spec/sources.js";
-import { containsUnknown } from "../../engine/base/unknown.js";
-import { InputError, parse, validate } from "../../engine/spec/validate.js";
 import { readAuthority } from "../../engine/spec/user-files.js";
+import { parse, validate } from "../../engine/spec/validate.js";
 import {
   argumentsIn,
   type Checked,
@@ -58,7 +58,8 @@ const publicFacts = (identity: Identity): PublicFacts => ({
 const nameFor = ({ name }: ClusterSpec, inputs: Props): string =>
   name ?? labelFrom(String(inputs.__defaultName), DEFAULT_NAME_LENGTH);
 
-const life = (): Promise<typeof import("../../engine/cluster/lifecycle.js")> => import("../../engine/cluster/lifecycle.js");
+const life = (): Promise<typeof import("../../engine/cluster/lifecycle.js")> =>
+  import("../../engine/cluster/lifecycle.js");
 
 /** The resources that this run has checked against old inputs. */
 const checked = new Set<unknown>();

@@ -1,26 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../engine/base/errors.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown, UNKNOWN, valueAt } from "../../engine/base/unknown.js";
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import {
+  commonStateOf,
+  type DesiredNode,
+  type DesiredState,
+  desiredNode,
   listedMachines,
   machineOf,
-  commonStateOf,
-  type DesiredState,
-  type DesiredNode,
-  desiredNode,
 } from "../../engine/cluster/desired-state.js";
-import { fingerprint } from "../../engine/base/fingerprint.js";
-import { keyOf, type Machine, type KnownMachines } from "../../engine/spec/machine.js";
-import type { HostKeyPins } from "../../engine/spec/machine.js";
-import type { Identity } from "../../engine/spec/identity.js";
 import { KUBELET_KEYS } from "../../engine/node/kubeadm/components.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
 import { severalControlPlanesProblem } from "../../engine/spec/drivers.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import type { HostKeyPins } from "../../engine/spec/machine.js";
+import { type KnownMachines, keyOf, type Machine } from "../../engine/spec/machine.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { clusterNodeSchema, MADE_NAME_LENGTH, nodeProblems } from "../../engine/spec/node.js";
 import { machineKey, sshSchema } from "../../engine/spec/ssh.js";
-import { containsUnknown, UNKNOWN, valueAt } from "../../engine/base/unknown.js";
-import { InputError, parse, validate } from "../../engine/spec/validate.js";
+import { parse, validate } from "../../engine/spec/validate.js";
 import { asSecret } from "../envelope.js";
 import {
   argumentsIn,
@@ -37,11 +38,11 @@ import {
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
 import { noteCheck } from "./data-guard.js";
+import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
 import { guardNewNode, type Leaving, removeNode, warnOfReplacement } from "./node-data-guard.js";
 import { isAnotherMachine } from "./node-machine.js";
 import { redacting, withoutSecrets } from "./redaction.js";
-import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 
 const argsIn = (inputs: Props): Props => argumentsIn(inputs, ["fromCluster", "imageContents"]);
 const inputsIn = (state: Props): Props => state.__inputs as Props;

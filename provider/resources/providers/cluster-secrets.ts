@@ -1,9 +1,8 @@
 // Every call for a cluster or a node passes through here, so that none of them has to remember its secrets.
-import { messageOf } from "../../engine/base/errors.js";
+import { InputError, messageOf } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
-import { refuseSecretNames } from "../../engine/spec/secret-names.js";
 import { isRecord, type Path } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
+import { refuseSecretNames } from "../../engine/spec/secret-names.js";
 import { withSecrets } from "../envelope.js";
 import { HalfMadeError, type Props, type Provider } from "../provider.js";
 import { redacting, secretPathsIn, withoutSecrets } from "./redaction.js";

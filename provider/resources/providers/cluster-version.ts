@@ -1,8 +1,8 @@
 import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
 import { section } from "../../engine/spec/properties.js";
 import { proxySchema, trustedCaCertificates } from "../../engine/spec/proxy.js";
 import { sourcesOf, sourcesSchema } from "../../engine/spec/sources.js";
-import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
 import { validate } from "../../engine/spec/validate.js";
 import { DEFAULT_VERSION, kubernetesVersion, versionInTag } from "../../engine/spec/version.js";
 import type { Checked, Props, Provider } from "../provider.js";

@@ -1,8 +1,8 @@
 // Every call for a companion passes through here. Its provider sees the arguments under their own names, and what it
 // finds wrong with them is reported for the user's resource.
 import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../engine/base/errors.js";
 import { isRecord, UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
 import { concealed, revealed } from "../concealed.js";
 import type { ResourceType } from "../dynamic-resource.js";
 import { withSecrets } from "../envelope.js";

@@ -1,11 +1,12 @@
 // Tells a replacement from a destroy, and finds today's `allowDataLoss`. `delete` is given neither, but one provider
 // process serves a whole run, and Pulumi checks every resource that the program still has before it deletes any.
-import type { DeletionIntent } from "../../engine/cluster/data-guard.js";
+
 import { DataLossError } from "../../engine/base/data-loss.js";
-import type { Identity } from "../../engine/spec/identity.js";
+import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
+import type { DeletionIntent } from "../../engine/cluster/data-guard.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { identityIn, partOf } from "./environment.js";
 

@@ -1,19 +1,19 @@
 // Checks a cluster's arguments against the user's machine, and notes what they stand for there.
 // A preview must work with no engine, so what needs one is skipped then. `up` checks it again.
+
+import { InputError } from "../../engine/base/errors.js";
 import { fingerprint } from "../../engine/base/fingerprint.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import { engineAddresses, thisMachine } from "../../engine/drivers/docker/discovery.js";
-import type { EngineAddress } from "../../engine/spec/identity.js";
 import type { Engine } from "../../engine/drivers/docker/engine.js";
 import { locateMounts, mountProblems } from "../../engine/drivers/docker/mount-sources.js";
 import { shareProblems } from "../../engine/drivers/qemu/shares.js";
-import type { Identity } from "../../engine/spec/identity.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { type ClusterSpec, clusterSchema, portClaims } from "../../engine/spec/cluster.js";
+import type { EngineAddress, Identity } from "../../engine/spec/identity.js";
 import { isArchive } from "../../engine/spec/images.js";
 import type { Mount } from "../../engine/spec/mounts.js";
 import { collide } from "../../engine/spec/ports.js";
-import { containsUnknown, isRecord, UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError } from "../../engine/spec/validate.js";
 import { readTrusted } from "../../engine/spec/user-files.js";
 import type { Props } from "../provider.js";
 

@@ -1,8 +1,8 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
-import { messageOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
+
 import { cacheDirectory } from "../../engine/base/cache.js";
-import { InputError } from "../../engine/spec/validate.js";
+import { InputError, messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { handToSudoUser } from "../../engine/base/sudo-user.js";
 import { withDetails } from "../diff-protocol.js";
 import type { ResourceType } from "../dynamic-resource.js";

@@ -1,9 +1,10 @@
 // Keeps a `LocalCluster`'s entries in the user's kubeconfig, as `kubeconfigFile` says.
+
+import { messageOf } from "../../engine/base/errors.js";
+import type { Operation } from "../../engine/base/operation.js";
 import { isMergedInto, mergeInto, removeFrom } from "../../engine/cluster/kubeconfig/entries.js";
 import { kubeconfigPath } from "../../engine/cluster/kubeconfig/file.js";
-import { messageOf } from "../../engine/base/errors.js";
 import { contextName, type Identity } from "../../engine/spec/identity.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { type KubeconfigFile, kubeconfigFile } from "../../engine/spec/kubeconfig-file.js";
 import type { Props } from "../provider.js";
 

@@ -1,5 +1,10 @@
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import type { Manifests } from "../../engine/addons/manifest.js";
+import { InputError } from "../../engine/base/errors.js";
+import { fingerprint } from "../../engine/base/fingerprint.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { UNKNOWN } from "../../engine/base/unknown.js";
+import { listedMachines } from "../../engine/cluster/desired-state.js";
 import {
   hasFixedControlPlane,
   keepingNames,
@@ -8,18 +13,15 @@ import {
   refuseMovedApi,
   withNames,
 } from "../../engine/cluster/node-names.js";
-import { listedMachines } from "../../engine/cluster/desired-state.js";
 import type { DeclaredCluster } from "../../engine/cluster/reconcile.js";
-import { fingerprint } from "../../engine/base/fingerprint.js";
-import type { HostKeyPins } from "../../engine/spec/machine.js";
-import type { Identity } from "../../engine/spec/identity.js";
-import type { Operation } from "../../engine/base/operation.js";
+import { hostKindOf, nodeFilesVersion } from "../../engine/node/node-files.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { askedDriver } from "../../engine/spec/drivers.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import { identityChanges } from "../../engine/spec/identity-changes.js";
+import type { HostKeyPins } from "../../engine/spec/machine.js";
 import { changedProperties } from "../../engine/spec/properties.js";
-import { UNKNOWN } from "../../engine/base/unknown.js";
-import { InputError, parse, validate } from "../../engine/spec/validate.js";
+import { parse, validate } from "../../engine/spec/validate.js";
 import { versionChangeProblem } from "../../engine/spec/version.js";
 import { asSecret } from "../envelope.js";
 import {
@@ -39,12 +41,12 @@ import {
 import { addonInputs, addonsOf, withOutline } from "./cluster-addons.js";
 import { exactVersion } from "./cluster-version.js";
 import { checkCluster, deletionIntentOf, guardReplacement } from "./data-guard.js";
-import { firewallOutputs, hasOldFirewall, NEW_RULES } from "./firewall.js";
+import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 import { redacting, withoutSecrets } from "./redaction.js";
 import { componentInputs } from "./restarts.js";
-import { checkAuthorities, checkMounts, identityIn, imageContents, partOf } from "./environment.js";
 
-const whole = (): Promise<typeof import("../../engine/cluster/reconcile.js")> => import("../../engine/cluster/reconcile.js");
+const whole = (): Promise<typeof import("../../engine/cluster/reconcile.js")> =>
+  import("../../engine/cluster/reconcile.js");
 
 const file = (): Promise<typeof import("./kubeconfig-file.js")> => import("./kubeconfig-file.js");
 
@@ -78,7 +80,8 @@ function describe(
   };
 }
 
-const pinsOf = ({ identity, knownMachines }: DeclaredCluster): Props => (identity.machines ? { __hostKeys: knownMachines.hostKeys } : {});
+const pinsOf = ({ identity, knownMachines }: DeclaredCluster): Props =>
+  identity.machines ? { __hostKeys: knownMachines.hostKeys } : {};
 
 const wayOut = (name: string): string =>
   `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;
@@ -154,7 +157,7 @@ async function stateAfter(
     __neverRan: (!cluster.spec.kubernetes && !hasRun(state)) || undefined,
     ...pinsOf(cluster),
     __nodeNames: cluster.identity.machines && namesIn(cluster.spec),
-    ...(cluster.spec.state === "running" ? firewallOutputs(inputs) : { __firewall: state.__firewall }),
+    __nodeFiles: cluster.spec.state === "running" ? nodeFilesVersion(hostKindOf(cluster.identity)) : state.__nodeFiles,
     kubernetesVersion: inputs.__exactVersion,
     imageContents: inputs.imageContents ?? {},
     kubeconfigPath: usesFile ? await (await file()).publish(state, inputs, operation) : undefined,
@@ -180,11 +183,13 @@ async function unmendedAddons(state: Props): Promise<Record<string, Manifests> |
   return renderClusterAddons(parse(clusterSchema, state.__args).addons, String(state.__exactVersion));
 }
 
-/** Only what runs has ports to close, or an API that the user may have been shut out of. */
-async function firewallReasons(state: Props, operation: Operation): Promise<string[]> {
+/** Why a cluster that runs needs work, though its program is the same. */
+async function outsideReasons(state: Props, operation: Operation): Promise<string[]> {
   const { identity, spec, knownMachines } = describe(state.__args as Props, state, {}, state);
   if (spec.state !== "running") return [];
-  if (hasOldFirewall(state, state)) return [NEW_RULES];
+  if (state.__nodeFiles !== nodeFilesVersion(hostKindOf(identity))) {
+    return ["this release of the package has other scripts for the nodes. No pod restarts"];
+  }
   if (identity.driver !== "ssh") return [];
   const { hasUserMoved } = await import("../../engine/cluster/firewall/moved.js");
   const hasMoved = await hasUserMoved(identity, knownMachines, operation);
@@ -223,7 +228,7 @@ export const provider: Provider = {
     await refuseMovedControlPlane(state, news, operation);
     const edited = changedProperties(clusterSchema, state.__args, argsIn(news)).length > 0;
     const problems = problemsIn(state);
-    const reasons = problems.length > 0 || edited ? problems : await firewallReasons(state, operation);
+    const reasons = problems.length > 0 || edited ? problems : await outsideReasons(state, operation);
     return inPlace(edited || state.__findings !== (await findingsIn(news)), reasons);
   },
 

@@ -1,14 +1,15 @@
 // When a `ClusterNode` may take its host's data along.
-import type { Cluster } from "../../engine/cluster/cluster.js";
-import type { DesiredState } from "../../engine/cluster/desired-state.js";
+
 import { DataLossError, refuseDataLoss } from "../../engine/base/data-loss.js";
-import type { Identity } from "../../engine/spec/identity.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown, valueAt } from "../../engine/base/unknown.js";
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { DesiredState } from "../../engine/cluster/desired-state.js";
+import type { Identity } from "../../engine/spec/identity.js";
 import type { Props } from "../provider.js";
 import { declaredCluster, guardReplacement, mayBeSpared, warningIf, wasChecked } from "./data-guard.js";
-import { withoutSecrets } from "./redaction.js";
 import { identityIn } from "./environment.js";
+import { withoutSecrets } from "./redaction.js";
 
 /** A node on its way out: `desired` lists none. */
 export interface Leaving {

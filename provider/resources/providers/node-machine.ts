@@ -1,8 +1,9 @@
 // Whether an edit to a `ClusterNode`'s `ssh` leads to another machine.
-import { keyOf, type Machine, type KnownMachines } from "../../engine/spec/machine.js";
-import type { Identity } from "../../engine/spec/identity.js";
+
+import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
-import { InputError } from "../../engine/spec/validate.js";
+import type { Identity } from "../../engine/spec/identity.js";
+import { type KnownMachines, keyOf, type Machine } from "../../engine/spec/machine.js";
 
 /** Asks the machine. `knownMachines` is the node's as it was, and `machine` is absent while the way to it is unknown. */
 export async function isAnotherMachine(

@@ -3,9 +3,9 @@ import { loadAll } from "js-yaml";
 import { messageOf } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { keysIn, redactor, stringsIn } from "../../engine/base/redaction.js";
+import { type Path, valueAt } from "../../engine/base/unknown.js";
 import { isPropertyName } from "../../engine/spec/properties.js";
 import { passwordsIn, proxySchema } from "../../engine/spec/proxy.js";
-import { type Path, valueAt } from "../../engine/base/unknown.js";
 import type { Props } from "../provider.js";
 import { identityIn } from "./environment.js";
 

@@ -1,11 +1,11 @@
 // What a preview says of an upgrade, and of the components that an edit restarts.
 import semver from "semver";
 import { fingerprint } from "../../engine/base/fingerprint.js";
+import type { Operation } from "../../engine/base/operation.js";
+import { isRecord, type Path, UNKNOWN } from "../../engine/base/unknown.js";
 import { COMPONENT_KEYS } from "../../engine/node/kubeadm/components.js";
 import { summaryOf } from "../../engine/node/kubeadm/summary.js";
-import type { Operation } from "../../engine/base/operation.js";
 import { sourcesOf } from "../../engine/spec/sources.js";
-import { isRecord, type Path, UNKNOWN } from "../../engine/base/unknown.js";
 import { withSecrets } from "../envelope.js";
 import type { Props } from "../provider.js";
 import { identityIn, partOf } from "./environment.js";

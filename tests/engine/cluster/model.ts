@@ -1,9 +1,10 @@
 // Hosts, etcd and the API as plain data, on which steps have their effects one by one.
-import type { Observed } from "../../../provider/engine/cluster/observe.js";
-import { uploadedConfigFor } from "../../../provider/engine/cluster/uploaded-config.js";
-import type { Step } from "../../../provider/engine/cluster/step.js";
-import { hostFingerprint } from "../../../provider/engine/cluster/desired-state.js";
+
 import { fingerprint } from "../../../provider/engine/base/fingerprint.js";
+import { hostFingerprint } from "../../../provider/engine/cluster/desired-state.js";
+import type { Observed } from "../../../provider/engine/cluster/observe.js";
+import type { Step } from "../../../provider/engine/cluster/step.js";
+import { uploadedConfigFor } from "../../../provider/engine/cluster/uploaded-config.js";
 import { dnsAfter } from "../../../provider/engine/kubernetes/coredns.js";
 import { cordonPatch, labelsAndTaintsPatch } from "../../../provider/engine/kubernetes/nodes.js";
 import { runtimeHash } from "../../../provider/engine/node/host-config.js";
@@ -31,6 +32,7 @@ export class Model {
   components;
   /** The version that new nodes get. */
   version = VERSION;
+  nodeFiles = "first";
   dns;
   claims = [];
   /** Counts the times that etcd was started empty. */
@@ -148,7 +150,7 @@ export class Model {
           owner: step.owner,
           addresses: [step.node.address ?? `10.0.0.${slot}`],
           power: "missing",
-          record: {},
+          record: { files: this.nodeFiles },
           limits: {},
           images: {},
           mounts: step.node.mounts,
@@ -163,6 +165,11 @@ export class Model {
         host.record.equipment = UNFINISHED;
         yield;
         Object.assign(host.record, { equipment: step.mark, runtime: runtimeHash(step.hostConfig) });
+        break;
+      case "update-node-files":
+        host.record.files = undefined;
+        yield;
+        host.record.files = this.nodeFiles;
         break;
       case "suspend":
         host.record.suspended = step.on ? "yes" : undefined;

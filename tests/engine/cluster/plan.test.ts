@@ -132,7 +132,10 @@ describe("the planner", () => {
   it("restarts a container that gains GPUs, and equips it for them", () => {
     const run = running(shape("a", "x"));
     const steps = run.to({ ...shape("a"), workers: [{ name: "x", gpus: "all" }] });
-    expect(steps.filter((step) => /-host|^join/.test(step))).to.have.members(["recreate-host k-x", "provision-host k-x"]);
+    expect(steps.filter((step) => /-host|^join/.test(step))).to.have.members([
+      "recreate-host k-x",
+      "provision-host k-x",
+    ]);
   });
 
   it("loads an image where it is missing or has other content, on later nodes too", () => {
@@ -170,5 +173,19 @@ describe("the planner", () => {
     run.model.nodes.delete("k-x");
     const why = "k-x is not Ready: it has no Node";
     expect(run.next(run.desired(shape("a", "x")))).to.deep.equal([{ kind: "restart-services", host: "k-x", why }]);
+  });
+});
+
+describe("a new release of the package", () => {
+  it("gives every node its scripts before any other step, and restarts nothing", () => {
+    const run = running(shape("a", "xy"));
+    run.model.nodeFiles = "second";
+    expect(run.to(shape("a", "xy"))).to.deep.equal(["a", "x", "y"].map((name) => `update-node-files k-${name}`));
+    run.model.nodeFiles = "third";
+    expect(run.to(shape("a", "x")).slice(0, 3)).to.deep.equal([
+      "update-node-files k-a",
+      "update-node-files k-x",
+      "cordon k-y",
+    ]);
   });
 });

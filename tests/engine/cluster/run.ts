@@ -1,7 +1,8 @@
 // The planner's rounds, on the model.
+
+import { desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { plan } from "../../../provider/engine/cluster/plan.js";
 import { nameOf } from "../../../provider/engine/cluster/step.js";
-import { desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
@@ -45,6 +46,7 @@ export class Run {
       images: this.images,
       version: this.model.version,
       hops: this.hops,
+      nodeFiles: this.model.nodeFiles,
       clusterId: CLUSTER_ID,
       needsNetwork: true,
       onMachines: this.onMachines,

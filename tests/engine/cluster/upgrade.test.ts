@@ -14,7 +14,9 @@ function verdict(from: string, args: object) {
     const spec = parse(clusterSchema, args);
     const to = spec.kubernetesVersion;
     return (
-      clusterProblems(spec, "dev", to)[0] ?? versionChangeProblem(from, to) ?? [...minorsBetween(from, to), to].join(" ")
+      clusterProblems(spec, "dev", to)[0] ??
+      versionChangeProblem(from, to) ??
+      [...minorsBetween(from, to), to].join(" ")
     );
   } catch (error) {
     return error.message;
@@ -110,7 +112,11 @@ describe("the version policy", () => {
       [run.model.version, run.hops] = ["1.34.3", ["1.34.3"]];
       return [...new Set(run.to(shape("a", "x", { upgrade })).map((name) => name.split(" ")[0]))].join(" ");
     };
-    const rest = "back-up-etcd write-record upgrade-control-plane configure-control-plane upload-config upgrade-kubelet";
-    expect([kinds({}), kinds(force)]).to.deep.equal([`check-health stage-release validate-feature-gates ${rest}`, `stage-release ${rest}`]);
+    const rest =
+      "back-up-etcd write-record upgrade-control-plane configure-control-plane upload-config upgrade-kubelet";
+    expect([kinds({}), kinds(force)]).to.deep.equal([
+      `check-health stage-release validate-feature-gates ${rest}`,
+      `stage-release ${rest}`,
+    ]);
   });
 });

@@ -1,8 +1,8 @@
 import { BlockList } from "node:net";
 import { expect } from "chai";
 import fc from "fast-check";
-import { networkingSchema } from "../../../provider/engine/spec/networking.js";
 import { chooseSubnets } from "../../../provider/engine/drivers/subnet-choice.js";
+import { networkingSchema } from "../../../provider/engine/spec/networking.js";
 
 const choose = (networking: object, inUse: object) =>
   chooseSubnets(networkingSchema.parse(networking), { networks: [], routes: [], otherClusters: [], ...inUse });

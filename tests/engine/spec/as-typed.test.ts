@@ -3,13 +3,14 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { loadAll } from "js-yaml";
 import { addonSchema } from "../../../provider/engine/addons/spec.js";
+import { InputError } from "../../../provider/engine/base/errors.js";
 import { componentsOf } from "../../../provider/engine/node/kubeadm/components.js";
 import { initConfiguration } from "../../../provider/engine/node/kubeadm/configuration.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterNodeSchema } from "../../../provider/engine/spec/node.js";
 import { propertiesOf } from "../../../provider/engine/spec/properties.js";
-import { InputError, parse } from "../../../provider/engine/spec/validate.js";
 import { readKeyPair } from "../../../provider/engine/spec/user-files.js";
+import { parse } from "../../../provider/engine/spec/validate.js";
 import { newAuthority } from "../../support/certificates.js";
 import { sampleIdentity } from "../../support/identity.js";
 

@@ -1,8 +1,8 @@
 import { expect } from "chai";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { changedProperties } from "../../../provider/engine/spec/properties.js";
-import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 
 const read = (inputs: object) => parse(clusterSchema, inputs);

@@ -1,9 +1,9 @@
 import { expect } from "chai";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { listedMachines } from "../../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { identityChanges } from "../../../provider/engine/spec/identity-changes.js";
-import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
 

@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { clusterNodeSchema } from "../../../provider/engine/spec/node.js";
 import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
+import { clusterNodeSchema } from "../../../provider/engine/spec/node.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 
 const read = (firewall: unknown) => parse(clusterNodeSchema, { firewall }).firewall;

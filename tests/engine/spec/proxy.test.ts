@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { bypasses, isOnLoopback } from "../../../provider/engine/sources/no-proxy.js";
 import { section } from "../../../provider/engine/spec/properties.js";
 import {
@@ -9,7 +10,6 @@ import {
   proxySchema,
   trustedCaCertificates,
 } from "../../../provider/engine/spec/proxy.js";
-import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { validate } from "../../../provider/engine/spec/validate.js";
 
 const read = (inputs: object) => validate(section({ proxy: proxySchema, trustedCaCertificates }), inputs);

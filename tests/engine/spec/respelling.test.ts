@@ -2,7 +2,8 @@ import { expect } from "chai";
 import { identityChanges } from "../../../provider/engine/spec/identity-changes.js";
 import { sampleIdentity } from "../../support/identity.js";
 
-const changed = (made: object, args: object) => identityChanges(sampleIdentity(made), args, ".").map(({ name }) => name);
+const changed = (made: object, args: object) =>
+  identityChanges(sampleIdentity(made), args, ".").map(({ name }) => name);
 
 describe("another spelling of what a cluster was made with", () => {
   const made = { externalEtcd: ["https://b.example:443/", "https://a.example:2379", "https://[fd00::1]:2379"] };

@@ -1,7 +1,7 @@
 import { expect } from "chai";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { section } from "../../../provider/engine/spec/properties.js";
 import { machineKey, sshSchema } from "../../../provider/engine/spec/ssh.js";
-import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 
 const schema = section({ ssh: sshSchema.optional() });

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { pullRoutes } from "../../../provider/engine/cluster/registries.js";
+import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { commonStateOf, desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
+import { pullRoutes } from "../../../provider/engine/cluster/registries.js";
 import { locateMounts, mountProblems } from "../../../provider/engine/drivers/docker/mount-sources.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { fullImageName } from "../../../provider/engine/spec/images.js";
-import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { parse, validate } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
 

@@ -7,9 +7,9 @@ import { hostname } from "node:os";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
-import { renderKubeconfig } from "../../../provider/engine/node/kubeadm/kubeconfig.js";
 import { hasStatus, KubernetesClient } from "../../../provider/engine/kubernetes/client.js";
 import { accessOf, readContext } from "../../../provider/engine/kubernetes/kubeconfig.js";
+import { renderKubeconfig } from "../../../provider/engine/node/kubeadm/kubeconfig.js";
 import { runStaticPods } from "./static-pods.js";
 
 const KUBECONFIG = "/etc/kubernetes/kubelet.conf";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { readFileSync, readlinkSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import type { Host } from "../../../provider/engine/transport/host.js";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
+import type { Host } from "../../../provider/engine/transport/host.js";
 import { hasEnded, startDaemon } from "../../support/daemon.js";
 import { waitOptions } from "../../support/patience.js";
 

@@ -3,10 +3,11 @@ import { type ChildProcess, execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { waitFor } from "../../../provider/engine/base/waiting.js";
 import { haproxyConfiguration } from "../../../provider/engine/drivers/docker/haproxy.js";
-import type { Backend } from "../../../provider/engine/drivers/driver.js";
-import type { Driver, HostRequest, HostState } from "../../../provider/engine/drivers/driver.js";
-import { execute, writeFiles } from "../../../provider/engine/transport/host.js";
+import type { Backend, Driver, HostRequest, HostState } from "../../../provider/engine/drivers/driver.js";
+import { filesFor, nodeFilesVersion } from "../../../provider/engine/node/node-files.js";
+import { PATHS } from "../../../provider/engine/node/paths.js";
 import {
   API_PORT,
   addressesOf,
@@ -14,9 +15,7 @@ import {
   type Identity,
   internalEndpoint,
 } from "../../../provider/engine/spec/identity.js";
-import { agentFiles, nodeFiles } from "../../../provider/engine/node/node-files.js";
-import { PATHS } from "../../../provider/engine/node/paths.js";
-import { waitFor } from "../../../provider/engine/base/waiting.js";
+import { execute, writeFiles } from "../../../provider/engine/transport/host.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
 import { waitOptions } from "../../support/patience.js";
@@ -120,8 +119,9 @@ export class ProcessDriver implements Partial<Driver> {
       await execute(this.host(name), ["curl", "--silent", "--noproxy", "*", "http://127.0.0.1:10248"], { signal });
       return undefined;
     });
-    const scripts = nodeFiles("kubernetes", "runtimes").filter(({ path }) => !path.endsWith(".service"));
-    await writeFiles(this.host(name), [...scripts, ...agentFiles()], waitOptions().signal);
+    const scripts = filesFor("container").filter(({ path }) => !path.endsWith(".service"));
+    const version = { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` };
+    await writeFiles(this.host(name), [...scripts, version], waitOptions().signal);
   }
 
   /** Runs a server that every host reaches at the gateway's address. */

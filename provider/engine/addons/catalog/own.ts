@@ -1,8 +1,8 @@
 // The addons that run no pod: the node agents serve two, and a container beside the nodes the third.
 import { PROVISIONER } from "../../../agent/contract.js";
+import { toYaml } from "../../base/yaml.js";
 import type { CatalogName, ClusterAddonName } from "../../spec/addon-set.js";
 import { loadBalancerValues, registryHosts, registryValues, storageValues } from "../../spec/own-addons.js";
-import { toYaml } from "../../base/yaml.js";
 import { type CatalogEntry, catalogEntry } from "./entry.js";
 import { allow, FOLLOW, forAgents } from "./objects/access.js";
 

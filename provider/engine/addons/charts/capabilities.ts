@@ -1,6 +1,7 @@
 // The APIs that a chart sees.
-import { rootOf } from "../../kubernetes/discovery.js";
+
 import { inParallel } from "../../base/parallel.js";
+import { rootOf } from "../../kubernetes/discovery.js";
 import { isNamespaced, servedApis } from "../built-in-kinds.js";
 import type { Session } from "../live/session.js";
 import { field, type Manifest } from "../manifest.js";

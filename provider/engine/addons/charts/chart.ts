@@ -1,6 +1,6 @@
+import { withScratch } from "../../base/cache.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { withScratch } from "../../base/cache.js";
 import { keyOf, type Manifest } from "../manifest.js";
 import type { Declared } from "../manifests/objects.js";
 import type { Setting, Traced } from "../render.js";

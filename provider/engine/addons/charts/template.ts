@@ -2,9 +2,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { InputError } from "../../base/errors.js";
 import { fingerprint, sha256Of } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../base/text.js";
 import { isFile } from "../../base/user-path.js";
 import { toJson } from "../../base/yaml.js";

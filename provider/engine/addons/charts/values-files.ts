@@ -1,10 +1,9 @@
 // Helm is given copies of `valueYamlFiles`, since those may be URLs or in another encoding.
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { messageOf } from "../../base/errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { nameOfUrl } from "../../sources/bundle/item.js";
-import { InputError } from "../../spec/validate.js";
 import { parseDocuments } from "../manifests/documents.js";
 import { isUrl, readText } from "../manifests/files.js";
 

@@ -1,7 +1,7 @@
 import { PermanentError } from "../../base/errors.js";
-import { hasStatus } from "../../kubernetes/client.js";
 import { listOfProblems } from "../../base/parallel.js";
 import { waitFor } from "../../base/waiting.js";
+import { hasStatus } from "../../kubernetes/client.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
@@ -20,7 +20,8 @@ interface Unready extends Obstacle {
 async function explain({ client, signal }: Session, unready: readonly Unready[]): Promise<string> {
   const reader = { client, signal: AbortSignal.any([signal, AbortSignal.timeout(EXPLAIN_SECONDS * 1000)]) };
   const lines = unready.map(async ({ entry: { key, live }, reason }, index) => {
-    const trouble = live && index < MOST_EXPLAINED ? await podFailureReason(reader, live).catch(() => undefined) : undefined;
+    const trouble =
+      live && index < MOST_EXPLAINED ? await podFailureReason(reader, live).catch(() => undefined) : undefined;
     return `${key}: ${reason}${trouble ? `; ${trouble}` : ""}`;
   });
   return listOfProblems(await Promise.all(lines));

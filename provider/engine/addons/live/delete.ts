@@ -1,8 +1,8 @@
 import { mayLoseData, refuseDataLoss } from "../../base/data-loss.js";
 import { messageOf } from "../../base/errors.js";
-import { hasStatus } from "../../kubernetes/client.js";
 import { listOfProblems } from "../../base/parallel.js";
 import { waitFor } from "../../base/waiting.js";
+import { hasStatus } from "../../kubernetes/client.js";
 import { field } from "../manifest.js";
 import { Claims } from "./claims.js";
 import { type Observed, observe, urlOf } from "./observe.js";

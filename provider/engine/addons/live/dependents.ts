@@ -1,7 +1,8 @@
 // Deleting a Namespace or a CRD deletes all that it holds, whoever made it.
+
+import { inParallel } from "../../base/parallel.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
-import { inParallel } from "../../base/parallel.js";
 import { CRD, field, keyOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { Ancestry } from "./ancestry.js";
 import { isOwnedBy, type Owner } from "./ownership.js";

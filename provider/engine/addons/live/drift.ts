@@ -1,7 +1,7 @@
 // What an object's declared fields hold now. Only the server knows what it defaults and respells, so it is asked.
 import { isDeepStrictEqual } from "node:util";
-import { FIELD_MANAGER, hasStatus } from "../../kubernetes/client.js";
 import { isRecord } from "../../base/unknown.js";
+import { FIELD_MANAGER, hasStatus } from "../../kubernetes/client.js";
 import { ITEM_KEYS } from "../edits.js";
 import { listAt, type Manifest } from "../manifest.js";
 import { EVERY_FIELD, withHeldFields } from "./held-fields.js";

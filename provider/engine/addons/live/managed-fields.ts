@@ -1,6 +1,7 @@
 // Reads `metadata.managedFields`: who last set each field, and how the server merges it.
-import { FIELD_MANAGER } from "../../kubernetes/client.js";
+
 import { isRecord } from "../../base/unknown.js";
+import { FIELD_MANAGER } from "../../kubernetes/client.js";
 import { keyValue } from "../edits.js";
 import { listAt, type Manifest } from "../manifest.js";
 

@@ -1,6 +1,6 @@
+import { inParallel } from "../../base/parallel.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
-import { inParallel } from "../../base/parallel.js";
 import { keyOf, type Manifest } from "../manifest.js";
 import type { Session } from "./session.js";
 

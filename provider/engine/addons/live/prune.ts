@@ -18,12 +18,12 @@ import {
 import { inStages } from "../order.js";
 import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
+import { dependentOf } from "./dependents.js";
 import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
 import { disown, isOwnedBy, isSameStack, mayBeShared, type OtherAddons, type Owner, ownerOf } from "./ownership.js";
 import type { Session } from "./session.js";
 import { sharerOf } from "./shared.js";
-import { dependentOf } from "./dependents.js";
 
 /** The cluster never lets go of these. */
 const PERMANENT = /^Namespace (default|kube-system|kube-public|kube-node-lease)$/;

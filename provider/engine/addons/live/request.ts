@@ -1,6 +1,7 @@
 // The one request that writes an object: a server-side apply, or where that cannot do what kubectl does, a plain write.
-import { ApiError, FIELD_MANAGER } from "../../kubernetes/client.js";
+
 import { isRecord } from "../../base/unknown.js";
+import { ApiError, FIELD_MANAGER } from "../../kubernetes/client.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import type { Manifest } from "../manifest.js";
 import { type Change, withHeldFields } from "./held-fields.js";

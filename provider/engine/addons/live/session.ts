@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { Consent } from "../../base/data-loss.js";
 import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
+import { withDeadline } from "../../base/waiting.js";
 import { hasStatus, KubernetesClient } from "../../kubernetes/client.js";
 import { Discovery } from "../../kubernetes/discovery.js";
 import { accessOf, type KubeContext } from "../../kubernetes/kubeconfig.js";
-import type { Operation } from "../../base/operation.js";
-import { withDeadline } from "../../base/waiting.js";
 
 const GREETING_SECONDS = 20;
 

@@ -1,9 +1,9 @@
 // What is in a chart's `crds/` folder has no owner, as under Helm. An addon offers each edition of it once, and its
 // inventory notes that it has, so two addons with different editions do not take turns.
 import { fingerprint } from "../../base/fingerprint.js";
-import { FIELD_MANAGER } from "../../kubernetes/client.js";
 import { inParallel } from "../../base/parallel.js";
 import { valueAt } from "../../base/unknown.js";
+import { FIELD_MANAGER } from "../../kubernetes/client.js";
 import { isOlder, withStoredVersions } from "../crd-versions.js";
 import { CRD, field, listAt, type Manifest, refersTo, typeOf } from "../manifest.js";
 import type { Applied } from "./apply.js";

@@ -1,6 +1,6 @@
 import { PermanentError } from "../../base/errors.js";
-import { ApiError, hasStatus } from "../../kubernetes/client.js";
 import { waitFor } from "../../base/waiting.js";
+import { ApiError, hasStatus } from "../../kubernetes/client.js";
 import { blamesImmutable, dataRefusal, holdsData } from "../immutable.js";
 import type { Manifest } from "../manifest.js";
 import { awaitGone, deleteObject } from "./delete.js";

@@ -1,5 +1,5 @@
 import { constructFromEvents, type Event, parseEvents, YAMLException } from "js-yaml";
-import { InputError } from "../../spec/validate.js";
+import { InputError } from "../../base/errors.js";
 import { LIMITS } from "./limits.js";
 import { linesIn, normalised, type Piece, piecesOf } from "./pieces.js";
 import { kubernetesSchema } from "./yaml-schema.js";

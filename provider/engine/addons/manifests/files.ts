@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import { codeOf, InputError, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { nameOfUrl } from "../../sources/bundle/item.js";
-import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../base/text.js";
 import { isFile, userPath } from "../../base/user-path.js";
+import { nameOfUrl } from "../../sources/bundle/item.js";
 import { inMebibytes, LIMITS, TOO_MUCH } from "./limits.js";
 import type { NamedText } from "./pieces.js";
 

@@ -1,6 +1,7 @@
 // From documents to objects in one spelling, so that equal meanings compare equal.
+
+import { InputError } from "../../base/errors.js";
 import { isRecord, UNKNOWN } from "../../base/unknown.js";
-import { InputError } from "../../spec/validate.js";
 import { isBuiltIn, isNamespaced } from "../built-in-kinds.js";
 import { CRD, definedType, field, keyOf, type Manifest, type Manifests, typeOf } from "../manifest.js";
 import type { Document } from "./documents.js";

@@ -1,5 +1,5 @@
 // Cuts text into documents and measures them, at a small part of the cost of parsing.
-import { InputError } from "../../spec/validate.js";
+import { InputError } from "../../base/errors.js";
 import { inMebibytes, LIMITS, TOO_MANY, TOO_MUCH } from "./limits.js";
 
 /** YAML or JSON, and its name in messages. */

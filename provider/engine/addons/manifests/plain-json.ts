@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { InputError } from "../../spec/validate.js";
+import { InputError } from "../../base/errors.js";
 import { inMebibytes, LIMITS } from "./limits.js";
 import { MERGE } from "./yaml-schema.js";
 

@@ -1,16 +1,16 @@
 import type { z } from "zod";
-import { downloadVmImage } from "../../drivers/qemu/image.js";
 import type { Operation } from "../../base/operation.js";
+import { valueAt } from "../../base/unknown.js";
+import { downloadVmImage } from "../../drivers/qemu/image.js";
 import { BAKED_PACKAGES, MACHINE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
 import { downloadBinaries } from "../../node/release.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
+import { downloadImage, downloadImages } from "../../sources/images.js";
+import type { Release } from "../../sources/releases.js";
 import { DRIVER_NAMES, usesContainers } from "../../spec/drivers.js";
 import { imageReference } from "../../spec/images.js";
 import { RUNTIME_NAMES, runtimeOptionsSchema } from "../../spec/runtime.js";
 import { oneOf } from "../../spec/scalars.js";
-import { valueAt } from "../../base/unknown.js";
-import { downloadImage, downloadImages } from "../../sources/images.js";
-import type { Release } from "../../sources/releases.js";
 
 /** The containerd of the distributions that bundles serve is this or later. */
 const OLDEST_PACKAGED = "1.7.0";

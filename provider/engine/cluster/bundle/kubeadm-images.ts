@@ -3,12 +3,12 @@ import { execFile } from "node:child_process";
 import { chmod, copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { withScratch } from "../../base/cache.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { listingImages } from "../../node/release.js";
-import { withScratch } from "../../base/cache.js";
-import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../../sources/releases.js";
 import { RECORDING } from "../../sources/bundle/recording.js";
+import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../../sources/releases.js";
 
 const byHand = (version: string): string =>
   `Save what \`kubeadm ${listingImages(version).join(" ")}\` prints on a node of that version, and give the file ` +

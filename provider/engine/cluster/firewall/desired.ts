@@ -1,9 +1,9 @@
 // What one resource knows of the firewalls of its cluster's machines. It holds for a whole run.
 import { lookup } from "node:dns/promises";
-import type { Identity } from "../../spec/identity.js";
-import type { Components } from "../../node/kubeadm/components.js";
 import { addressTowards } from "../../drivers/local-network.js";
 import type { FirewallSettings } from "../../node/firewall-facts.js";
+import type { Components } from "../../node/kubeadm/components.js";
+import type { Identity } from "../../spec/identity.js";
 import type { Firewall } from "../../spec/node-firewall.js";
 import type { DesiredState } from "../desired-state.js";
 

@@ -1,9 +1,9 @@
-import { connectTo } from "../../drivers/machines/preflight.js";
-import type { KnownMachines } from "../../spec/machine.js";
-import type { Identity } from "../../spec/identity.js";
 import type { Operation } from "../../base/operation.js";
-import { readFirewallFacts } from "../../node/firewall-facts.js";
 import { withDeadline } from "../../base/waiting.js";
+import { connectTo } from "../../drivers/machines/preflight.js";
+import { readFirewallFacts } from "../../node/firewall-facts.js";
+import type { Identity } from "../../spec/identity.js";
+import type { KnownMachines } from "../../spec/machine.js";
 import { addressesToApi } from "./desired.js";
 
 const ANSWER_SECONDS = 15;

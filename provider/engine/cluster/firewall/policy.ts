@@ -1,12 +1,12 @@
 // Who may reach what on each machine. It changes nothing.
 import ipaddr from "ipaddr.js";
+import { addressAt, alone, overlap, prefixOf } from "../../base/subnets.js";
 import type { HostState } from "../../drivers/driver.js";
-import type { Identity } from "../../spec/identity.js";
 import type { FirewallPolicy, Opened } from "../../node/firewall.js";
 import { EVERYWHERE, type FirewallFacts, type FirewallSettings } from "../../node/firewall-facts.js";
+import type { Identity } from "../../spec/identity.js";
 import { allowFromOf } from "../../spec/node-firewall.js";
-import { addressAt, alone, overlap, prefixOf } from "../../base/subnets.js";
-import { USUAL_SERVICES, type DesiredFirewalls } from "./desired.js";
+import { type DesiredFirewalls, USUAL_SERVICES } from "./desired.js";
 
 export interface Peer extends Pick<HostState, "name" | "role" | "owner" | "addresses"> {
   readonly facts?: FirewallFacts;

@@ -1,17 +1,17 @@
 // Keeps the rules of all machines in step with the cluster's nodes, whichever resource those belong to.
 import { type ArchiveEntry, archiveOf } from "../../base/archive.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import type { HostState } from "../../drivers/driver.js";
-import { execute } from "../../transport/host.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
+import type { HostState } from "../../drivers/driver.js";
 import { firewallFiles } from "../../node/firewall.js";
 import { readFirewallFacts } from "../../node/firewall-facts.js";
 import { nodeFiles } from "../../node/node-files.js";
 import { PATHS, program } from "../../node/paths.js";
+import { execute } from "../../transport/host.js";
 import type { Cluster } from "../cluster.js";
-import { type Peer, policyFor } from "./policy.js";
 import type { DesiredFirewalls } from "./desired.js";
+import { type Peer, policyFor } from "./policy.js";
 
 export interface FirewallUpdate {
   readonly host: string;

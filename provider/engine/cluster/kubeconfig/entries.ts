@@ -2,10 +2,10 @@
 
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { contextName, endpoint, type Identity } from "../../spec/identity.js";
+import { InputError } from "../../base/errors.js";
 import type { Fields } from "../../spec/documents.js";
+import { contextName, endpoint, type Identity } from "../../spec/identity.js";
 import type { KubeconfigFile } from "../../spec/kubeconfig-file.js";
-import { InputError } from "../../spec/validate.js";
 import { editKubeconfig, type Kubeconfig, LISTS, type ListName, readKubeconfig, writePrivately } from "./file.js";
 
 const FILES = { "certificate-authority": "ca.crt", "client-certificate": "client.crt", "client-key": "client.key" };

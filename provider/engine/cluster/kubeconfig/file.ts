@@ -5,11 +5,10 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseDocuments } from "../../addons/manifests/documents.js";
-import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import { codeOf, InputError, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { isRecord } from "../../base/unknown.js";
-import { InputError } from "../../spec/validate.js";
 import { decodeText } from "../../base/text.js";
+import { isRecord } from "../../base/unknown.js";
 import { userPath } from "../../base/user-path.js";
 import { rewritten } from "./rewrite.js";
 

@@ -1,9 +1,9 @@
 import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
 import { dnsFor } from "./configure.js";
-import { hostsFor, joinWorker } from "./scale-up.js";
 import { START_OVER } from "./guards.js";
 import { hasJoined, isHalfMade, type PlanInput } from "./plan-input.js";
+import { hostsFor, joinWorker } from "./scale-up.js";
 
 /** The first control plane, with the workers joining as soon as it answers. */
 export function bootstrap(input: PlanInput): Step[] {

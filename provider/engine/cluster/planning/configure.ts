@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../base/fingerprint.js";
 import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
 import { labelsAndTaintsPatch } from "../../kubernetes/nodes.js";
-import { uploadedConfigFor } from "../uploaded-config.js";
-import type { Step } from "../step.js";
 import { type ClusterSettings, hostFingerprint } from "../desired-state.js";
+import type { Step } from "../step.js";
+import { uploadedConfigFor } from "../uploaded-config.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
 
 export function recordSettings({ desired: { settings }, observed }: PlanInput): Step[] {
@@ -43,7 +43,12 @@ export function uploadConfig(input: PlanInput): Step[] {
   const controlPlane = input.controlPlaneFor(host);
   if (isDeepStrictEqual(observed.api?.published, uploadedConfigFor(facts, controlPlane))) return [];
   return [
-    { kind: "upload-config", host: host.name, controlPlane, why: "the cluster does not have its control plane's settings" },
+    {
+      kind: "upload-config",
+      host: host.name,
+      controlPlane,
+      why: "the cluster does not have its control plane's settings",
+    },
   ];
 }
 
@@ -80,5 +85,7 @@ export function configureDns(input: PlanInput): Step[] {
   const dns = dnsFor(settings, serving.length);
   const after = dnsAfter(observed.api.dns, { ...dns, machine: serving[0]?.record?.machine });
   if (isDeepStrictEqual(after, observed.api.dns)) return [];
-  return [{ kind: "configure-dns", dns, controlPlanes: serving.map(({ name }) => name), why: "CoreDNS has other settings" }];
+  return [
+    { kind: "configure-dns", dns, controlPlanes: serving.map(({ name }) => name), why: "CoreDNS has other settings" },
+  ];
 }

@@ -3,7 +3,7 @@ import { PermanentError } from "../../base/errors.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { versionChangeProblem } from "../../spec/version.js";
 import type { Step } from "../step.js";
-import { hasJoined, isFresh, majorityOf, planeOf, type PlanInput, versionOf } from "./plan-input.js";
+import { hasJoined, isFresh, majorityOf, type PlanInput, planeOf, versionOf } from "./plan-input.js";
 
 export const START_OVER = "To start again with an empty cluster, run `pulumi destroy` and `pulumi up`.";
 

@@ -1,9 +1,9 @@
 // `kubernetes: false`, and the way back from it.
 import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
-import { hostsFor } from "./scale-up.js";
-import { recreationOf, withPreparation } from "./recreate.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
+import { recreationOf, withPreparation } from "./recreate.js";
+import { hostsFor } from "./scale-up.js";
 
 /** All at once, in both directions: etcd needs its majority. */
 export function suspend({ desired, observed, own }: PlanInput): Step[] {

@@ -2,8 +2,8 @@
 import { fingerprint } from "../../base/fingerprint.js";
 import { holds } from "../../node/images/load.js";
 import type { Step } from "../step.js";
-import { POWER_WORDS } from "./start.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
+import { POWER_WORDS } from "./start.js";
 
 function sidecars({ desired, observed, facts }: PlanInput): Step[] {
   if (!desired.sidecars) return [];
@@ -30,13 +30,16 @@ function sidecars({ desired, observed, facts }: PlanInput): Step[] {
 export function configureImagesAndSidecars(input: PlanInput): Step[] {
   const { own, desired, facts } = input;
   const { registryConfig } = desired;
-  const staying = own.filter(
-    (host) => (desired.hostsOnly ? host.record : hasJoined(host)) && !input.isLeaving(host),
-  );
+  const staying = own.filter((host) => (desired.hostsOnly ? host.record : hasJoined(host)) && !input.isLeaving(host));
   const settings = staying
     .filter(({ record }) => record?.registries !== fingerprint(registryConfig))
     .map(
-      ({ name }): Step => ({ kind: "configure-registries", host: name, registryConfig, why: `${name} has other registry settings` }),
+      ({ name }): Step => ({
+        kind: "configure-registries",
+        host: name,
+        registryConfig,
+        why: `${name} has other registry settings`,
+      }),
     );
   const loads: Step[] = [];
   for (const image of facts.images) {

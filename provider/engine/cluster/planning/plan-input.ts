@@ -1,15 +1,15 @@
 import { PermanentError } from "../../base/errors.js";
-import { keyOf } from "../../spec/machine.js";
+import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
+import type { ProxyAndCa } from "../../node/environment.js";
 import type { LocalImage } from "../../node/images/identify.js";
 import type { ControlPlaneSettings } from "../../node/kubeadm/configuration.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
-import { type KubeNode, whyNotReady } from "../../kubernetes/nodes.js";
-import type { ProxyAndCa } from "../../node/environment.js";
 import { UNFINISHED } from "../../node/record.js";
 import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
+import { keyOf } from "../../spec/machine.js";
+import type { ClusterSettings, DesiredNode, DesiredState } from "../desired-state.js";
 import type { DesiredFirewalls } from "../firewall/desired.js";
 import type { Observed, ObservedHost } from "../observe.js";
-import type { ClusterSettings, DesiredState, DesiredNode } from "../desired-state.js";
 
 export interface Facts {
   readonly observed: Observed;
@@ -19,6 +19,8 @@ export interface Facts {
   readonly version: string;
   /** The versions that the oldest node has to go through, up to `version`. */
   readonly hops: readonly string[];
+  /** The version of this release's scripts and agent. */
+  readonly nodeFiles: string;
   readonly clusterId: string;
   readonly needsNetwork: boolean;
   /** The program's, for a `ClusterNode`. Without it, the one that the cluster has recorded holds. */

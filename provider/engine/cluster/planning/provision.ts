@@ -1,10 +1,10 @@
 // Runtimes, proxies, firewalls and disks.
 import { type HostConfig, hostConfigHash, runtimeHash } from "../../node/host-config.js";
 import { UNFINISHED } from "../../node/record.js";
-import type { Step, StepOf } from "../step.js";
 import type { DesiredNode } from "../desired-state.js";
-import { canMovePods } from "./scale-down.js";
+import type { Step, StepOf } from "../step.js";
 import { hasJoined, isHalfMade, type PlanInput } from "./plan-input.js";
+import { canMovePods } from "./scale-down.js";
 
 export function provisionStep({ facts, desired }: PlanInput, node: DesiredNode): StepOf<"provision-host"> {
   const { name, role, runtime, gpus = [], disks } = node;

@@ -1,5 +1,5 @@
 import type { Step } from "../step.js";
-import { hasJoined, planeOf, type PlanInput } from "./plan-input.js";
+import { hasJoined, type PlanInput, planeOf } from "./plan-input.js";
 
 /** Needs no API, and happens on all nodes at once: etcd's members may not reach each other until it has. */
 export function renewCertificates(input: PlanInput): Step[] {

@@ -1,10 +1,10 @@
 // Clears away what failed runs and lost hosts have left, and restarts what has stopped working.
 import type { Member } from "../../node/kubeadm/etcd.js";
+import { hostFingerprint } from "../desired-state.js";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
-import { hostFingerprint } from "../desired-state.js";
-import { guardMissingMachines } from "./missing-machines.js";
 import { guardQuorum } from "./guards.js";
+import { guardMissingMachines } from "./missing-machines.js";
 import { hasJoined, isFresh, isHalfMade, type PlanInput } from "./plan-input.js";
 
 export function recordMemberCount(input: PlanInput): Step[] {

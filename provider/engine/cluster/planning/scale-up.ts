@@ -1,11 +1,11 @@
 import { PermanentError } from "../../base/errors.js";
 import { keyOf } from "../../spec/machine.js";
+import type { DesiredNode } from "../desired-state.js";
 import type { RegistryConfig } from "../registries.js";
 import type { Step } from "../step.js";
-import type { DesiredNode } from "../desired-state.js";
-import { provisionStep } from "./provision.js";
 import { updatingFirewalls } from "./firewall.js";
 import { isFresh, type PlanInput } from "./plan-input.js";
+import { provisionStep } from "./provision.js";
 
 const absence = ({ name }: DesiredNode): string => `${name} is not in the cluster`;
 

@@ -3,9 +3,9 @@ import { PermanentError } from "../../base/errors.js";
 import { isUnsettled } from "../observe.js";
 import type { Step } from "../step.js";
 import { configureControlPlanes } from "./configure.js";
-import { recreationOf, withPreparation } from "./recreate.js";
 import { guardMajority } from "./guards.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
+import { recreationOf, withPreparation } from "./recreate.js";
 
 export const POWER_WORDS = {
   running: "",

@@ -2,9 +2,9 @@
 import semver from "semver";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
-import { configureControlPlanes, uploadConfig, configureDns } from "./configure.js";
+import { configureControlPlanes, configureDns, uploadConfig } from "./configure.js";
+import { hasJoined, type PlanInput, planeOf, versionOf } from "./plan-input.js";
 import { canMovePods } from "./scale-down.js";
-import { hasJoined, planeOf, type PlanInput, versionOf } from "./plan-input.js";
 
 const isBefore = (version: string) => (host: ObservedHost) => semver.lt(versionOf(host), version);
 

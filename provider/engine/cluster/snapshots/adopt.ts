@@ -2,9 +2,9 @@
 import { affinityTo, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
 import { markInventoriesRestored } from "../../addons/live/inventory.js";
 import type { Manifest } from "../../addons/manifest.js";
-import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
 import { inParallel } from "../../base/parallel.js";
 import { waitFor } from "../../base/waiting.js";
+import { CLUSTER_LABEL, nodePath } from "../../kubernetes/nodes.js";
 import type { Context } from "../steps/context.js";
 
 /** A volume's node cannot be edited, so the object is made again. Its claim binds to it by name. */
@@ -33,7 +33,8 @@ export async function adopt(
   const { api, signal, cluster } = context;
   for (const volume of await api.list<Manifest>(PERSISTENT_VOLUMES, signal)) {
     const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
-    if (provisioner === PROVISIONER && targetNodeOf(node) !== node) await moveVolume(context, volume, targetNodeOf(node));
+    if (provisioner === PROVISIONER && targetNodeOf(node) !== node)
+      await moveVolume(context, volume, targetNodeOf(node));
   }
 
   await markInventoriesRestored({ client: api, signal });

@@ -9,8 +9,8 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { archiveOf, entriesIn } from "../../base/archive.js";
-import { codeOf, PermanentError } from "../../base/errors.js";
 import { writeAtomically } from "../../base/atomic-file.js";
+import { codeOf, PermanentError } from "../../base/errors.js";
 import { digestOf } from "../../sources/download.js";
 import { isExact } from "../../spec/version.js";
 

@@ -1,14 +1,13 @@
 // `restoreFrom`: what a new cluster takes from its snapshot.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../../base/errors.js";
-import type { Operation } from "../../base/operation.js";
 import { withScratch } from "../../base/cache.js";
-import type { ClusterSpec } from "../../spec/cluster.js";
-import { InputError } from "../../spec/validate.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
 import { userPath } from "../../base/user-path.js";
-import { type Description, PARTS, readSnapshot } from "./file.js";
+import type { ClusterSpec } from "../../spec/cluster.js";
 import { incompatibilities } from "./compatibility.js";
+import { type Description, PARTS, readSnapshot } from "./file.js";
 
 const blaming = <T>(reading: Promise<T>): Promise<T> =>
   reading.catch((error: unknown) => {

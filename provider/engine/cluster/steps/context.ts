@@ -1,8 +1,8 @@
-import type { HostState } from "../../drivers/driver.js";
-import { adminConnection } from "../../spec/identity.js";
-import { KubernetesClient } from "../../kubernetes/client.js";
 import type { Operation } from "../../base/operation.js";
 import type { WaitOptions } from "../../base/waiting.js";
+import type { HostState } from "../../drivers/driver.js";
+import { KubernetesClient } from "../../kubernetes/client.js";
+import { adminConnection } from "../../spec/identity.js";
 import type { Cluster } from "../cluster.js";
 
 /** What every step is given. */

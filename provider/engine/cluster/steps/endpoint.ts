@@ -1,7 +1,7 @@
 // The way to the API.
 import { PermanentError } from "../../base/errors.js";
-import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
 import { waitFor, withDeadline } from "../../base/waiting.js";
+import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
@@ -9,7 +9,10 @@ const ANSWER_SECONDS = 10;
 const FIREWALL_ADVICE =
   "\nIf you or a load balancer reach the API from another address than SSH does, add that to firewall.allowFrom.";
 
-export async function configureEndpoint({ cluster: { driver }, operation }: Context, { backends }: StepOf<"configure-endpoint">): Promise<void> {
+export async function configureEndpoint(
+  { cluster: { driver }, operation }: Context,
+  { backends }: StepOf<"configure-endpoint">,
+): Promise<void> {
   const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
   await driver.configureGateway(
     hosts.map(({ name, addresses }) => ({ name, address: addresses[0] })),

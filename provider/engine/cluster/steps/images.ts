@@ -1,17 +1,20 @@
 // How nodes come by their images.
 import { fingerprint } from "../../base/fingerprint.js";
-import { execute, writeFiles } from "../../transport/host.js";
 import { readArchive } from "../../node/images/identify.js";
 import { loadImage } from "../../node/images/load.js";
 import { PATHS, program } from "../../node/paths.js";
 import { recording } from "../../node/record.js";
+import { execute, writeFiles } from "../../transport/host.js";
 import { stagedPullFiles } from "../registries.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 
 const STALL_SECONDS = 60;
 
-export function configureRegistries({ cluster, signal }: Context, step: Actions["configure-registries"]): Promise<void> {
+export function configureRegistries(
+  { cluster, signal }: Context,
+  step: Actions["configure-registries"],
+): Promise<void> {
   const host = cluster.driver.host(step.host);
   return recording(host, ["registries", fingerprint(step.registryConfig)], signal, async () => {
     await execute(host, ["rm", "-rf", PATHS.stagedRegistries], { signal });

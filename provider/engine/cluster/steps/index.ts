@@ -1,9 +1,10 @@
 // What each kind of step does. Every one is safe to run twice.
 
-import { execute } from "../../transport/host.js";
 import { drain } from "../../kubernetes/drain.js";
+import { hostKindOf, installNodeFiles } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
 import { writeRecord } from "../../node/record.js";
+import { execute } from "../../transport/host.js";
 import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";
 import { backUpEtcd } from "../snapshots/take.js";
@@ -11,17 +12,17 @@ import type { Kind, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { configureControlPlane } from "./control-plane.js";
 import { awaitApi, configureEndpoint } from "./endpoint.js";
-import { provisionHost } from "./provision-host.js";
-import { init, joinControlPlane, joinWorker } from "./join.js";
 import { awaitEtcd, removeMember } from "./etcd-members.js";
-import { cordon, deleteNode, labelNode, configureDns } from "./node-objects.js";
+import { configureRegistries, loadOnHosts } from "./images.js";
+import { init, joinControlPlane, joinWorker } from "./join.js";
+import { configureDns, cordon, deleteNode, labelNode } from "./node-objects.js";
 import { configureNode, hostOptionsOf } from "./node-setup.js";
-import { uploadConfig } from "./upload-config.js";
+import { provisionHost } from "./provision-host.js";
 import { renewCertificates } from "./renew-certificates.js";
 import { restartServices } from "./restart-services.js";
 import { runSidecar } from "./sidecars.js";
-import { configureRegistries, loadOnHosts } from "./images.js";
-import { upgradeControlPlane, checkHealth, validateFeatureGates, upgradeKubelet } from "./upgrade.js";
+import { checkHealth, upgradeControlPlane, upgradeKubelet, validateFeatureGates } from "./upgrade.js";
+import { uploadConfig } from "./upload-config.js";
 
 export interface Action<S> {
   /** Its progress report. Quick steps have none. */
@@ -53,6 +54,11 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: ({ cluster, operation }, { host, node }) => cluster.driver.recreate(host, hostOptionsOf(node), operation),
   },
   "provision-host": { unlimited: true, does: ({ host }) => `preparing ${host}`, perform: provisionHost },
+  "update-node-files": {
+    does: ({ host }) => `updating the scripts and the agent on ${host}`,
+    perform: ({ cluster, signal }, { host }) =>
+      installNodeFiles(cluster.driver.host(host), hostKindOf(cluster.identity), signal),
+  },
   "update-firewalls": {
     does: () => "updating the machines' firewalls",
     perform: ({ cluster, operation }, { firewalls }) => updateFirewalls(cluster, firewalls, operation),
@@ -86,7 +92,9 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   },
   "validate-feature-gates": { perform: validateFeatureGates },
   "back-up-etcd": { does: () => "taking a snapshot of etcd", perform: backUpEtcd },
-  "write-record": { perform: ({ cluster, signal }, { host, record }) => writeRecord(cluster.driver.host(host), record, signal) },
+  "write-record": {
+    perform: ({ cluster, signal }, { host, record }) => writeRecord(cluster.driver.host(host), record, signal),
+  },
   "upgrade-control-plane": {
     does: ({ host, version }) => `upgrading the control plane on ${host} to ${version}`,
     perform: upgradeControlPlane,
@@ -101,7 +109,10 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   drain: { does: ({ host }) => `draining ${host}`, perform: (context, { host }) => drain(context.api, host, context) },
   "delete-node": { perform: deleteNode },
   "await-etcd": { does: ({ host }) => `waiting for etcd on ${host}`, perform: awaitEtcd },
-  "remove-etcd-member": { does: ({ member }) => `removing the etcd member at ${member.address}`, perform: removeMember },
+  "remove-etcd-member": {
+    does: ({ member }) => `removing the etcd member at ${member.address}`,
+    perform: removeMember,
+  },
   "record-settings": { perform: ({ api, signal }, { settings }) => writeSettings(api, settings, signal) },
   "configure-dns": { perform: configureDns },
   "configure-registries": { perform: configureRegistries },

@@ -4,8 +4,6 @@ import { AGENT_GROUP } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../transport/host.js";
-import { internalAuthority, resolverAddress } from "../../spec/identity.js";
 import { issueClient } from "../../node/kubeadm/certificates.js";
 import { PROGRAMS } from "../../node/kubeadm/components.js";
 import {
@@ -21,11 +19,13 @@ import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/
 import { withJoinToken } from "../../node/kubeadm/token.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../node/record.js";
+import { internalAuthority, resolverAddress } from "../../spec/identity.js";
 import { ownCertificate } from "../../spec/user-files.js";
+import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../transport/host.js";
 import { hasPodNetwork } from "../cluster.js";
+import { hostFingerprint } from "../desired-state.js";
 import { stagedPullFiles } from "../registries.js";
 import type { OnNewNode, StepOf } from "../step.js";
-import { hostFingerprint } from "../desired-state.js";
 import type { Context } from "./context.js";
 import { componentsFile, controlPlaneFiles, renderPods, validateConfiguration } from "./control-plane.js";
 import { applySysctls, placeStaticPods, stageSettings } from "./node-setup.js";
@@ -100,7 +100,11 @@ async function runKubeadm(host: Host, verb: JoinRequest["verb"], version: string
   );
 }
 
-async function prepareJoin(context: Context, { node, registryConfig }: OnNewNode, joinRequest: JoinRequest): Promise<void> {
+async function prepareJoin(
+  context: Context,
+  { node, registryConfig }: OnNewNode,
+  joinRequest: JoinRequest,
+): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(node.name);
   const { addresses } = await context.hostState(node.name);

@@ -1,8 +1,9 @@
 // The steps that change only objects in the API.
+
+import { waitFor } from "../../base/waiting.js";
 import { writeDns } from "../../kubernetes/coredns.js";
 import { cordonPatch, type KubeNode, labelsAndTaintsPatch, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
 import { readRecord } from "../../node/record.js";
-import { waitFor } from "../../base/waiting.js";
 import { awaitNodes } from "../readiness.js";
 import type { Actions, StepOf } from "../step.js";
 import type { Context } from "./context.js";

@@ -2,21 +2,20 @@
 
 import type { ArchiveEntry } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
+import { toJson } from "../../base/yaml.js";
 import type { HostOptions } from "../../drivers/driver.js";
-import type { Limits } from "../../spec/node-values.js";
-import { CommandError, execute, type Host, writeFiles } from "../../transport/host.js";
+import { hasStatus } from "../../kubernetes/client.js";
+import { gatherFacts } from "../../node/facts.js";
 import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
 import { kubeletConfiguration, kubeletTrial } from "../../node/kubeadm/configuration.js";
 import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../node/kubeadm/kubelet.js";
-import { hasStatus } from "../../kubernetes/client.js";
-import { gatherFacts } from "../../node/facts.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { recording } from "../../node/record.js";
 import { mergeFields } from "../../spec/documents.js";
-import type { StaticPod } from "../../spec/node-values.js";
-import { toJson } from "../../base/yaml.js";
+import type { Limits, StaticPod } from "../../spec/node-values.js";
+import { CommandError, execute, type Host, writeFiles } from "../../transport/host.js";
+import { type DesiredNode, hostFingerprint } from "../desired-state.js";
 import type { StepOf } from "../step.js";
-import { hostFingerprint, type DesiredNode } from "../desired-state.js";
 import type { Context } from "./context.js";
 
 const limitsOf = ({ cpus, memory }: DesiredNode): Limits => ({ cpus, memory });

@@ -1,15 +1,13 @@
 // Gives a host its runtime, proxy and authorities, and a machine all that a container has from its image.
 import { PermanentError } from "../../base/errors.js";
-import { execute, type Host, writeFiles } from "../../transport/host.js";
-import { MACHINE_NAME } from "../../spec/identity.js";
-import { restartKubelet } from "../../node/kubeadm/kubelet.js";
-import { drain } from "../../kubernetes/drain.js";
+import { withDeadline } from "../../base/waiting.js";
 import { addressTowards } from "../../drivers/local-network.js";
+import { drain } from "../../kubernetes/drain.js";
 import { environmentFiles, ownRanges } from "../../node/environment.js";
-import { runtimeHash } from "../../node/host-config.js";
 import { installToolkit } from "../../node/gpus.js";
+import { runtimeHash } from "../../node/host-config.js";
+import { restartKubelet } from "../../node/kubeadm/kubelet.js";
 import { setUpMachine } from "../../node/machine-settings.js";
-import { machineFiles } from "../../node/node-files.js";
 import { MACHINE_PACKAGES, NODE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
 import { PATHS, program } from "../../node/paths.js";
 import { installPackages, type System, setEnvironment, systemOf } from "../../node/provision.js";
@@ -19,8 +17,9 @@ import { RUNTIMES } from "../../node/runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
+import { MACHINE_NAME } from "../../spec/identity.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
-import { withDeadline } from "../../base/waiting.js";
+import { execute, type Host, writeFiles } from "../../transport/host.js";
 import { cacheName } from "../registries.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
@@ -109,10 +108,7 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
   const isSwitch = (record.runtime ?? "") !== runtimeHash(hostConfig);
   const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
 
-  if (machine) {
-    await writeFiles(host, machineFiles(), signal);
-    await requireFreeSocket(host, choice, signal);
-  }
+  if (machine) await requireFreeSocket(host, choice, signal);
   await recording(host, ["equipment", step.mark], signal, async () => {
     await installAll(context, host, system, step);
     if (isNewMachine) await giveRelease(context, host, release);

@@ -1,8 +1,8 @@
-import { execute, writeFiles } from "../../transport/host.js";
 import { restartKubelet } from "../../node/kubeadm/kubelet.js";
 import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/kubelet-certificate.js";
 import { PATHS, withRelease } from "../../node/paths.js";
 import { writeRecord } from "../../node/record.js";
+import { execute, writeFiles } from "../../transport/host.js";
 import { readComponents } from "../observe.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";

@@ -1,9 +1,9 @@
 // Restarts the services of a node that has stopped working. The user's pods keep running.
 import { PermanentError } from "../../base/errors.js";
-import { execute, type Host } from "../../transport/host.js";
 import { restartKubelet } from "../../node/kubeadm/kubelet.js";
 import { PATHS } from "../../node/paths.js";
 import { UNIT } from "../../node/runtimes/runtime.js";
+import { execute, type Host } from "../../transport/host.js";
 import { hasFullDisk } from "../full-disks.js";
 import { etcdOn } from "../observe.js";
 import type { StepOf } from "../step.js";

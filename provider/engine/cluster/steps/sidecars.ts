@@ -1,16 +1,16 @@
 import { PORTS_GROUP, type ProxyConfig } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
+import { waitFor } from "../../base/waiting.js";
+import { toYaml } from "../../base/yaml.js";
 import type { SidecarRequest } from "../../drivers/driver.js";
-import { internalAuthority } from "../../spec/identity.js";
-import { issueClient } from "../../node/kubeadm/certificates.js";
 import { environmentFiles, ownRanges } from "../../node/environment.js";
+import { issueClient } from "../../node/kubeadm/certificates.js";
 import { agentFiles } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
 import { registryUrl } from "../../sources/registry-url.js";
+import { internalAuthority } from "../../spec/identity.js";
 import { REGISTRY_IN_CLUSTER } from "../../spec/own-addons.js";
 import { LOOPBACK, type PublishedPort } from "../../spec/ports.js";
-import { waitFor } from "../../base/waiting.js";
-import { toYaml } from "../../base/yaml.js";
 import type { Cluster } from "../cluster.js";
 import { mirrorsOf, type RegistryConfig } from "../registries.js";
 import type { Sidecar } from "../sidecars.js";
@@ -72,7 +72,8 @@ function registryServer(more: object = {}): Recipe {
 function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, registryConfig: RegistryConfig): Recipe {
   // The server cannot follow a mirror that has a path.
   const mirror = mirrorsOf(registry, registryConfig, sources).find((url) => new URL(url).pathname === "/");
-  const remoteurl = mirror ?? (registryConfig.insecure.includes(registry) ? `http://${registry}` : registryUrl(registry));
+  const remoteurl =
+    mirror ?? (registryConfig.insecure.includes(registry) ? `http://${registry}` : registryUrl(registry));
   const login = registryConfig.auth[mirror ? new URL(mirror).host : registry];
   const { command, files, probe } = registryServer({ proxy: { remoteurl, ...login } });
   return {
@@ -85,7 +86,7 @@ function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, reg
 
 async function recipeFor(context: Context, sidecar: Sidecar): Promise<Recipe> {
   if (sidecar.kind === "ports") return proxy(context, sidecar.ports);
-  if (sidecar.kind === "cache") return cache(context.cluster, sidecar.registry, sidecar.registryConfig);
+  if (sidecar.kind === "cache") return cache(context.cluster, sidecar.registry, sidecar.pulls);
   const binding = {
     listenAddress: LOOPBACK,
     hostPort: sidecar.port,

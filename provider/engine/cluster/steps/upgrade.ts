@@ -1,14 +1,14 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
-import { execute, readFile, writeFiles } from "../../transport/host.js";
-import { gateList } from "../../node/kubeadm/components.js";
-import { imageIn } from "../../node/kubeadm/manifests.js";
+import { waitFor } from "../../base/waiting.js";
 import { drain } from "../../kubernetes/drain.js";
 import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
+import { gateList } from "../../node/kubeadm/components.js";
+import { imageIn } from "../../node/kubeadm/manifests.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { readRecord, writeRecord } from "../../node/record.js";
 import { etcdProblem } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
-import { waitFor } from "../../base/waiting.js";
+import { execute, readFile, writeFiles } from "../../transport/host.js";
 import { readComponents } from "../observe.js";
 import { awaitNodes } from "../readiness.js";
 import type { Actions } from "../step.js";
@@ -54,7 +54,10 @@ export async function validateFeatureGates(
 }
 
 /** Only notes the new version. The control plane then differs from what is wanted, and is rolled like any other. */
-export async function upgradeControlPlane({ cluster, signal }: Context, step: Actions["upgrade-control-plane"]): Promise<void> {
+export async function upgradeControlPlane(
+  { cluster, signal }: Context,
+  step: Actions["upgrade-control-plane"],
+): Promise<void> {
   const host = cluster.driver.host(step.host);
   async function ownEtcdImage(): Promise<string | undefined> {
     const { etcdImage, externalEtcd } = await readComponents(cluster, step.host, signal);

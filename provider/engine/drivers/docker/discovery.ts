@@ -1,9 +1,9 @@
-import type { EngineAddress } from "../../spec/identity.js";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
+import type { EngineAddress } from "../../spec/identity.js";
 
 export type EngineKind = "docker" | "podman";
 

@@ -1,21 +1,29 @@
 import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { PermanentError } from "../../base/errors.js";
-import type { Backend } from "../driver.js";
-import { addressesOf, FIRST_NODE_SLOT, gatewayName } from "../../spec/identity.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
+import { waitFor } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
 import { stageRelease } from "../../node/release.js";
 import { UNIT } from "../../node/runtimes/runtime.js";
+import { addressesOf, FIRST_NODE_SLOT, gatewayName } from "../../spec/identity.js";
 import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
-import { waitFor } from "../../base/waiting.js";
-import type { Driver, HostOptions, GatewayState, HostRequest, HostState, SidecarRequest, SidecarState } from "../driver.js";
 import type { Limits } from "../../spec/node-values.js";
-import { bounded, type Host } from "../../transport/host.js";
-import type { DriverCluster } from "../factory.js";
 import { ContainerHost } from "../../transport/container-host.js";
+import { bounded, type Host } from "../../transport/host.js";
+import type {
+  Backend,
+  Driver,
+  GatewayState,
+  HostOptions,
+  HostRequest,
+  HostState,
+  SidecarRequest,
+  SidecarState,
+} from "../driver.js";
+import type { DriverCluster } from "../factory.js";
 import { type Engine, tolerating } from "./engine.js";
 import { configureGateway, observeGateway } from "./gateway-container.js";
 import { exportImage, imageId } from "./local-images.js";
@@ -216,7 +224,11 @@ export class DockerDriver implements Driver {
   }
 
   /** A node keeps the image of the version that it was made with. What upgrades have brought is on its volume. */
-  async #blueprint(name: string, hostOptions: HostOptions, operation: Operation): Promise<Docker.ContainerCreateOptions> {
+  async #blueprint(
+    name: string,
+    hostOptions: HostOptions,
+    operation: Operation,
+  ): Promise<Docker.ContainerCreateOptions> {
     const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
     const { nodeImage, version: desired } = this.cluster;

@@ -1,10 +1,10 @@
-import type { EngineClients } from "../../transport/container-host.js";
 import Docker from "dockerode";
 import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
 import { ARCHITECTURES, type Architecture } from "../../sources/releases.js";
-import { type EngineKind, engineAddresses, thisMachine } from "./discovery.js";
 import type { EngineAddress, EngineRecord } from "../../spec/identity.js";
+import type { EngineClients } from "../../transport/container-host.js";
 import { transportOptions } from "./connection.js";
+import { type EngineKind, engineAddresses, thisMachine } from "./discovery.js";
 
 export interface Engine extends EngineClients {
   readonly kind: EngineKind;

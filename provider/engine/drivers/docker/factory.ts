@@ -1,5 +1,5 @@
 import type { Operation } from "../../base/operation.js";
-import type { Reservation, DriverFactory, ClusterLocation } from "../factory.js";
+import type { ClusterLocation, DriverFactory, Reservation } from "../factory.js";
 import type { EngineKind } from "./discovery.js";
 import { DockerDriver } from "./driver.js";
 import { findEngine } from "./engine.js";

@@ -1,10 +1,9 @@
 import type Docker from "dockerode";
 import { archiveOf } from "../../base/archive.js";
-import { haproxyConfiguration, MAX_CONNECTIONS } from "./haproxy.js";
-import type { Backend } from "../driver.js";
 import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../spec/identity.js";
-import type { GatewayState } from "../driver.js";
 import { execute, type Host, readFile } from "../../transport/host.js";
+import type { Backend, GatewayState } from "../driver.js";
+import { haproxyConfiguration, MAX_CONNECTIONS } from "./haproxy.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";

@@ -1,6 +1,6 @@
-import type { Backend } from "../driver.js";
-import { API_PORT } from "../../spec/identity.js";
 import { hostAndPort } from "../../base/subnets.js";
+import { API_PORT } from "../../spec/identity.js";
+import type { Backend } from "../driver.js";
 
 /** Without a limit, HAProxy sizes itself by the limit on open files, and can take all the memory. */
 export const MAX_CONNECTIONS = 2000;

@@ -1,9 +1,9 @@
 // The clusters on an engine, as the engine alone knows them.
 import { buffer, text } from "node:stream/consumers";
 import { extract } from "tar-stream";
+import { PATHS } from "../../node/paths.js";
 import type { PublicIdentity } from "../../spec/identity.js";
 import type { KeyPair } from "../../spec/user-files.js";
-import { PATHS } from "../../node/paths.js";
 import type { Power } from "../driver.js";
 import { type Engine, tolerating } from "./engine.js";
 import { clustersOn } from "./network.js";

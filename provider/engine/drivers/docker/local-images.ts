@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import type Docker from "dockerode";
+import { InputError } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
-import { InputError } from "../../spec/validate.js";
 import { type Engine, tolerating } from "./engine.js";
 
 /** With containerd's store, an image's own id covers its attestations, which are new with every build. */

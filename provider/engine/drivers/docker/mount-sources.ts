@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
-import type { Mount } from "../../spec/mounts.js";
 import { userPath } from "../../base/user-path.js";
 import type { EngineAddress } from "../../spec/identity.js";
+import type { Mount } from "../../spec/mounts.js";
 import { remoteHostOf } from "./connection.js";
 
 /** With absolute sources. Those for a remote engine are on its machine, and stay as they are. */

@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
-import { addressIn, FIRST_FREE_SLOT, type Identity, type PublicIdentity } from "../../spec/identity.js";
 import { addressAt, familyOf } from "../../base/subnets.js";
+import { addressIn, FIRST_FREE_SLOT, type Identity, type PublicIdentity } from "../../spec/identity.js";
 import type { Engine } from "./engine.js";
 import { clusterLabels, LABELS } from "./owned.js";
 

@@ -1,12 +1,11 @@
 import type Docker from "dockerode";
-import { messageOf } from "../../base/errors.js";
-import { type Identity, MACHINE_NAME, resolverAddress } from "../../spec/identity.js";
-import { program } from "../../node/paths.js";
-import type { Mount } from "../../spec/mounts.js";
-import { InputError } from "../../spec/validate.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import { addressAt } from "../../base/subnets.js";
-import type { HostOptions } from "../driver.js";
+import { program } from "../../node/paths.js";
+import { type Identity, MACHINE_NAME, resolverAddress } from "../../spec/identity.js";
+import type { Mount } from "../../spec/mounts.js";
 import type { Limits } from "../../spec/node-values.js";
+import type { HostOptions } from "../driver.js";
 import type { Engine } from "./engine.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { LABELS } from "./owned.js";

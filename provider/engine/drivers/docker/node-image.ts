@@ -2,22 +2,22 @@
 import { type ArchiveEntry, archiveOf } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { MACHINE_NAME } from "../../spec/identity.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import { type ProxyAndCa, environmentFiles } from "../../node/environment.js";
-import { agentFiles, nodeFiles } from "../../node/node-files.js";
+import { withLastResort } from "../../base/waiting.js";
+import { environmentFiles, type ProxyAndCa } from "../../node/environment.js";
+import { filesFor, nodeFiles, nodeFilesVersion } from "../../node/node-files.js";
 import { BAKED_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
-import { program } from "../../node/paths.js";
+import { PATHS, program } from "../../node/paths.js";
 import { installPackages, setEnvironment, systemOf } from "../../node/provision.js";
 import { downloadBinaries, imagesOf, pauseAmong } from "../../node/release.js";
 import { containerd } from "../../node/runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
-import { withLastResort } from "../../base/waiting.js";
-import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
+import { MACHINE_NAME } from "../../spec/identity.js";
 import { ContainerHost } from "../../transport/container-host.js";
+import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
 import { LABELS, type Owned } from "./owned.js";
 import { inspectImage as inspect, pullImage } from "./pull.js";
 
@@ -34,7 +34,10 @@ export interface Images {
   readonly node: string;
 }
 
-const ownFiles = (): ArchiveEntry[] => [...nodeFiles("runtimes", "kubernetes", "container"), ...agentFiles()];
+const ownFiles = (): ArchiveEntry[] => [
+  ...filesFor("container"),
+  { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` },
+];
 
 /** A tag names all that went into its image, so an image that exists is up to date. */
 export function imagesFor({ version, architecture, sources, nodeImage }: Baking): Images {

@@ -1,13 +1,12 @@
-import { PermanentError } from "../../base/errors.js";
-import { bindFailure } from "../local-network.js";
+import { InputError, PermanentError } from "../../base/errors.js";
 import type { Claim } from "../../spec/cluster.js";
 import { type Binding, collide } from "../../spec/ports.js";
-import { InputError } from "../../spec/validate.js";
 import { inUse } from "../api-port.js";
+import { bindFailure } from "../local-network.js";
+import { remoteHostOf } from "./connection.js";
 import type { Engine } from "./engine.js";
 import { clustersOn } from "./network.js";
 import { LABELS } from "./owned.js";
-import { remoteHostOf } from "./connection.js";
 
 /** Returns a function that names what holds a port. The sidecars of the cluster `own` do not count: they make way. */
 export async function portHolders(

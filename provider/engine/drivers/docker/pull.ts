@@ -5,9 +5,9 @@ import pRetry from "p-retry";
 import { archiveOf } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { downloadImage } from "../../sources/images.js";
 import type { Sources } from "../../base/outbound.js";
 import { TimeoutError, withLastResort } from "../../base/waiting.js";
+import { downloadImage } from "../../sources/images.js";
 import { type Engine, engineStatus, tolerating } from "./engine.js";
 
 export const inspectImage = (engine: Engine, image: string): Promise<Docker.ImageInspectInfo | undefined> =>

@@ -1,7 +1,7 @@
 // Finds the engine that a cluster is on. Another engine must never make the cluster look deleted.
 import { PermanentError } from "../../base/errors.js";
-import type { ClusterLocation } from "../factory.js";
 import type { EngineRecord } from "../../spec/identity.js";
+import type { ClusterLocation } from "../factory.js";
 import { connect, type Engine, findEngine } from "./engine.js";
 import { Owned } from "./owned.js";
 

@@ -1,17 +1,17 @@
 // Takes a name, a port and subnets for a new cluster, by making its network.
 import { messageOf, PermanentError } from "../../base/errors.js";
-import type { PublicIdentity } from "../../spec/identity.js";
 import { withLock } from "../../base/lock.js";
-import { localSubnets } from "../local-network.js";
 import type { Operation } from "../../base/operation.js";
-import { chooseSubnets } from "../subnet-choice.js";
+import type { PublicIdentity } from "../../spec/identity.js";
 import { chooseApiPort } from "../api-port.js";
 import type { ReservationRequest } from "../factory.js";
+import { localSubnets } from "../local-network.js";
+import { chooseSubnets } from "../subnet-choice.js";
+import { remoteHostOf } from "./connection.js";
 import type { Engine } from "./engine.js";
 import { clustersOn, createNetwork, networkName } from "./network.js";
 import { LABELS, Owned } from "./owned.js";
 import { portHolders } from "./port-holders.js";
-import { remoteHostOf } from "./connection.js";
 
 /** A network with our own mark and no node is what a run leaves that was killed before Pulumi recorded it. */
 async function claimName(engine: Engine, { name, owner }: ReservationRequest): Promise<void> {

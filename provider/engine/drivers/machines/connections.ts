@@ -2,13 +2,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { PATHS } from "../../node/paths.js";
 import { withDeadline } from "../../base/waiting.js";
+import { PATHS } from "../../node/paths.js";
+import { formerly, type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { execute, type Host } from "../../transport/host.js";
-import { connectTo } from "./preflight.js";
-import { formerly, keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
-import { type MachineRecords, readRecords, writeMachineRecord } from "./records.js";
 import { type InventoryEntry, seal, unseal } from "./inventory.js";
+import { connectTo } from "./preflight.js";
+import { type MachineRecords, readRecords, writeMachineRecord } from "./records.js";
 
 const ANSWER_SECONDS = 90;
 
@@ -75,7 +75,11 @@ export class MachineConnections {
     this.#hosts.delete(key);
   }
 
-  async #look({ machine, addresses = [""], hostKeys }: Partial<InventoryEntry> & { machine: Machine }): Promise<Member[]> {
+  async #look({
+    machine,
+    addresses = [""],
+    hostKeys,
+  }: Partial<InventoryEntry> & { machine: Machine }): Promise<Member[]> {
     const [key, host] = [keyOf(machine), this.hostOf(machine, hostKeys)];
     try {
       if (this.#failures.has(key)) throw this.#failures.get(key);
@@ -137,7 +141,12 @@ export class MachineConnections {
           ? { machine, addresses, hostKeys: this.knownMachines.hostKeys }
           : (kept.find(ofIt) ?? entries.find(ofIt));
         if (!entry || isDeepStrictEqual(JSON.parse(JSON.stringify(entry)), kept.find(ofIt))) continue;
-        await writeMachineRecord(keeper.host, rosterNote(machine.name), { sealed: seal(entry, this.rosterKey) }, signal);
+        await writeMachineRecord(
+          keeper.host,
+          rosterNote(machine.name),
+          { sealed: seal(entry, this.rosterKey) },
+          signal,
+        );
       }
     }
   }

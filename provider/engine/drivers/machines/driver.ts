@@ -1,20 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, PermanentError } from "../../base/errors.js";
-import type { Backend } from "../driver.js";
-import { keepalivedConfiguration } from "./keepalived.js";
 import type { Operation } from "../../base/operation.js";
-import { machineFiles } from "../../node/node-files.js";
-import { PATHS, program } from "../../node/paths.js";
 import { withDeadline } from "../../base/waiting.js";
-import type { Driver, GatewayState, HostRequest, HostState, Power } from "../driver.js";
-import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
-import { type Admitted, admit } from "./preflight.js";
-import { MachineConnections, type Member } from "./connections.js";
-import { keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
-import { type Claim, writeMachineRecord } from "./records.js";
+import { installNodeFiles } from "../../node/node-files.js";
+import { PATHS, program } from "../../node/paths.js";
 import { runScript } from "../../node/scripts.js";
-import { requireGenuine } from "./recognition.js";
+import { type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
+import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
+import type { Backend, Driver, GatewayState, HostRequest, HostState, Power } from "../driver.js";
 import { type MachineCluster, MachineDriver } from "../machine-driver.js";
+import { MachineConnections, type Member } from "./connections.js";
+import { keepalivedConfiguration } from "./keepalived.js";
+import { type Admitted, admit } from "./preflight.js";
+import { requireGenuine } from "./recognition.js";
+import { type Claim, writeMachineRecord } from "./records.js";
 
 const KEEPALIVED = { unit: "localcluster-keepalived", file: `${PATHS.settings}/keepalived.conf` };
 
@@ -114,7 +113,7 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
     const host = this.#fleet.hostOf(machine);
     this.#fleet.pinAsSuccessor(machine);
     await runScript(host, "machine-admission/claim", [JSON.stringify({ claim })], signal);
-    await writeFiles(host, machineFiles(), signal);
+    await installNodeFiles(host, "machine", signal);
     await writeMachineRecord(host, "whole", { isWhole: true }, signal);
     await this.#fleet.shareInventory(signal);
   }

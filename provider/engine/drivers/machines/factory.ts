@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
-import { type Address, API_PORT, type Identity } from "../../spec/identity.js";
-import { localSubnets } from "../local-network.js";
 import type { Operation } from "../../base/operation.js";
+import { hostOf, prefixOf } from "../../base/subnets.js";
 import { program } from "../../node/paths.js";
+import { type Address, API_PORT, type Identity } from "../../spec/identity.js";
+import type { HostKeyPins } from "../../spec/machine.js";
+import { type KnownMachines, keyOf } from "../../spec/machine.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import { UPSTREAM } from "../../spec/sources.js";
+import type { DriverFactory, Reservation } from "../factory.js";
+import { localSubnets } from "../local-network.js";
 import { chooseSubnets } from "../subnet-choice.js";
-import { hostOf, prefixOf } from "../../base/subnets.js";
-import type { Reservation, DriverFactory } from "../factory.js";
-import type { HostKeyPins } from "../../spec/machine.js";
-import { type Admitted, admit, connectTo } from "./preflight.js";
 import { OwnMachineDriver } from "./driver.js";
-import { keyOf, type KnownMachines } from "../../spec/machine.js";
+import { type Admitted, admit, connectTo } from "./preflight.js";
 
 function sharedAddress({ virtualIp, endpoint }: { virtualIp?: string; endpoint?: string }): Address | undefined {
   if (virtualIp) return { host: virtualIp, port: API_PORT };

@@ -1,6 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
-import type { HostKeyPins } from "../../spec/machine.js";
-import type { Machine } from "../../spec/machine.js";
+import type { HostKeyPins, Machine } from "../../spec/machine.js";
 import type { Claim } from "./records.js";
 
 /** How to reach a node. Control planes keep these, so that every resource finds the machines of the others. */

@@ -1,5 +1,5 @@
-import { program } from "../../node/paths.js";
 import { familyOf } from "../../base/subnets.js";
+import { program } from "../../node/paths.js";
 
 export interface Floating {
   readonly clusterId: string;

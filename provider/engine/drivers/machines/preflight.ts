@@ -1,17 +1,16 @@
 // Checks everything on every machine, before any is changed.
-import { messageOf } from "../../base/errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { program } from "../../node/paths.js";
-import { InputError } from "../../spec/validate.js";
 import { withDeadline } from "../../base/waiting.js";
+import { program } from "../../node/paths.js";
+import { readSurvey, runScript, type Survey } from "../../node/scripts.js";
+import type { HostKeyPins } from "../../spec/machine.js";
+import { keyOf, type Machine } from "../../spec/machine.js";
 import type { Host } from "../../transport/host.js";
 import { LocalHost } from "../../transport/local-host.js";
-import { type HostKeyPins, SshHost } from "../../transport/ssh/ssh-host.js";
-import { keyOf, type Machine } from "../../spec/machine.js";
+import { SshHost } from "../../transport/ssh/ssh-host.js";
 import { type Claim, readRecords } from "./records.js";
-import { runScript } from "../../node/scripts.js";
 import { type Demands, placeOf, problemsIn } from "./requirements.js";
-import { readSurvey, type Survey } from "../../node/scripts.js";
 
 const SURVEY_SECONDS = 120;
 

@@ -1,12 +1,11 @@
 // Tells which node a machine is by our claim on it. How it is reached says nothing. Nothing here changes a machine.
-import { messageOf, PermanentError } from "../../base/errors.js";
-import type { Identity } from "../../spec/identity.js";
+import { InputError, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { InputError } from "../../spec/validate.js";
+import type { Identity } from "../../spec/identity.js";
+import { formerly, isAsBefore, type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { readFile } from "../../transport/host.js";
-import { takenElsewhere } from "./preflight.js";
 import { MachineConnections, type Member } from "./connections.js";
-import { formerly, isAsBefore, keyOf, type Machine, type KnownMachines } from "../../spec/machine.js";
+import { takenElsewhere } from "./preflight.js";
 import { readRecords } from "./records.js";
 
 const UNCHANGED = "No machine was changed.";
@@ -33,7 +32,11 @@ async function doubtAbout(
 ): Promise<string | undefined> {
   const { knownMachines } = fleet;
   const [key, { name }] = [keyOf(desired), found.machine];
-  if (name !== desired.name && isAsBefore(desired, knownMachines) && knownMachines.desired.some((each) => each.name === name))
+  if (
+    name !== desired.name &&
+    isAsBefore(desired, knownMachines) &&
+    knownMachines.desired.some((each) => each.name === name)
+  )
     return `ssh: ${key} led to ${desired.name}, and now leads to ${name}. Give each node the address of its own machine.`;
   const before = formerly(found.machine, knownMachines);
   const original = before && (await fleet.look(before));
@@ -49,7 +52,11 @@ async function doubtAbout(
 }
 
 /** Throws unless each wanted machine that has our claim is the only one with it, and is where it was meant to be. */
-export async function requireGenuine(fleet: MachineConnections, desired: readonly Machine[], signal: AbortSignal): Promise<void> {
+export async function requireGenuine(
+  fleet: MachineConnections,
+  desired: readonly Machine[],
+  signal: AbortSignal,
+): Promise<void> {
   const found = await Promise.all(desired.map((machine) => fleet.look(machine)));
   const doubts = desired.map(async (machine, index) => {
     const member = found[index];

@@ -1,7 +1,7 @@
-import type { Backend } from "../driver.js";
 import { PATHS } from "../../node/paths.js";
 import type { Role } from "../../spec/node.js";
 import { type Host, writeFiles } from "../../transport/host.js";
+import type { Backend } from "../driver.js";
 
 export interface Claim {
   readonly clusterId: string;

@@ -1,11 +1,12 @@
 // What a machine is like, and why it cannot be a node. Nothing here changes it.
-import type { Survey } from "../../node/scripts.js";
+
 import ipaddr from "ipaddr.js";
-import { API_PORT } from "../../spec/identity.js";
-import { ARCHITECTURES } from "../../sources/releases.js";
-import { familiesOf, type NetworkingSpec } from "../../spec/networking.js";
 import { alone, familyOf, overlap } from "../../base/subnets.js";
+import type { Survey } from "../../node/scripts.js";
+import { ARCHITECTURES } from "../../sources/releases.js";
+import { API_PORT } from "../../spec/identity.js";
 import type { Machine } from "../../spec/machine.js";
+import { familiesOf, type NetworkingSpec } from "../../spec/networking.js";
 import type { Claim } from "./records.js";
 
 /** What the cluster asks of all its machines. */

@@ -1,12 +1,12 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
-import { addressesOf } from "../../spec/identity.js";
 import type { Operation } from "../../base/operation.js";
-import { machineFiles } from "../../node/node-files.js";
 import { waitFor, withDeadline } from "../../base/waiting.js";
-import type { Driver, HostOptions, GatewayState, HostRequest, HostState } from "../driver.js";
+import { installNodeFiles } from "../../node/node-files.js";
+import { addressesOf } from "../../spec/identity.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
-import { type MachineCluster, MachineDriver } from "../machine-driver.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";
+import type { Driver, GatewayState, HostOptions, HostRequest, HostState } from "../driver.js";
+import { type MachineCluster, MachineDriver } from "../machine-driver.js";
 import { downloadVmImage } from "./image.js";
 import { requireQemu, type Vm, Vms } from "./vms.js";
 
@@ -97,12 +97,18 @@ export class QemuDriver extends MachineDriver implements Driver {
       operation.signal.throwIfAborted();
       throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`);
     });
-    await withDeadline(waitOptions.signal, waitOptions.timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
-      // Its exit code tells of warnings too.
-      await host.run(["cloud-init", "status", "--wait"], { signal });
-      for (const argv of this.#vms.mountCommands((await this.#vm(name)) as Vm)) await execute(host, argv, { signal });
-      await writeFiles(host, [...machineFiles(), { path: BOOTED, content: "" }], signal);
-    });
+    await withDeadline(
+      waitOptions.signal,
+      waitOptions.timeoutSeconds,
+      `${name} did not finish its boot.`,
+      async (signal) => {
+        // Its exit code tells of warnings too.
+        await host.run(["cloud-init", "status", "--wait"], { signal });
+        for (const argv of this.#vms.mountCommands((await this.#vm(name)) as Vm)) await execute(host, argv, { signal });
+        await installNodeFiles(host, "machine", signal);
+        await writeFiles(host, [{ path: BOOTED, content: "" }], signal);
+      },
+    );
   }
 
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {

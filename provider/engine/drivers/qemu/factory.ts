@@ -1,9 +1,9 @@
-import type { Identity } from "../../spec/identity.js";
-import { bindFailure, localSubnets } from "../local-network.js";
 import type { Operation } from "../../base/operation.js";
-import { chooseSubnets } from "../subnet-choice.js";
+import type { Identity } from "../../spec/identity.js";
 import { chooseApiPort } from "../api-port.js";
-import type { Reservation, DriverFactory } from "../factory.js";
+import type { DriverFactory, Reservation } from "../factory.js";
+import { bindFailure, localSubnets } from "../local-network.js";
+import { chooseSubnets } from "../subnet-choice.js";
 import { UPLINK_SUBNET } from "./arguments.js";
 import { QemuDriver } from "./driver.js";
 import { requireQemu, Vms, vmClusters } from "./vms.js";

@@ -1,10 +1,10 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { cacheDirectory } from "../../base/cache.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { naming } from "../../sources/advice.js";
-import { cacheDirectory } from "../../base/cache.js";
 import { downloadVerified, fetchText } from "../../sources/download.js";
 import { DownloadError, NoRouteError } from "../../sources/http.js";
 import type { Architecture } from "../../sources/releases.js";

@@ -2,9 +2,9 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { writeAtomically } from "../../base/atomic-file.js";
 import { codeOf, PermanentError } from "../../base/errors.js";
 import { FIRST_BALANCER_SLOT, FIRST_NODE_SLOT } from "../../spec/identity.js";
-import { writeAtomically } from "../../base/atomic-file.js";
 import type { Role } from "../../spec/node.js";
 import type { HostRequest } from "../driver.js";
 

@@ -2,10 +2,10 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import ssh2 from "ssh2";
-import { addressIn } from "../../spec/identity.js";
-import type { Mount } from "../../spec/mounts.js";
 import { prefixOf } from "../../base/subnets.js";
 import { toYaml } from "../../base/yaml.js";
+import { addressIn } from "../../spec/identity.js";
+import type { Mount } from "../../spec/mounts.js";
 import { FILES, type VmRecord } from "./records.js";
 import { mountTable } from "./shares.js";
 

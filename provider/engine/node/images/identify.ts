@@ -4,11 +4,10 @@ import { pipeline, type Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import { entriesIn } from "../../base/archive.js";
-import { messageOf } from "../../base/errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
-import { fullImageName, isArchive } from "../../spec/images.js";
-import { InputError } from "../../spec/validate.js";
 import { userPath } from "../../base/user-path.js";
+import { fullImageName, isArchive } from "../../spec/images.js";
 
 export interface LocalImage {
   /** As the user wrote it. */

@@ -1,12 +1,11 @@
 // Streams one image to many nodes at once. It is read once, and never held in memory.
 import { addAbortSignal, PassThrough, type Readable } from "node:stream";
 import pRetry from "p-retry";
-import { messageOf } from "../../base/errors.js";
-import { CommandError, execute, type Host } from "../../transport/host.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { program } from "../paths.js";
 import { byteReporter } from "../../base/progress.js";
-import { InputError } from "../../spec/validate.js";
+import { CommandError, execute, type Host } from "../../transport/host.js";
+import { program } from "../paths.js";
 import { absenceOf, type LocalImage } from "./identify.js";
 
 const RETRIES = 2;

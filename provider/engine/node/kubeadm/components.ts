@@ -1,16 +1,16 @@
 // From a cluster's arguments to what each of Kubernetes' programs is given. It holds for every version.
 
 import type { ArchiveEntry } from "../../base/archive.js";
+import { InputError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { PATHS } from "../paths.js";
+import { toJson } from "../../base/yaml.js";
 import type { ClusterSpec } from "../../spec/cluster.js";
 import { type Fields, mergeFields } from "../../spec/documents.js";
 import type { Flags } from "../../spec/flags.js";
 import type { Role } from "../../spec/node.js";
 import type { ComponentPatch, ConfigKind, ConfigPatch } from "../../spec/patches.js";
-import { InputError } from "../../spec/validate.js";
 import { readCertificates, readKeyPair } from "../../spec/user-files.js";
-import { toJson } from "../../base/yaml.js";
+import { PATHS } from "../paths.js";
 import { splitProxyFlags } from "./proxy-flags.js";
 import { type GivenFlags, type Shelf, securityFlags } from "./security.js";
 

@@ -1,15 +1,15 @@
-import { API_PORT, type Identity, internalAuthority, reachableAddress } from "../../spec/identity.js";
+import { valueAt } from "../../base/unknown.js";
+import { toYaml } from "../../base/yaml.js";
 import { CLUSTER_LABEL } from "../../kubernetes/nodes.js";
-import { PATHS } from "../paths.js";
-import { CRI_SOCKET } from "../runtimes/runtime.js";
 import { type Fields, mergeFields } from "../../spec/documents.js";
 import type { Flags } from "../../spec/flags.js";
+import { API_PORT, type Identity, internalAuthority, reachableAddress } from "../../spec/identity.js";
 import type { Role } from "../../spec/node.js";
 import type { Taint } from "../../spec/node-values.js";
-import { valueAt } from "../../base/unknown.js";
-import { minorOf } from "../../spec/version.js";
 import { ownCertificate } from "../../spec/user-files.js";
-import { toYaml } from "../../base/yaml.js";
+import { minorOf } from "../../spec/version.js";
+import { PATHS } from "../paths.js";
+import { CRI_SOCKET } from "../runtimes/runtime.js";
 import type { Components } from "./components.js";
 
 export interface Cluster {

@@ -1,7 +1,7 @@
 // What kubeadm is told of CoreDNS, so that it answers sooner.
 import type { ArchiveEntry } from "../../base/archive.js";
-import { PATHS } from "../paths.js";
 import { canPatchDns } from "../../spec/version.js";
+import { PATHS } from "../paths.js";
 
 /** The user's own patches come after these. */
 const patchFile = (version: string, rank: string, spec: object): ArchiveEntry[] =>

@@ -1,7 +1,8 @@
 // Talks to etcd's JSON gateway from its own host, since the user's machine may have no route to it.
+
+import { hostAndPort, hostOf } from "../../base/subnets.js";
 import { CommandError, execute, type Host } from "../../transport/host.js";
 import { PATHS } from "../paths.js";
-import { hostAndPort, hostOf } from "../../base/subnets.js";
 
 export interface Member {
   readonly id: string;

@@ -1,8 +1,8 @@
 // A kubelet's client certificate, from us. The kubelet renews it by itself.
 import type { ArchiveEntry } from "../../base/archive.js";
+import type { KeyPair } from "../../spec/user-files.js";
 import { PATHS } from "../paths.js";
 import { issueClient } from "./certificates.js";
-import type { KeyPair } from "../../spec/user-files.js";
 
 const YEAR_MS = 365 * 86_400_000;
 const ISSUED = `${PATHS.kubeletCertificates}/kubelet-client-issued.pem`;

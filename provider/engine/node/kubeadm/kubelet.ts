@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, PermanentError } from "../../base/errors.js";
+import { type WaitOptions, waitFor } from "../../base/waiting.js";
 import type { Limits } from "../../spec/node-values.js";
+import { minorOf } from "../../spec/version.js";
 import { execute, type Host } from "../../transport/host.js";
 import type { HostFacts } from "../facts.js";
-import { minorOf } from "../../spec/version.js";
-import { type WaitOptions, waitFor } from "../../base/waiting.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
 const RESTART_TIMEOUT_SECONDS = 60;

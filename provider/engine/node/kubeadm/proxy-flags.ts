@@ -1,8 +1,8 @@
 // kube-proxy ignores most of its flags once it has a configuration file, and kubeadm gives it one.
 
+import { InputError } from "../../base/errors.js";
 import { type Fields, mergeFields } from "../../spec/documents.js";
 import type { Flags } from "../../spec/flags.js";
-import { InputError } from "../../spec/validate.js";
 
 const LOGGING = ["v", "vmodule", "logging-format", "log-flush-frequency"];
 

@@ -2,14 +2,14 @@
 
 import { dirname } from "node:path";
 import { loadAll } from "js-yaml";
-import { PATHS } from "../paths.js";
-import type { Fields } from "../../spec/documents.js";
-import type { SecuritySpec } from "../../spec/security.js";
+import { InputError } from "../../base/errors.js";
 import { isRecord } from "../../base/unknown.js";
-import { InputError } from "../../spec/validate.js";
-import { isPath, readCertificates, readText } from "../../spec/user-files.js";
 import { userPath } from "../../base/user-path.js";
 import { toJson } from "../../base/yaml.js";
+import type { Fields } from "../../spec/documents.js";
+import type { SecuritySpec } from "../../spec/security.js";
+import { isPath, readCertificates, readText } from "../../spec/user-files.js";
+import { PATHS } from "../paths.js";
 
 /** Takes a file for the API server to read, and returns its path on a node. */
 export type Shelf = (name: string, content: string) => string;

@@ -1,10 +1,10 @@
 // What each component is given, in the form that a preview compares. One whose entry changes restarts.
 import { basename } from "node:path";
 import { fingerprint } from "../../base/fingerprint.js";
+import { isRecord, valueAt } from "../../base/unknown.js";
 import type { ClusterSpec } from "../../spec/cluster.js";
 import { type Fields, mergeFields } from "../../spec/documents.js";
 import type { Flags } from "../../spec/flags.js";
-import { isRecord, valueAt } from "../../base/unknown.js";
 import { componentsOf, EVENTS_ETCD, kubeletSettingsOf, PROGRAMS, type Program } from "./components.js";
 
 const plain = (flags: Flags): Fields =>

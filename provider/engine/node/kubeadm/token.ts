@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { KubernetesClient } from "../../kubernetes/client.js";
 import type { WaitOptions } from "../../base/waiting.js";
+import type { KubernetesClient } from "../../kubernetes/client.js";
 
 /** Covers a lagging clock on the engine's machine. */
 const MARGIN_SECONDS = 600;

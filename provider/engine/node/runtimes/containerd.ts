@@ -1,10 +1,10 @@
 import semver from "semver";
 import { stringify } from "smol-toml";
 import type { ArchiveEntry } from "../../base/archive.js";
-import { PATHS } from "../paths.js";
 import { downloadArchive } from "../../sources/published-archive.js";
 import { mergeFields } from "../../spec/documents.js";
 import { minorOf } from "../../spec/version.js";
+import { PATHS } from "../paths.js";
 import {
   basicCredentials,
   type Endpoint,

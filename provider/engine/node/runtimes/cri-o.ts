@@ -1,10 +1,10 @@
 import { stringify } from "smol-toml";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
-import { PATHS } from "../paths.js";
 import { downloadArchive } from "../../sources/published-archive.js";
 import { mergeFields } from "../../spec/documents.js";
 import { minorOf } from "../../spec/version.js";
+import { PATHS } from "../paths.js";
 import { basicCredentials, type Endpoint, NVIDIA_RUNTIME, type ProgramArchive, type Runtime } from "./runtime.js";
 
 /** CRI-O has a release for each minor version of Kubernetes. */

@@ -1,8 +1,8 @@
 import semver from "semver";
 import type { ArchiveEntry } from "../../base/archive.js";
-import { PATHS } from "../paths.js";
 import { downloadArchive } from "../../sources/published-archive.js";
 import { mergeFields } from "../../spec/documents.js";
+import { PATHS } from "../paths.js";
 import { NVIDIA_RUNTIME, type ProgramArchive, type Runtime } from "./runtime.js";
 
 /** Its makers publish no digests. These are the ones that Kubespray records. */

@@ -58,7 +58,10 @@ function grouped<T>(pairs: readonly (readonly [string, T])[]): Map<string, T[]> 
  * Every version of the wanted packages and of what they depend on. apt chooses on the node, by what is installed
  * there, so where it has a choice this takes each candidate up to the first that is sure to do.
  */
-export function closureOf(desired: readonly string[], all: readonly Package[]): { found: Package[]; missing: string[] } {
+export function closureOf(
+  desired: readonly string[],
+  all: readonly Package[],
+): { found: Package[]; missing: string[] } {
   const versions = grouped(all.map((each) => [each.name, each] as const));
   const providers = grouped(
     all.flatMap((each) =>

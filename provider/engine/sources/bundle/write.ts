@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
+import { writeArchive } from "../../base/atomic-file.js";
 import { sha256Of } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { writeArchive } from "../../base/atomic-file.js";
 import { digestOf } from "../download.js";
 import { type BundleIndex, FORMAT, INDEX } from "./format.js";
 import { readNotes } from "./recording.js";

@@ -6,16 +6,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "ssh2";
 import { messageOf } from "../../base/errors.js";
 import { cancellable, withDeadline } from "../../base/waiting.js";
+import type { HostKeyPins } from "../../spec/machine.js";
 import type { RunOptions, RunResult } from "../host.js";
 import { runAsRoot, type Shell } from "../root-command.js";
 import { rootScript } from "../root-script.js";
 import { openShell } from "./channel-shell.js";
 import { dial, refused, tunnel } from "./dial.js";
-import type { HostKeyPins } from "../../spec/machine.js";
 import { keepAlive } from "./keepalive.js";
 import { type Login, logIn } from "./login.js";
 import { refusalError } from "./refusals.js";
-import type { Hop, Route, Environment } from "./route.js";
+import type { Environment, Hop, Route } from "./route.js";
 import { Slots } from "./slots.js";
 
 // sshd allows ten. The others are for the commands that end cancelled ones.

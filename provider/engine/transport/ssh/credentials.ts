@@ -6,7 +6,7 @@ import { publicKeyIn } from "../../spec/ssh.js";
 import { isPath, readText } from "../../spec/user-files.js";
 import { keyOfBlob } from "./host-keys.js";
 import { parsePrivateKey } from "./private-keys.js";
-import type { Hop, Environment } from "./route.js";
+import type { Environment, Hop } from "./route.js";
 import { fromHome } from "./ssh-config.js";
 import { SshError } from "./ssh-error.js";
 

@@ -1,7 +1,8 @@
 // Decides whether the machine that answers is the one that was meant.
-import type { HostKeyPins } from "../../spec/machine.js";
+
 import { createHash } from "node:crypto";
 import type { ServerHostKeyAlgorithm } from "ssh2";
+import type { HostKeyPins } from "../../spec/machine.js";
 import { publicKeyIn } from "../../spec/ssh.js";
 import { knownKeys } from "./known-hosts.js";
 import type { Hop } from "./route.js";

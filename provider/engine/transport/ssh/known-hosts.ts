@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { publicKeyIn } from "../../spec/ssh.js";
 import { decodeText } from "../../base/text.js";
+import { publicKeyIn } from "../../spec/ssh.js";
 import { matchesPatterns } from "./patterns.js";
 
 export interface KnownKey {

@@ -3,12 +3,12 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from "ssh2";
 import { TimeoutError, withDeadline } from "../../base/waiting.js";
+import type { HostKeyPins } from "../../spec/machine.js";
 import { Authentication } from "./authentication.js";
 import { type Credential, credentialsFor } from "./credentials.js";
 import { refused, unreachable } from "./dial.js";
 import { hostKeyCheck, keyOfBlob, signsWith } from "./host-keys.js";
-import type { HostKeyPins } from "../../spec/machine.js";
-import type { Hop, Environment } from "./route.js";
+import type { Environment, Hop } from "./route.js";
 import { SshError } from "./ssh-error.js";
 
 const CONNECT_SECONDS = 20;

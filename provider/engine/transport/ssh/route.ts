@@ -102,9 +102,7 @@ export function routeTo(name: string, destination: SshAccess, environment: Envir
       const problem = 'has a ProxyJump that leads in a circle. Give the jump host "ProxyJump none".';
       throw misconfigured({ ...subject, property: "ssh" }, "proxy", problem);
     }
-    const settings: Settings = environment.ignoresSshConfig
-      ? new Map()
-      : settingsFor(access, subject, environment.env);
+    const settings: Settings = environment.ignoresSshConfig ? new Map() : settingsFor(access, subject, environment.env);
     const hop = hopOf(access, settings, subject, environment);
     const proxy = access.proxy ?? jumpHostIn(settings, subject);
     const before = proxy && follow(proxy, depth + 1);

@@ -5,8 +5,8 @@ import { dirname, join, relative, resolve } from "node:path";
 import { type Directive, type Line, LineType, parse } from "ssh-config";
 import { globSync } from "tinyglobby";
 import { codeOf } from "../../base/errors.js";
-import type { SshAccess } from "../../spec/ssh.js";
 import { decodeText } from "../../base/text.js";
+import type { SshAccess } from "../../spec/ssh.js";
 import { matchesPatterns } from "./patterns.js";
 import { SshError, type Subject } from "./ssh-error.js";
 

@@ -1,11 +1,9 @@
+import type { HostKeyPins } from "../../spec/machine.js";
 import type { SshAccess } from "../../spec/ssh.js";
 import type { Host, RunOptions, RunResult } from "../host.js";
 import { owningInput } from "../root-command.js";
 import { Connection, NotSentError } from "./connection.js";
-import type { HostKeyPins } from "../../spec/machine.js";
-import { routeTo, type Environment } from "./route.js";
-
-export type { HostKeyPins } from "./host-keys.js";
+import { type Environment, routeTo } from "./route.js";
 
 /** A machine that is reached by SSH. It connects at the first command, and again after a loss. */
 export class SshHost implements Host {
@@ -30,7 +28,7 @@ export class SshHost implements Host {
   }
 
   /** Where ssh_config leads. It makes no connection. */
-  async whereabouts(signal: AbortSignal): Promise<{ hostName: string; isJumped: boolean }> {
+  async location(signal: AbortSignal): Promise<{ hostName: string; isJumped: boolean }> {
     signal.throwIfAborted();
     const { jumps, target } = routeTo(this.name, this.access, this.environment);
     return { hostName: target.hostName, isJumped: jumps.length > 0 };

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
+import { InputError } from "../../../../provider/engine/base/errors.js";
 import { propertiesOf } from "../../../../provider/engine/spec/properties.js";
-import { InputError } from "../../../../provider/engine/spec/validate.js";
 import { OTHER_VALUES } from "./other-values.js";
 import { containerOf, render } from "./rendered.js";
 

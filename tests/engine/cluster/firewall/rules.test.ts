@@ -1,14 +1,14 @@
 // The product's rules and scripts, with real connections.
 import { expect } from "chai";
-import { dueFirewalls, updateFirewalls } from "../../../../provider/engine/cluster/firewall/update.js";
-import { desiredFirewalls } from "../../../../provider/engine/cluster/firewall/desired.js";
+import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import { desiredCluster } from "../../../../provider/engine/cluster/desired-state.js";
-import { writeFiles } from "../../../../provider/engine/transport/host.js";
+import { desiredFirewalls } from "../../../../provider/engine/cluster/firewall/desired.js";
+import { dueFirewalls, updateFirewalls } from "../../../../provider/engine/cluster/firewall/update.js";
 import { nodeFiles } from "../../../../provider/engine/node/node-files.js";
 import { program } from "../../../../provider/engine/node/paths.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../../provider/engine/spec/validate.js";
-import { waitFor } from "../../../../provider/engine/base/waiting.js";
+import { writeFiles } from "../../../../provider/engine/transport/host.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
 import { eventually, waitOptions } from "../../../support/patience.js";

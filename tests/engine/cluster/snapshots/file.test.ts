@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
+import { incompatibilities, targetNodeOf } from "../../../../provider/engine/cluster/snapshots/compatibility.js";
 import { PARTS, readSnapshot, writeSnapshot } from "../../../../provider/engine/cluster/snapshots/file.js";
-import { targetNodeOf, incompatibilities } from "../../../../provider/engine/cluster/snapshots/compatibility.js";
 
 const networking = {
   podSubnet: ["10.244.0.0/16"],
@@ -65,7 +65,9 @@ describe("a snapshot file", () => {
   });
 
   it("serves its own minor version and the next, on the same networks", () => {
-    const counts = ["1.32.9", "1.33.0", "1.34.3", "1.35.0"].map((version) => incompatibilities(ABOUT, version, {}).length);
+    const counts = ["1.32.9", "1.33.0", "1.34.3", "1.35.0"].map(
+      (version) => incompatibilities(ABOUT, version, {}).length,
+    );
     expect(counts).to.deep.equal([1, 0, 0, 1]);
     expect(incompatibilities(ABOUT, "1.33.4", { ...networking, dnsDomain: "other" })).to.deep.equal([
       "its networking.dnsDomain is cluster.local, not other.",

@@ -2,14 +2,14 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
+import { UNKNOWN } from "../../../../provider/engine/base/unknown.js";
 import { componentsOf, kubeletSettingsOf } from "../../../../provider/engine/node/kubeadm/components.js";
 import { summaryOf } from "../../../../provider/engine/node/kubeadm/summary.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../../provider/engine/spec/cluster-problems.js";
 import { identityChanges } from "../../../../provider/engine/spec/identity-changes.js";
-import { UNKNOWN } from "../../../../provider/engine/base/unknown.js";
-import { parse, validate } from "../../../../provider/engine/spec/validate.js";
 import { readAuthority } from "../../../../provider/engine/spec/user-files.js";
+import { parse, validate } from "../../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { companyAuthority } from "../../../support/openssl.js";
 
@@ -168,7 +168,11 @@ describe("a CA of the user's own", () => {
       ).to.deep.equal([]);
     }
     expect(
-      identityChanges(sampleIdentity({ ca: clean }), { security: { certificateAuthority: proxyAndCa.root } }, directory),
+      identityChanges(
+        sampleIdentity({ ca: clean }),
+        { security: { certificateAuthority: proxyAndCa.root } },
+        directory,
+      ),
     ).to.have.length(1);
   });
 

@@ -3,11 +3,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { addressesOf, FIRST_NODE_SLOT } from "../../../../provider/engine/spec/identity.js";
 import { componentsOf } from "../../../../provider/engine/node/kubeadm/components.js";
 import { initConfiguration, joinConfiguration } from "../../../../provider/engine/node/kubeadm/configuration.js";
 import { PATHS } from "../../../../provider/engine/node/paths.js";
 import { clusterSchema } from "../../../../provider/engine/spec/cluster.js";
+import { addressesOf, FIRST_NODE_SLOT } from "../../../../provider/engine/spec/identity.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { needProgram } from "../../../support/programs.js";
 

@@ -5,11 +5,12 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, wr
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { waitFor } from "../../../../provider/engine/base/waiting.js";
+import type { HostKeyPins } from "../../../../provider/engine/spec/machine.js";
+import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 import { execute, type Host } from "../../../../provider/engine/transport/host.js";
 import { SshError } from "../../../../provider/engine/transport/ssh/ssh-error.js";
-import { type HostKeyPins, SshHost } from "../../../../provider/engine/transport/ssh/ssh-host.js";
-import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
-import { waitFor } from "../../../../provider/engine/base/waiting.js";
+import { SshHost } from "../../../../provider/engine/transport/ssh/ssh-host.js";
 import { freePorts } from "../../../support/api-server.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../../support/daemon.js";
 import { waitOptions } from "../../../support/patience.js";

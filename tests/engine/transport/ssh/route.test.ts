@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
+import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 import { routeTo } from "../../../../provider/engine/transport/ssh/route.js";
 import { SshError } from "../../../../provider/engine/transport/ssh/ssh-error.js";
-import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 
 describe("ssh_config", () => {
   let home: string;

@@ -1,9 +1,8 @@
 // A chart's error can quote any part of a secret, in any form. What it also says with other secrets is safe to show.
-import { messageOf } from "../../../base/errors.js";
+import { InputError, messageOf } from "../../../base/errors.js";
 import { HIDDEN } from "../../../base/redaction.js";
-import { propertyAt } from "../../../spec/secret-names.js";
 import type { Path } from "../../../base/unknown.js";
-import { InputError } from "../../../spec/validate.js";
+import { propertyAt } from "../../../spec/secret-names.js";
 import type { Template } from "../template.js";
 import { disguised, otherValues } from "./disguise.js";
 

@@ -1,7 +1,8 @@
 // What is secret in a chart's objects and errors: by its values, by what it generates, and by what it looks up.
+
+import { InputError } from "../../../base/errors.js";
 import { redactor } from "../../../base/redaction.js";
 import type { Path } from "../../../base/unknown.js";
-import { InputError } from "../../../spec/validate.js";
 import type { Declared } from "../../manifests/objects.js";
 import type { Setting } from "../../render.js";
 import { outermost } from "../../secrets.js";

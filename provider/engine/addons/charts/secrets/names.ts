@@ -1,8 +1,8 @@
 // The names that a chart makes from secrets. Only a secret that is one text or number counts: Pulumi marks all of a
 // map when any part of it is secret, and then nobody can tell the name in it from the password.
 import { inBase64 } from "../../../base/redaction.js";
-import { NAMES_SHOW, propertyAt } from "../../../spec/secret-names.js";
 import { type Path, valueAt } from "../../../base/unknown.js";
+import { NAMES_SHOW, propertyAt } from "../../../spec/secret-names.js";
 import { field, keyOf, type Manifest } from "../../manifest.js";
 import type { Declared } from "../../manifests/objects.js";
 import { NAMING_FIELDS } from "../../secrets.js";

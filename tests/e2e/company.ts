@@ -17,10 +17,10 @@ const passOn = (incoming, response) => {
 /** `args` leave a cluster no way to its sources but the proxy, which it is told is at `address`. */
 export async function behindProxy(context: Mocha.Context, address = MIRROR) {
   const network = await companyNetwork(context, new Proxy({}, { get: () => passOn }), "0.0.0.0");
-  const factory = `https://${SITE}`;
+  const site = `https://${SITE}`;
   const sources = {
-    ...{ releases: `${factory}/release`, packages: `${factory}/debian`, baseImage: "debian:trixie-slim" },
-    images: { "registry.k8s.io": factory, "docker.io": factory },
+    ...{ releases: `${site}/release`, packages: `${site}/debian`, baseImage: "debian:trixie-slim" },
+    images: { "registry.k8s.io": site, "docker.io": site },
   };
   return {
     ...network,

@@ -9,9 +9,7 @@ import { GUEST, isInLab, REGISTRY } from "../lab/layout.js";
 import { freePorts } from "../support/api-server.js";
 
 /** The lab forwards only TCP to its loopback, so UDP is published on the guest's own address. */
-export const UDP = isInLab()
-  ? { listen: "0.0.0.0", knownMachines: GUEST }
-  : { listen: "127.0.0.1", knownMachines: "127.0.0.1" };
+export const UDP = isInLab() ? { listen: "0.0.0.0", address: GUEST } : { listen: "127.0.0.1", address: "127.0.0.1" };
 
 export async function dockerCli(args: string[], stdin = "") {
   const running = promisify(execFile)("docker", args, { timeout: 600_000 });

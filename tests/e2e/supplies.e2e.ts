@@ -76,7 +76,7 @@ describe("what a cluster is supplied with", () => {
     const { clusterIP } = (await cluster.get(`${DEFAULT}/services/kubernetes`)).spec;
     await eventually([clusterIP], () => {
       const resolver = new Resolver({ timeout: 2000, tries: 1 });
-      resolver.setServers([`${UDP.knownMachines}:${ports[1]}`]);
+      resolver.setServers([`${UDP.address}:${ports[1]}`]);
       return resolver.resolve4("kubernetes.default.svc.cluster.local");
     });
   });

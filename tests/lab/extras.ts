@@ -15,6 +15,7 @@ export type Extra = keyof typeof EXTRAS;
 const OF_SUITE: Record<string, Extra> = {
   firewall: "baredisk",
   machines: "baredisk",
+  released: "baredisk",
   runtimes: "baredisk",
   "virtual-ip": "baredisk",
   podman: "podmandisk",

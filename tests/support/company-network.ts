@@ -72,9 +72,9 @@ export async function companyNetwork(
     if (typeof route === "function") route(request, response);
     else response.writeHead(route === undefined ? 404 : 200).end(route);
   };
-  const factory = createSecureServer(await issue(authority, { subject: `CN=${SITE}`, extensions: [names] }), answer);
+  const site = createSecureServer(await issue(authority, { subject: `CN=${SITE}`, extensions: [names] }), answer);
   // A slow client is still reading when the server takes its connection for idle.
-  factory.keepAliveTimeout = 120_000;
+  site.keepAliveTimeout = 120_000;
 
   // tinyproxy passes all that it lets through to this, which stands for the Internet. So it resolves no name.
   const passed: string[] = [];
@@ -82,12 +82,12 @@ export async function companyNetwork(
     .on("request", ({ method, url }) => passed.push(`${method} ${url}`))
     .on("connect", ({ url }, client) => {
       passed.push(`CONNECT ${url}`);
-      const server = connect(factory.address().port, "127.0.0.1");
+      const server = connect(site.address().port, "127.0.0.1");
       client.write("HTTP/1.1 200 OK\r\n\r\n");
       client.on("error", () => server.destroy()).pipe(server);
       server.on("error", () => client.destroy()).pipe(client);
     });
-  await Promise.all([factory, beyond].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
+  await Promise.all([site, beyond].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
 
   const [port] = await freePorts(1);
   const directory = mkdtempSync(join(tmpdir(), "localcluster-proxy-"));
@@ -112,12 +112,12 @@ export async function companyNetwork(
     proxy: `http://me:${PASSWORD}@127.0.0.1:${port}`,
     ca: authority.cert,
     /** The site, with no proxy between. */
-    direct: `https://127.0.0.1:${factory.address().port}`,
+    direct: `https://127.0.0.1:${site.address().port}`,
     /** What the proxy has let through. */
     passed,
     async close() {
       await stopDaemon(daemon);
-      for (const server of [factory, beyond]) server.close().closeAllConnections();
+      for (const server of [site, beyond]) server.close().closeAllConnections();
       rmSync(directory, { recursive: true });
     },
   };

@@ -49,11 +49,18 @@ export class Stack {
     const { directory } = stack;
     stack.write("package.json", '{"type": "module", "main": "index.js"}');
     mkdirSync(join(directory, "node_modules"));
-    symlinkSync(root, join(directory, "node_modules/pulumi-localcluster"), "junction");
+    stack.link(root);
     for (const name of ["@pulumi", "tsx"]) {
       symlinkSync(join(root, "node_modules", name), join(directory, "node_modules", name), "junction");
     }
     return stack;
+  }
+
+  /** Makes the package in `folder` the installed one. */
+  link(folder: string) {
+    const path = join(this.directory, "node_modules/pulumi-localcluster");
+    rmSync(path, { force: true });
+    symlinkSync(folder, path, "junction");
   }
 
   write(file: string, content: string | Buffer) {

@@ -58,10 +58,10 @@ describe("an addon's input", () => {
   });
 
   it("is refused before it is downloaded when a URL announces too much", async () => {
-    const factory = await serveRoutes({
+    const site = await serveRoutes({
       "/endless.yaml": (_, response) => response.writeHead(200, { "content-length": 65 * MIB }).write(BROKEN),
     });
-    const refusal = await refusalOf({ files: [`${factory.url}/endless.yaml`] }).finally(factory.close);
+    const refusal = await refusalOf({ files: [`${site.url}/endless.yaml`] }).finally(site.close);
     expect(refusal).to.include("larger than 64 MiB");
   });
 

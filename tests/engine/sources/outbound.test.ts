@@ -73,8 +73,8 @@ describe("downloads on a company's network", () => {
   });
 
   it("name trustedCaCertificates for an unknown authority, and for a file that holds none", async () => {
-    for (const factory of [`https://${SITE}`, network.direct]) {
-      expect(await get(`${factory}/file`, { trustedCaCertificates: [] })).to.match(
+    for (const site of [`https://${SITE}`, network.direct]) {
+      expect(await get(`${site}/file`, { trustedCaCertificates: [] })).to.match(
         /not trusted.*trustedCaCertificates\.$/s,
       );
     }

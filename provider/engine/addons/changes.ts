@@ -2,8 +2,9 @@
 import { combined, type Edits, editsBetween } from "./edits.js";
 import { type Change, EVERY_FIELD } from "./live/held-fields.js";
 import type { Observed } from "./live/observe.js";
-import { hasSameRevision, isOwnedBy, type Owner, stamped } from "./live/ownership.js";
+import { hasSameRevision, isOwnedBy, stamped } from "./live/ownership.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
+import type { Owner } from "./owner.js";
 
 /** An inventory has to fit in a ConfigMap. */
 const MOST_STORED_CHARACTERS = 500_000;

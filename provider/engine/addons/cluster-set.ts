@@ -1,7 +1,8 @@
 // The addons in a cluster's own `addons`. The cluster's inventories say which it has.
 import { isDeepStrictEqual } from "node:util";
 import { inParallel } from "../base/parallel.js";
-import { type Addon, converge } from "./converge.js";
+import type { Addon } from "./addon.js";
+import { converge } from "./converge.js";
 import { listInventories } from "./live/inventory.js";
 import type { Session } from "./live/session.js";
 import type { Manifests } from "./manifest.js";
@@ -38,7 +39,7 @@ export async function outlineClusterAddons(
   );
 }
 
-/** Removes first: what comes may need a port or a name that the other holds. Without `previous`, drift is mended. */
+/** Removes first: what comes may need a port or a name that the other holds. Without `previous`, drift is repaired. */
 export async function convergeClusterAddons(
   session: Session,
   addons: Record<string, Manifests>,

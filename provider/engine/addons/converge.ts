@@ -1,58 +1,32 @@
-// Makes a cluster hold an addon. Creating, updating, mending and resuming after a kill are all this.
+// Makes a cluster hold an addon. Creating, updating, repairing and resuming after a kill are all this.
 import { fingerprint } from "../base/fingerprint.js";
 import { hasStatus } from "../kubernetes/client.js";
+import type { Addon } from "./addon.js";
 import { isBuiltIn } from "./built-in-kinds.js";
 import { Changes } from "./changes.js";
-import type { Generated } from "./charts/generated.js";
 import { rememberGenerated } from "./charts/kept-in-cluster.js";
 import { releaseOf } from "./hooks.js";
-import { type Applied, applyAll, settle } from "./live/apply.js";
+import { type Applied, applyAll, awaitStage } from "./live/apply.js";
 import { awaitReady, awaitWebhooks } from "./live/await-ready.js";
 import { type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
 import { locate, type Observed, observe } from "./live/observe.js";
-import { NO_OTHERS, type OtherAddons, type Owner, requireOwnership, revisionOf, stamped } from "./live/ownership.js";
+import { requireOwnership, revisionOf, stamped } from "./live/ownership.js";
 import { prune } from "./live/prune.js";
 import { remainsOfHooks, runHooks } from "./live/run-hooks.js";
 import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
-import { applyShared, editionsOf } from "./live/shared.js";
+import { applyShared, contentHashesOf } from "./live/shared.js";
 import {
   byKey,
   deletesItself,
   type Manifest,
-  type Manifests,
   namespaceNamed,
   type ObjectReference,
   referenceTo,
   stubOf,
 } from "./manifest.js";
 import { inStages, type Stage, typesDefinedBy } from "./order.js";
-
-export interface Addon {
-  readonly owner: Owner;
-  readonly objects: Manifests;
-  /** The objects as the preview found them. Only what differs from these is written. Without them, every field is. */
-  readonly previous?: Manifests;
-  readonly hooks?: Manifests;
-  /** The keys of those that came from a chart's `crds/` folder. They have no owner, and are never deleted. */
-  readonly shared?: readonly string[];
-  /** The same of the last run, which the inventory of release 0.1 does not tell. */
-  readonly formerlyShared?: readonly string[];
-  /** A namespace to make if it is missing. */
-  readonly createNamespace?: string;
-  /** Asked only when an object may be changing hands. */
-  others?(): Promise<OtherAddons>;
-  /** The namespace and the name of the chart's release. With others, the chart is installed anew. */
-  readonly release?: string;
-  /** The chart's generated values. */
-  readonly generated?: readonly Generated[];
-  /** Tells this run from all others, for a caller that keeps a state. */
-  readonly run?: string;
-  /** Called once the inventory has what the run is to do. */
-  onBegun?(): void;
-  /** These objects are from a run that failed. */
-  readonly unfinished?: boolean;
-}
+import { NO_OTHERS, type OtherAddons, type Owner } from "./owner.js";
 
 export interface Outcome {
   readonly resources: ObjectReference[];
@@ -131,7 +105,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     ...{ owner, run, release, hasKept, retained: before?.retained },
     installing: (run !== undefined && (!before || before.installing)) || undefined,
     objects: [...formerObjects, ...ownIn(observed).map(({ object }) => referenceTo(object))],
-    shared: editionsOf(sharedIn(observed), before?.shared ?? {}),
+    shared: contentHashesOf(sharedIn(observed), before?.shared ?? {}),
     hooks: [...formerHooks, ...hookObjects.map(referenceTo)],
     namespaces: [...new Set([...(before?.namespaces ?? []), ...namespaces])],
     released: hooksDue ? (event === "install" ? "" : "upgrading") : revision,
@@ -158,7 +132,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
       ...(await applyAll(session, ownIn(entries), owner, changes.of, before?.fleeting)),
     ];
     for (const result of results) applied.push(result);
-    await settle(session, stage, results, desired.length - applied.length);
+    await awaitStage(session, stage, results, desired.length - applied.length);
   }
 
   session.operation.status(`applying ${desired.length} objects`);
@@ -182,7 +156,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
   const pruning = { owner, desired: current, retained: before?.retained, shared: wasShared, others };
   const pruned = await prune(session, leaving, pruning);
-  const shared = editionsOf(sharedIn(applied));
+  const shared = contentHashesOf(sharedIn(applied));
   const retained = pruned.retained.length > 0 ? distinct(pruned.retained) : undefined;
   // The wait may fail, and the user is told of these only once.
   await record({ ...(recorded as Inventory), retained, shared, edits: undefined });

@@ -1,10 +1,8 @@
-// Compares two editions of one CustomResourceDefinition. Nothing in a CRD says which is the later.
-import { isRecord } from "../base/unknown.js";
-import { field, listAt, type Manifest } from "./manifest.js";
+// Compares two revisions of one CustomResourceDefinition. Nothing in a CRD says which is the later.
+import { field, type Manifest } from "./manifest.js";
+import { fieldsIn, versionsOf } from "./manifests/schemas.js";
 
 const STABILITY = ["alpha", "beta", undefined];
-
-const versionsOf = (crd: Manifest): Record<string, unknown>[] => listAt(crd, "spec.versions");
 
 /** In the order that versions are released in: `v1alpha2`, `v1beta1`, `v1`, `v2alpha1`. */
 function rankOf(name: unknown): number {
@@ -14,22 +12,13 @@ function rankOf(name: unknown): number {
 
 const latestOf = (crd: Manifest): number => Math.max(...versionsOf(crd).map(({ name }) => rankOf(name)));
 
-/** How many fields, and values of enumerations, a schema allows by name. */
-function sizeOf(schema: unknown): number {
-  if (!isRecord(schema)) return 0;
-  const properties = isRecord(schema.properties) ? Object.values(schema.properties) : [];
-  const values = Array.isArray(schema.enum) ? schema.enum.length : 0;
-  const children = [...properties, schema.items, schema.additionalProperties];
-  return children.reduce<number>((sum, child) => sum + sizeOf(child), properties.length + values);
-}
-
 /** Whether `crd` ends at an earlier version than `live`, or has fewer fields in the versions that both have. */
 export function isOlder(crd: Manifest, live: Manifest): boolean {
   if (latestOf(crd) !== latestOf(live)) return latestOf(crd) < latestOf(live);
   const size = (one: Manifest, other: Manifest): number =>
     versionsOf(one)
       .filter(({ name }) => versionsOf(other).some((version) => version.name === name))
-      .reduce((sum, version) => sum + sizeOf(field(version, "schema.openAPIV3Schema")), 0);
+      .reduce((sum, version) => sum + fieldsIn(field(version, "schema.openAPIV3Schema"), true), 0);
   return size(crd, live) < size(live, crd);
 }
 

@@ -4,18 +4,20 @@ import { PermanentError } from "../base/errors.js";
 import { inParallel } from "../base/parallel.js";
 import { containsUnknown } from "../base/unknown.js";
 import { ApiError, hasStatus } from "../kubernetes/client.js";
+import type { Addon } from "./addon.js";
 import { Changes } from "./changes.js";
-import { type Addon, declarersIn } from "./converge.js";
+import { declarersIn } from "./converge.js";
 import { EVERY_FIELD } from "./live/held-fields.js";
 import { type Observed, observe } from "./live/observe.js";
-import { isOwnedBy, NO_OTHERS, requireOwnership, stamped } from "./live/ownership.js";
+import { isOwnedBy, requireOwnership, stamped } from "./live/ownership.js";
 import { isAboutTheObjectAlone, Prerequisites, type Refusal } from "./live/prerequisites.js";
 import { DRY_RUN } from "./live/request.js";
 import { unservedKind } from "./live/served.js";
 import type { Session } from "./live/session.js";
-import { attempt, mayPass, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
+import { attempt, isTransient, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
 import { field, keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
 import { withSchemas } from "./manifests/schemas.js";
+import { NO_OTHERS } from "./owner.js";
 
 /** A webhook that does not answer must not hold up a preview. */
 const REQUEST_MS = 15_000;
@@ -43,7 +45,7 @@ const refusalIn = (request: Promise<unknown>): Promise<ApiError | undefined> =>
     () => undefined,
     (error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
-      return mayPass(error) || hasStatus(error, 409) || /does not support dry run/.test(error.message)
+      return isTransient(error) || hasStatus(error, 409) || /does not support dry run/.test(error.message)
         ? undefined
         : error;
     },

@@ -1,6 +1,6 @@
-// How a chart marks its hooks.
+// The annotations that make an object a Helm hook.
 import { fingerprint } from "../base/fingerprint.js";
-import type { Addon } from "./converge.js";
+import type { Addon } from "./addon.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 
 const EVENTS = ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"] as const;

@@ -1,5 +1,5 @@
 import { inParallel } from "../base/parallel.js";
-import type { Addon } from "./converge.js";
+import type { Addon } from "./addon.js";
 import { driftOf } from "./live/drift.js";
 import { readInventory } from "./live/inventory.js";
 import { type Observed, observe } from "./live/observe.js";
@@ -21,7 +21,7 @@ export async function refresh(session: Session, addon: Addon): Promise<Manifests
     const entry = observed[index] as Observed;
     const { object, live } = entry;
     if (addon.shared?.includes(key)) {
-      // Others may bring another edition of it.
+      // Others may bring another revision of it.
       if (!live || live.metadata.deletionTimestamp) delete actual[key];
     } else if (isOwnedBy(live, owner) && !live.metadata.deletionTimestamp) {
       const drifted = await driftOf(session, entry, stamped(object, owner), live);

@@ -1,17 +1,18 @@
-import type { Addon } from "./converge.js";
+import type { Addon } from "./addon.js";
 import { isKept } from "./hooks.js";
 import { Claims, type Loss } from "./live/claims.js";
 import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
 import { observe } from "./live/observe.js";
-import { isOwnedBy, mayBeShared, NO_OTHERS } from "./live/ownership.js";
+import { isOwnedBy } from "./live/ownership.js";
 import { prune } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import type { Session } from "./live/session.js";
 import { isFoundation, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
+import { mayBeShared, NO_OTHERS } from "./owner.js";
 import { leaveTheRest, shareOf } from "./shared-inventory.js";
 
 /** All that the addon may own: what its inventory lists, and its `objects` in case the inventory is lost. */
-const holdingsOf = (inventory: Inventory, addon: Addon): ObjectReference[] => [
+const candidatesOf = (inventory: Inventory, addon: Addon): ObjectReference[] => [
   ...listedIn(inventory),
   ...Object.values(addon.objects).map(referenceTo),
 ];
@@ -22,7 +23,7 @@ export async function lossesOnRemoval(session: Session, addon: Addon): Promise<L
   const claims = new Claims(session);
   const losses = new Map<string, Loss>();
   // A Namespace or a CRD stays while it holds anything, and so does what an earlier run has retained.
-  const contents = holdingsOf({ ...share, retained: [] }, addon).filter((reference) => !isFoundation(reference));
+  const contents = candidatesOf({ ...share, retained: [] }, addon).filter((reference) => !isFoundation(reference));
   for (const { live } of await observe(session, contents.map(stubOf))) {
     if (!isOwnedBy(live, addon.owner) || isKept(live)) continue;
     for (const loss of await claims.lostWith(live)) losses.set(loss.key, loss);
@@ -36,30 +37,30 @@ export async function remove(session: Session, addon: Addon): Promise<void> {
   const { destroying } = session.consent ?? {};
   const stored = await readInventory(session, owner.id);
   const inventory = shareOf(stored, addon);
-  const holdings = holdingsOf(inventory, addon);
+  const candidates = candidatesOf(inventory, addon);
   const shared = [...(addon.shared ?? []), ...Object.keys(inventory.shared ?? {})];
   const pruning = { owner, desired: [], retained: destroying ? [] : inventory.retained, shared, others };
-  const note = async (change: Partial<Inventory>): Promise<void> =>
+  const record = async (change: Partial<Inventory>): Promise<void> =>
     stored && writeInventory(session, { ...stored, run: undefined, isGoing: true, ...change });
 
-  // If this is cut short, the next `up` has to see that the addon is no longer whole.
-  if (stored?.run) await note({});
+  // If this is cut short, the next `up` has to see that the addon is incomplete.
+  if (stored?.run) await record({});
   if (inventory.released && Object.keys(hooks).length > 0) {
     if (inventory.released !== "deleting") await runHooks(session, "pre-delete", hooks, owner);
-    await note({ released: "deleting" });
+    await record({ released: "deleting" });
     // The last hooks still need their namespace.
     const isHook = (reference: ObjectReference): boolean => inventory.hooks.includes(reference);
-    const contents = holdings.filter((reference) => !isFoundation(reference) && !isHook(reference));
+    const contents = candidates.filter((reference) => !isFoundation(reference) && !isHook(reference));
     await prune({ ...session, operation: { ...session.operation, warn: () => undefined } }, contents, pruning);
     await runHooks(session, "post-delete", hooks, owner);
-    await note({ released: "" });
+    await record({ released: "" });
   }
-  const { retained } = await prune(session, holdings, pruning);
+  const { retained } = await prune(session, candidates, pruning);
   if (!stored) return;
   if (mayBeShared(owner)) await leaveTheRest(session, stored, inventory);
   else if (destroying || retained.length === 0) await deleteInventory(session, stored);
   else {
     const emptied = { objects: [], hooks: [], namespaces: [], fleeting: [], shared: undefined };
-    await note({ ...emptied, retained, released: "", installing: true });
+    await record({ ...emptied, retained, released: "", installing: true });
   }
 }

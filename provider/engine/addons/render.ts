@@ -6,10 +6,8 @@ import { keysIn, redactor, stringsIn } from "../base/redaction.js";
 import { type Path, valueAt } from "../base/unknown.js";
 import type { CatalogName } from "../spec/addon-set.js";
 import { refuseSecretNames } from "../spec/secret-names.js";
-import type { SourcesSpec } from "../spec/sources.js";
 import type { CatalogEntry } from "./catalog/entry.js";
 import { OWN_ADDONS } from "./catalog/own.js";
-import type { ChartCluster } from "./charts/cluster-view.js";
 import type { Kept } from "./charts/record.js";
 import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
@@ -17,29 +15,10 @@ import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
 import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
 import { piecesWithinLimits } from "./manifests/pieces.js";
-import { type ParsedCrds, readManifests } from "./manifests/read.js";
+import { readManifests } from "./manifests/read.js";
 import { leavesOf, NAMING_FIELDS, secretFields } from "./secrets.js";
+import type { RenderOptions, Traced } from "./source.js";
 import type { AddonSpec } from "./spec.js";
-
-export interface Setting {
-  readonly kubernetesVersion: string;
-  /** The name of a chart's release, unless the addon gives one. */
-  readonly release: string;
-  readonly namespace: string;
-  readonly sources: SourcesSpec;
-  /** Where the secrets are in the addon's arguments. */
-  readonly secrets: readonly (readonly string[])[];
-  /** What the chart's last rendering left. */
-  readonly kept: Kept;
-  /** With this, the large schemas of CRDs that come from text are summaries. */
-  readonly parsed?: ParsedCrds;
-  /** Absent when there is none yet, or it does not answer. */
-  readonly cluster?: ChartCluster;
-  /** What the cluster will serve by the time that the chart is applied. */
-  readonly comingApis?: readonly string[];
-  /** A refresh has found that the objects are no longer as they were rendered. */
-  readonly hasDrifted?: boolean;
-}
 
 export interface Rendered {
   readonly objects: Manifests;
@@ -51,15 +30,6 @@ export interface Rendered {
   /** A chart was rendered anew with no cluster to ask. */
   readonly isBlind: boolean;
   readonly kept: Kept;
-}
-
-/** An object, with the fields in it that came from a secret. */
-export interface Traced extends Declared {
-  readonly secrets?: readonly Path[];
-  /** Why it cannot be used: its name came from a secret. */
-  readonly refusal?: string;
-  /** It came from a chart's `crds/` folder, so it is not the property of one addon. */
-  readonly shared?: boolean;
 }
 
 /** The arguments that are a name and nothing else. */
@@ -87,7 +57,7 @@ export async function renderCatalogAddon(
   return keyedOnce(await catalogObjects(name, values, property, version));
 }
 
-async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Setting): Promise<Traced[]> {
+async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: RenderOptions): Promise<Traced[]> {
   if (!spec.catalog) return [];
   const hidden = secrets.flatMap((path) => (path[0] === "values" ? stringsIn(valueAt(spec, path)) : []));
   const reveals = (text: string): boolean => hidden.some((secret) => text.includes(secret.trim()));
@@ -98,7 +68,7 @@ async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Sett
   }));
 }
 
-function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: Setting): Traced[] {
+function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: RenderOptions): Traced[] {
   const texts = [{ name: "yaml", text: yaml }];
   if (!secrets.some(([name]) => name === "yaml")) return readManifests(texts, parsed);
   piecesWithinLimits(texts);
@@ -111,7 +81,7 @@ function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: Setting): Trace
   }
 }
 
-function fromObjs({ objs = [] }: AddonSpec, { secrets }: Setting): Traced[] {
+function fromObjs({ objs = [] }: AddonSpec, { secrets }: RenderOptions): Traced[] {
   const ofObjs = secrets.filter(([name]) => name === "objs");
   return objectsIn(objs.map((value, index) => ({ origin: `objs[${index}]`, value }))).map((one) => {
     const [, index, inList] = /^objs\[(\d+)\](.*)/.exec(one.origin) ?? [];
@@ -120,23 +90,23 @@ function fromObjs({ objs = [] }: AddonSpec, { secrets }: Setting): Traced[] {
   });
 }
 
-export async function render(spec: AddonSpec, setting: Setting, operation: Operation): Promise<Rendered> {
-  refuseSecretNames(setting.secrets, NAMES);
-  const chart = spec.chart && (await (await import("./charts/chart.js")).renderChart(spec, setting, operation));
+export async function render(spec: AddonSpec, options: RenderOptions, operation: Operation): Promise<Rendered> {
+  refuseSecretNames(options.secrets, NAMES);
+  const chart = spec.chart && (await (await import("./charts/chart.js")).renderChart(spec, options, operation));
   const ofChart = chart ? chart.objects : [];
   const hooks = ofChart.filter(({ object }) => !spec.skipHooks && eventsOf(object).length > 0);
   const objects: Traced[] = [
     ...ofChart.filter(({ object }) => !isHook(object)),
-    ...(await fromCatalog(spec, setting)),
-    ...readManifests(await readFiles(spec.files ?? [], operation), setting.parsed),
-    ...fromYaml(spec, setting),
-    ...fromObjs(spec, setting),
+    ...(await fromCatalog(spec, options)),
+    ...readManifests(await readFiles(spec.files ?? [], operation), options.parsed),
+    ...fromYaml(spec, options),
+    ...fromObjs(spec, options),
   ];
   const refusals = [...objects, ...hooks].flatMap(({ refusal }) => refusal ?? []);
   if (refusals.length > 0) throw new InputError(refusals);
   placeInNamespace(
     [...objects, ...hooks].map(({ object }) => object),
-    setting.namespace,
+    options.namespace,
   );
   const pathsIn = (group: string, all: Traced[], key: (object: Manifest) => string): Path[] =>
     all.flatMap(({ object, secrets = [] }) =>

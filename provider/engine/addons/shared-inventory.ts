@@ -1,13 +1,14 @@
 // Release 0.1 made an owner's id from names alone, so two stacks of one name may have written to one inventory.
 // Of such an inventory, an addon trusts only what its own state confirms. At its next change it moves to an id of its own.
 import { inParallel } from "../base/parallel.js";
-import type { Addon } from "./converge.js";
+import type { Addon } from "./addon.js";
 import { releaseOf } from "./hooks.js";
 import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
 import { locate, observe, urlOf } from "./live/observe.js";
-import { hasSameRevision, isOwnedBy, mayBeShared, revisionOf, stamped, stampOf } from "./live/ownership.js";
+import { hasSameRevision, isOwnedBy, revisionOf, stamped, stampOf } from "./live/ownership.js";
 import type { Session } from "./live/session.js";
 import { byKey, isFoundation, keyOf, type Manifest, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
+import { mayBeShared } from "./owner.js";
 
 /** The part of an inventory that is this addon's. */
 export function shareOf(stored: Inventory | undefined, { owner, objects, hooks = {}, unfinished }: Addon): Inventory {
@@ -30,9 +31,9 @@ export async function leaveTheRest(session: Session, stored: Inventory, share: I
   else await writeInventory(session, { ...stored, objects, hooks });
 }
 
-/** Gives the objects of `former`, the addon as its state has it, to `heir`. Nothing else in them changes. */
-export async function inherit(session: Session, former: Addon, heir: Addon): Promise<void> {
-  const { owner } = heir;
+/** Gives the objects of `former`, the addon as its state has it, to `successor`. Nothing else in them changes. */
+export async function inherit(session: Session, former: Addon, successor: Addon): Promise<void> {
+  const { owner } = successor;
   const stored = await readInventory(session, former.owner.id);
   const share = shareOf(stored, former);
   const declared = (await locate(session, Object.values(former.objects))).map(({ object }) => object);
@@ -49,7 +50,7 @@ export async function inherit(session: Session, former: Addon, heir: Addon): Pro
       fleeting: share.fleeting?.flatMap((revision) => revisions.get(revision) ?? []),
       hasKept: undefined,
     }),
-    ...{ owner, run: heir.run, installing: true },
+    ...{ owner, run: successor.run, installing: true },
   });
 
   const desired = new Map(declared.map((object): [string, Manifest] => [keyOf(object), object]));

@@ -1,6 +1,6 @@
 // Finds drift in a CRD whose schemas are known by their summaries alone.
 import { FIELD_MANAGER } from "../kubernetes/client.js";
-import type { Addon } from "./converge.js";
+import type { Addon } from "./addon.js";
 import { type Observed, observe } from "./live/observe.js";
 import type { Session } from "./live/session.js";
 import { field, listAt, type Manifest, type Manifests } from "./manifest.js";

@@ -1,6 +1,6 @@
 // When a cluster is usable. A Node's status can be left over from before a restart, so each host is asked too.
 import { podFailureReason } from "../addons/live/pod-failure.js";
-import { obstacleTo } from "../addons/live/readiness.js";
+import { notReadyReason } from "../addons/live/readiness.js";
 import type { Manifest } from "../addons/manifest.js";
 import { messageOf, PermanentError } from "../base/errors.js";
 import { addressAt, hostAndPort } from "../base/subnets.js";
@@ -40,7 +40,7 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
   let deployment: Manifest | undefined;
   await waitFor("CoreDNS", context, async (signal) => {
     deployment = await api.get<Manifest>(COREDNS, signal);
-    return obstacleTo(deployment)?.reason;
+    return notReadyReason(deployment)?.reason;
   }).catch(async (error: unknown) => {
     const reader = { client: api, signal: context.signal };
     const trouble = deployment && (await podFailureReason(reader, deployment).catch(() => undefined));

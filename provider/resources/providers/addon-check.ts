@@ -1,7 +1,7 @@
 // Turns an addon's arguments into its objects. Previews compare those, which is how they show single fields.
 import type { Kept } from "../../engine/addons/charts/record.js";
-import type { Owner } from "../../engine/addons/live/ownership.js";
 import { NotYetKnown } from "../../engine/addons/manifests/objects.js";
+import type { Owner } from "../../engine/addons/owner.js";
 import { formerNamespace } from "../../engine/addons/placement.js";
 import { type Rendered, render } from "../../engine/addons/render.js";
 import { addonProblems, addonSchema } from "../../engine/addons/spec.js";

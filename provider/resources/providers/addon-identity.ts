@@ -1,7 +1,7 @@
 // It asks no cluster until it is deleted, and leaves the report of bad arguments to its addon.
 import { isDeepStrictEqual } from "node:util";
 import { readInventory } from "../../engine/addons/live/inventory.js";
-import type { Owner } from "../../engine/addons/live/ownership.js";
+import type { Owner } from "../../engine/addons/owner.js";
 import { type Placement, placementOf, stillApplies } from "../../engine/addons/placement.js";
 import { remove } from "../../engine/addons/remove.js";
 import { InputError } from "../../engine/base/errors.js";

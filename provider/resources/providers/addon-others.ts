@@ -1,5 +1,5 @@
 // What the program's other addons declare. Each is rendered for that only until Pulumi has it checked, and only once.
-import type { OtherAddons, Owner } from "../../engine/addons/live/ownership.js";
+import type { OtherAddons, Owner } from "../../engine/addons/owner.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
 import { type Announced, announcedAddons, announcedInputs } from "../program-addons.js";

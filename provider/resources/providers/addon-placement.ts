@@ -1,7 +1,7 @@
 // For `check`: which cluster the arguments lead to, whether that is still the addon's, and what it has to tell.
 import type { ChartCluster } from "../../engine/addons/charts/cluster-view.js";
-import type { Owner } from "../../engine/addons/live/ownership.js";
 import { UnreachableError, withSession } from "../../engine/addons/live/session.js";
+import type { Owner } from "../../engine/addons/owner.js";
 import {
   clusterUidOf,
   contextAt,

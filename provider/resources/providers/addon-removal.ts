@@ -1,7 +1,7 @@
 // Pulumi's `delete` does not say whether a resource is being destroyed or replaced. Only the first may take data along.
-import type { Addon } from "../../engine/addons/converge.js";
-import { mayBeShared, type Owner } from "../../engine/addons/live/ownership.js";
+import type { Addon } from "../../engine/addons/addon.js";
 import { type Session, UnreachableError } from "../../engine/addons/live/session.js";
+import { mayBeShared, type Owner } from "../../engine/addons/owner.js";
 import { isVacant } from "../../engine/addons/placement.js";
 import { lossesOnRemoval } from "../../engine/addons/remove.js";
 import { type Consent, mayLoseData, refuseDataLoss } from "../../engine/base/data-loss.js";

@@ -1,7 +1,7 @@
 // What this process has checked of a program's addons. Pulumi starts a provider for each preview and each update.
 import { apisDefinedBy } from "../../engine/addons/charts/capabilities.js";
-import type { Owner } from "../../engine/addons/live/ownership.js";
 import { field, type Manifest } from "../../engine/addons/manifest.js";
+import type { Owner } from "../../engine/addons/owner.js";
 import type { ClusterMark } from "../../engine/addons/placement.js";
 import type { Props } from "../provider.js";
 import { objectsIn } from "./addon-secrets.js";

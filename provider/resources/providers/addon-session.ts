@@ -1,7 +1,7 @@
 // From an addon's inputs or state to the engine's `Addon`, on its cluster.
-import type { Addon } from "../../engine/addons/converge.js";
-import type { OtherAddons, Owner } from "../../engine/addons/live/ownership.js";
-import type { Session, Waiting } from "../../engine/addons/live/session.js";
+import type { Addon } from "../../engine/addons/addon.js";
+import type { Session, SessionOptions } from "../../engine/addons/live/session.js";
+import type { OtherAddons, Owner } from "../../engine/addons/owner.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { flag, timeoutSeconds } from "../../engine/spec/scalars.js";
 import type { Props } from "../provider.js";
@@ -23,7 +23,7 @@ export function addonIn(props: Props, operation: Operation): Addon {
   };
 }
 
-const waitingIn = (props: Props): Waiting => ({
+const waitingIn = (props: Props): SessionOptions => ({
   timeoutSeconds: timeoutSeconds.parse(props.timeoutSeconds ?? props.__timeoutSeconds ?? undefined),
   skipAwait: flag.parse(props.skipAwait ?? false),
 });

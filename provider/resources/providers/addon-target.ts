@@ -1,6 +1,7 @@
 // The cluster that an addon is for.
-import type { Owner } from "../../engine/addons/live/ownership.js";
-import { type Session, type Waiting, withSession } from "../../engine/addons/live/session.js";
+
+import { type Session, type SessionOptions, withSession } from "../../engine/addons/live/session.js";
+import type { Owner } from "../../engine/addons/owner.js";
 import {
   addressOf,
   type ClusterMark,
@@ -29,7 +30,7 @@ export interface AddonPins {
 }
 
 /** For a preview, which must not wait long for a cluster that it can do without. */
-export const A_GLANCE: Waiting = { timeoutSeconds: 5, skipAwait: true };
+export const A_GLANCE: SessionOptions = { timeoutSeconds: 5, skipAwait: true };
 
 export const clusterIdIn = (props: Props): unknown => (props.__cluster as LinkedCluster | undefined)?.clusterId;
 export const placementIn = (props: Props): Placement | undefined => props.__placement as Placement | undefined;
@@ -69,7 +70,7 @@ export class OtherClusterError extends PermanentError {
 export async function onItsCluster<T>(
   operation: Operation,
   props: Props,
-  waiting: Waiting,
+  waiting: SessionOptions,
   task: (session: Session) => Promise<T>,
 ): Promise<T> {
   const context = contextOf(props, operation) as KubeContext;

@@ -3,7 +3,7 @@ import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { keyOf, type Manifest } from "../manifest.js";
 import type { Declared } from "../manifests/objects.js";
-import type { Setting, Traced } from "../render.js";
+import type { RenderOptions, Traced } from "../source.js";
 import type { AddonSpec } from "../spec.js";
 import { type Apis, apisDefinedBy, withApis } from "./capabilities.js";
 import { byPath, lookupsToKeep, viewOf } from "./cluster-view.js";
@@ -13,7 +13,7 @@ import { stillServing, substitute } from "./migration/substitutes.js";
 import { type Kept, keptFrom, type ReleaseRecord, recordIn } from "./record.js";
 import { isShared, revise, withOwnCrds } from "./revise.js";
 import { secretsOf, withoutSecrets } from "./secrets/index.js";
-import { type Conditions, type Output, type Renderer, rendererOf } from "./template.js";
+import { type Conditions, type Output, type Renderer, rendererOf, unlessChartFails } from "./template.js";
 import { located } from "./tracing.js";
 
 export interface RenderedChart {
@@ -46,7 +46,7 @@ async function replay(
       return isOwn && !hasDrifted ? answer : ((await lookup(path)) ?? (isOwn ? answer : undefined));
     },
   };
-  const [output] = await withOwnCrds(renderer, conditions).catch(() => []);
+  const [output] = (await withOwnCrds(renderer, conditions).catch(unlessChartFails)) ?? [];
   return output?.digest === record.output ? output : undefined;
 }
 
@@ -61,13 +61,13 @@ function withCrdsOnce(objects: readonly Traced[]): Traced[] {
   });
 }
 
-async function renderWith(renderer: Renderer, spec: AddonSpec, setting: Setting): Promise<RenderedChart> {
-  const { namespace, kept } = setting;
+async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOptions): Promise<RenderedChart> {
+  const { namespace, kept } = options;
   const last = recordIn(kept);
-  const view = await viewOf(setting.cluster, last, renderer.release, setting.kubernetesVersion);
-  const moreApis = [...(setting.comingApis ?? []), ...(spec.apiVersions ?? [])];
+  const view = await viewOf(options.cluster, last, renderer.release, options.kubernetesVersion);
+  const moreApis = [...(options.comingApis ?? []), ...(spec.apiVersions ?? [])];
   const given = { values: spec.values, apis: withApis(view.apis, moreApis), lookup: view.lookup };
-  const secretsMark = fingerprint(setting.secrets);
+  const secretsHash = fingerprint(options.secrets);
 
   const again =
     last &&
@@ -75,9 +75,9 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, setting: Setting)
       renderer,
       last,
       { ...given, apis: withApis(apisAsBefore(view.apis, last), moreApis) },
-      setting.hasDrifted === true,
+      options.hasDrifted === true,
     ));
-  if (last && again && last.secrets.of === secretsMark) {
+  if (last && again && last.secrets.of === secretsHash) {
     if (last.substitutes) {
       const { fields, held } = located(again, namespace);
       substitute(fields, stillServing(last.substitutes, held));
@@ -88,11 +88,11 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, setting: Setting)
 
   const revision = last?.release === renderer.release ? last.revision + Number(view.isInstalled) : 1;
   const known = [...(last?.generated ?? []), ...view.generated].filter(outlastsEdits);
-  const revised = await revise(renderer, { ...given, revision }, known, setting).catch(async (error: unknown) => {
-    throw await withoutSecrets(error, renderer, { ...given, revision, recall: byCall(known) }, setting);
+  const revised = await revise(renderer, { ...given, revision }, known, options).catch(async (error: unknown) => {
+    throw await withoutSecrets(error, renderer, { ...given, revision, recall: byCall(known) }, options);
   });
   const { output, conditions } = revised;
-  const { fields, refusals } = await secretsOf(renderer, conditions, output, output.held, setting);
+  const { fields, refusals } = await secretsOf(renderer, conditions, output, output.held, options);
   const lookups = lookupsToKeep(output.lookups, byPath(objectsOf(output.objects), conditions.apis, namespace), last);
   const substitutes = stillServing(last?.substitutes ?? revised.substitutes, output.held);
   substitute(output.fields, substitutes);
@@ -103,17 +103,21 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, setting: Setting)
     ownApis: [
       ...new Set([...Object.keys(withApis({}, defined)), ...(last?.ownApis ?? []).filter((one) => one in view.apis)]),
     ],
-    secrets: { of: secretsMark, fields },
+    secrets: { of: secretsHash, fields },
     substitutes: Object.keys(substitutes).length > 0 ? substitutes : undefined,
   };
   const objects = output.objects.map((one, at) => ({ ...one, secrets: fields[at], refusal: refusals.get(one) }));
-  return { objects: withCrdsOnce(objects), kept: keptFrom(record), isBlind: !setting.cluster };
+  return { objects: withCrdsOnce(objects), kept: keptFrom(record), isBlind: !options.cluster };
 }
 
-export async function renderChart(spec: AddonSpec, setting: Setting, operation: Operation): Promise<RenderedChart> {
-  const helm = await findHelm(setting.sources, operation);
+export async function renderChart(
+  spec: AddonSpec,
+  options: RenderOptions,
+  operation: Operation,
+): Promise<RenderedChart> {
+  const helm = await findHelm(options.sources, operation);
   return withScratch(operation, async (scratch) => {
-    const renderer = await rendererOf(helm, spec, setting, scratch, operation);
-    return renderWith(renderer, spec, setting);
+    const renderer = await rendererOf(helm, spec, options, scratch, operation);
+    return renderWith(renderer, spec, options);
   });
 }

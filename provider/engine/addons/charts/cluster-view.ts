@@ -2,9 +2,9 @@
 import { unlessForbidden } from "../../kubernetes/client.js";
 import { pathOf } from "../../kubernetes/discovery.js";
 import { type Inventory, listInventories, readGenerated, readInventory } from "../live/inventory.js";
-import { isSameStack, type Owner } from "../live/ownership.js";
 import type { Session } from "../live/session.js";
 import type { Manifest } from "../manifest.js";
+import { isSameStack, type Owner } from "../owner.js";
 import { type Apis, builtInApis, liveApis } from "./capabilities.js";
 import type { Generated } from "./generated.js";
 import type { Lookup, ReleaseRecord } from "./record.js";

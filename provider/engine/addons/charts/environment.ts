@@ -34,12 +34,10 @@ export async function trustFor(
   return { env: { SSL_CERT_DIR: `${folder}:${env.SSL_CERT_DIR || USUAL_FOLDERS}` } };
 }
 
-/** The setting to look at, when Helm's complaint is about the way to a server. */
-export function adviceFor(complaint: string): string {
-  if (/x509: .*(unknown authority|not trusted)/.test(complaint)) return `\n${TRUST_ADVICE}`;
+/** The setting to look at, when Helm's error is about the way to a server. */
+export function adviceFor(message: string): string {
+  if (/x509: .*(unknown authority|not trusted)/.test(message)) return `\n${TRUST_ADVICE}`;
   // Go reports a refused tunnel as the bare words of the proxy's status, after the URL.
-  const isProxy = /proxyconnect|Proxy Authentication Required|": (Unauthorized|Forbidden|Access denied)/.test(
-    complaint,
-  );
+  const isProxy = /proxyconnect|Proxy Authentication Required|": (Unauthorized|Forbidden|Access denied)/.test(message);
   return isProxy ? "\nCorrect proxy and its login, or add this host to proxy.noProxy." : "";
 }

@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { type Nature, VARYING } from "./functions.js";
 import { functionAt, LITERAL } from "./rewrite.js";
 
-/** A certificate is made anew when this part of its life has passed. */
+/** A certificate is made anew when this part of its validity has passed. */
 const RENEWED_AFTER = 2 / 3;
 
 export interface Call {

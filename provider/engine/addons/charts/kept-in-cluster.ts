@@ -1,8 +1,8 @@
 // A killed run leaves nothing in the state, so generated values are stored in the cluster before any object uses them.
 import { isDeepStrictEqual } from "node:util";
 import { type Inventory, readGenerated, writeGenerated } from "../live/inventory.js";
-import type { Owner } from "../live/ownership.js";
 import type { Session } from "../live/session.js";
+import type { Owner } from "../owner.js";
 import { type Generated, merged } from "./generated.js";
 
 export async function rememberGenerated(

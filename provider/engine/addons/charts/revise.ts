@@ -1,7 +1,7 @@
 // The renderings that make a new revision.
 import { isDeepStrictEqual } from "node:util";
 import type { Declared } from "../manifests/objects.js";
-import type { Setting } from "../render.js";
+import type { RenderOptions } from "../source.js";
 import { type Apis, apisDefinedBy, withApis } from "./capabilities.js";
 import { byPath } from "./cluster-view.js";
 import { isInCrdsFolder } from "./copy.js";
@@ -9,7 +9,7 @@ import { byCall, byPlace, type Generated, idOf } from "./generated.js";
 import { type Substitutes, substitutesFor } from "./migration/substitutes.js";
 import { partsIn, recoveredResults, wordsIn } from "./migration/words.js";
 import { differences } from "./secrets/fields.js";
-import { type Conditions, type Output, type Renderer, sourceOf } from "./template.js";
+import { type Conditions, type Output, type Renderer, sourceOf, unlessChartFails } from "./template.js";
 import { type Located, located, traced } from "./tracing.js";
 
 export interface Revision {
@@ -55,12 +55,13 @@ async function withTrueChecksums(renderer: Renderer, revision: Revision, namespa
 
   const lookup: Conditions["lookup"] = async (path) =>
     missed.includes(path) ? own.get(path) : conditions.lookup(path);
-  const again = await renderer.render({ ...conditions, lookup }).catch(() => undefined);
-  const isSettled = ({ object }: Declared, at: number): boolean =>
+  const again = await renderer.render({ ...conditions, lookup }).catch(unlessChartFails);
+  const differsInChecksumsAlone = ({ object }: Declared, at: number): boolean =>
     differences(object, again?.objects[at]?.object).every((path) =>
       checksums.some((field) => field.object === object && isDeepStrictEqual(field.path, path)),
     );
-  if (again?.objects.length !== output.objects.length || !output.objects.every(isSettled)) return revision;
+  if (again?.objects.length !== output.objects.length || !output.objects.every(differsInChecksumsAlone))
+    return revision;
   const generated = [...output.generated, ...again.generated.filter((one) => conditions.recall(one) === undefined)];
   return {
     ...revision,
@@ -74,7 +75,7 @@ export async function revise(
   renderer: Renderer,
   given: Omit<Conditions, "recall">,
   known: readonly Generated[],
-  { namespace, kept }: Setting,
+  { namespace, kept }: RenderOptions,
 ): Promise<Revision> {
   const recallKnown = byCall(known);
   const [first, conditions] = await withOwnCrds(renderer, { ...given, recall: recallKnown });

@@ -12,7 +12,7 @@ import { inMebibytes, LIMITS } from "../manifests/limits.js";
 import type { Declared } from "../manifests/objects.js";
 import type { NamedText } from "../manifests/pieces.js";
 import { readManifests } from "../manifests/read.js";
-import type { Setting } from "../render.js";
+import type { RenderOptions } from "../source.js";
 import type { AddonSpec } from "../spec.js";
 import type { Apis } from "./capabilities.js";
 import { copyChart } from "./copy.js";
@@ -46,7 +46,7 @@ export interface Output {
   readonly lookups: ReadonlyMap<string, object | undefined>;
 }
 
-/** A chart's complaint, which may quote what it was told. */
+/** A chart's error, which may quote what it was told. */
 export class RenderingError extends InputError {
   constructor(
     problems: readonly string[],
@@ -54,6 +54,11 @@ export class RenderingError extends InputError {
   ) {
     super(problems);
   }
+}
+
+/** For `catch`, around a rendering that the chart may refuse, such as one with other values than the user's. */
+export function unlessChartFails(error: unknown): undefined {
+  if (!(error instanceof InputError)) throw error;
 }
 
 export interface Renderer {
@@ -66,7 +71,7 @@ export interface Renderer {
   render(conditions: Conditions): Promise<Output>;
 }
 
-/** Answers Helm during one rendering, and notes what it was asked. */
+/** Answers Helm during one rendering, and records what it was asked. */
 function answersFor(conditions: Conditions, kubernetesVersion: string): Answers & Omit<Output, "digest" | "objects"> {
   const [generated, lookups] = [[] as Generated[], new Map<string, object | undefined>()];
   const turns = new Map<string, number>();
@@ -107,17 +112,17 @@ async function textsIn(folder: string): Promise<NamedText[]> {
 export async function rendererOf(
   helm: Helm,
   spec: AddonSpec,
-  setting: Setting,
+  options: RenderOptions,
   scratch: string,
   operation: Operation,
 ): Promise<Renderer> {
   const files = await copyValuesFiles(spec.valueYamlFiles ?? [], scratch, operation);
   const chart = await copyChart(await fetchChart(helm, spec, scratch, operation), scratch);
-  const release = spec.name ?? setting.release;
+  const release = spec.name ?? options.release;
   // Helm reads these lists as CSV.
   const quoted = (text: string): string => `"${text.replaceAll('"', '""')}"`;
   const args = [
-    ...["template", release, chart.path, `--namespace=${setting.namespace}`, ...helm.asksServer],
+    ...["template", release, chart.path, `--namespace=${options.namespace}`, ...helm.asksServer],
     ...["--disable-openapi-validation", "--burst-limit=10000", ...(spec.skipCrds ? [] : ["--include-crds"])],
     ...[...files.map(({ copy }) => `--values=${quoted(copy)}`), "--values=-", "--skip-tests"],
   ];
@@ -140,25 +145,25 @@ export async function rendererOf(
   }
 
   return {
-    release: `${setting.namespace}/${release}`,
+    release: `${options.namespace}/${release}`,
     digest: sha256Of(
-      toJson([chart.digest, release, setting.namespace, files.map(({ text }) => text), fingerprint(spec.values ?? {})]),
+      toJson([chart.digest, release, options.namespace, files.map(({ text }) => text), fingerprint(spec.values ?? {})]),
     ),
     crds: () =>
       spec.skipCrds
         ? []
         : readManifests(
             chart.crds.map((text) => ({ name: "crds", text: decodeText(text) })),
-            setting.parsed,
+            options.parsed,
           ),
     async render(conditions): Promise<Output> {
-      const answers = answersFor(conditions, setting.kubernetesVersion);
+      const answers = answersFor(conditions, options.kubernetesVersion);
       const folder = await mkdtemp(join(scratch, "rendering-"));
       const { generated, lookups } = answers;
       try {
         const texts = await withHelmServer(answers, (url) => run(conditions, url, folder));
         const digest = sha256Of(texts.map(({ name, text }) => `${name} ${sha256Of(text)}`).join());
-        return { digest, generated, lookups, objects: readManifests(texts, setting.parsed) };
+        return { digest, generated, lookups, objects: readManifests(texts, options.parsed) };
       } catch (error) {
         throw error instanceof InputError ? new RenderingError(error.problems, { generated, lookups }) : error;
       }

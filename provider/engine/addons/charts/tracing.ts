@@ -2,7 +2,7 @@
 import { valueAt } from "../../base/unknown.js";
 import { byCall, type Generated, idOf, natureOf } from "./generated.js";
 import { type Field, fieldsOf, type Hints, heldBy, isChecksum, textAt, withPlaces } from "./places.js";
-import type { Conditions, Output, Renderer } from "./template.js";
+import { type Conditions, type Output, type Renderer, unlessChartFails } from "./template.js";
 
 /** Each costs a run of Helm. The rest are known by their calls alone. */
 const MOST_TRIED = 16;
@@ -28,7 +28,7 @@ export async function textsWithOnly(
   conditions: Conditions,
   output: Output,
 ): Promise<(field: Field) => string | undefined> {
-  const other = await renderer.render({ ...conditions, recall: byCall(recalled) }).catch(() => undefined);
+  const other = await renderer.render({ ...conditions, recall: byCall(recalled) }).catch(unlessChartFails);
   const twins = new Map(output.objects.map(({ object }, at) => [object, other?.objects[at]?.object]));
   return ({ object, path }) => {
     const twin = twins.get(object);

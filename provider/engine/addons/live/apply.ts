@@ -2,17 +2,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inParallel } from "../../base/parallel.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
 import type { Stage } from "../order.js";
+import type { Owner } from "../owner.js";
 import { awaitObjects, awaitWebhooks } from "./await-ready.js";
 import { driftOf } from "./drift.js";
 import type { Change } from "./held-fields.js";
 import type { Observed } from "./observe.js";
-import { hasSameRevision, isOwnedBy, type Owner, revisionOf, stamped } from "./ownership.js";
-import { obstacleTo } from "./readiness.js";
+import { hasSameRevision, isOwnedBy, revisionOf, stamped } from "./ownership.js";
+import { notReadyReason } from "./readiness.js";
 import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
 
 /** The server learns of a webhook through a watch of its own, and tells nobody when it has. */
-const WEBHOOK_SETTLING_MS = 1000;
+const WEBHOOK_PICKUP_MS = 1000;
 
 export interface Applied extends Observed {
   readonly written: boolean;
@@ -41,7 +42,7 @@ export async function applyAll(
 }
 
 /** Waits for what later stages need of this one. */
-export async function settle(
+export async function awaitStage(
   session: Session,
   stage: Stage,
   applied: readonly Applied[],
@@ -49,11 +50,11 @@ export async function settle(
 ): Promise<void> {
   if (stage === "foundations") {
     const crds = applied.filter(({ object }) => typeOf(object) === CRD);
-    await awaitObjects(session, crds, obstacleTo);
+    await awaitObjects(session, crds, notReadyReason);
     if (crds.some(({ written }) => written)) session.discovery.forget();
   } else if (stage === "extensions" && later > 0) {
     const objects: Manifest[] = applied.map(({ object }) => object);
     if (!session.skipAwait) await awaitWebhooks(session, objects);
-    if (applied.some(({ written }) => written)) await sleep(WEBHOOK_SETTLING_MS, undefined, { signal: session.signal });
+    if (applied.some(({ written }) => written)) await sleep(WEBHOOK_PICKUP_MS, undefined, { signal: session.signal });
   }
 }

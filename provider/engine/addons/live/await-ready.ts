@@ -6,47 +6,48 @@ import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
 import { podFailureReason } from "./pod-failure.js";
-import { type Obstacle, obstacleTo, promisesReady } from "./readiness.js";
+import { type NotReady, notReadyReason, promisesReady } from "./readiness.js";
 import type { Session } from "./session.js";
 
 const EXPLAIN_EVERY_MS = 3000;
 const EXPLAIN_SECONDS = 10;
 const MOST_EXPLAINED = 5;
 
-interface Unready extends Obstacle {
+interface Unready extends NotReady {
   readonly entry: Observed;
 }
 
 async function explain({ client, signal }: Session, unready: readonly Unready[]): Promise<string> {
   const reader = { client, signal: AbortSignal.any([signal, AbortSignal.timeout(EXPLAIN_SECONDS * 1000)]) };
   const lines = unready.map(async ({ entry: { key, live }, reason }, index) => {
-    const trouble =
+    // Best effort: this only adds detail to a failure.
+    const failure =
       live && index < MOST_EXPLAINED ? await podFailureReason(reader, live).catch(() => undefined) : undefined;
-    return `${key}: ${reason}${trouble ? `; ${trouble}` : ""}`;
+    return `${key}: ${reason}${failure ? `; ${failure}` : ""}`;
   });
   return listOfProblems(await Promise.all(lines));
 }
 
-/** Waits until `rule` finds no obstacle in any of the objects. A failure says which are not ready, and why. */
+/** Waits until `rule` finds each of the objects ready. A failure says which are not ready, and why. */
 export async function awaitObjects(
   session: Session,
   entries: readonly Observed[],
-  rule: (live: Manifest) => Obstacle | undefined,
+  rule: (live: Manifest) => NotReady | undefined,
 ): Promise<void> {
-  const judge = (observed: readonly Observed[]): Unready[] =>
+  const unreadyIn = (observed: readonly Observed[]): Unready[] =>
     observed.flatMap((entry) => {
       // A finished Job may delete itself between two looks.
       const expired = deletesItself(entry.object);
-      const obstacle = entry.live ? rule(entry.live) : expired ? undefined : { reason: "it was deleted", final: true };
-      return obstacle ? [{ ...obstacle, entry }] : [];
+      const notReady = entry.live ? rule(entry.live) : expired ? undefined : { reason: "it was deleted", final: true };
+      return notReady ? [{ ...notReady, entry }] : [];
     });
-  let unready = judge(entries);
+  let unready = unreadyIn(entries);
   if (unready.length === 0) return;
   let explainedAt = Date.now();
   try {
     await waitFor("objects to be ready", session, async (signal) => {
       const objects = unready.map(({ entry }) => entry.object);
-      unready = judge(await observe({ ...session, signal }, objects));
+      unready = unreadyIn(await observe({ ...session, signal }, objects));
       if (unready.length === 0 || unready.some(({ final }) => final)) return undefined;
       if (Date.now() - explainedAt > EXPLAIN_EVERY_MS) {
         session.operation.status(`waiting for ${(await explain(session, unready.slice(0, 1))).split("\n")[0]}`);
@@ -80,7 +81,7 @@ async function typesPromisingReady({ client, signal }: Session, entries: readonl
 
 export async function awaitReady(session: Session, entries: readonly Observed[]): Promise<void> {
   const promising = await typesPromisingReady(session, entries);
-  await awaitObjects(session, entries, (live) => obstacleTo(live, promising.has(typeOf(live))));
+  await awaitObjects(session, entries, (live) => notReadyReason(live, promising.has(typeOf(live))));
 }
 
 /** Waits for the Services behind the webhooks among `objects` to have a ready endpoint. */
@@ -96,8 +97,8 @@ export async function awaitWebhooks(session: Session, objects: readonly Manifest
       const slices = await session.client.list(`${path}?labelSelector=kubernetes.io/service-name%3D${name}`, signal);
       const endpoints = slices.flatMap((slice) => listAt(slice, "endpoints"));
       if (endpoints.some((endpoint) => field(endpoint, "conditions.ready") !== false)) return undefined;
-      const trouble = service && (await podFailureReason({ ...session, signal }, selecting(service as Manifest)));
-      return `Service ${namespace}/${name} has no ready pod${trouble ? `; ${trouble}` : ""}`;
+      const failure = service && (await podFailureReason({ ...session, signal }, selecting(service as Manifest)));
+      return `Service ${namespace}/${name} has no ready pod${failure ? `; ${failure}` : ""}`;
     });
   }
 }

@@ -4,8 +4,9 @@ import { inParallel } from "../../base/parallel.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
 import { CRD, field, keyOf, listAt, type Manifest, typeOf } from "../manifest.js";
+import type { Owner } from "../owner.js";
 import { Ancestry } from "./ancestry.js";
-import { isOwnedBy, type Owner } from "./ownership.js";
+import { isOwnedBy } from "./ownership.js";
 import type { Session } from "./session.js";
 
 /** The cluster and its controllers make these by themselves, and nobody misses them. */
@@ -37,18 +38,18 @@ export async function dependentOf(session: Session, container: Manifest, owner: 
     return false;
   }
 
-  let tenant: string | undefined;
+  let dependent: string | undefined;
   try {
     await inParallel(await kindsIn(session, container), async (served) => {
       const page = await session.client.find<{ items: Manifest[] }>(pathOf(served, namespace), session.signal);
       for (const { metadata } of page?.items ?? []) {
         const object = { apiVersion: served.apiVersion, kind: served.kind, metadata };
-        if (!tenant && (await isDependent(object))) tenant ??= keyOf(object);
+        if (!dependent && (await isDependent(object))) dependent ??= keyOf(object);
       }
     });
   } catch (error) {
     session.signal.throwIfAborted();
-    return hasStatus(error, 404) ? tenant : "objects that cannot be listed";
+    return hasStatus(error, 404) ? dependent : "objects that cannot be listed";
   }
-  return tenant;
+  return dependent;
 }

@@ -4,7 +4,7 @@ import { unlessForbidden } from "../../kubernetes/client.js";
 import type { Generated } from "../charts/generated.js";
 import type { Edits } from "../edits.js";
 import { type Manifest, namespaceNamed, type ObjectReference } from "../manifest.js";
-import type { Owner } from "./ownership.js";
+import type { Owner } from "../owner.js";
 import type { Session } from "./session.js";
 
 const LABEL = "pulumi-localcluster/inventory";
@@ -21,7 +21,7 @@ export interface Inventory {
   readonly namespaces: readonly string[];
   /** What has left the addon and stays in the cluster. The user has been told. */
   readonly retained?: readonly ObjectReference[];
-  /** What its chart's `crds/` folder brings, by key, with a mark of the edition that was last offered. */
+  /** What its chart's `crds/` folder brings, by key, with a hash of the content that was last offered. */
   readonly shared?: Readonly<Record<string, string>>;
   /** Kept for charts with hooks: the revision whose hooks have all run, or empty while none is installed. */
   readonly released?: string;

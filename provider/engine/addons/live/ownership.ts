@@ -3,6 +3,7 @@ import { fingerprint } from "../../base/fingerprint.js";
 import { listOfProblems } from "../../base/parallel.js";
 import { quoted } from "../../base/shell-quoting.js";
 import { kubectlArguments, listAt, type Manifest, refersTo } from "../manifest.js";
+import { isSameStack, type Owner, stackIdOf } from "../owner.js";
 import { type Inventory, readInventory } from "./inventory.js";
 import { type Observed, urlOf } from "./observe.js";
 import type { Session } from "./session.js";
@@ -12,35 +13,7 @@ const REVISION = "pulumi-localcluster/revision";
 /** On what a chart's `crds/` folder has brought. Any addon may become its owner. */
 export const SHARED = "pulumi-localcluster/shared";
 
-/** Whose objects these are. Only `id` is compared: the rest is for people, and for moves within a stack. */
-export interface Owner {
-  /** The stack's random id and the addon's, with a dash between. */
-  readonly id: string;
-  /** `organization/project/stack`, or `cluster` for the addons in a cluster's own set. */
-  readonly stack: string;
-  readonly name: string;
-}
-
-/** What the other addons of the same program declare for this cluster. */
-export interface OtherAddons {
-  /** The declared objects of each addon, by its name. */
-  readonly declared: readonly { name: string; objects: readonly Manifest[] }[];
-  /** The addons whose arguments are not known yet. */
-  readonly pending: readonly string[];
-}
-
-export const NO_OTHERS: OtherAddons = { declared: [], pending: [] };
-
-const stackIdOf = ({ id }: Owner): string | undefined => /^([\da-f]{12})-[\da-f]{12}$/.exec(id)?.[1];
-
-/** Whether the id is made from names alone, as in release 0.1. */
-export const mayBeShared = ({ id }: Owner): boolean => /^[\da-f]{12}$/.test(id);
-
-/** By their ids where both have one, and else by name. */
-export const isSameStack = (a: Owner, b: Owner): boolean =>
-  stackIdOf(a) && stackIdOf(b) ? stackIdOf(a) === stackIdOf(b) : a.stack === b.stack;
-
-const markOf = ({ id, stack, name }: Owner): string => `${stack}:${name}#${id}`;
+const ownerAnnotationOf = ({ id, stack, name }: Owner): string => `${stack}:${name}#${id}`;
 
 export function ownerOf(live: Manifest): Owner | undefined {
   const [, stack = "", name = "", id] = /^([^:]*):(.*)#([^#]+)$/s.exec(live.metadata.annotations?.[OWNER] ?? "") ?? [];
@@ -64,7 +37,7 @@ export const revisionOf = (object: Manifest, owner: Owner): string => fingerprin
 
 /** Our annotations. The revision shows later that a field was dropped, which the live object cannot. */
 export const stampOf = (object: Manifest, owner: Owner): Record<string, string> => ({
-  [OWNER]: markOf(owner),
+  [OWNER]: ownerAnnotationOf(owner),
   [REVISION]: revisionOf(object, owner),
 });
 
@@ -92,14 +65,14 @@ export function describeOwner(live: Manifest, asker: Owner): string {
 }
 
 function conflict({ key, object }: Observed, holder: string, owner: Owner): string {
-  const mark = quoted(`${OWNER}=${markOf(owner)}`);
-  return `${key} belongs to ${holder}. Rename ours, delete theirs, or take it over: kubectl annotate --overwrite ${kubectlArguments(object)} ${mark}`;
+  const annotation = quoted(`${OWNER}=${ownerAnnotationOf(owner)}`);
+  return `${key} belongs to ${holder}. Rename ours, delete theirs, or take it over: kubectl annotate --overwrite ${kubectlArguments(object)} ${annotation}`;
 }
 
 /** Whether `owner` may have what `holder` lets go of. Two people's stacks can have one name, so that is not enough. */
 function mayFollow(holder: Owner, inventory: Inventory | undefined, owner: Owner): boolean {
   if (isSameStack(holder, owner) && (stackIdOf(holder) !== undefined || holder.name !== owner.name)) return true;
-  // What an earlier life of this stack has left.
+  // What was left by a stack of this name that is gone.
   return holder.stack === owner.stack && (!inventory || inventory.restored === true);
 }
 
@@ -116,8 +89,9 @@ export async function requireOwnership(
     const { key, live } = entry;
     const holder = live && ownerOf(live);
     if (!live || holder?.id === owner.id || isUnowned(live)) continue;
-    const isKin = holder && (holder.stack === owner.stack || isSameStack(holder, owner));
-    if (isKin && !inventories.has(holder.id)) inventories.set(holder.id, await readInventory(session, holder.id));
+    const isOfOurStack = holder && (holder.stack === owner.stack || isSameStack(holder, owner));
+    if (isOfOurStack && !inventories.has(holder.id))
+      inventories.set(holder.id, await readInventory(session, holder.id));
     const inventory = holder && inventories.get(holder.id);
     if (!holder || !mayFollow(holder, inventory, owner)) {
       conflicts.push(conflict(entry, describeOwner(live, owner), owner));

@@ -22,6 +22,7 @@ const podsPath = ({ metadata }: Manifest): string => `/api/v1/namespaces/${metad
 
 async function lastLines({ client, signal }: Reader, pod: Manifest, name: unknown, previous: boolean): Promise<string> {
   const query = `container=${name}&tailLines=${LOG_LINES}&limitBytes=4096&previous=${previous}`;
+  // Best effort: the node may not answer, and the exit code is reported without the log.
   return client.send("GET", `${podsPath(pod)}/${pod.metadata.name}/log?${query}`, { signal }).catch(() => "");
 }
 
@@ -66,8 +67,8 @@ export async function podFailureReason(reader: Reader, live: Manifest): Promise<
   const pods = typeOf(live) === "Pod" ? [live] : await reader.client.list<Manifest>(path, reader.signal);
   const unready = pods.filter((pod) => conditionOf(pod, "Ready")?.status !== "True" && !pod.metadata.deletionTimestamp);
   for (const pod of unready.slice(0, 5)) {
-    const trouble = await failureReasonOf(reader, pod);
-    if (trouble) return `pod ${pod.metadata.name}: ${trouble}`;
+    const failure = await failureReasonOf(reader, pod);
+    if (failure) return `pod ${pod.metadata.name}: ${failure}`;
   }
   const [first] = unready;
   return first ? `pod ${first.metadata.name} is ${field(first, "status.phase")}` : lastWarning(reader, live);

@@ -1,10 +1,11 @@
 // Whether the server would still refuse an object once the rest of the same `up` is done.
-import type { ApiError } from "../../kubernetes/client.js";
+import { type ApiError, unlessForbidden } from "../../kubernetes/client.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { CRD, field, groupOf, keyOf, type Manifest, typeOf } from "../manifest.js";
 import { withSchemas } from "../manifests/schemas.js";
+import type { OtherAddons } from "../owner.js";
 import { observe } from "./observe.js";
-import { hasSameRevision, type OtherAddons, ownerOf, stamped } from "./ownership.js";
+import { hasSameRevision, ownerOf, stamped } from "./ownership.js";
 import type { Session } from "./session.js";
 
 export interface Refusal {
@@ -65,7 +66,7 @@ export class Prerequisites {
     if (isAboutTheObjectAlone(error)) return (other) => defines(other, object) || isMutator(other);
     const { client, signal } = this.session;
     const [, name] = BY_POLICY.exec(error.message) ?? [];
-    const read = (path: string): Promise<unknown> => client.find(`${ADMISSION}/${path}`, signal).catch(() => undefined);
+    const read = (path: string): Promise<unknown> => client.find(`${ADMISSION}/${path}`, signal).catch(unlessForbidden);
     const policy = name && (await read(`validatingadmissionpolicies/${encodeURIComponent(name)}`));
     const kinds = KINDS_BEHIND.filter(([words]) => words.test(error.message)).map(([, kind]) => kind);
     return (other) =>

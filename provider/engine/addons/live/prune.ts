@@ -16,12 +16,13 @@ import {
   typeOf,
 } from "../manifest.js";
 import { inStages } from "../order.js";
+import { isSameStack, mayBeShared, type OtherAddons, type Owner } from "../owner.js";
 import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { dependentOf } from "./dependents.js";
 import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
-import { disown, isOwnedBy, isSameStack, mayBeShared, type OtherAddons, type Owner, ownerOf } from "./ownership.js";
+import { disown, isOwnedBy, ownerOf } from "./ownership.js";
 import type { Session } from "./session.js";
 import { sharerOf } from "./shared.js";
 
@@ -71,8 +72,8 @@ async function deleteUnlessNeeded(
   claims: Claims,
 ): Promise<{ mayLinger: boolean } | { reason: string }> {
   const live = entry.live as Manifest;
-  const tenant = isFoundation(live) ? await dependentOf(session, live, owner) : undefined;
-  if (tenant) return { reason: `it holds ${tenant}` };
+  const dependent = isFoundation(live) ? await dependentOf(session, live, owner) : undefined;
+  if (dependent) return { reason: `it holds ${dependent}` };
   try {
     return { mayLinger: await deleteObject(session, entry, claims) };
   } catch (error) {
@@ -107,23 +108,23 @@ export async function prune(
     session.operation.warn(`${key} stays: ${reason}. To delete it: kubectl delete ${kubectlArguments(object)}`);
   }
 
-  const doomed = new Map<Manifest, Observed>();
+  const toDelete = new Map<Manifest, Observed>();
   for (const entry of ours) {
     const live = entry.live as Manifest;
-    const tenant = isFoundation(entry.object) ? needed.find((object) => holds(live, object)) : undefined;
+    const dependent = isFoundation(entry.object) ? needed.find((object) => holds(live, object)) : undefined;
     if (shared.includes(entry.key) || sharerOf(inventories, entry.key, owner)) await disown(session, entry);
     else if (declaredKeys.has(entry.key)) pruned.moving.push(referenceTo(live));
-    else if (tenant) retain(entry, `deleting it would delete ${keyOf(tenant)} too`);
+    else if (dependent) retain(entry, `deleting it would delete ${keyOf(dependent)} too`);
     else if (isKept(live)) session.operation.warn(`${entry.key} stays, as its helm.sh/resource-policy asks.`);
-    else if (!PERMANENT.test(entry.key)) doomed.set(live, entry);
+    else if (!PERMANENT.test(entry.key)) toDelete.set(live, entry);
   }
 
-  if (doomed.size > 0) session.operation.status(`deleting ${doomed.size} objects`);
+  if (toDelete.size > 0) session.operation.status(`deleting ${toDelete.size} objects`);
   const cautious = { ...session, consent: { destroying: session.consent?.destroying } };
-  for (const stage of [...inStages([...doomed.keys()]).values()].reverse()) {
+  for (const stage of [...inStages([...toDelete.keys()]).values()].reverse()) {
     const [lingering, claims]: [Observed[], Claims] = [[], new Claims(session)];
     await inParallel(stage, async (live) => {
-      const entry = doomed.get(live) as Observed;
+      const entry = toDelete.get(live) as Observed;
       const outcome = await deleteUnlessNeeded(entry.key in earlier ? cautious : session, entry, owner, claims);
       if ("reason" in outcome) retain(entry, outcome.reason);
       else if (outcome.mayLinger) lingering.push(entry);

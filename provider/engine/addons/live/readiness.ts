@@ -1,13 +1,13 @@
 // When an object has done what it is for.
 import { CRD, field, listAt, type Manifest, typeOf } from "../manifest.js";
 
-export interface Obstacle {
+export interface NotReady {
   readonly reason: string;
   /** Waiting longer cannot help. */
   readonly final?: boolean;
 }
 
-type Rule = (live: Manifest) => Obstacle | undefined;
+type Rule = (live: Manifest) => NotReady | undefined;
 
 const count = (live: Manifest, path: string, otherwise = 0): number => Number(field(live, path) ?? otherwise);
 
@@ -17,27 +17,27 @@ export const conditionOf = (live: Manifest, type: string): Record<string, unknow
 const wordsOf = (condition: Record<string, unknown>): string =>
   [condition.reason, condition.message].filter(Boolean).join(": ");
 
-function needs(live: Manifest, type: string): Obstacle | undefined {
+function needs(live: Manifest, type: string): NotReady | undefined {
   const condition = conditionOf(live, type);
   if (condition?.status === "True") return undefined;
   return { reason: `not ${type}${condition && wordsOf(condition) ? ` (${wordsOf(condition)})` : ""}` };
 }
 
-function fails(live: Manifest, type: string, status: string): Obstacle | undefined {
+function fails(live: Manifest, type: string, status: string): NotReady | undefined {
   const condition = conditionOf(live, type);
   return condition?.status === status ? { reason: wordsOf(condition), final: true } : undefined;
 }
 
-const unseen = (live: Manifest, observed = count(live, "status.observedGeneration")): Obstacle | undefined =>
+const unseen = (live: Manifest, observed = count(live, "status.observedGeneration")): NotReady | undefined =>
   observed < count(live, "metadata.generation") ? { reason: "its controller has not seen it yet" } : undefined;
 
-function short(live: Manifest, path: string, desired: number, what: string): Obstacle | undefined {
+function short(live: Manifest, path: string, desired: number, what: string): NotReady | undefined {
   return count(live, path) < desired ? { reason: `${count(live, path)} of ${desired} pods are ${what}` } : undefined;
 }
 
 const rolls = (live: Manifest): boolean => field(live, "spec.updateStrategy.type") !== "OnDelete";
 
-function deployment(live: Manifest): Obstacle | undefined {
+function deployment(live: Manifest): NotReady | undefined {
   if (field(live, "spec.paused")) return undefined;
   const desired = count(live, "spec.replicas", 1);
   const refused = conditionOf(live, "ReplicaFailure");
@@ -51,7 +51,7 @@ function deployment(live: Manifest): Obstacle | undefined {
   );
 }
 
-function statefulSet(live: Manifest): Obstacle | undefined {
+function statefulSet(live: Manifest): NotReady | undefined {
   const desired = count(live, "spec.replicas", 1);
   const rolled = rolls(live) ? desired - count(live, "spec.updateStrategy.rollingUpdate.partition") : 0;
   return (
@@ -61,7 +61,7 @@ function statefulSet(live: Manifest): Obstacle | undefined {
   );
 }
 
-function daemonSet(live: Manifest): Obstacle | undefined {
+function daemonSet(live: Manifest): NotReady | undefined {
   const desired = count(live, "status.desiredNumberScheduled");
   return (
     unseen(live) ??
@@ -70,7 +70,7 @@ function daemonSet(live: Manifest): Obstacle | undefined {
   );
 }
 
-function pod(live: Manifest): Obstacle | undefined {
+function pod(live: Manifest): NotReady | undefined {
   const phase = field(live, "status.phase");
   if (phase === "Failed") return { reason: "it failed", final: true };
   return phase === "Succeeded" ? undefined : needs(live, "Ready");
@@ -88,7 +88,7 @@ const RULES: Record<string, Rule> = {
 };
 
 /** What keeps an object from being ready. With `promisesReady`, a missing `Ready` condition is awaited too. */
-export function obstacleTo(live: Manifest, promisesReady = false): Obstacle | undefined {
+export function notReadyReason(live: Manifest, promisesReady = false): NotReady | undefined {
   const rule = RULES[typeOf(live)];
   if (rule) return rule(live);
   const ready = conditionOf(live, "Ready");
@@ -98,8 +98,8 @@ export function obstacleTo(live: Manifest, promisesReady = false): Obstacle | un
 }
 
 /** A hook's Job or Pod must run to its end. Any other hook is done once it is made. */
-export function obstacleToHook(live: Manifest): Obstacle | undefined {
-  if (typeOf(live) !== "Pod") return ["Job.batch", CRD].includes(typeOf(live)) ? obstacleTo(live) : undefined;
+export function hookNotDoneReason(live: Manifest): NotReady | undefined {
+  if (typeOf(live) !== "Pod") return ["Job.batch", CRD].includes(typeOf(live)) ? notReadyReason(live) : undefined;
   return field(live, "status.phase") === "Succeeded" ? undefined : (pod(live) ?? { reason: "it is still running" });
 }
 

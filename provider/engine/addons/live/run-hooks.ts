@@ -2,12 +2,13 @@ import { DataLossError } from "../../base/data-loss.js";
 import { messageOf } from "../../base/errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
 import { CRD, type Manifests, type ObjectReference, referenceTo, refersTo, stubOf, typeOf } from "../manifest.js";
+import type { Owner } from "../owner.js";
 import { awaitObjects } from "./await-ready.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { readInventory } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
-import { isOwnedBy, type Owner, requireOwnership, stamped } from "./ownership.js";
-import { obstacleToHook } from "./readiness.js";
+import { isOwnedBy, requireOwnership, stamped } from "./ownership.js";
+import { hookNotDoneReason } from "./readiness.js";
 import { awaitServed } from "./served.js";
 import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
@@ -25,7 +26,7 @@ async function discard(session: Session, entry: Observed): Promise<boolean> {
 }
 
 /** Two charts may share a hook. What another addon has as an ordinary object, a hook must not delete. */
-async function keeperOf(session: Session, key: string, holder: Owner): Promise<string | undefined> {
+async function listingAddonOf(session: Session, key: string, holder: Owner): Promise<string | undefined> {
   const listed = (await readInventory(session, holder.id))?.objects ?? [];
   return refersTo(listed, key) ? holder.name : undefined;
 }
@@ -56,13 +57,13 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
     await awaitServed(session, [hook], new Set());
     const [found] = (await observe(session, [hook])) as [Observed];
     session.operation.status(`running the ${event} hook ${found.key}`);
-    await requireOwnership(session, [found], owner, (key, holder) => keeperOf(session, key, holder));
+    await requireOwnership(session, [found], owner, (key, holder) => listingAddonOf(session, key, holder));
     // Whatever its policy says: what a killed or failed run left must not block the next one.
     const fresh = (await discard(session, found)) ? { ...found, live: undefined } : found;
     let made = fresh;
     try {
       made = { ...fresh, live: await writeObject(session, fresh, stamped(fresh.object, owner)) };
-      await awaitObjects(session, [made], obstacleToHook);
+      await awaitObjects(session, [made], hookNotDoneReason);
     } catch (error) {
       session.signal.throwIfAborted();
       if (isDeletedOn(hook, "hook-failed")) await discard(session, made);

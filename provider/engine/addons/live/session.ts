@@ -18,13 +18,13 @@ const NOT_THERE = [
   "SELF_SIGNED_CERT_IN_CHAIN",
 ];
 
-export interface Waiting {
+export interface SessionOptions {
   readonly timeoutSeconds: number;
   readonly skipAwait: boolean;
 }
 
 /** An open connection to a cluster. */
-export interface Session extends Waiting {
+export interface Session extends SessionOptions {
   readonly client: KubernetesClient;
   readonly discovery: Discovery;
   readonly operation: Operation;
@@ -49,7 +49,7 @@ export class UnreachableError extends PermanentError {
 /** Runs `task` on a cluster that has answered. Throws an `UnreachableError` when it does not. */
 export async function withSession<T>(
   context: KubeContext,
-  waiting: Waiting,
+  waiting: SessionOptions,
   operation: Operation,
   task: (session: Session) => Promise<T>,
 ): Promise<T> {

@@ -1,26 +1,16 @@
-// What is in a chart's `crds/` folder has no owner, as under Helm. An addon offers each edition of it once, and its
-// inventory notes that it has, so two addons with different editions do not take turns.
+// What is in a chart's `crds/` folder has no owner, as under Helm. An addon offers each revision of it once, and its
+// inventory records that it has, so two addons with different revisions do not take turns.
 import { fingerprint } from "../../base/fingerprint.js";
 import { inParallel } from "../../base/parallel.js";
 import { valueAt } from "../../base/unknown.js";
 import { FIELD_MANAGER } from "../../kubernetes/client.js";
 import { isOlder, withStoredVersions } from "../crd-versions.js";
 import { CRD, field, listAt, type Manifest, refersTo, typeOf } from "../manifest.js";
+import { isSameStack, type Owner } from "../owner.js";
 import type { Applied } from "./apply.js";
 import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { type Observed, observe } from "./observe.js";
-import {
-  describeOwner,
-  disown,
-  hasSameRevision,
-  isOwnedBy,
-  isSameStack,
-  isUnowned,
-  type Owner,
-  ownerOf,
-  SHARED,
-  stamped,
-} from "./ownership.js";
+import { describeOwner, disown, hasSameRevision, isOwnedBy, isUnowned, ownerOf, SHARED, stamped } from "./ownership.js";
 import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
 
@@ -34,13 +24,14 @@ export interface Sharing {
   declarerOf(key: string, holder: Owner): Promise<string | undefined>;
 }
 
-/** With the UID, since an object that was made anew may be of another edition. */
-const editionOf = ({ object, live }: Observed): string => fingerprint([live?.metadata.uid, object]);
+/** With the UID, since an object that was made anew may be of another revision. */
+const contentHashOf = ({ object, live }: Observed): string => fingerprint([live?.metadata.uid, object]);
 
 /** For the inventory. What is yet to be offered is empty, so a run that is cut short is made good by any later one. */
-export function editionsOf(entries: readonly Observed[], only?: Inventory["shared"]): Inventory["shared"] {
-  const noted = (entry: Observed): string => (!only || only[entry.key] === editionOf(entry) ? editionOf(entry) : "");
-  return entries.length > 0 ? Object.fromEntries(entries.map((entry) => [entry.key, noted(entry)])) : undefined;
+export function contentHashesOf(entries: readonly Observed[], only?: Inventory["shared"]): Inventory["shared"] {
+  const recorded = (entry: Observed): string =>
+    !only || only[entry.key] === contentHashOf(entry) ? contentHashOf(entry) : "";
+  return entries.length > 0 ? Object.fromEntries(entries.map((entry) => [entry.key, recorded(entry)])) : undefined;
 }
 
 /** Another addon whose chart brings the object. */
@@ -63,8 +54,8 @@ async function isOursAlone(session: Session, key: string, live: Manifest, sharin
   return wasBrought && !hasOtherWriter && !sharerOf(await listInventories(session, "all"), key, sharing.owner);
 }
 
-/** Why the cluster's edition has to stay. */
-async function objectionTo(session: Session, entry: Observed, sharing: Sharing): Promise<string | undefined> {
+/** Why the cluster's revision has to stay. */
+async function reasonToKeep(session: Session, entry: Observed, sharing: Sharing): Promise<string | undefined> {
   const { key, object, live } = entry;
   if (!live || live.metadata.deletionTimestamp) return undefined;
   const holder = ownerOf(live);
@@ -93,18 +84,18 @@ async function offer(session: Session, entry: Observed, sharing: Sharing): Promi
   const { owner, before } = sharing;
   const isLive = live !== undefined && !live.metadata.deletionTimestamp;
   const isOffered =
-    before?.shared?.[key] === editionOf(entry) ||
+    before?.shared?.[key] === contentHashOf(entry) ||
     (isOwnedBy(live, owner) && hasSameRevision(live, stamped(object, owner)));
-  const objection = isLive && isOffered ? undefined : await objectionTo(session, entry, sharing);
-  if (objection && before?.shared?.[key]) session.operation.warn(`${key} is not updated: ${objection}.`);
-  if (objection || (isLive && isOffered)) {
+  const reason = isLive && isOffered ? undefined : await reasonToKeep(session, entry, sharing);
+  if (reason && before?.shared?.[key]) session.operation.warn(`${key} is not updated: ${reason}.`);
+  if (reason || (isLive && isOffered)) {
     return { ...entry, live: isOwnedBy(live, owner) ? await disown(session, entry) : live, written: false };
   }
   const current = { ...entry, live: isLive && ownerOf(live) ? await disown(session, entry) : live };
   return { ...entry, live: await writeObject(session, current, offerOf(current)), written: true };
 }
 
-/** Writes those that are missing, or that this addon brings for the first time or in a new edition. */
+/** Writes those that are missing, or that this addon brings for the first time or in a new revision. */
 export async function applyShared(
   session: Session,
   entries: readonly Observed[],
@@ -114,6 +105,7 @@ export async function applyShared(
     try {
       return await offer(session, entry, sharing);
     } catch (error) {
+      // Best effort: if the object cannot be read either, the first error is the one to report.
       const [now = entry] = await observe(session, [entry.object]).catch(() => []);
       if (left === 0 || now.live?.metadata.resourceVersion === entry.live?.metadata.resourceVersion) throw error;
       return attempt(now, left - 1);

@@ -13,7 +13,7 @@ import type { Session } from "./session.js";
 const MOST_CONFLICTS = 8;
 
 /** A webhook that is still starting and a body that does not fit its schema are both a 500: only the text differs. */
-export function mayPass(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (!(error instanceof ApiError)) return !(error instanceof PermanentError);
   if (error.status === 500) return /failed calling webhook|conversion webhook|etcdserver/.test(error.message);
   if (error.status === 403) return /error looking up service account .*\/default:/.test(error.message);
@@ -21,12 +21,12 @@ export function mayPass(error: unknown): boolean {
   return error.status === 429 || error.status > 500;
 }
 
-/** Makes a request, and again while what stands in its way may pass. */
-async function patiently<T>(session: Session, key: string, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/** Makes a request, and again while its failure is transient. */
+async function withRetries<T>(session: Session, key: string, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
   try {
     return await request(session.signal);
   } catch (error) {
-    if (!mayPass(error)) throw error;
+    if (!isTransient(error)) throw error;
   }
   let outcome: Promise<T> | undefined;
   await waitFor(`the cluster to accept ${key}`, session, async (signal) => {
@@ -34,7 +34,7 @@ async function patiently<T>(session: Session, key: string, request: (signal: Abo
     return outcome.then(
       () => undefined,
       (error: unknown) => {
-        if (mayPass(error)) throw error;
+        if (isTransient(error)) throw error;
         return undefined;
       },
     );
@@ -98,7 +98,7 @@ export async function writeObject(
   change = EVERY_FIELD,
 ): Promise<Manifest> {
   const write = (live?: Manifest): Promise<Manifest> =>
-    patiently(
+    withRetries(
       session,
       entry.key,
       async (signal) => (await attempt({ ...session, signal }, { ...entry, live }, sent, change)).after,

@@ -26,11 +26,13 @@ export function mapSchemas(object: Manifest, change: (schema: unknown, version: 
   return { ...object, spec: { ...(object.spec as object), versions } };
 }
 
-function fieldsIn(schema: unknown): number {
+/** How many fields a schema allows by name. With `withEnums`, each value of an enumeration counts as one too. */
+export function fieldsIn(schema: unknown, withEnums = false): number {
   if (!isRecord(schema)) return 0;
   const own = isRecord(schema.properties) ? Object.values(schema.properties) : [];
   const nested = [...own, schema.items, schema.additionalProperties];
-  return nested.reduce((count: number, each) => count + fieldsIn(each), own.length);
+  const values = withEnums && Array.isArray(schema.enum) ? schema.enum.length : 0;
+  return nested.reduce((count: number, each) => count + fieldsIn(each, withEnums), own.length + values);
 }
 
 export function summaryOf(schema: unknown, json = JSON.stringify(schema)): string {

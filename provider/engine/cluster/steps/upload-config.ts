@@ -1,6 +1,6 @@
 // Brings what lives in the cluster into line with its control plane: kubeadm's records, its addons, and the Secrets.
 import { podFailureReason } from "../../addons/live/pod-failure.js";
-import { obstacleTo } from "../../addons/live/readiness.js";
+import { notReadyReason } from "../../addons/live/readiness.js";
 import type { Manifest } from "../../addons/manifest.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import { inParallel } from "../../base/parallel.js";
@@ -53,7 +53,7 @@ function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {
   const { api } = context;
   return waitFor("kube-proxy", context, async (signal) => {
     const live = await api.get<Manifest>(KUBE_PROXY, signal);
-    const obstacle = obstacleTo(live);
+    const obstacle = notReadyReason(live);
     const trouble = obstacle && (await podFailureReason({ client: api, signal }, live));
     if (failsEarly && trouble?.includes("CrashLoopBackOff")) throw new PermanentError(trouble);
     return trouble ?? obstacle?.reason;

@@ -19,8 +19,8 @@ export function allow(verbs: readonly Verb[], group: string, resources: readonly
   return { apiGroups: [group], resources, verbs };
 }
 
-/** Roles and bindings share their names with all that the user installs, so ours are marked. */
-const marked = (...parts: string[]): string => ["localcluster", ...parts].join(":");
+/** Roles and bindings share their names with all that the user installs, so ours have a prefix. */
+const prefixed = (...parts: string[]): string => ["localcluster", ...parts].join(":");
 
 const subjectsOf = ({ name, namespace }: App): object[] => [{ kind: "ServiceAccount", name, namespace }];
 
@@ -37,7 +37,7 @@ export function clusterRoleBinding(app: App, role: string): KubernetesObject {
   return {
     apiVersion,
     kind: "ClusterRoleBinding",
-    metadata: clusterMetadataOf(app, role === marked(app.name) ? role : marked(app.name, role)),
+    metadata: clusterMetadataOf(app, role === prefixed(app.name) ? role : prefixed(app.name, role)),
     roleRef: { apiGroup: GROUP, kind: "ClusterRole", name: role },
     subjects: subjectsOf(app),
   };
@@ -48,7 +48,7 @@ export function roleBinding(app: App, role: string): KubernetesObject {
   return {
     apiVersion,
     kind: "RoleBinding",
-    metadata: metadataOf(app, marked(app.name, role)),
+    metadata: metadataOf(app, prefixed(app.name, role)),
     roleRef: { apiGroup: GROUP, kind: "Role", name: role },
     subjects: subjectsOf(app),
   };
@@ -56,7 +56,7 @@ export function roleBinding(app: App, role: string): KubernetesObject {
 
 /** An account for the app, with these rights in the whole cluster. */
 export function accountWith(app: App, rules: readonly PolicyRule[]): KubernetesObject[] {
-  const role = marked(app.name);
+  const role = prefixed(app.name);
   return [serviceAccount(app), clusterRole(role, labelsOf(app), rules), clusterRoleBinding(app, role)];
 }
 
@@ -64,13 +64,13 @@ export function accountWith(app: App, rules: readonly PolicyRule[]): KubernetesO
 export function forAgents(duty: string, rules: readonly PolicyRule[]): KubernetesObject[] {
   const app = { name: duty, namespace: "kube-system" };
   const binding = {
-    ...clusterRoleBinding(app, marked(duty)),
+    ...clusterRoleBinding(app, prefixed(duty)),
     subjects: [{ apiGroup: GROUP, kind: "Group", name: AGENT_GROUP }],
   };
-  return [clusterRole(marked(duty), labelsOf(app), rules), binding];
+  return [clusterRole(prefixed(duty), labelsOf(app), rules), binding];
 }
 
 /** Adds rights to the built-in role `view`, and so to `edit` and `admin`, which contain it. */
 export function addedToView(app: App, rules: readonly PolicyRule[]): KubernetesObject {
-  return clusterRole(marked(app.name, "view"), { ...labelsOf(app), [`${GROUP}/aggregate-to-view`]: "true" }, rules);
+  return clusterRole(prefixed(app.name, "view"), { ...labelsOf(app), [`${GROUP}/aggregate-to-view`]: "true" }, rules);
 }

@@ -4,7 +4,7 @@ import { isRecord, type Path, valueAt } from "../../../base/unknown.js";
 import { keyOf } from "../../manifest.js";
 import type { Declared } from "../../manifests/objects.js";
 import { fieldsThat } from "../../secrets.js";
-import { sourceOf, type Template } from "../template.js";
+import { sourceOf, type Template, unlessChartFails } from "../template.js";
 import { disguised, otherShape, otherValues } from "./disguise.js";
 
 /** The values that differ, and the maps and lists whose keys do. */
@@ -26,8 +26,8 @@ export async function fieldsFromSecrets(
   paths: readonly Path[],
 ): Promise<(declared: readonly Declared[]) => Path[][]> {
   if (paths.length === 0) return () => [];
-  const reshaped = await template(disguised(values, paths, otherShape)).catch(() => undefined);
-  const others = reshaped ?? (await template(disguised(values, paths, otherValues)).catch(() => []));
+  const reshaped = await template(disguised(values, paths, otherShape)).catch(unlessChartFails);
+  const others = reshaped ?? (await template(disguised(values, paths, otherValues)).catch(unlessChartFails)) ?? [];
   const byKey = new Map(others.map(({ object }) => [keyOf(object), object]));
   // Where the chart takes no other keys, its own are looked for.
   const hide = redactor([], reshaped ? [] : keysIn(paths.map((path) => valueAt(values, path))));

@@ -4,8 +4,8 @@ import { InputError } from "../../../base/errors.js";
 import { redactor } from "../../../base/redaction.js";
 import type { Path } from "../../../base/unknown.js";
 import type { Declared } from "../../manifests/objects.js";
-import type { Setting } from "../../render.js";
 import { outermost } from "../../secrets.js";
+import type { RenderOptions } from "../../source.js";
 import type { Generated } from "../generated.js";
 import type { Field } from "../places.js";
 import { type Conditions, type Output, type Renderer, RenderingError, type Template } from "../template.js";
@@ -14,7 +14,7 @@ import { fieldsFromSecrets } from "./fields.js";
 import { namesFromSecrets } from "./names.js";
 import { fieldsFromSources, secretTextsOf } from "./sources.js";
 
-const inValues = ({ secrets }: Setting): Path[] =>
+const inValues = ({ secrets }: RenderOptions): Path[] =>
   secrets.filter(([name]) => name === "values").map((path) => path.slice(1));
 
 /** Only the values vary. Most ways to disguise the secrets give the same ones, and those are rendered once. */
@@ -34,9 +34,9 @@ export async function secretsOf(
   conditions: Conditions,
   output: Output,
   held: ReadonlyMap<Field, Generated[]>,
-  setting: Setting,
+  options: RenderOptions,
 ): Promise<{ fields: Path[][]; refusals: Map<Declared, string> }> {
-  const [template, paths] = [templateOf(renderer, conditions), inValues(setting)];
+  const [template, paths] = [templateOf(renderer, conditions), inValues(options)];
   const [fromValues, fromSources, refusals] = await Promise.all([
     fieldsFromSecrets(template, conditions.values, paths).then((find) => find(output.objects)),
     fieldsFromSources(renderer, conditions, output, held),
@@ -54,11 +54,11 @@ export function withoutSecrets(
   error: unknown,
   renderer: Renderer,
   conditions: Conditions,
-  setting: Setting,
+  options: RenderOptions,
 ): Promise<unknown> {
   const hidden =
     error instanceof RenderingError
       ? new InputError(error.problems.map(redactor(secretTextsOf(error.asked), [])))
       : error;
-  return errorWithoutSecrets(hidden, templateOf(renderer, conditions), conditions.values, inValues(setting));
+  return errorWithoutSecrets(hidden, templateOf(renderer, conditions), conditions.values, inValues(options));
 }

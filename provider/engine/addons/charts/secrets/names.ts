@@ -6,7 +6,7 @@ import { NAMES_SHOW, propertyAt } from "../../../spec/secret-names.js";
 import { field, keyOf, type Manifest } from "../../manifest.js";
 import type { Declared } from "../../manifests/objects.js";
 import { NAMING_FIELDS } from "../../secrets.js";
-import { sourceOf, type Template } from "../template.js";
+import { sourceOf, type Template, unlessChartFails } from "../template.js";
 import { disguised, otherValues } from "./disguise.js";
 
 const [SHORTEST, TELLING] = [4, 16];
@@ -51,7 +51,7 @@ export async function namesFromSecrets(
   if (single.length === 0) return new Map();
   const spelledIn = (name: unknown): Path[] => single.filter((path) => spellsOut(name, valueAt(values, path)));
 
-  const others = await template(disguised(values, single, otherValues)).catch(() => []);
+  const others = (await template(disguised(values, single, otherValues)).catch(unlessChartFails)) ?? [];
   const found = renamed(declared, others).flatMap(([one, twin]) => {
     const path = NAMING_FIELDS.find((each) => {
       const [name, otherName] = [field(one.object, each), field(twin, each)];

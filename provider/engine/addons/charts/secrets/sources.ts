@@ -6,7 +6,7 @@ import { decodedData, fieldsThat } from "../../secrets.js";
 import { byCall, type Generated, natureOf } from "../generated.js";
 import type { Field } from "../places.js";
 import { isShared } from "../revise.js";
-import type { Conditions, Output, Renderer } from "../template.js";
+import { type Conditions, type Output, type Renderer, unlessChartFails } from "../template.js";
 import { otherValues } from "./disguise.js";
 import { differences } from "./fields.js";
 
@@ -52,7 +52,7 @@ export async function fieldsFromSources(
       recall: byCall(output.generated.filter((one) => !isSecret(one))),
       lookup: async (path) => withOtherData(await conditions.lookup(path)),
     })
-    .catch(() => undefined);
+    .catch(unlessChartFails);
   const holdsOne = (text: string): boolean => texts.some((secret) => text.includes(secret));
   return output.objects.map((declared, at) => {
     const { object } = declared;

@@ -1,7 +1,7 @@
 // The resources that stand beside a cluster or an addon. The user never wrote them, so they keep out of sight.
 import { type Alias, type CustomResourceOptions, type Input, type Inputs, output, runtime } from "@pulumi/pulumi";
 import { concealed } from "./concealed.js";
-import { type ResourceType, typeToken } from "./dynamic-resource.js";
+import { type ResourceType, withType } from "./urn.js";
 
 /** A resource's companions share its name and parent, so they follow it through renames. */
 export function companionOptions(
@@ -11,7 +11,7 @@ export function companionOptions(
 ): CustomResourceOptions {
   const { parent, dependsOn, protect, retainOnDelete, deletedWith } = options;
   const retype = (alias: string | Alias): string | Alias =>
-    typeof alias === "string" ? alias.replace(`${typeToken(of)}::`, `${typeToken(type)}::`) : alias;
+    typeof alias === "string" ? withType(alias, of, type) : alias;
   const aliases = options.aliases?.map((alias) => output(alias as Input<string>).apply(retype) as Input<string>);
   return { parent, dependsOn, protect, retainOnDelete, deletedWith, aliases };
 }

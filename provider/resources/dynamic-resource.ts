@@ -1,10 +1,6 @@
 import { CustomResource, type CustomResourceOptions, createUrn, type Inputs } from "@pulumi/pulumi";
 import { withoutDependencies } from "./project.js";
-
-export type ResourceType =
-  "ClusterVersion" | "ClusterIdentity" | "LocalCluster" | "ClusterNode" | "StackIdentity" | "AddonIdentity" | "Addon";
-
-export const typeToken = (type: ResourceType): string => `pulumi-nodejs:dynamic/localcluster:${type}`;
+import { type ResourceType, typeToken } from "./urn.js";
 
 /**
  * The code that Pulumi stores in a stack's state. It only calls the installed package, so an upgrade changes

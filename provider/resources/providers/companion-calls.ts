@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../engine/base/errors.js";
 import { isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import { concealed, revealed } from "../concealed.js";
-import type { ResourceType } from "../dynamic-resource.js";
 import { withSecrets } from "../envelope.js";
 import { keysIn } from "../property-paths.js";
 import { argumentsIn, type Props, type Provider } from "../provider.js";
+import { type ResourceType, resourceNameIn, withType } from "../urn.js";
 
 const PRINCIPALS: Partial<Record<ResourceType, ResourceType>> = {
   ClusterVersion: "LocalCluster",
@@ -72,8 +72,8 @@ export async function asCompanion(
 ): Promise<Props> {
   const args = given.map((each) => (isRecord(each) ? revealed(each) : each));
   const { __ignoreChanges = [], __isPreview, ...props } = args.at(-1) as Props;
-  const [principal, shown] = [PRINCIPALS[type], SHOWN[type] ?? []];
-  const urn = String(props.__urn).replace(`:${type}::`, `:${principal}::`);
+  const [principal, shown] = [PRINCIPALS[type] ?? type, SHOWN[type] ?? []];
+  const urn = withType(String(props.__urn), type, principal);
   try {
     if (verb === "diff" && refusals.has(urn)) return { changes: false };
     if (verb === "check") {
@@ -95,7 +95,7 @@ export async function asCompanion(
       return { inputs: concealed(props, shown) };
     }
     if (!(error instanceof InputError)) throw error;
-    const name = urn.slice(urn.indexOf(`:${principal}::`) + `:${principal}::`.length);
+    const name = resourceNameIn(urn, principal);
     throw new InputError(error.problems.map((problem) => `${principal} "${name}": ${problem}`));
   }
 }

@@ -5,10 +5,11 @@ import { InputError, messageOf } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { handToSudoUser } from "../../engine/base/sudo-user.js";
 import { withDetails } from "../diff-protocol.js";
-import type { ResourceType } from "../dynamic-resource.js";
 import { notingEnvelopes } from "../input-changes.js";
 import { inOperation } from "../operation.js";
 import { HalfMadeError, type Props, type Provider, type Verb } from "../provider.js";
+import type { ResourceType } from "../urn.js";
+import { recordCheck, wasChecked } from "./checked.js";
 import { asCompanion, isCompanion, reportRefusal } from "./companion-calls.js";
 import { shownDiff } from "./shown-diff.js";
 
@@ -42,6 +43,7 @@ async function callProvider(
   args: unknown[],
   operation: Operation,
 ): Promise<Props | undefined> {
+  if (verb === "check") recordCheck(args[0] as Props, args[1] as Props);
   const { provider } = await PROVIDERS[type]();
   async function call(given: Operation): Promise<Props | undefined> {
     const answer = await Reflect.apply(provider[verb], provider, [given, ...args]);
@@ -53,23 +55,17 @@ async function callProvider(
   return (await import("./cluster-secrets.js")).keepingSecrets(verb, args.at(-1) as Props, operation, call);
 }
 
-/** The resources that this run has checked. A `diff` of any other is that of a refresh, or of a dependent. */
-const checked = new Set<unknown>();
-
 export async function serve(type: ResourceType, verb: Verb, given: unknown[]): Promise<unknown> {
   try {
     const { __envelopes, ...props } = given.at(-1) as Props;
     const [args, urn] = [[...given.slice(0, -1), props], props.__urn];
-    if (verb === "check") {
-      checked.add(urn);
-      reportRefusal(urn);
-    }
+    if (verb === "check") reportRefusal(urn);
     return await inOperation(urn, async (operation) => {
       const call = (each: unknown[]): Promise<Props | undefined> => callProvider(type, verb, each, operation);
       const result = (await (isCompanion(type) ? asCompanion(type, verb, args, call) : call(args))) ?? {};
       if (verb === "diff") {
         const { migrated } = (await PROVIDERS[type]()).provider;
-        const setting = { isRefresh: !checked.has(urn), isCompanion: isCompanion(type), migrated };
+        const setting = { isRefresh: !wasChecked(props), isCompanion: isCompanion(type), migrated };
         const details = await shownDiff(result, { ...props, __envelopes }, setting, operation);
         return details ? withDetails(asJson(result), details) : asJson(result);
       }

@@ -79,7 +79,7 @@ describe("the examples", () => {
       const original = readFileSync(join(stack.directory, "index.ts"), "utf8");
       const args = '{ nodeDefaults: { kubelet: { kubeReserved: { memory: "100Ti" } } }, timeoutSeconds: 30 }';
       stack.write("index.ts", original.replace('"dev"', `"dev", ${args}`));
-      expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("the new settings were taken back");
+      expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("the new settings were rolled back");
       expect(await cluster.inPod("echo alive")).to.equal("alive");
       stack.write("index.ts", original);
       expect(await stack.up()).to.include(`configuring ${NODE}`);

@@ -149,9 +149,9 @@ describe("a dual-stack cluster that changes in place", () => {
     expect(await cluster.fetchInPod("http://web", { nodeName: `${NAME}-b` })).to.equal("hello");
   });
 
-  it("reports a deleted gateway, and mends it with `up --refresh`", async () => {
+  it("reports a deleted load balancer, and repairs it with `up --refresh`", async () => {
     await (await container("gateway")).remove({ force: true });
-    expect(await stack.up("--refresh")).to.include("the gateway has lost its container");
+    expect(await stack.up("--refresh")).to.include("the API's load balancer has lost its container");
     await expectSameCluster();
   });
 

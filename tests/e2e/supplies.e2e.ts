@@ -113,7 +113,7 @@ describe("what a cluster is supplied with", () => {
     const Corefile = (await corefile()).replace(/.*# pulumi-localcluster\n/g, "").replace("    errors\n", theirs);
     await cluster.api.merge(COREFILE, { data: { Corefile } }, briefly());
     program();
-    expect(await stack.up("--refresh")).to.include("CoreDNS has other settings");
+    expect(await stack.up("--refresh")).to.include("the settings of CoreDNS differ");
     expect(await cluster.inPod(`wget -qO- ${url}; nslookup -type=a mine.test.`))
       .to.include("machine")
       .and.include("192.0.2.7");

@@ -67,7 +67,7 @@ describe("apiServer.virtualIp", () => {
       hostKeys: {},
     });
     const backends = (await driver.hosts()).map(({ name, addresses }) => ({ name, address: addresses[0] }));
-    await driver.configureGateway(backends, operation);
+    await driver.endpoint.configure(backends, operation);
     await isOn(0);
   });
 

@@ -5,8 +5,8 @@ import { PermanentError } from "../../provider/engine/base/errors.js";
 
 export const FAULTS = ["a failure before", "a failure after", "a kill during", "a kill after"] as const;
 
-const CHANGING = ["create", "start", "recreate", "stage", "configureGateway", "runSidecar", "stop", "remove"];
-const READERS = ["cat", "curl", "journalctl", "facts", "certificates", "dns-probe.js"];
+const CHANGING = ["create", "start", "recreate", "configure", "run", "stop", "remove"];
+const READERS = ["cat", "curl", "journalctl", "uname", "facts", "certificates", "dns-probe.js"];
 /** Long enough for a command to have begun. It goes on by itself, as it does when the CLI is killed. */
 const BEGUN_MS = 300;
 
@@ -39,12 +39,17 @@ export function faultAt(real, point: number, fault: (typeof FAULTS)[number]) {
     };
   }
 
-  function method(key: string) {
-    if (key === "host") return host;
-    const own = real[key]?.bind(real);
-    return CHANGING.includes(key) ? (...args) => change(key, () => own(...args)) : own;
+  /** The driver, or one of its capabilities. */
+  function faulty(target: object) {
+    function member(key: string) {
+      if (key === "host") return host;
+      if (typeof target[key] === "object") return faulty(target[key]);
+      const own = typeof target[key] === "function" ? target[key].bind(target) : target[key];
+      return own && CHANGING.includes(key) ? (...args) => change(key, () => own(...args)) : own;
+    }
+    return new Proxy({}, { get: (_, key: string) => member(key) });
   }
 
-  const result = { driver: new Proxy(real, { get: (_, key) => method(key) }), signal: killed.signal, cut: "" };
+  const result = { driver: faulty(real), signal: killed.signal, cut: "" };
   return result;
 }

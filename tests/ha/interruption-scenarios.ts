@@ -50,7 +50,7 @@ export function interruptionScenarios(makeRig: RigMaker, joiners: "controlPlanes
 
   it("end well in an upgrade", async function () {
     driven.cluster = { ...driven.cluster, version: KUBERNETES_VERSION };
-    await reach(this, "", 9);
+    await reach(this, "", 11);
     expect((await driven.send("GET", "/version")).gitVersion).to.include(KUBERNETES_VERSION);
   });
 

@@ -32,7 +32,7 @@ export function haScenarios(makeRig: RigMaker) {
     expect(members.map(({ address, learner }) => [address, learner])).to.have.deep.members(
       hosts.map(({ addresses }) => [addresses[0], false]),
     );
-    expect((await driver.gateway(briefly())).backends.map(({ name }) => name)).to.deep.equal(names.map(full));
+    expect((await driver.endpoint.observe(briefly())).backends.map(({ name }) => name)).to.deep.equal(names.map(full));
     expect(await namesAt("/api/v1/nodes")).to.deep.equal(names.map(full));
     const dns = (await driven.send("GET", COREDNS)).spec;
     expect(dns.replicas).to.equal(Math.min(names.length, 2));

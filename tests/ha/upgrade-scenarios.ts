@@ -38,7 +38,9 @@ export function upgradeScenarios(makeRig: RigMaker) {
         return driver.host(name).run(argv, options);
       },
     });
-    const watched = new Proxy(driver, { get: (_, key) => (key === "host" ? host : driver[key]?.bind(driver)) });
+    const watched = new Proxy(driver, {
+      get: (_, key) => (key === "host" ? host : (driver[key]?.bind?.(driver) ?? driver[key])),
+    });
     driven.cluster = { ...driven.cluster, driver: watched, version: KUBERNETES_VERSION };
     await driven.whileWriting(() => driven.up(ARGS));
 

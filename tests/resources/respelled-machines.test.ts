@@ -8,7 +8,7 @@ import { desiredCluster, listedMachines } from "../../provider/engine/cluster/de
 import { keepingNames, namesIn, withNames } from "../../provider/engine/cluster/node-names.js";
 import { PlanInput } from "../../provider/engine/cluster/planning/plan-input.js";
 import { MachineConnections } from "../../provider/engine/drivers/machines/connections.js";
-import { OwnMachineDriver } from "../../provider/engine/drivers/machines/driver.js";
+import { MachineDriver } from "../../provider/engine/drivers/machines/driver.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { machineKey } from "../../provider/engine/spec/ssh.js";
 import { provider as nodes } from "../../provider/resources/providers/cluster-node.js";
@@ -152,7 +152,7 @@ describe("a machine that is reached in another way", () => {
 
   describe("in a list", () => {
     const nameOn = (ssh) => `dev-127-0-0-1-${ssh.port}`;
-    /** What the planner makes of the real machines, once the driver has admitted them. */
+    /** What the planner makes of the real machines, once the driver has checked them. */
     async function planned(before: object[], after: object[], hostKeys: object, names = {}) {
       const identity = identityOf({ virtualIp: "127.0.0.9" });
       const [old, spec] = [before, after].map((controlPlanes) =>
@@ -160,8 +160,8 @@ describe("a machine that is reached in another way", () => {
       );
       const knownMachines = { desired: listedMachines(spec, "dev"), others: listedMachines(old, "dev"), hostKeys };
       const cluster = await keepingNames({ identity, spec, knownMachines }, operation());
-      const driver = new OwnMachineDriver({ identity, timeoutSeconds: 30 }, cluster.knownMachines, operation());
-      await driver.admit(operation());
+      const driver = new MachineDriver({ identity, timeoutSeconds: 30 }, cluster.knownMachines, operation());
+      await driver.preflight(operation());
       const desired = desiredCluster(cluster.spec, identity, true, ".");
       const input = new PlanInput({ desired, observed: { hosts: await driver.hosts() } });
       const fates = input.own.map((host) => `${host.name} ${input.isLeaving(host) ? "leaves" : "stays"}`);
@@ -191,11 +191,7 @@ describe("a machine that is reached in another way", () => {
       await planned(list, list, {}, { [`127-0-0-1-${relay.port}`]: "kept" });
       relay.stop();
       const others = listedMachines(clusterSchema.parse({ controlPlanes: list }), "dev");
-      const driver = new OwnMachineDriver(
-        { identity: identityOf() },
-        { desired: [], others, hostKeys: {} },
-        operation(),
-      );
+      const driver = new MachineDriver({ identity: identityOf() }, { desired: [], others, hostKeys: {} }, operation());
       expect((await driver.hosts()).map(({ name, power }) => `${name} ${power}`)).to.deep.equal([
         "dev-kept unreachable",
         "dev-x running",

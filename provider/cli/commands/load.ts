@@ -20,8 +20,8 @@ export async function load(
   const nodes = options.node?.map((name) => nodeOf(chosen, name)) ?? chosen.nodes;
   requireRunning(chosen, nodes);
   const cluster = await open(chosen, operation, "hosts");
-  const { driver } = cluster;
-  const images = await Promise.all(sources.map((source) => identify(source, driver, operation.projectDirectory)));
+  const { driver, localImages } = cluster;
+  const images = await Promise.all(sources.map((source) => identify(source, localImages, operation.projectDirectory)));
   const absent = images.filter(({ content }) => !content);
   if (absent.length > 0) throw new Error(absent.map(absenceOf).join("\n"));
 

@@ -96,7 +96,7 @@ export function converge(
       onFailedAttempt: ({ error }) => operation.status(messageOf(error).split("\n")[0] ?? ""),
     };
     const runContext = { ...(await runContextOf(cluster, desired, operation)), allowDataLoss: nodesMayLoseData };
-    await cluster.driver.admit?.(operation);
+    await cluster.driver.preflight?.(operation);
     try {
       // The tries are counted over all rounds: clearing a failed node away is no success.
       const { hosts, api } = await pRetry(async () => {

@@ -1,7 +1,6 @@
-// `deleteOnFailure`: takes back the hosts that a failed run made.
+// `deleteOnFailure`: removes the hosts that a failed run made.
 import { messageOf } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
-import { gatewayName } from "../spec/identity.js";
 import { apply } from "./apply.js";
 import type { Cluster } from "./cluster.js";
 import { guardCluster } from "./data-guard.js";
@@ -13,7 +12,7 @@ import { observeFacts, type RunContext } from "./run-context.js";
 import type { Step } from "./step.js";
 import { withContext } from "./steps/context.js";
 
-function removeFromLivingCluster(
+function removeFromRunningCluster(
   cluster: Cluster,
   runContext: RunContext,
   name: string,
@@ -46,13 +45,13 @@ export async function deleteCreatedHosts(
   const warn = (error: unknown): void => operation.warn(`deleteOnFailure did not finish: ${messageOf(error)}`);
   try {
     const hosts = await driver.hosts();
-    const doomed = hosts.filter(({ name }) => made.has(name)).map(({ name }) => name);
+    const created = hosts.filter(({ name }) => made.has(name)).map(({ name }) => name);
     if (hosts.some(({ name, role }) => role === "control-plane" && !made.has(name))) {
-      for (const name of doomed) await removeFromLivingCluster(cluster, runContext, name, operation).catch(warn);
+      for (const name of created) await removeFromRunningCluster(cluster, runContext, name, operation).catch(warn);
     } else if (!runContext.desired.established) {
       await guardCluster(identity, { allowDataLoss: runContext.desired.settings?.allowDataLoss }, operation);
-      const sidecars = (await driver.sidecars()).map(({ name }) => name);
-      await Promise.all([...doomed, ...sidecars, gatewayName(identity)].map((name) => driver.remove(name)));
+      const sidecars = (await driver.sidecars?.list())?.map(({ name }) => name) ?? [];
+      await Promise.all([created, sidecars, driver.endpoint?.name ?? []].flat().map((name) => driver.remove(name)));
     }
   } catch (error) {
     warn(error);

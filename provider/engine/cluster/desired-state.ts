@@ -4,7 +4,7 @@ import { fingerprint } from "../base/fingerprint.js";
 import { CONTROL_PLANE_ROLE, type LabelsAndTaints } from "../kubernetes/nodes.js";
 import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
 import type { ClusterSpec } from "../spec/cluster.js";
-import { askedDriver, usesOwnMachines } from "../spec/drivers.js";
+import { askedDriver, supports, usesOwnMachines } from "../spec/drivers.js";
 import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
 import type { Machine } from "../spec/machine.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
@@ -98,15 +98,13 @@ export const machineOf = ({ name, role, ssh, address, disks }: DesiredNode, owne
 
 /** The user's machines among a cluster's arguments. Other drivers have none. */
 export const listedMachines = (spec: ClusterSpec, cluster: string): Machine[] =>
-  usesOwnMachines(askedDriver(spec) ?? "docker")
-    ? listedNodes(spec, cluster).map((node) => machineOf(node, CLUSTER_OWNER))
-    : [];
+  usesOwnMachines(askedDriver(spec)) ? listedNodes(spec, cluster).map((node) => machineOf(node, CLUSTER_OWNER)) : [];
 
 function addressPool({ addons }: ClusterSpec, identity: Identity): string[] | undefined {
   if (!addons["load-balancer"]) return undefined;
   const { addresses } = loadBalancerValues.parse(addons["load-balancer"]);
   // No address on the user's own network is known to be free.
-  if (addresses || identity.machines) return addresses;
+  if (addresses || usesOwnMachines(identity.driver)) return addresses;
   const slots = Array.from(
     { length: FIRST_FREE_SLOT - FIRST_BALANCER_SLOT },
     (_, index) => FIRST_BALANCER_SLOT + index,
@@ -132,7 +130,7 @@ export function desiredCluster(
       nonMasqueradeCidrs,
       dnsReplicas,
       logDnsQueries,
-      vxlan: identity.driver === "ssh" ? vxlan : undefined,
+      vxlan: supports(identity.driver, "networking.vxlan") ? vxlan : undefined,
       allowDataLoss,
       ...duties,
     },

@@ -1,6 +1,7 @@
 // A full disk shows as anything but that: etcd stalls, and the API times out.
 
 import { withDeadline } from "../base/waiting.js";
+import { traitsOf } from "../spec/drivers.js";
 import type { Host } from "../transport/host.js";
 import type { Cluster } from "./cluster.js";
 
@@ -22,6 +23,7 @@ export async function fullDiskAdvice({ driver, identity }: Cluster, outer: Abort
   }
   const names = await withDeadline(outer, LOOK_SECONDS, "", fullOnes).catch(() => []);
   if (names.length === 0) return "";
-  const place = identity.engine ? "the engine's disk" : `the disk of ${names.join(", ")}`;
+  const place =
+    traitsOf(identity.driver).hostType === "container" ? "the engine's disk" : `the disk of ${names.join(", ")}`;
   return `\nThere is no space left on ${place}. Free some, and run \`pulumi up\` again.`;
 }

@@ -1,7 +1,9 @@
 // Keeps a listed node, and its name, when the program reaches its machine in another way.
+
 import { lookup } from "node:dns/promises";
 import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
+import { factoryOf } from "../drivers/index.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
 import { isAsBefore, keyOf, type Machine } from "../spec/machine.js";
@@ -33,8 +35,7 @@ async function nodesOn(
   operation: Operation,
 ): Promise<(Machine | undefined)[]> {
   if (desired.length === 0) return [];
-  const { recognise } = await import("../drivers/machines/recognition.js");
-  return recognise(identity, { ...knownMachines, desired }, operation);
+  return (await factoryOf(identity.driver)).recognise?.(identity, { ...knownMachines, desired }, operation) ?? [];
 }
 
 /** With no shared address, the kubeconfig leads to the machine of the one control plane. */

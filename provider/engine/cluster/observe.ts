@@ -1,8 +1,8 @@
 // Reads the real hosts and the real cluster. It changes nothing.
 import pRetry from "p-retry";
-import { messageOf } from "../base/errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 import { withDeadline } from "../base/waiting.js";
-import type { GatewayState, HostState, SidecarState } from "../drivers/driver.js";
+import type { EndpointState, HostState, SidecarState } from "../drivers/driver.js";
 import { ApiError, type KubernetesClient } from "../kubernetes/client.js";
 import { type DnsState, readDns } from "../kubernetes/coredns.js";
 import { CLUSTER_LABEL, type KubeNode } from "../kubernetes/nodes.js";
@@ -13,7 +13,7 @@ import { Etcd, type Member } from "../node/kubeadm/etcd.js";
 import { type Expiry, expiringOn } from "../node/kubeadm/expiry.js";
 import { PATHS } from "../node/paths.js";
 import { type NodeRecord, readRecord, UNFINISHED } from "../node/record.js";
-import { readFile } from "../transport/host.js";
+import { CommandError, readFile } from "../transport/host.js";
 import type { Cluster } from "./cluster.js";
 import type { ClusterSettings, DesiredState } from "./desired-state.js";
 import { readSettings } from "./settings.js";
@@ -29,7 +29,7 @@ export interface ObservedHost extends HostState {
   /** Its etcd member answers, which takes a quorum. */
   readonly servesEtcd?: boolean;
   readonly expiring?: readonly Expiry[];
-  /** Known when images are wanted on it. */
+  /** Known when the program loads images on it. */
   readonly images?: LoadedImages;
 }
 
@@ -44,7 +44,8 @@ export interface ObservedApi {
 
 export interface Observed {
   readonly hosts: readonly ObservedHost[];
-  readonly gateway: GatewayState;
+  /** Absent when the API's address is that of the one control plane. */
+  readonly endpoint?: EndpointState;
   readonly sidecars: readonly SidecarState[];
   /** Read only for a control plane that is a resource of its own. */
   readonly components?: Components;
@@ -57,8 +58,11 @@ export interface Observed {
 }
 
 /** Its control plane is in the middle of a change, or has yet to load its new certificates. */
-export const isUnsettled = ({ record }: ObservedHost): boolean =>
+export const hasUnfinishedRollout = ({ record }: ObservedHost): boolean =>
   record?.controlPlane === UNFINISHED || Boolean(record?.restart);
+
+export const isEndpointDown = ({ endpoint }: Pick<Observed, "endpoint">): boolean =>
+  endpoint !== undefined && endpoint.power !== "running";
 
 export const etcdOn = ({ driver }: Cluster, host: HostState): Etcd =>
   new Etcd(driver.host(host.name), host.addresses[0]);
@@ -77,7 +81,7 @@ async function observeApi(cluster: Cluster, api: KubernetesClient, signal: Abort
   return { nodes, settings, dns, claims, published };
 }
 
-/** An answer such as 403 or 429 comes from a server that runs, and that a restart would not mend. */
+/** An answer such as 403 or 429 comes from a server that runs, and that a restart would not fix. */
 const isDown = (api: KubernetesClient, signal: AbortSignal): Promise<boolean> =>
   withDeadline(signal, READY_SECONDS, "", (limited) => api.send("GET", "/readyz", { signal: limited })).then(
     () => false,
@@ -99,6 +103,11 @@ async function readApi(
   return read().catch(async () => ((await isDown(api, signal)) ? undefined : pRetry(read, policy).catch(failure)));
 }
 
+/** A node whose runtime is down, or whose certificate cannot be parsed, is repaired by other steps first. */
+function unknownIfBroken(error: unknown): undefined {
+  if (!(error instanceof CommandError || codeOf(error)?.startsWith("ERR_OSSL"))) throw error;
+}
+
 async function observeHost(
   cluster: Cluster,
   desired: DesiredState,
@@ -109,9 +118,8 @@ async function observeHost(
   const hasImages = state.owner === desired.owner && desired.images.length > 0;
   const [record, expiring, images] = await Promise.all([
     readRecord(host, signal),
-    // What is too broken to say is mended by other means first.
-    expiringOn(host, signal).catch(() => []),
-    hasImages ? loadedImages(host, signal).catch(() => undefined) : undefined,
+    expiringOn(host, signal).catch(unknownIfBroken),
+    hasImages ? loadedImages(host, signal).catch(unknownIfBroken) : undefined,
   ]);
   const mayServe = state.role === "control-plane" && record.version !== undefined && !record.suspended;
   const servesEtcd =
@@ -120,16 +128,16 @@ async function observeHost(
 }
 
 async function observeHosts(cluster: Cluster, desired: DesiredState, signal: AbortSignal): Promise<ObservedHost[]> {
-  const looks = (await cluster.driver.hosts()).map(async (host) => {
+  const observations = (await cluster.driver.hosts()).map(async (host) => {
     const isNeeded = host.owner === desired.owner || (host.role === "control-plane" && desired.scope !== "worker");
     if (host.power !== "running" || (!isNeeded && desired.scope !== "cluster")) return host;
     return observeHost(cluster, desired, host, signal).catch((error: unknown) => {
       // Other resources' workers come and go while we look.
       if (!isNeeded) return host;
-      throw new Error(`Could not read the state of ${host.name}: ${messageOf(error)}`);
+      throw new Error(`Could not read the state of ${host.name}: ${messageOf(error)}`, { cause: error });
     });
   });
-  return Promise.all(looks);
+  return Promise.all(observations);
 }
 
 /** With an etcd that is not ours, each control plane stands in for a member, so that the last is kept. */
@@ -156,17 +164,18 @@ export async function observe(
   outer: AbortSignal,
 ): Promise<Observed> {
   return withDeadline(outer, HOSTS_SECONDS, `The hosts did not answer in ${HOSTS_SECONDS} s.`, async (signal) => {
-    const [gateway, sidecars] = await Promise.all([cluster.driver.gateway(signal), cluster.driver.sidecars()]);
+    const { driver } = cluster;
+    const [endpoint, sidecars = []] = await Promise.all([driver.endpoint?.observe(signal), driver.sidecars?.list()]);
     // Nodes are read before hosts. A Node with no host is then stale, and not one that has just joined.
-    const reachable = gateway.power === "running" && !desired.hostsOnly;
+    const reachable = !isEndpointDown({ endpoint }) && !desired.hostsOnly;
     const reading = reachable ? await readApi(cluster, client, signal) : undefined;
     const hosts = await observeHosts(cluster, desired, signal);
     // A change that was cut short may be the cause, and is finished first.
-    if (reading instanceof Error && !hosts.some(isUnsettled)) throw reading;
+    if (reading instanceof Error && !hosts.some(hasUnfinishedRollout)) throw reading;
     const [api, apiFailure] = reading instanceof Error ? [undefined, reading] : [reading];
-    const witness = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
+    const source = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
     const components =
-      witness && desired.scope === "control-plane" ? await readComponents(cluster, witness.name, signal) : undefined;
-    return { hosts, gateway, sidecars, api, apiFailure, components, members: await membersOf(cluster, hosts, signal) };
+      source && desired.scope === "control-plane" ? await readComponents(cluster, source.name, signal) : undefined;
+    return { hosts, endpoint, sidecars, api, apiFailure, components, members: await membersOf(cluster, hosts, signal) };
   });
 }

@@ -57,7 +57,7 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
   await Promise.all(answers);
 }
 
-/** The gateway answers while any control plane does, so each is asked on its own host. */
+/** The load balancer answers while any control plane does, so each is asked on its own host. */
 function awaitApiServer(context: Context, { name, addresses }: HostState): Promise<void> {
   const url = `https://${hostAndPort(addresses[0], API_PORT)}/readyz`;
   const ask = ["curl", "--silent", "--fail", "--insecure", "--globoff", "--noproxy", "*", "--max-time", "10", url];

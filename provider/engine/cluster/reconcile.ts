@@ -5,9 +5,8 @@ import type { Manifests } from "../addons/manifest.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
 import { userPath } from "../base/user-path.js";
-import { requireFreePorts } from "../drivers/docker/port-holders.js";
-import { reconnect } from "../drivers/docker/reconnect.js";
 import type { HostState } from "../drivers/driver.js";
+import { factoryOf } from "../drivers/index.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
 import { type ClusterSpec, portClaims } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
@@ -77,8 +76,8 @@ export async function reconcile(
   const { identity, spec } = whole;
   const cluster = await open(whole, operation);
   const claims = portClaims(spec);
-  if (identity.engine && claims.length > 0)
-    await requireFreePorts(await reconnect(identity, operation.env), claims, identity.name);
+  if (claims.length > 0)
+    await (await factoryOf(identity.driver)).checkPorts?.(claims, identity.name, identity, operation);
   const desired = desiredCluster(spec, identity, established, operation.projectDirectory);
   const failed = new AbortController();
   const beside = { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) };

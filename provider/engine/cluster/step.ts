@@ -39,7 +39,7 @@ export interface Actions {
   "provision-host": OnHost & {
     readonly role: Role;
     readonly hostConfig: HostConfig;
-    readonly mark: string;
+    readonly hash: string;
     /** The registries whose caches it reaches by name. */
     readonly caches: readonly string[];
     readonly drain?: boolean;
@@ -88,7 +88,7 @@ export type Kind = keyof Actions;
 
 export type StepOf<K extends Kind> = Actions[K] & {
   readonly kind: K;
-  /** What is amiss, in the words that `refresh` reports. A step that only serves another has none. */
+  /** The drift that it repairs, in the words that `refresh` reports. A step that only serves another has none. */
   readonly why?: string;
   readonly after?: readonly Step[];
 };

@@ -16,14 +16,14 @@ export async function chooseApiPort(
   holderOf: (claim: Claim) => Promise<string | undefined>,
 ): Promise<number> {
   const { listenAddress, port: desired } = spec.apiServer;
-  const spoken = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
-  const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !spoken.has(port));
-  let refusal = "";
+  const published = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
+  const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !published.has(port));
+  let problem = "";
   for (const hostPort of desired ? [desired] : random) {
     const claim = { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" } as const;
     const holder = await holderOf(claim);
     if (!holder) return hostPort;
-    refusal = inUse(claim, holder);
+    problem = inUse(claim, holder);
   }
-  throw new PermanentError(refusal);
+  throw new PermanentError(problem);
 }

@@ -1,4 +1,3 @@
-import type { Readable } from "node:stream";
 import type { ArchiveEntry } from "../base/archive.js";
 import type { Operation } from "../base/operation.js";
 import type { Mount } from "../spec/mounts.js";
@@ -7,7 +6,7 @@ import type { Limits } from "../spec/node-values.js";
 import type { Binding } from "../spec/ports.js";
 import type { Host } from "../transport/host.js";
 
-/** `missing` is a host that is ours, but not whole: a node's volume with no container, or a machine half taken. */
+/** `missing` is a host that is ours, but incomplete: a node's volume with no container, or a machine half claimed. */
 export type Power = "running" | "paused" | "stopped" | "missing" | "unreachable";
 
 /** What a host is given when it starts. */
@@ -39,7 +38,7 @@ export interface Backend {
   readonly address: string;
 }
 
-export interface GatewayState {
+export interface EndpointState {
   readonly power: Power;
   /** Known while it runs. */
   readonly backends?: readonly Backend[];
@@ -64,40 +63,48 @@ export interface SidecarState {
   readonly fingerprint?: string;
 }
 
-/** The hosts, the gateway and the sidecars of one cluster. It sees no others, and every method is safe to call twice. */
+/** What leads the API's one address to the control planes: a load balancer, or a virtual IP. */
+export interface ApiEndpoint {
+  /** Set when it runs apart from the nodes. The driver then stops, pauses, resumes and removes it by this name. */
+  readonly name?: string;
+  observe(signal: AbortSignal): Promise<EndpointState>;
+  /** Leaves it running, in front of `backends`. */
+  configure(backends: readonly Backend[], operation: Operation): Promise<void>;
+}
+
+/** The driver runs commands in a sidecar, and stops, pauses, resumes and removes it, by its name. */
+export interface Sidecars {
+  list(): Promise<SidecarState[]>;
+  /** Starts it anew, in place of any of that name. */
+  run(request: SidecarRequest): Promise<void>;
+}
+
+/** The hosts of one cluster. It sees no others, and every method is safe to call twice. */
 export interface Driver {
   hosts(): Promise<HostState[]>;
-  gateway(signal: AbortSignal): Promise<GatewayState>;
-  sidecars(): Promise<SidecarState[]>;
   host(name: string): Host;
-
-  /** Checks all the hosts that are not ours to make, before any is changed. */
-  admit?(operation: Operation): Promise<void>;
-  /** Does the slow work that a new gateway needs, or new hosts too. It has no time limit, as it downloads. */
-  prepare(forHosts: boolean, operation: Operation): Promise<void>;
-  /** Gives hosts the programs and images of another version, beside those that they run. */
-  stage(hosts: readonly Pick<HostState, "name" | "role">[], version: string, operation: Operation): Promise<void>;
   /** Returns once the host takes commands and any runtime that it came with serves, as does `start`. */
   create(request: HostRequest, operation: Operation): Promise<void>;
   /** Starts, resumes or makes again a host whose data exists. */
   start(name: string, operation: Operation, hostOptions?: HostOptions): Promise<void>;
-  /** Restarts a host with other fittings, and the same data. */
-  recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void>;
-  limit(name: string, limits: Limits): Promise<void>;
-  /** Leaves the gateway running, in front of `backends`. */
-  configureGateway(backends: readonly Backend[], operation: Operation): Promise<void>;
-
-  /** Starts it anew, in place of any of that name. */
-  runSidecar(request: SidecarRequest): Promise<void>;
-
-  /** A mark of the content of an image that the engine has. Throws for one that nodes could not run. */
-  imageId(name: string): Promise<string | undefined>;
-  exportImage(name: string, signal: AbortSignal): Promise<Readable>;
-
-  // These take the name of the gateway or a sidecar too.
-  /** Undoes `stop` or `pause`, and waits for nothing. */
-  resume(name: string): Promise<void>;
   stop(name: string): Promise<void>;
-  pause(name: string): Promise<void>;
+  /** Deletes its data too. */
   remove(name: string): Promise<void>;
+
+  // The rest are optional capabilities. A driver's traits refuse the arguments that need one that it lacks.
+
+  /** Without it, the API's address is that of the one control plane. */
+  readonly endpoint?: ApiEndpoint;
+  readonly sidecars?: Sidecars;
+  /** Checks all the hosts that the user brings, before any is changed. */
+  preflight?(operation: Operation): Promise<void>;
+  /** Does the slow work that a new endpoint or sidecar needs, or new hosts too. It has no time limit, as it downloads. */
+  prepare?(forHosts: boolean, operation: Operation): Promise<void>;
+  /** Restarts a host with other options, and the same data. */
+  recreate?(name: string, hostOptions: HostOptions, operation: Operation): Promise<void>;
+  /** Changes the limits of a host that runs. With or without it, the kubelet reserves what is over them. */
+  setLimits?(name: string, limits: Limits): Promise<void>;
+  pause?(name: string): Promise<void>;
+  /** A quicker `start`, which only undoes `stop` or `pause`, and waits for nothing. */
+  resume?(name: string): Promise<void>;
 }

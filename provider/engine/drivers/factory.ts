@@ -1,9 +1,13 @@
+import type { Readable } from "node:stream";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import type { ProxyAndCa } from "../node/environment.js";
-import type { ClusterSpec } from "../spec/cluster.js";
+import type { ImageStore } from "../node/images/identify.js";
+import type { Release } from "../sources/releases.js";
+import type { Claim, ClusterSpec } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
 import type { KnownMachines, Machine } from "../spec/machine.js";
+import type { Mount } from "../spec/mounts.js";
 import type { Driver } from "./driver.js";
 
 export interface ReservationRequest {
@@ -22,6 +26,9 @@ export type Reservation = Pick<
 
 export type ClusterLocation = Pick<Identity, "clusterId" | "driver" | "engine">;
 
+/** A cluster that exists, or only the `driver` argument of one that is yet to be made. */
+export type DriverTarget = Partial<ClusterLocation>;
+
 export interface DriverCluster {
   readonly identity: Identity;
   readonly version: string;
@@ -31,7 +38,20 @@ export interface DriverCluster {
   readonly nodeImage?: string;
 }
 
-/** A kind of place for a cluster's hosts. */
+/** The images that the user has built or pulled. */
+export interface LocalImages extends ImageStore {
+  /** As `docker save` writes it. */
+  exportImage(name: string, signal: AbortSignal): Promise<Readable>;
+}
+
+export interface LocatedMounts {
+  /** With their sources as the driver takes them. */
+  readonly located: Mount[];
+  /** Why the driver could not mount them. */
+  readonly problems: readonly string[];
+}
+
+/** What a driver does before a cluster exists, and after. Previews load it, so it loads its own code on demand. */
 export interface DriverFactory {
   /** Chooses the subnets and the API's address of a new cluster. */
   reserve(request: ReservationRequest, operation: Operation): Promise<Reservation>;
@@ -44,6 +64,19 @@ export interface DriverFactory {
     timeoutSeconds: number,
     operation: Operation,
   ): Promise<void>;
-  /** Also gives up the reservation, and sweeps what a failed or killed creation has left. */
+  /** Also gives up the reservation, and removes what a failed or killed creation has left. */
   removeEverything(identity: Identity, operation: Operation): Promise<void>;
+
+  // The rest are optional capabilities. None changes a host.
+
+  /** For a driver that supports `mounts`. */
+  locateMounts?(mounts: readonly Mount[], target: DriverTarget, operation: Operation): LocatedMounts;
+  /** Throws for ports that something else than the cluster `name` holds. Passes when it cannot look. */
+  checkPorts?(claims: readonly Claim[], name: string, target: DriverTarget, operation: Operation): Promise<void>;
+  /** For each desired machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
+  recognise?(identity: Identity, knownMachines: KnownMachines, operation: Operation): Promise<(Machine | undefined)[]>;
+  /** Whether the user's machine has an address that the nodes' firewalls have not been told of. */
+  hasUserMoved?(identity: Identity, knownMachines: KnownMachines, operation: Operation): Promise<boolean>;
+  /** Downloads the image that its hosts are made from, for a bundle. */
+  downloadHostImage?(release: Release, operation: Operation): Promise<void>;
 }

@@ -1,17 +1,18 @@
-// The one list of the drivers.
-import type { DriverName } from "../spec/drivers.js";
+// The one list of the drivers' code. Their traits are in spec/drivers.ts.
+import { lazy } from "../base/lazy.js";
+import { DEFAULT_DRIVER, type DriverName } from "../spec/drivers.js";
 import type { DriverFactory } from "./factory.js";
 
-const engine = async (): Promise<DriverFactory> => (await import("./docker/factory.js")).factory;
-const machines = async (): Promise<DriverFactory> => (await import("./machines/factory.js")).factory;
-
-const FACTORIES: Record<DriverName, () => Promise<DriverFactory>> = {
-  docker: engine,
-  podman: engine,
-  ssh: machines,
-  local: machines,
-  qemu: async () => (await import("./qemu/factory.js")).factory,
+const FACTORIES: Record<DriverName, () => Promise<{ factory: DriverFactory }>> = {
+  docker: () => import("./docker/factory.js"),
+  podman: () => import("./docker/factory.js"),
+  ssh: () => import("./machines/factory.js"),
+  local: () => import("./machines/factory.js"),
+  qemu: () => import("./qemu/factory.js"),
 };
 
-/** With no driver named, whichever engine is found. */
-export const factoryOf = (driver: DriverName = "docker"): Promise<DriverFactory> => FACTORIES[driver]();
+export const factoryOf = async (driver: DriverName = DEFAULT_DRIVER): Promise<DriverFactory> =>
+  (await FACTORIES[driver]()).factory;
+
+/** Whatever its driver, a cluster's `images` come from a container engine. Throws a `PermanentError` with none. */
+export const openLocalImages = lazy(async () => (await import("./docker/local-images.js")).openLocalImages);

@@ -1,11 +1,14 @@
 // What the user's own machine has taken.
 import { createSocket } from "node:dgram";
+import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { networkInterfaces } from "node:os";
 import { codeOf } from "../base/errors.js";
 import { familyOf, prefixOf } from "../base/subnets.js";
+import { traitsOf } from "../spec/drivers.js";
+import type { Identity } from "../spec/identity.js";
 import type { Binding } from "../spec/ports.js";
 
 const ROUTE_TABLE = "/proc/net/route";
@@ -49,4 +52,17 @@ export async function addressTowards(address: string): Promise<string> {
   } finally {
     socket.close();
   }
+}
+
+function noneOnNetworkError(error: unknown): never[] {
+  if (!(error instanceof Error && "syscall" in error)) throw error;
+  return [];
+}
+
+/** Of the API as the user reaches it, and of the user's machine on the way there. What cannot be found cannot be in use. */
+export async function addressesToApi({ driver, machines }: Identity): Promise<{ api: string[]; own: string[] }> {
+  if (!traitsOf(driver).isRemote || !machines) return { api: [], own: [] };
+  const api = (await lookup(machines.api.host, { all: true }).catch(noneOnNetworkError)).map(({ address }) => address);
+  const own = await Promise.all(api.map((address) => addressTowards(address).catch(noneOnNetworkError)));
+  return { api, own: own.flat().map((address) => address.replace(/%.*/, "")) };
 }

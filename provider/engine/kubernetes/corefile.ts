@@ -1,5 +1,5 @@
 // Our lines in a Corefile that the user may edit too. Each ends in a mark, and all else stays as it is.
-import { MACHINE_NAME } from "../spec/identity.js";
+import { MACHINE_NAME } from "../spec/drivers.js";
 
 export interface CorefileSettings {
   readonly logsQueries: boolean;

@@ -1,5 +1,7 @@
 // A machine's kernel, firewall and disks. node-files/machine/boot applies them again at each start.
+
 import { messageOf, PermanentError } from "../base/errors.js";
+import { traitsOf } from "../spec/drivers.js";
 import { type Identity, resolverAddress } from "../spec/identity.js";
 import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
 import type { HostConfig } from "./host-config.js";
@@ -16,7 +18,7 @@ export async function setUpMachine(
     FIREWALL: firewall ? "on" : "off",
     HAS_IPV6: identity.ipFamily === "ipv4" ? "" : "yes",
     // The user works on this machine, and may need it.
-    KEEPS_SWAP: identity.driver === "local" ? "yes" : "",
+    KEEPS_SWAP: traitsOf(identity.driver).isThisMachine ? "yes" : "",
     RESOLVER: resolverAddress(identity),
   });
   await writeFiles(host, [{ path: `${PATHS.settings}/machine`, content }], signal);

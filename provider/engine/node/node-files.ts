@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import type { ArchiveEntry } from "../base/archive.js";
 import { fingerprint } from "../base/fingerprint.js";
-import { usesContainers } from "../spec/drivers.js";
+import { traitsOf } from "../spec/drivers.js";
 import type { Identity } from "../spec/identity.js";
 import { execute, type Host, writeFiles } from "../transport/host.js";
 import { PATHS, program } from "./paths.js";
@@ -50,7 +50,8 @@ const FOLDERS = {
 
 export type HostKind = keyof typeof FOLDERS;
 
-export const hostKindOf = ({ driver }: Identity): HostKind => (usesContainers(driver) ? "container" : "machine");
+export const hostKindOf = ({ driver }: Identity): HostKind =>
+  traitsOf(driver).hostType === "container" ? "container" : "machine";
 
 export const filesFor = (kind: HostKind): ArchiveEntry[] => [...nodeFiles(...FOLDERS[kind]), ...agentFiles()];
 

@@ -17,7 +17,7 @@ export const NODE_PACKAGES: Packages = {
   ),
 };
 
-/** Besides those of a node: its init, and the programs of the gateway and the sidecars. */
+/** Besides those of a node: its init, and the programs of the API's load balancer and the sidecars. */
 const IMAGE_PACKAGES: readonly string[] = ["systemd", "systemd-sysv", "nftables", "haproxy", "docker-registry"];
 export const MACHINE_PACKAGES: Packages = both("kmod", "e2fsprogs");
 export const VIRTUAL_IP_PACKAGES: Packages = both("keepalived");

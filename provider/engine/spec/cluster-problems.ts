@@ -1,10 +1,12 @@
 // The checks that span several of a cluster's properties.
 import semver from "semver";
 import { type Claim, type ClusterSpec, portClaims } from "./cluster.js";
-import { askedDriver, driverProblems } from "./drivers.js";
+import { driverProblems } from "./driver-problems.js";
+import { askedDriver, DEFAULT_DRIVER } from "./drivers.js";
 import { etcdProblem } from "./etcd.js";
 import { networkingProblems } from "./networking.js";
-import { nodeProblems, withDefaults } from "./node.js";
+import { withDefaults } from "./node.js";
+import { nodeProblems } from "./node-problems.js";
 import { collide, describeBinding } from "./ports.js";
 import { machineKey } from "./ssh.js";
 import { canPatchDns, minorOf, versionInTag } from "./version.js";
@@ -58,7 +60,7 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
     ...spec.controlPlanes.map((node) => ({ node, role: "control-plane" as const, list: "controlPlanes" })),
     ...spec.workers.map((node) => ({ node, role: "worker" as const, list: "workers" })),
   ];
-  const driver = askedDriver(spec) ?? "docker";
+  const driver = askedDriver(spec) ?? DEFAULT_DRIVER;
   const settings = nodes.map(({ node }) => withDefaults(spec.nodeDefaults, node));
   const machines = settings.map(({ ssh }) => ssh && machineKey(ssh));
   const problems = nodes.flatMap(({ node, role, list }, index) => {

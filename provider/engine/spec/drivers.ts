@@ -1,95 +1,83 @@
-// Which driver a cluster has, and the arguments that only some drivers can honour.
-import type { ClusterSpec } from "./cluster.js";
-import type { NodeSettings } from "./node.js";
+// What the rest of the engine knows of each driver. It asks for a trait, and never compares a driver's name.
 
-export const DRIVER_NAMES = ["docker", "podman", "ssh", "local", "qemu"] as const;
-export type DriverName = (typeof DRIVER_NAMES)[number];
+/** A container shares its engine's kernel. A driver makes a VM, and the user brings a machine. */
+export type HostType = "container" | "vm" | "machine";
 
-const CONTAINERS: readonly DriverName[] = ["docker", "podman"];
-const MACHINES: readonly DriverName[] = ["ssh", "local"];
+const OF_HOSTS_WE_MAKE = [
+  "workers",
+  "mounts",
+  "state: paused",
+  "networking.nodeSubnet",
+  "apiServer.listenAddress",
+  "apiServer.port",
+] as const;
+const OF_CONTAINERS = ["gpus", "gpus: ids", "ports", "addons.registry", "registries.cache", "nodeImage"] as const;
+const OF_MACHINES = ["address", "disks", "firewall", "gpus"] as const;
+const OF_REMOTE_MACHINES = ["ssh", "workers", "networking.vxlan", "apiServer.virtualIp", "apiServer.endpoint"] as const;
 
-export const usesContainers = (driver: DriverName): boolean => CONTAINERS.includes(driver);
+/** An argument, or a value of one, that only some drivers can honour. */
+export type DriverArgument = (
+  | typeof OF_HOSTS_WE_MAKE
+  | typeof OF_CONTAINERS
+  | typeof OF_MACHINES
+  | typeof OF_REMOTE_MACHINES
+)[number];
+
+export interface DriverTraits {
+  readonly hostType: HostType;
+  readonly supports: readonly DriverArgument[];
+  /** It runs a load balancer in front of the API servers, on an address of its own in the nodes' subnet. */
+  readonly hasLoadBalancer?: boolean;
+  /** Its hosts are on the user's network. Routers may be between them, and their firewalls have to let the user in. */
+  readonly isRemote?: boolean;
+  /** Its one host is the machine that the user works on. */
+  readonly isThisMachine?: boolean;
+  /** Where a node reaches the user's machine. Without it, that is the user's address on the route to the node. */
+  readonly usersAddress?: string;
+}
+
+/** The engine's machine, as nodes and pods know it. */
+export const MACHINE_NAME = "host.localcluster.internal";
+
+const ON_AN_ENGINE: DriverTraits = {
+  hostType: "container",
+  supports: [...OF_HOSTS_WE_MAKE, ...OF_CONTAINERS],
+  hasLoadBalancer: true,
+  usersAddress: MACHINE_NAME,
+};
+
+const TRAITS = {
+  docker: ON_AN_ENGINE,
+  podman: ON_AN_ENGINE,
+  ssh: { hostType: "machine", supports: [...OF_MACHINES, ...OF_REMOTE_MACHINES], isRemote: true },
+  local: { hostType: "machine", supports: OF_MACHINES, isThisMachine: true, usersAddress: "127.0.0.1" },
+  // The address is the same in every user-mode network of QEMU's.
+  qemu: { hostType: "vm", supports: [...OF_HOSTS_WE_MAKE, "firewall"], usersAddress: "10.0.2.2" },
+} satisfies Record<string, DriverTraits>;
+
+export type DriverName = keyof typeof TRAITS;
+export const DRIVER_NAMES = Object.keys(TRAITS) as [DriverName, ...DriverName[]];
+
+/** Stands for whichever container engine is found. */
+export const DEFAULT_DRIVER: DriverName = "docker";
+
+export const traitsOf = (driver: DriverName = DEFAULT_DRIVER): DriverTraits => TRAITS[driver];
+
+export const supports = (driver: DriverName, argument: DriverArgument): boolean =>
+  traitsOf(driver).supports.includes(argument);
+
 /** Whether the nodes are machines that the user has, and we do not make. */
-export const usesOwnMachines = (driver: DriverName): boolean => MACHINES.includes(driver);
+export const usesOwnMachines = (driver: DriverName | undefined): boolean => traitsOf(driver).hostType === "machine";
+
+type Nodes = readonly { readonly ssh?: unknown }[];
+
+/** The driver that nodes ask for by their own arguments. */
+export const impliedDriver = (nodes: Nodes): DriverName | undefined =>
+  nodes.some(({ ssh }) => ssh) ? "ssh" : undefined;
 
 /** Nothing when that is left to the engine that is found. */
-export const askedDriver = ({
-  driver,
-  controlPlanes,
-  workers,
-}: Pick<ClusterSpec, "driver" | "controlPlanes" | "workers">): DriverName | undefined =>
-  driver ?? ([...controlPlanes, ...workers].some(({ ssh }) => ssh) ? "ssh" : undefined);
-
-type Need = readonly [property: string, isAsked: unknown, drivers: readonly DriverName[], instead?: string];
-
-function unmet(needs: readonly Need[], driver: DriverName, where = ""): string[] {
-  return needs
-    .filter(([, isAsked, drivers]) => isAsked && !drivers.includes(driver))
-    .map(([property, , drivers, instead = "Remove it."]) => {
-      const names = drivers.map((name) => `"${name}"`).join(", ");
-      return `${property}: ${where}it is for the driver${drivers.length > 1 ? "s" : ""} ${names}, not "${driver}". ${instead}`;
-    });
-}
-
-const NAMESPACED = /^(net\.|fs\.mqueue\.|kernel\.(shm|msg|sem))/;
-
-export function nodeDriverProblems(hostName: string, node: NodeSettings, driver: DriverName): string[] {
-  const needs: Need[] = [
-    ["ssh", node.ssh, ["ssh"]],
-    ["address", node.address, MACHINES],
-    ["disks", node.disks.length, MACHINES, "Use mounts."],
-    ["firewall", node.firewall !== undefined, [...MACHINES, "qemu"]],
-    ["mounts", node.mounts.length, [...CONTAINERS, "qemu"], "Pods reach a machine's own folders as a hostPath."],
-    ["gpus", node.gpus?.length, [...CONTAINERS, ...MACHINES]],
-    ["gpus", node.gpus?.some((id) => id !== "all") && driver !== "qemu", CONTAINERS, 'A machine gives "all".'],
-  ];
-  const shared = usesContainers(driver) ? Object.keys(node.sysctls).filter((key) => !NAMESPACED.test(key)) : [];
-  return [
-    ...unmet(needs, driver, `on ${hostName}, `),
-    ...(driver === "ssh" && !node.ssh?.host ? [`ssh: ${hostName} has no machine. Give it ssh: { host }.`] : []),
-    ...shared.map(
-      (key) =>
-        `sysctls["${key}"]: would change the whole machine. A container node takes net.*, fs.mqueue.* and kernel.shm*, msg* and sem.`,
-    ),
-  ];
-}
-
-/** Why the cluster cannot have a second control plane, if it cannot. */
-export function severalControlPlanesProblem(driver: DriverName, hasSharedEndpoint: boolean): string | undefined {
-  if (usesContainers(driver) || (driver === "ssh" && hasSharedEndpoint)) return undefined;
-  return driver === "ssh"
-    ? "several control planes need one address. Make the cluster with apiServer.virtualIp or apiServer.endpoint."
-    : `the driver "${driver}" has one control plane. Use "docker" or "ssh" for several.`;
-}
-
-export function driverProblems(spec: ClusterSpec, driver: DriverName): string[] {
-  const { apiServer, networking, controlPlanes } = spec;
-  const needs: Need[] = [
-    ["workers", spec.workers.length, [...CONTAINERS, "ssh", "qemu"], "This machine is the only node."],
-    [
-      "ports",
-      spec.ports.length,
-      CONTAINERS,
-      driver === "qemu" ? "Use kubectl port-forward." : "Reach a NodePort or a LoadBalancer address directly.",
-    ],
-    ["addons.registry", spec.addons.registry, CONTAINERS, "Use images, or a registry of your own."],
-    ["registries.cache", spec.registries.cache.length, CONTAINERS, "Use registries.mirrors."],
-    ["nodeImage", spec.nodeImage, CONTAINERS],
-    ["state", spec.state === "paused", [...CONTAINERS, "qemu"], 'Use "stopped".'],
-    ["networking.nodeSubnet", networking.nodeSubnet, [...CONTAINERS, "qemu"], "A node's address is its machine's."],
-    ["networking.vxlan", networking.vxlan === "always", ["ssh"]],
-    ["apiServer.listenAddress", apiServer.listenAddress !== "127.0.0.1", [...CONTAINERS, "qemu"]],
-    ["apiServer.port", apiServer.port, [...CONTAINERS, "qemu"], "The API is on port 6443 of the machine."],
-    ["apiServer.virtualIp", apiServer.virtualIp, ["ssh"]],
-    ["apiServer.endpoint", apiServer.endpoint, ["ssh"]],
-  ];
-  const several =
-    controlPlanes.length > 1 && severalControlPlanesProblem(driver, Boolean(apiServer.virtualIp ?? apiServer.endpoint));
-  return [
-    ...unmet(needs, driver),
-    ...(several ? [`controlPlanes: ${several}`] : []),
-    ...(apiServer.virtualIp && apiServer.endpoint
-      ? ["apiServer.endpoint: apiServer.virtualIp is set too. Keep one of the two."]
-      : []),
-  ];
-}
+export const askedDriver = (spec: {
+  driver?: DriverName;
+  controlPlanes: Nodes;
+  workers: Nodes;
+}): DriverName | undefined => spec.driver ?? impliedDriver([...spec.controlPlanes, ...spec.workers]);

@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { containsUnknown, UNKNOWN, valueAt } from "../base/unknown.js";
 import { clusterSchema } from "./cluster.js";
-import { usesContainers } from "./drivers.js";
+import { impliedDriver, traitsOf } from "./drivers.js";
 import type { Identity } from "./identity.js";
 import { type Property, propertiesOf } from "./properties.js";
 import type { KeyPair } from "./user-files.js";
@@ -28,7 +28,8 @@ function areSameAddresses(...both: [desired: unknown, actual: string | readonly 
 
 function isAsMade({ name, path }: Property, desired: unknown, identity: Identity, projectDirectory: string): boolean {
   if (name === "etcd.external") return areSameAddresses(valueAt(desired, ["endpoints"]), identity.externalEtcd);
-  if (name === "driver") return desired === undefined ? usesContainers(identity.driver) : desired === identity.driver;
+  if (name === "driver")
+    return desired === undefined ? traitsOf(identity.driver).hostType === "container" : desired === identity.driver;
   if (name === "apiServer.virtualIp") return areSameAddresses(desired, identity.machines?.virtualIp);
   if (name === "apiServer.endpoint") return areSameAddresses(desired, identity.machines?.endpoint);
   if (desired === undefined) return true;
@@ -44,10 +45,10 @@ function isAsMade({ name, path }: Property, desired: unknown, identity: Identity
 }
 
 /** While the list of control planes is unknown, it is taken to be of the same kind. */
-function impliedDriver(args: unknown, { driver }: Identity): string | undefined {
-  const access = valueAt(args, ["controlPlanes", 0, "ssh"]);
-  if (access === UNKNOWN) return driver === "ssh" ? driver : undefined;
-  return access === undefined ? undefined : "ssh";
+function driverImpliedBy(args: unknown, { driver }: Identity): string | undefined {
+  const ssh = valueAt(args, ["controlPlanes", 0, "ssh"]);
+  const implied = impliedDriver([{ ssh: ssh !== undefined }]);
+  return ssh === UNKNOWN && implied !== driver ? undefined : implied;
 }
 
 /**
@@ -58,7 +59,7 @@ export function identityChanges(identity: Identity, args: unknown, projectDirect
   return propertiesOf(clusterSchema).flatMap((property): IdentityChange[] => {
     const { name, path, change, schema } = property;
     if (!["replaces", "refused"].includes(change)) return [];
-    const given = valueAt(args, path) ?? (name === "driver" ? impliedDriver(args, identity) : undefined);
+    const given = valueAt(args, path) ?? (name === "driver" ? driverImpliedBy(args, identity) : undefined);
     if (containsUnknown(valueAt(given, DECISIVE[name] ? [DECISIVE[name]] : [])))
       return [{ ...property, isKnown: false }];
     return isAsMade(property, schema.safeParse(given).data, identity, projectDirectory)

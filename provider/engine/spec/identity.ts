@@ -1,7 +1,7 @@
 import type { Credentials } from "../../agent/contract.js";
 import type { ProxySettings } from "../base/outbound.js";
 import { addressAt, familyOf, hostAndPort } from "../base/subnets.js";
-import type { DriverName } from "./drivers.js";
+import { type DriverName, traitsOf } from "./drivers.js";
 import type { HostKeyPins, Machine } from "./machine.js";
 import { familiesOf, type NetworkingSpec } from "./networking.js";
 import type { KeyPair } from "./user-files.js";
@@ -26,7 +26,7 @@ export interface EngineRecord extends EngineAddress {
   readonly isRootless?: boolean;
 }
 
-/** What a cluster on the user's own machines has in place of a network and a gateway. */
+/** What a cluster on the user's own machines has in place of a network and a load balancer. */
 export interface MachinesIdentity {
   /** The API as the user reaches it, and as nodes do. */
   readonly api: Address;
@@ -36,11 +36,11 @@ export interface MachinesIdentity {
   /** Those that it was made with, for a `destroy` after a creation that Pulumi did not record. */
   readonly first: readonly Machine[];
   readonly hostKeys: HostKeyPins;
-  /** Seals the logins that control planes keep for other resources. No machine is given it. */
+  /** Encrypts the inventory of logins that control planes keep for other resources. No machine is given it. */
   readonly rosterKey: string;
 }
 
-/** All that stays the same for a cluster's life. It is stored in stacks' states: add to it, never rename. */
+/** All that stays the same for as long as a cluster exists. It is stored in stacks' states: add to it, never rename. */
 export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" | "cni"> {
   readonly clusterId: string;
   readonly name: string;
@@ -69,14 +69,11 @@ export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" 
 export type PublicIdentity = Omit<Identity, "driver" | "engine" | "proxy" | "ca" | "admin" | "secretsKey">;
 
 /** Each host has a slot, which fixes its address in every family. The engine's router has the first address. */
-export const GATEWAY_SLOT = 2;
+export const API_SLOT = 2;
 export const FIRST_NODE_SLOT = 10;
 export const FIRST_BALANCER_SLOT = 110;
 /** From here on the engine gives out addresses itself. */
 export const FIRST_FREE_SLOT = 224;
-
-/** The engine's machine, as nodes and pods know it. */
-export const MACHINE_NAME = "host.localcluster.internal";
 
 // The engine hands other containers IPv6 addresses from the bottom of the subnet.
 const IPV6_OFFSET = 0x1000;
@@ -94,14 +91,12 @@ export function addressesOf({ nodeSubnet, ipFamily }: Identity, slot: number): [
 export const resolverAddress = ({ ipFamily }: Identity): string =>
   ipFamily === "ipv6" ? "fd6c:6f63::53" : "169.254.53.53";
 
-export const gatewayName = ({ name }: Identity): string => `${name}-gateway`;
-
 export const contextName = ({ name }: PublicIdentity): string => `localcluster-${name}`;
 
-/** The API, as nodes reach it. Virtual machines have no gateway, and one control plane. */
+/** The API, as nodes reach it. With no load balancer, there is one control plane. */
 export const internalEndpoint = (identity: Identity): Address =>
   identity.machines?.internalApi ?? {
-    host: addressesOf(identity, identity.driver === "qemu" ? FIRST_NODE_SLOT : GATEWAY_SLOT)[0],
+    host: addressesOf(identity, traitsOf(identity.driver).hasLoadBalancer ? API_SLOT : FIRST_NODE_SLOT)[0],
     port: API_PORT,
   };
 

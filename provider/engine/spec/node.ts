@@ -4,7 +4,6 @@ import { z } from "zod";
 import { isRecord } from "../base/unknown.js";
 import { disks, gpus } from "./devices.js";
 import { mergeFields } from "./documents.js";
-import { type DriverName, nodeDriverProblems } from "./drivers.js";
 import { mounts } from "./mounts.js";
 import { labelFrom } from "./names.js";
 import { firewall } from "./node-firewall.js";
@@ -17,7 +16,6 @@ export type Role = "control-plane" | "worker";
 
 /** As many as a cluster's network has fixed addresses for. */
 export const MAX_NODES = 100;
-const MAX_HOST_NAME = 63;
 /** Leaves room for the cluster's name before it. */
 export const MADE_NAME_LENGTH = 30;
 
@@ -168,26 +166,4 @@ export function withDefaults(defaults: NodeDefaults, own: NodeSettings): NodeSet
     ssh: own.ssh && { ...defaults.ssh, ...own.ssh },
     address: own.address,
   };
-}
-
-/** What is wrong with a node once its cluster's name and defaults are known. */
-export function nodeProblems(hostName: string, role: Role, node: NodeSettings, driver: DriverName): string[] {
-  const { cpus, memory } = node;
-  const problems = nodeDriverProblems(hostName, node, driver);
-  if (hostName.length > MAX_HOST_NAME) {
-    problems.push(
-      `name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`,
-    );
-  }
-  for (const { nodePath } of node.disks) {
-    const outer = node.disks.find((other) => nodePath.startsWith(`${other.nodePath}/`));
-    if (outer) problems.push(`disks: on ${hostName}, ${nodePath} is inside ${outer.nodePath}. Put them side by side.`);
-  }
-  if (role === "control-plane" && cpus !== undefined && cpus < 1) {
-    problems.push(`cpus: ${hostName} is a control plane, and needs at least 1. Raise it.`);
-  }
-  if (role === "control-plane" && memory !== undefined && memory < 2 ** 30) {
-    problems.push(`memory: ${hostName} is a control plane, and needs at least "1Gi". Raise it.`);
-  }
-  return problems;
 }

@@ -137,6 +137,7 @@ class RootCommand {
     const [, shell, command] = this.shell.hasExited() ? [] : (this.#ready.stdout ?? []);
     // Its input stays open until it has ended, or it would take half of the input for all of it.
     const stopped = shell && command ? this.elevation.stop(stopCommand(shell, command)) : Promise.resolve();
+    // This is cleanup: the command's own error has been reported.
     void stopped.catch(() => undefined).then(() => this.shell.discard());
   }
 }

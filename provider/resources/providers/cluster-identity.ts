@@ -1,4 +1,5 @@
 // It sees all of a cluster's arguments and checks them, so that a bad one stops a run before anything is replaced.
+
 import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
 import { InputError, messageOf } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
@@ -6,6 +7,7 @@ import { containsUnknown } from "../../engine/base/unknown.js";
 import { componentsOf } from "../../engine/node/kubeadm/components.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
 import { clusterProblems } from "../../engine/spec/cluster-problems.js";
+import { traitsOf } from "../../engine/spec/drivers.js";
 import { contextName, endpoint, type Identity, internalEndpoint } from "../../engine/spec/identity.js";
 import { identityChanges } from "../../engine/spec/identity-changes.js";
 import { labelFrom } from "../../engine/spec/names.js";
@@ -86,9 +88,9 @@ async function checkArguments(olds: Props, news: Props, operation: Operation): P
       operation,
     );
   }
-  if (spec.driver === "local" && isNew) operation.warn(LOCAL_WARNING);
+  if (traitsOf(spec.driver).isThisMachine && isNew) operation.warn(LOCAL_WARNING);
   checkAuthorities(news, operation);
-  checkMounts(mountsIn(spec), news, operation);
+  await checkMounts(mountsIn(spec), news, operation);
   // A replacement is checked a second time, with no old inputs, while the cluster that it replaces holds its ports.
   if (!checked.has(news.__owner)) await checkPorts(olds, news, nameFor(spec, news), operation);
   if (!spec.kubeconfigFile) return;

@@ -14,12 +14,14 @@ import {
 } from "../../engine/cluster/desired-state.js";
 import { KUBELET_KEYS } from "../../engine/node/kubeadm/components.js";
 import { type ClusterSpec, clusterSchema } from "../../engine/spec/cluster.js";
-import { severalControlPlanesProblem } from "../../engine/spec/drivers.js";
+import { severalControlPlanesProblem } from "../../engine/spec/driver-problems.js";
+import { impliedDriver, traitsOf } from "../../engine/spec/drivers.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { HostKeyPins } from "../../engine/spec/machine.js";
 import { type KnownMachines, keyOf, type Machine } from "../../engine/spec/machine.js";
 import { labelFrom } from "../../engine/spec/names.js";
-import { clusterNodeSchema, MADE_NAME_LENGTH, nodeProblems } from "../../engine/spec/node.js";
+import { clusterNodeSchema, MADE_NAME_LENGTH } from "../../engine/spec/node.js";
+import { nodeProblems } from "../../engine/spec/node-problems.js";
 import { machineKey, sshSchema } from "../../engine/spec/ssh.js";
 import { parse, validate } from "../../engine/spec/validate.js";
 import { asSecret } from "../envelope.js";
@@ -153,10 +155,11 @@ const gainsOwnDeletion = (state: Props, news: Props): boolean =>
   Boolean(inputsIn(state).__deletedWithCluster && !news.__deletedWithCluster);
 
 function problemsOfNode(node: DesiredNode, inputs: Props): string[] {
-  const { driver, machines } = identityIn(inputs) ?? { driver: node.ssh ? ("ssh" as const) : undefined };
+  const { driver, machines } = identityIn(inputs) ?? { driver: impliedDriver([node]) };
   // Before its cluster is made, the driver is not known.
-  if (!driver) return nodeProblems(node.name, node.role, { ...node, sysctls: {}, firewall: undefined }, "docker");
-  if (driver === "local") return ['cluster: with the driver "local", this machine is the only node. Remove this one.'];
+  if (!driver) return nodeProblems(node.name, node.role, { ...node, sysctls: {}, firewall: undefined });
+  if (traitsOf(driver).isThisMachine)
+    return [`cluster: with the driver "${driver}", this machine is the only node. Remove this one.`];
   const isShared = !machines || Boolean(machines.virtualIp ?? machines.endpoint);
   const several = node.role === "control-plane" && severalControlPlanesProblem(driver, isShared);
   return [...nodeProblems(node.name, node.role, node, driver), ...(several ? [`role: ${several}`] : [])];
@@ -197,7 +200,7 @@ export const provider: Provider = {
     const findings = {
       imageContents: await imageContents((news.fromCluster as Props).images, olds.imageContents, news, operation),
       __authorities: checkAuthorities(clusterArgsIn(news), operation),
-      __mounts: node && checkMounts(node.mounts, news, operation),
+      __mounts: node && (await checkMounts(node.mounts, news, operation)),
     };
     return { inputs: markReplacement(olds, { ...inputs, ...findings }) };
   },

@@ -1,4 +1,5 @@
 // Machines can need new firewall rules though the program is the same.
+import { supports } from "../../engine/spec/drivers.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import type { Props } from "../provider.js";
 import { identityIn } from "./environment.js";
@@ -7,7 +8,7 @@ import { identityIn } from "./environment.js";
 const RULES_VERSION = 2;
 
 const hasMachines = (identity: Identity | undefined): boolean =>
-  identity?.machines !== undefined || identity?.driver === "qemu";
+  identity !== undefined && supports(identity.driver, "firewall");
 
 /** For the state of a resource whose machines have just been given their rules. */
 export const firewallOutputs = (inputs: Props): Props =>

@@ -14,9 +14,10 @@ import {
   withNames,
 } from "../../engine/cluster/node-names.js";
 import type { DeclaredCluster } from "../../engine/cluster/reconcile.js";
+import { factoryOf } from "../../engine/drivers/index.js";
 import { hostKindOf, nodeFilesVersion } from "../../engine/node/node-files.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../../engine/spec/cluster.js";
-import { askedDriver } from "../../engine/spec/drivers.js";
+import { askedDriver, traitsOf } from "../../engine/spec/drivers.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import { identityChanges } from "../../engine/spec/identity-changes.js";
 import type { HostKeyPins } from "../../engine/spec/machine.js";
@@ -190,9 +191,8 @@ async function outsideReasons(state: Props, operation: Operation): Promise<strin
   if (state.__nodeFiles !== nodeFilesVersion(hostKindOf(identity))) {
     return ["this release of the package has other scripts for the nodes. No pod restarts"];
   }
-  if (identity.driver !== "ssh") return [];
-  const { hasUserMoved } = await import("../../engine/cluster/firewall/moved.js");
-  const hasMoved = await hasUserMoved(identity, knownMachines, operation);
+  if (!traitsOf(identity.driver).isRemote) return [];
+  const hasMoved = await (await factoryOf(identity.driver)).hasUserMoved?.(identity, knownMachines, operation);
   return hasMoved ? ["this machine has a new address, which the firewall rules have to let in"] : [];
 }
 
@@ -214,7 +214,7 @@ export const provider: Provider = {
       ...(await addonInputs({ ...news, __exactVersion: version })),
       imageContents: await imageContents(news.images, olds.imageContents, news, operation),
       __authorities: checkAuthorities(news, operation),
-      __mounts: nodes && checkMounts(mountsIn(nodes), news, operation),
+      __mounts: nodes && (await checkMounts(mountsIn(nodes), news, operation)),
     };
     return { inputs: { ...news, ...findings } };
   },

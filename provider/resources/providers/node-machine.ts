@@ -2,6 +2,7 @@
 
 import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
+import { factoryOf } from "../../engine/drivers/index.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import { type KnownMachines, keyOf, type Machine } from "../../engine/spec/machine.js";
 
@@ -16,8 +17,8 @@ export async function isAnotherMachine(
     operation.warn("ssh: it is not known yet. If it leads to another machine, the node will be replaced.");
     return false;
   }
-  const { recognise } = await import("../../engine/drivers/machines/recognition.js");
-  const [node] = await recognise(identity, { desired: [machine], others, hostKeys }, operation);
+  const factory = await factoryOf(identity.driver);
+  const [node] = (await factory.recognise?.(identity, { desired: [machine], others, hostKeys }, operation)) ?? [];
   if (node && node.owner !== machine.owner)
     throw new InputError([`ssh: ${keyOf(machine)} is another resource's node, ${node.name}. Use another machine.`]);
   return !node;

@@ -19,7 +19,7 @@ async function nextAt(
   { record = {}, health = async () => ({ code: 0, stdout: '{"health": "true"}' }) } = {},
 ) {
   const run = running(shape("a"));
-  const { hosts, gateway } = run.model.observe();
+  const { hosts, endpoint } = run.model.observe();
   const notes = Object.entries({ ...hosts[0].record, ...record }).filter(([, value]) => value);
   const members = [{ ID: "1", peerURLs: [`https://${hosts[0].addresses[0]}:2380`] }];
   async function answer(argv: string[]) {
@@ -30,8 +30,7 @@ async function nextAt(
   }
   const driver = {
     hosts: async () => hosts,
-    gateway: async () => gateway,
-    sidecars: async () => [],
+    endpoint: { observe: async () => endpoint },
     host: () => ({ run: answer }),
   };
   const [desired, client] = [run.desired(shape("a")), new KubernetesClient(access)];

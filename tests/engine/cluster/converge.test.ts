@@ -18,8 +18,7 @@ describe("a host that fails to start", () => {
     let [attempts, hosts] = [0, []];
     const driver = {
       hosts: async () => hosts,
-      gateway: async () => ({ power: "missing" }),
-      sidecars: async () => [],
+      endpoint: { observe: async () => ({ power: "missing" }) },
       host: () => ({ run: async () => ({ code: 0, stdout: "version=unfinished\n" }) }),
       prepare: async () => undefined,
       remove: async () => hosts.pop(),

@@ -7,7 +7,7 @@ const only = (steps: string[], kinds: RegExp) => steps.filter((step) => kinds.te
 
 function onMachines(args: object) {
   const run = new Run();
-  run.onMachines = "own";
+  run.hostType = "machine";
   run.to(args);
   return run;
 }
@@ -15,7 +15,7 @@ function onMachines(args: object) {
 describe("the plan for machines", () => {
   it("prepares each before it joins, and a container only for what its image lacks", () => {
     const first = (run, args) => only(run.to(args), /^(provision|init)/);
-    expect(first(Object.assign(new Run(), { onMachines: "own" }), { controlPlanes: on("a1") })).to.deep.equal([
+    expect(first(Object.assign(new Run(), { hostType: "machine" }), { controlPlanes: on("a1") })).to.deep.equal([
       "provision-host k-a",
       "init k-a",
     ]);

@@ -72,7 +72,7 @@ export class Model {
       : undefined;
     return structuredClone({
       hosts,
-      gateway: this.gateway,
+      endpoint: this.gateway,
       components: this.components,
       sidecars: [...this.sidecars.values()],
       members: this.hasQuorum ? this.members : undefined,
@@ -164,7 +164,7 @@ export class Model {
       case "provision-host":
         host.record.equipment = UNFINISHED;
         yield;
-        Object.assign(host.record, { equipment: step.mark, runtime: runtimeHash(step.hostConfig) });
+        Object.assign(host.record, { equipment: step.hash, runtime: runtimeHash(step.hostConfig) });
         break;
       case "update-node-files":
         host.record.files = undefined;

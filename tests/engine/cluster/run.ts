@@ -23,7 +23,7 @@ export class Run {
   established = false;
   images = [];
   hops = [];
-  onMachines;
+  hostType = "container";
   /** Runs after every effect. */
   watch = () => undefined;
   /** A kill ends every step at once. A failure ends one, and the others that have begun go on to their end. */
@@ -49,7 +49,7 @@ export class Run {
       nodeFiles: this.model.nodeFiles,
       clusterId: CLUSTER_ID,
       needsNetwork: true,
-      onMachines: this.onMachines,
+      hostType: this.hostType,
     };
   }
 

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { UNKNOWN } from "../../../provider/engine/base/unknown.js";
 import { commonStateOf, desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { pullRoutes } from "../../../provider/engine/cluster/registries.js";
-import { locateMounts, mountProblems } from "../../../provider/engine/drivers/docker/mount-sources.js";
+import { locateMounts } from "../../../provider/engine/drivers/docker/mount-sources.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { clusterProblems } from "../../../provider/engine/spec/cluster-problems.js";
 import { fullImageName } from "../../../provider/engine/spec/images.js";
@@ -36,15 +36,14 @@ describe("ports, mounts, images and registries", () => {
 
   it("find a mount's source from the project or the home folder, or leave it to a remote engine", () => {
     const mounts = mountsOf("../no such:/a", "~/no such:/b", "/no such:/c");
-    expect(locateMounts(mounts, undefined, "/no/project").map(({ hostPath }) => hostPath)).to.deep.equal([
+    const on = (host: string) => locateMounts(mounts, { engine: { host } }, { projectDirectory: "/no/project" });
+    expect(on("unix:///none").located.map(({ hostPath }) => hostPath)).to.deep.equal([
       "/no/no such",
       join(homedir(), "no such"),
       "/no such",
     ]);
-    expect(mountProblems(mounts, undefined, "/no/project")).to.have.length(3);
-    expect(mountProblems(mounts, { host: "ssh://builder" }, "/no/project").join()).to.match(
-      /on builder.*\.\.\/no.*on builder.*~[^/]*\/[^/]*$/,
-    );
+    expect(on("unix:///none").problems).to.have.length(3);
+    expect(on("ssh://builder").problems.join()).to.match(/on builder.*\.\.\/no.*on builder.*~[^/]*\/[^/]*$/);
   });
 
   it("name images as a runtime does", () => {

@@ -19,12 +19,9 @@ import { execute, writeFiles } from "../../../provider/engine/transport/host.js"
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
 import { waitOptions } from "../../support/patience.js";
-import { programsOfVersion } from "../../support/programs.js";
 import { entering, isolatedHost, killIsolated, startIsolated } from "./namespaces.js";
 
 export const rigFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
-
-export const OF_KUBERNETES = ["kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
 const runs = (child?: ChildProcess) => child !== undefined && !hasEnded(child);
 
@@ -34,7 +31,12 @@ function ip(holder: ChildProcess, ...commands: string[]) {
 }
 
 /** It has what control planes need: no mounts, sidecars or images. */
-export class ProcessDriver implements Partial<Driver> {
+export class ProcessDriver implements Driver {
+  readonly endpoint = {
+    observe: async () =>
+      runs(this.#haproxy) ? { power: "running" as const, backends: this.#backends } : { power: "missing" as const },
+    configure: (backends: readonly Backend[]) => this.#configureHaproxy(backends),
+  };
   readonly #hosts = new Map<string, HostRequest & { slot: number; holder?: ChildProcess }>();
   #bridge?: ChildProcess;
   #haproxy?: ChildProcess;
@@ -48,7 +50,7 @@ export class ProcessDriver implements Partial<Driver> {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** Where the gateway is published. */
+  /** Where the load balancer is published. */
   get socket() {
     return join(this.directory, "api.sock");
   }
@@ -65,16 +67,6 @@ export class ProcessDriver implements Partial<Driver> {
         addresses: addressesOf(this.identity, slot),
         power: runs(holder) ? "running" : "stopped",
       }));
-  }
-
-  async gateway() {
-    return runs(this.#haproxy)
-      ? { power: "running" as const, backends: this.#backends }
-      : { power: "missing" as const };
-  }
-
-  async sidecars() {
-    return [];
   }
 
   host(name: string) {
@@ -124,27 +116,15 @@ export class ProcessDriver implements Partial<Driver> {
     await writeFiles(this.host(name), [...scripts, version], waitOptions().signal);
   }
 
-  /** Runs a server that every host reaches at the gateway's address. */
+  /** Runs a server that every host reaches at the load balancer's address. */
   async runBeside(name: string, argv: string[]) {
     await this.prepare();
     this.#others.push(startDaemon([...entering(this.#bridge, ["net"]), ...argv], this.#log(name), this.env));
   }
 
-  async limit() {}
-
-  /** The kubelet is left out: none may run on this machine. */
-  async stage(hosts: { name: string }[], version: string) {
-    const folder = `${PATHS.releases}/${version}`;
-    const programs = OF_KUBERNETES.map((name) => join(programsOfVersion(version), name));
-    for (const { name } of hosts) {
-      await execute(this.host(name), ["mkdir", "-p", folder], waitOptions());
-      await execute(this.host(name), ["ln", "--symbolic", "--force", ...programs, folder], waitOptions());
-    }
-  }
-
-  async configureGateway(backends: readonly Backend[]) {
+  async #configureHaproxy(backends: readonly Backend[]) {
     const file = join(this.directory, "haproxy.cfg");
-    const published = `listen published\n  bind ${this.socket}\n  server gateway 127.0.0.1:${API_PORT}\n`;
+    const published = `listen published\n  bind ${this.socket}\n  server api 127.0.0.1:${API_PORT}\n`;
     writeFileSync(file, haproxyConfiguration(backends, false) + published);
     this.#backends = backends;
     const [enter, ...flags] = entering(this.#bridge, ["net"]);
@@ -162,10 +142,6 @@ export class ProcessDriver implements Partial<Driver> {
   /** As abrupt as a power cut. */
   stop(name: string) {
     return killIsolated(this.#hosts.get(name)?.holder);
-  }
-
-  async pause() {
-    throw new Error("The rig cannot pause a host.");
   }
 
   async remove(name: string) {

@@ -12,7 +12,10 @@ import { sampleIdentity } from "../../support/identity.js";
 import { quietOperation } from "../../support/operation.js";
 import { KUBERNETES_VERSION, programsOfVersion, skip } from "../../support/programs.js";
 import type { Rig } from "../scenarios.js";
-import { OF_KUBERNETES, ProcessDriver, rigFile } from "./process-driver.js";
+import { ProcessDriver, rigFile } from "./process-driver.js";
+import { serveRelease } from "./release-site.js";
+
+const OF_KUBERNETES = ["kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
 /** The hosts see these programs, and no real kubelet or systemctl. */
 function environment(directory: string, debian: string, version: string) {
@@ -26,7 +29,13 @@ function environment(directory: string, debian: string, version: string) {
   };
   mkdirSync(bin);
   for (const [name, file] of Object.entries(programs)) symlinkSync(file, join(bin, name));
+  // What the images of the version that it may be upgraded to would hold.
+  const upgraded = join(directory, "images", KUBERNETES_VERSION);
+  mkdirSync(upgraded, { recursive: true });
+  for (const name of OF_KUBERNETES)
+    symlinkSync(join(programsOfVersion(KUBERNETES_VERSION), name), join(upgraded, name));
   return {
+    IMAGES: join(directory, "images"),
     PATH: `${bin}:${debian}/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
     ETCD: join(debian, "bin/etcd"),
     BORN_AS: version,
@@ -49,7 +58,8 @@ export async function processRig(context: Mocha.Context, version = KUBERNETES_VE
   const identity = sampleIdentity({ name: "ha", cni: "none", port: published.address().port, ca, admin, ...made });
   const driver = new ProcessDriver(identity, directory, environment(directory, debian, version));
   const operation = quietOperation({ env: { LOCALCLUSTER_CACHE: join(directory, "cache") } });
-  const sources = await resolveSources({}, operation);
+  const site = await serveRelease(KUBERNETES_VERSION);
+  const sources = await resolveSources(site.sources, operation);
   return {
     cluster: { identity, driver, sources, version, timeoutSeconds: 180 },
     operation,
@@ -60,6 +70,7 @@ export async function processRig(context: Mocha.Context, version = KUBERNETES_VE
         .join("\n"),
     async dispose() {
       published.close();
+      site.close();
       await driver.removeAll();
       rmSync(directory, { recursive: true, force: true });
     },

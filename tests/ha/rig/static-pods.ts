@@ -19,7 +19,7 @@ function start(text: string) {
   const logs = `/var/log/pods/kube-system_${metadata.name}-${hostname()}_${uid}/${name}`;
   mkdirSync(logs, { recursive: true });
   const log = openSync(join(logs, `${readdirSync(logs).length}.log`), "w");
-  const PATH = `/var/lib/localcluster/releases/${image.split(":v")[1]}:${process.env.PATH}`;
+  const PATH = `${process.env.IMAGES}/${image.split(":v")[1]}:${process.env.PATH}`;
   const child = spawn(command[0], command.slice(1), { stdio: ["ignore", log, log], env: { ...process.env, PATH } });
   closeSync(log);
   return child;

@@ -1,13 +1,13 @@
 import type { z } from "zod";
 import type { Operation } from "../../base/operation.js";
 import { valueAt } from "../../base/unknown.js";
-import { downloadVmImage } from "../../drivers/qemu/image.js";
+import { factoryOf } from "../../drivers/index.js";
 import { BAKED_PACKAGES, MACHINE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
 import { downloadBinaries } from "../../node/release.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
 import { downloadImage, downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
-import { DRIVER_NAMES, usesContainers } from "../../spec/drivers.js";
+import { DRIVER_NAMES } from "../../spec/drivers.js";
 import { imageReference } from "../../spec/images.js";
 import { RUNTIME_NAMES, runtimeOptionsSchema } from "../../spec/runtime.js";
 import { oneOf } from "../../spec/scalars.js";
@@ -35,11 +35,10 @@ export async function downloadClusterNeeds(
   await downloadImages(kubeadmImages, release, operation);
   const given = <T>(schema: z.ZodType<T>, ...path: string[]): T | undefined =>
     schema.safeParse(valueAt(args, path)).data;
-  const driver = oneOf(DRIVER_NAMES).safeParse(args.__driver ?? args.driver).data ?? "docker";
+  const driver = oneOf(DRIVER_NAMES).safeParse(args.__driver ?? args.driver).data;
   const [nodeImage, etcd] = [given(imageReference, "nodeImage"), given(imageReference, "etcd", "image")];
-  if (usesContainers(driver)) await downloadImage(release.sources.baseImage, release, operation);
+  await (await factoryOf(driver)).downloadHostImage?.(release, operation);
   if (nodeImage) await downloadImage(nodeImage, release, operation);
-  if (driver === "qemu") await downloadVmImage(release.sources.vmImages, release.architecture, operation);
 
   const name = given(oneOf(RUNTIME_NAMES), "containerRuntime") ?? "containerd";
   const [runtime, version] = [RUNTIMES[name], given(runtimeOptionsSchema, "runtimeOptions")?.version];

@@ -1,6 +1,5 @@
-// What one resource knows of the firewalls of its cluster's machines. It holds for a whole run.
-import { lookup } from "node:dns/promises";
-import { addressTowards } from "../../drivers/local-network.js";
+// What one resource knows of the firewalls of its cluster's machines. It holds for all rounds of a run.
+import { addressesToApi } from "../../drivers/local-network.js";
 import type { FirewallSettings } from "../../node/firewall-facts.js";
 import type { Components } from "../../node/kubeadm/components.js";
 import type { Identity } from "../../spec/identity.js";
@@ -33,14 +32,6 @@ function servicesOf({ flags, proxy }: Components): Services {
     nodePorts: isRange ? `${Number(first)}-${last}` : USUAL_SERVICES.nodePorts,
     usesIpvs: proxy?.config.mode === "ipvs",
   };
-}
-
-/** Of the API as the user reaches it, and of the user's machine on the way there. What cannot be found cannot be in use. */
-export async function addressesToApi({ driver, machines }: Identity): Promise<{ api: string[]; own: string[] }> {
-  if (driver !== "ssh" || !machines) return { api: [], own: [] };
-  const api = (await lookup(machines.api.host, { all: true }).catch(() => [])).map(({ address }) => address);
-  const own = await Promise.all(api.map((address) => addressTowards(address).catch(() => [])));
-  return { api, own: own.flat().map((address) => address.replace(/%.*/, "")) };
 }
 
 export async function desiredFirewalls(

@@ -1,9 +1,11 @@
 // Who may reach what on each machine. It changes nothing.
+
 import ipaddr from "ipaddr.js";
 import { addressAt, alone, overlap, prefixOf } from "../../base/subnets.js";
 import type { HostState } from "../../drivers/driver.js";
 import type { FirewallPolicy, Opened } from "../../node/firewall.js";
 import { EVERYWHERE, type FirewallFacts, type FirewallSettings } from "../../node/firewall-facts.js";
+import { traitsOf } from "../../spec/drivers.js";
 import type { Identity } from "../../spec/identity.js";
 import { allowFromOf } from "../../spec/node-firewall.js";
 import { type DesiredFirewalls, USUAL_SERVICES } from "./desired.js";
@@ -60,13 +62,13 @@ function settingsFor(
 ): FirewallSettings {
   const own = peer.owner === desired.owner ? desired.nodes[peer.name] : undefined;
   const { settings, login } = peer.facts ?? {};
-  const witness = peers.find(({ role, facts }) => role === "control-plane" && facts?.settings);
-  const { nodePorts, usesIpvs } = desired.services ?? witness?.facts?.settings ?? settings ?? USUAL_SERVICES;
+  const source = peers.find(({ role, facts }) => role === "control-plane" && facts?.settings);
+  const { nodePorts, usesIpvs } = desired.services ?? source?.facts?.settings ?? settings ?? USUAL_SERVICES;
   return {
     allowFrom: own === undefined ? (settings?.allowFrom ?? []) : allowFromOf(own),
     nodePorts,
     usesIpvs,
-    logins: driver === "ssh" ? distinct([...(login ? [login.address] : []), ...desired.ownAddresses]) : [],
+    logins: traitsOf(driver).isRemote ? distinct([...(login ? [login.address] : []), ...desired.ownAddresses]) : [],
   };
 }
 
@@ -85,7 +87,7 @@ export function policyFor(
     ...[...logins, ...desired.balancer].map(alone),
     ...privateSubnets(facts, identity),
     // All that reaches a virtual machine comes through the port that `apiServer.listenAddress` has published.
-    ...(driver === "qemu" ? [EVERYWHERE.ipv4] : []),
+    ...(traitsOf(driver).hostType === "vm" ? [EVERYWHERE.ipv4] : []),
   ];
   // Under IPVS the whole range is closed, and sshd may listen in it.
   const ssh = facts.login && usesIpvs ? [{ protocol: "tcp", range: facts.login.port }] : [];

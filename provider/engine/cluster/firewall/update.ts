@@ -16,10 +16,10 @@ import { type Peer, policyFor } from "./policy.js";
 export interface FirewallUpdate {
   readonly host: string;
   readonly files: readonly ArchiveEntry[];
-  readonly mark: string;
+  readonly hash: string;
 }
 
-/** A machine that has begun to leave must be given nothing. The mark is gone for as long as the rules are in doubt. */
+/** A machine that has begun to leave must be given nothing. The hash is gone for as long as the rules are in doubt. */
 const INSTALL = `[ -e ${PATHS.settings}/machine ] || exit 0
 rm -f ${PATHS.settings}/firewall.mark && tar --extract --touch --directory=/ --file=- && ${program("firewall-update")} "$0"`;
 
@@ -30,7 +30,7 @@ export async function dueFirewalls(
   desired: DesiredFirewalls,
   signal: AbortSignal,
 ): Promise<FirewallUpdate[]> {
-  const look = async (host: HostState): Promise<Peer> => {
+  const observePeer = async (host: HostState): Promise<Peer> => {
     if (host.power !== "running") return host;
     const facts = await readFirewallFacts(driver.host(host.name), signal).catch((error: unknown) => {
       // Other resources' workers come and go while we look.
@@ -39,8 +39,8 @@ export async function dueFirewalls(
     });
     return { ...host, facts };
   };
-  const peers = await Promise.all(hosts.map(look));
-  // A machine has the scripts of the release that equipped it, whose `leave` may not know all of these.
+  const peers = await Promise.all(hosts.map(observePeer));
+  // A machine has the scripts of the release that provisioned it, whose `leave` may not know all of these.
   const scripts = nodeFiles("machine").filter(({ path }) => path.includes("firewall") || path === program("leave"));
   return peers.flatMap(({ facts, ...peer }) => {
     const isDesired = peer.owner === desired.owner && Boolean(desired.nodes[peer.name]);
@@ -48,8 +48,8 @@ export async function dueFirewalls(
     const { policy, settings } = policyFor({ ...peer, facts }, peers, desired, identity);
     const kept = { path: `${PATHS.settings}/firewall.json`, content: `${JSON.stringify(settings)}\n` };
     const files = [...scripts, ...firewallFiles(policy), kept];
-    const mark = fingerprint(files);
-    return mark === facts.mark && (facts.isLoaded || !facts.isOn) ? [] : { host: peer.name, files, mark };
+    const hash = fingerprint(files);
+    return hash === facts.mark && (facts.isLoaded || !facts.isOn) ? [] : { host: peer.name, files, hash };
   });
 }
 
@@ -63,8 +63,8 @@ export function updateFirewalls(
   return withLock(`${identity.clusterId}-firewall`, operation, async ({ signal }) => {
     const due = await dueFirewalls(cluster, await driver.hosts(), desired, signal);
     const results = await Promise.allSettled(
-      due.map(({ host, files, mark }) =>
-        execute(driver.host(host), ["sh", "-c", INSTALL, mark], { signal, stdin: archiveOf(files) }),
+      due.map(({ host, files, hash }) =>
+        execute(driver.host(host), ["sh", "-c", INSTALL, hash], { signal, stdin: archiveOf(files) }),
       ),
     );
     for (const result of results) if (result.status === "rejected") throw result.reason;

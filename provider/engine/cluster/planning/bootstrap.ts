@@ -2,7 +2,7 @@ import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
 import { dnsFor } from "./configure.js";
 import { START_OVER } from "./guards.js";
-import { hasJoined, isHalfMade, type PlanInput } from "./plan-input.js";
+import { hasJoined, isPartlyJoined, type PlanInput } from "./plan-input.js";
 import { hostsFor, joinWorker } from "./scale-up.js";
 
 /** The first control plane, with the workers joining as soon as it answers. */
@@ -15,8 +15,8 @@ export function bootstrap(input: PlanInput): Step[] {
     throw new PermanentError(`No control plane has its data any more. Nothing was removed. ${START_OVER}`);
   }
 
-  const spoilt = own.filter((host) => isHalfMade(host) || hasJoined(host) || input.isLeaving(host));
-  if (spoilt.length > 0) return spoilt.map(({ name }) => ({ kind: "remove-host", host: name }));
+  const unusable = own.filter((host) => isPartlyJoined(host) || hasJoined(host) || input.isLeaving(host));
+  if (unusable.length > 0) return unusable.map(({ name }) => ({ kind: "remove-host", host: name }));
 
   const controlPlane = input.controlPlaneFor();
   const { steps, readyFor } = hostsFor(input, desired.nodes);

@@ -10,7 +10,7 @@ import { hasJoined, type PlanInput } from "./plan-input.js";
 
 export function recordSettings({ desired: { settings }, observed }: PlanInput): Step[] {
   if (!settings || fingerprint(settings) === fingerprint(observed.api?.settings ?? {})) return [];
-  return [{ kind: "record-settings", settings, why: "the cluster's settings differ" }];
+  return [{ kind: "record-settings", settings, why: "the cluster's settings differ from the program" }];
 }
 
 /** One at a time. A broken one must not stand in the way of its own removal. */
@@ -21,7 +21,7 @@ export function configureControlPlanes(input: PlanInput, hosts = input.serving):
     const [controlPlane, restart] = [input.controlPlaneFor(host), Boolean(host.record?.restart)];
     if (host.record?.controlPlane === fingerprint(controlPlane) && !restart) continue;
     if (input.isLeaving(host) && !host.servesEtcd) continue;
-    const why = `the control plane on ${host.name} has ${restart ? "yet to load its new certificates" : "other settings"}`;
+    const why = `the control plane on ${host.name} has ${restart ? "yet to load its new certificates" : "settings that differ from the program"}`;
     steps.push({
       kind: "configure-control-plane",
       host: host.name,
@@ -47,7 +47,7 @@ export function uploadConfig(input: PlanInput): Step[] {
       kind: "upload-config",
       host: host.name,
       controlPlane,
-      why: "the cluster does not have its control plane's settings",
+      why: "the cluster's kubeadm configuration is behind its control plane",
     },
   ];
 }
@@ -62,13 +62,23 @@ export function configure(input: PlanInput): Step[] {
     const steps: Step[] = [];
     // A container that another resource has made again has no limits.
     const isUnlimited = (node.cpus && !host.limits.cpus) || (node.memory && !host.limits.memory);
-    if (host.record?.settings !== hostFingerprint(node) || (isUnlimited && !input.facts.onMachines)) {
-      steps.push({ kind: "configure-node", ...on, why: `${host.name} has other settings`, after: previous });
+    if (host.record?.settings !== hostFingerprint(node) || (isUnlimited && input.facts.hostType === "container")) {
+      steps.push({
+        kind: "configure-node",
+        ...on,
+        why: `the settings of ${host.name} differ from the program`,
+        after: previous,
+      });
       // Settings that stop a kubelet then stop only one.
       previous = [...steps];
     }
     if (!kubeNode || labelsAndTaintsPatch(kubeNode, node)) {
-      steps.push({ kind: "label-node", ...on, why: `${host.name} has other labels or taints`, after: [...steps] });
+      steps.push({
+        kind: "label-node",
+        ...on,
+        why: `the labels or taints of ${host.name} differ from the program`,
+        after: [...steps],
+      });
     }
     return steps;
   });
@@ -86,6 +96,11 @@ export function configureDns(input: PlanInput): Step[] {
   const after = dnsAfter(observed.api.dns, { ...dns, machine: serving[0]?.record?.machine });
   if (isDeepStrictEqual(after, observed.api.dns)) return [];
   return [
-    { kind: "configure-dns", dns, controlPlanes: serving.map(({ name }) => name), why: "CoreDNS has other settings" },
+    {
+      kind: "configure-dns",
+      dns,
+      controlPlanes: serving.map(({ name }) => name),
+      why: "the settings of CoreDNS differ from the program",
+    },
   ];
 }

@@ -3,9 +3,9 @@ import { type Consent, refuseDataLoss } from "../../base/data-loss.js";
 import { describeData, type VolumeData } from "../../kubernetes/volumes.js";
 import type { ObservedHost } from "../observe.js";
 import { hostOfStep, type Step } from "../step.js";
-import { isFresh, isHalfMade, type PlanInput } from "./plan-input.js";
+import { isFresh, isPartlyJoined, type PlanInput } from "./plan-input.js";
 
-const ALLOW = "or set allowDataLoss on the cluster to let the data go.";
+const OR_ALLOW_LOSS = "or set allowDataLoss on the cluster to let the data go.";
 /** Where a container has its volume. The rest of its files end with it. */
 const NODE_VOLUME = "/var";
 
@@ -20,9 +20,9 @@ export const consentIn = ({ facts, settings }: PlanInput): Consent => ({
 
 function dataOn(input: PlanInput, host: ObservedHost): VolumeData[] {
   // No pod has run on it. A claim that names it had its data on an earlier host of that name.
-  if (isFresh(host) || (isHalfMade(host) && !input.kubeNode(host.name))) return [];
+  if (isFresh(host) || (isPartlyJoined(host) && !input.kubeNode(host.name))) return [];
   return (input.observed.api?.claims ?? []).filter(({ node, path }) =>
-    node ? node === host.name : path !== undefined && !isHalfMade(host) && !isMounted(host, path),
+    node ? node === host.name : path !== undefined && !isPartlyJoined(host) && !isMounted(host, path),
   );
 }
 
@@ -32,26 +32,26 @@ const lossOf = ({ name }: ObservedHost, data: VolumeData): string =>
 export function guardRemoval(input: PlanInput, hosts: readonly ObservedHost[]): void {
   if (input.observed.api) {
     const losses = hosts.flatMap((host) => dataOn(input, host).map((data) => lossOf(host, data)));
-    refuseDataLoss(consentIn(input), losses, `Keep the node, delete those claims and volumes first, ${ALLOW}`);
+    refuseDataLoss(consentIn(input), losses, `Keep the node, delete those claims and volumes first, ${OR_ALLOW_LOSS}`);
   } else if (input.desired.established) {
     refuseDataLoss(
       consentIn(input),
       hosts.flatMap((host) => (isFresh(host) ? [] : `${host.name} may hold the data of claims.`)),
-      `Only a running cluster can tell. Keep the node until the cluster runs (state: "running"), ${ALLOW}`,
+      `Only a running cluster can tell. Keep the node until the cluster runs (state: "running"), ${OR_ALLOW_LOSS}`,
     );
   }
 }
 
-/** A refit makes a container anew around its volume. */
+/** Recreating a host makes a new container around its volume. */
 function guardRecreation(input: PlanInput, hosts: readonly ObservedHost[]): void {
-  if (input.facts.onMachines) return;
+  if (input.facts.hostType !== "container") return;
   const losses = hosts.flatMap((host) =>
     dataOn(input, host)
       .filter(({ path }) => path && !isUnder(path, NODE_VOLUME) && !isMounted(host, path))
       .map((data) => `${lossOf(host, data)} It is at ${data.path}, and a new container keeps only ${NODE_VOLUME}.`),
   );
-  const wayOut = `Undo the edit to its mounts, gpus or nodeImage, move the data under ${NODE_VOLUME}, ${ALLOW}`;
-  refuseDataLoss(consentIn(input), losses, wayOut);
+  const advice = `Undo the edit to its mounts, gpus or nodeImage, move the data under ${NODE_VOLUME}, ${OR_ALLOW_LOSS}`;
+  refuseDataLoss(consentIn(input), losses, advice);
 }
 
 /** The steps, unless they would take data that is not theirs to take. */

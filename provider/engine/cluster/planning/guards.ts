@@ -3,7 +3,14 @@ import { PermanentError } from "../../base/errors.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { versionChangeProblem } from "../../spec/version.js";
 import type { Step } from "../step.js";
-import { hasJoined, isFresh, majorityOf, type PlanInput, planeOf, versionOf } from "./plan-input.js";
+import {
+  controlPlaneVersionOf,
+  hasJoined,
+  isFresh,
+  kubeletVersionOf,
+  majorityOf,
+  type PlanInput,
+} from "./plan-input.js";
 
 export const START_OVER = "To start again with an empty cluster, run `pulumi destroy` and `pulumi up`.";
 
@@ -11,24 +18,24 @@ export const START_OVER = "To start again with an empty cluster, run `pulumi des
 export function guardVersion(input: PlanInput): Step[] {
   const { desired, observed, facts } = input;
   for (const host of observed.hosts.filter(hasJoined)) {
-    const objection = desired.scope === "cluster" && versionChangeProblem(planeOf(host), facts.version);
-    if (objection)
+    const problem = desired.scope === "cluster" && versionChangeProblem(controlPlaneVersionOf(host), facts.version);
+    if (problem)
       throw new PermanentError(
-        `kubernetesVersion: on ${host.name}, ${objection} Set it to ${planeOf(host)} or later. ${START_OVER}`,
+        `kubernetesVersion: on ${host.name}, ${problem} Set it to ${controlPlaneVersionOf(host)} or later. ${START_OVER}`,
       );
-    if (desired.scope !== "cluster" && desired.nodes.length > 0 && versionOf(host) !== facts.version) {
+    if (desired.scope !== "cluster" && desired.nodes.length > 0 && kubeletVersionOf(host) !== facts.version) {
       throw new PermanentError(
-        `cluster: ${host.name} runs ${versionOf(host)}, not ${facts.version}. Run \`pulumi up --refresh\` for the whole stack.`,
+        `cluster: ${host.name} runs ${kubeletVersionOf(host)}, not ${facts.version}. Run \`pulumi up --refresh\` for the whole stack.`,
       );
     }
   }
   return [];
 }
 
-/** With no quorum, etcd cannot say how many members it has. The control planes have a note of it. */
+/** With no quorum, etcd cannot say how many members it has. The control planes have a record of it. */
 export function guardMajority({ controlPlanes }: PlanInput): void {
-  const noted = controlPlanes.flatMap(({ record }) => (record?.members ? [Number(record.members)] : []));
-  const members = noted.length > 0 ? Math.min(...noted) : 1;
+  const recorded = controlPlanes.flatMap(({ record }) => (record?.members ? [Number(record.members)] : []));
+  const members = recorded.length > 0 ? Math.min(...recorded) : 1;
   const left = controlPlanes.filter((host) => !isFresh(host));
   if (left.length >= majorityOf(members)) return;
   throw new PermanentError(
@@ -48,8 +55,8 @@ export function guardQuorum(input: PlanInput, member: Member): string {
   const via = healthy.find((host) => host && hasJoined(host));
   if (rest.length === 0) throw new PermanentError(`${name} is the last control plane. Add another before it goes.`);
   if (via && healthy.length >= majorityOf(rest.length)) return via.name;
-  const unwell = rest.flatMap((host) => (host?.servesEtcd ? [] : [host?.name ?? "a lost control plane"]));
+  const unhealthy = rest.flatMap((host) => (host?.servesEtcd ? [] : [host?.name ?? "a lost control plane"]));
   throw new PermanentError(
-    `Removing ${name} would cost etcd its quorum, as ${unwell.join(" and ")} does not answer. Mend or remove that first.`,
+    `Removing ${name} would cost etcd its quorum, as ${unhealthy.join(" and ")} does not answer. Repair or remove that first.`,
   );
 }

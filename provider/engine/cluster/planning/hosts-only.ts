@@ -27,7 +27,7 @@ export function keepHosts(input: PlanInput): Step[] {
     );
   }
   if (leaving.length > 0)
-    return leaving.map(({ name }) => ({ kind: "remove-host", host: name, why: `${name} is no longer wanted` }));
+    return leaving.map(({ name }) => ({ kind: "remove-host", host: name, why: `${name} is no longer in the program` }));
   const recreations = withPreparation(input.own.flatMap((host) => recreationOf(input, host)));
   return recreations.length > 0 ? recreations : hostsFor(input, input.desired.nodes).steps;
 }

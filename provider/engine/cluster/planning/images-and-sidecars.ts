@@ -9,12 +9,16 @@ function sidecars({ desired, observed, facts }: PlanInput): Step[] {
   if (!desired.sidecars) return [];
   const removals = observed.sidecars
     .filter(({ name }) => !desired.sidecars?.some((sidecar) => sidecar.name === name))
-    .map(({ name }): Step => ({ kind: "remove-host", host: name, why: `${name} is no longer wanted` }));
+    .map(({ name }): Step => ({ kind: "remove-host", host: name, why: `${name} is no longer in the program` }));
   const due = desired.sidecars.flatMap((sidecar) => {
     const found = observed.sidecars.find(({ name }) => name === sidecar.name);
     const isCurrent = found?.fingerprint === sidecar.fingerprint;
     if (isCurrent && (found.power === "running" || facts.touched.has(sidecar.name))) return [];
-    return { sidecar, found, why: `${sidecar.name} ${POWER_WORDS[found?.power ?? "missing"] || "has other settings"}` };
+    return {
+      sidecar,
+      found,
+      why: `${sidecar.name} ${POWER_WORDS[found?.power ?? "missing"] || "has settings that differ from the program"}`,
+    };
   });
   if (due.length === 0) return removals;
 
@@ -38,7 +42,7 @@ export function configureImagesAndSidecars(input: PlanInput): Step[] {
         kind: "configure-registries",
         host: name,
         registryConfig,
-        why: `${name} has other registry settings`,
+        why: `the registry settings of ${name} differ from the program`,
       }),
     );
   const loads: Step[] = [];

@@ -9,7 +9,7 @@ import type { PlanInput } from "./plan-input.js";
  */
 export function guardMissingMachines(input: PlanInput): void {
   const { facts, observed } = input;
-  if (facts.onMachines !== "own") return;
+  if (facts.hostType !== "machine") return;
   const losses = (observed.api?.claims ?? []).flatMap((data) =>
     data.node && input.kubeNode(data.node) && !input.host(data.node)
       ? `ssh: ${data.node} holds ${describeData(data)}, but the machine at its address is no longer that node.`

@@ -6,6 +6,7 @@ import type { ControlPlaneSettings } from "../../node/kubeadm/configuration.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { UNFINISHED } from "../../node/record.js";
 import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
+import type { HostType } from "../../spec/drivers.js";
 import { keyOf } from "../../spec/machine.js";
 import type { ClusterSettings, DesiredNode, DesiredState } from "../desired-state.js";
 import type { DesiredFirewalls } from "../firewall/desired.js";
@@ -26,8 +27,7 @@ export interface Facts {
   /** The program's, for a `ClusterNode`. Without it, the one that the cluster has recorded holds. */
   readonly allowDataLoss?: boolean;
   readonly proxyAndCa?: ProxyAndCa;
-  /** Set when the hosts are not containers. A virtual machine takes its limits when it boots. */
-  readonly onMachines?: "own" | "virtual";
+  readonly hostType: HostType;
   /** Set when the hosts are not containers. */
   readonly firewalls?: DesiredFirewalls;
   /** The hosts whose firewall rules are not as they should be. */
@@ -39,13 +39,13 @@ export interface Facts {
 /** kubeadm has never run on it. */
 export const isFresh = ({ record }: ObservedHost): boolean => record !== undefined && record.version === undefined;
 /** kubeadm failed on it, or was cut short. */
-export const isHalfMade = ({ record }: ObservedHost): boolean => record?.version === UNFINISHED;
-export const hasJoined = (host: ObservedHost): boolean => host.record?.version !== undefined && !isHalfMade(host);
+export const isPartlyJoined = ({ record }: ObservedHost): boolean => record?.version === UNFINISHED;
+export const hasJoined = (host: ObservedHost): boolean => host.record?.version !== undefined && !isPartlyJoined(host);
 
 /** Of its kubelet. It is asked only of a host that has joined. */
-export const versionOf = ({ record }: ObservedHost): string => record?.version ?? "";
+export const kubeletVersionOf = ({ record }: ObservedHost): string => record?.version ?? "";
 /** In an upgrade, a control plane runs ahead of its kubelet. */
-export const planeOf = (host: ObservedHost): string => host.record?.plane ?? versionOf(host);
+export const controlPlaneVersionOf = (host: ObservedHost): string => host.record?.plane ?? kubeletVersionOf(host);
 
 export const majorityOf = (count: number): number => Math.floor(count / 2) + 1;
 
@@ -72,7 +72,7 @@ export class PlanInput {
     this.#nodes = new Map(observed.api?.nodes.map((node) => [node.metadata.name, node]));
   }
 
-  /** Only those who do may touch etcd, the gateway and other resources' control planes. */
+  /** Only those who do may touch etcd, the API's endpoint and other resources' control planes. */
   get holdsClusterLock(): boolean {
     return this.desired.scope !== "worker";
   }
@@ -101,7 +101,12 @@ export class PlanInput {
     const leaderElection = new Set([...this.serving, ...coming].map(({ name }) => name)).size > 1;
     if (leaderElection && components.separateEvents) throw new PermanentError(EVENTS_NEED_ONE);
     const etcdImage = components.etcdImage ?? (host?.record?.heldEtcd || undefined);
-    return { ...components, etcdImage, leaderElection, version: host ? planeOf(host) : this.facts.version };
+    return {
+      ...components,
+      etcdImage,
+      leaderElection,
+      version: host ? controlPlaneVersionOf(host) : this.facts.version,
+    };
   }
 
   host(name: string): ObservedHost | undefined {

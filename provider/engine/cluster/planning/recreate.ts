@@ -2,23 +2,31 @@
 import { fingerprint } from "../../base/fingerprint.js";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
-import { hasJoined, type PlanInput, versionOf } from "./plan-input.js";
+import { hasJoined, kubeletVersionOf, type PlanInput } from "./plan-input.js";
 
 export function recreationOf(input: PlanInput, host: ObservedHost): Step[] {
   const node = input.desiredOf(host);
-  const { onMachines, version } = input.facts;
-  if (!node || onMachines === "own") return [];
+  const { hostType, version } = input.facts;
+  if (!node || hostType === "machine") return [];
   const differences = Object.entries({
     mounts: [node.mounts, host.mounts],
     gpus: [node.gpus ?? [], host.gpus ?? []],
     nodeImage: [node.image ?? "", host.image ?? ""],
-    limits: onMachines ? [{ cpus: node.cpus, memory: node.memory }, host.limits] : [0, 0],
+    // A container's limits change while it runs.
+    limits: hostType === "vm" ? [{ cpus: node.cpus, memory: node.memory }, host.limits] : [0, 0],
   }).flatMap(([name, [desired, actual]]) => (fingerprint(desired) === fingerprint(actual) ? [] : name));
   // Another image brings another kubelet, which must not come before its upgrade does.
   const awaitsUpgrade =
-    node.image !== host.image && (host.record ? hasJoined(host) && versionOf(host) !== version : true);
+    node.image !== host.image && (host.record ? hasJoined(host) && kubeletVersionOf(host) !== version : true);
   if (differences.length === 0 || awaitsUpgrade) return [];
-  return [{ kind: "recreate-host", host: host.name, node, why: `${host.name} has other ${differences.join(" and ")}` }];
+  return [
+    {
+      kind: "recreate-host",
+      host: host.name,
+      node,
+      why: `${host.name} differs from the program in its ${differences.join(" and ")}`,
+    },
+  ];
 }
 
 export function withPreparation(steps: readonly Step[]): Step[] {

@@ -5,7 +5,7 @@ import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
 import { guardQuorum } from "./guards.js";
 import { guardMissingMachines } from "./missing-machines.js";
-import { hasJoined, isFresh, isHalfMade, type PlanInput } from "./plan-input.js";
+import { hasJoined, isFresh, isPartlyJoined, type PlanInput } from "./plan-input.js";
 
 export function recordMemberCount(input: PlanInput): Step[] {
   const count = input.voters.length;
@@ -24,7 +24,7 @@ function staleMembers(input: PlanInput): Member[] {
   const answers = (member: Member): number => Number(input.hostOf(member)?.servesEtcd === true);
   const stale = input.observed.members?.filter((member) => {
     const host = input.hostOf(member);
-    return !host || isFresh(host) || isHalfMade(host);
+    return !host || isFresh(host) || isPartlyJoined(host);
   });
   return stale?.sort((a, b) => answers(a) - answers(b)) ?? [];
 }
@@ -39,7 +39,7 @@ export function removeStale(input: PlanInput): Step[] {
   }
   const hasLeftEtcd = (host: ObservedHost): boolean =>
     host.role === "control-plane" && hasJoined(host) && !input.memberOn(host);
-  const hosts = input.own.filter((host) => isHalfMade(host) || hasLeftEtcd(host));
+  const hosts = input.own.filter((host) => isPartlyJoined(host) || hasLeftEtcd(host));
   const nodes = input.observed.api?.nodes.filter(({ metadata }) => {
     const host = input.host(metadata.name);
     return !host || isFresh(host);
@@ -52,12 +52,12 @@ export function removeStale(input: PlanInput): Step[] {
   ];
 }
 
-/** A node with new settings is restarted by them, and they may be what mends it. */
+/** A node with new settings is restarted by them, and they may be what repairs it. */
 export function restartServices(input: PlanInput): Step[] {
   return input.own.flatMap((host): Step[] => {
     const node = input.desiredOf(host);
-    const settled = node && hasJoined(host) && host.record?.settings === hostFingerprint(node);
-    if (!settled || input.facts.touched.has(host.name)) return [];
+    const isConfigured = node && hasJoined(host) && host.record?.settings === hostFingerprint(node);
+    if (!isConfigured || input.facts.touched.has(host.name)) return [];
     const etcdFault = host.role === "control-plane" && !host.servesEtcd ? "its etcd does not answer" : undefined;
     const fault = input.whyNotReady(host) ?? etcdFault;
     return fault ? [{ kind: "restart-services", host: host.name, why: `${host.name} is not Ready: ${fault}` }] : [];

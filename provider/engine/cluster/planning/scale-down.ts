@@ -13,11 +13,11 @@ export function leaveEtcd(input: PlanInput, host: ObservedHost, after: readonly 
   const route: Step = { kind: "configure-endpoint", backends: rest, after };
   const removal: Step = { kind: "remove-etcd-member", member, via, after: [route] };
   const count = input.voters.length - 1;
-  // Noted before the host goes, or the rest would one day take themselves for a minority.
-  const notes = rest.map(
+  // Recorded before the host goes, or the rest would one day take themselves for a minority.
+  const records = rest.map(
     (name): Step => ({ kind: "write-record", host: name, record: { members: `${count}` }, after: [removal] }),
   );
-  return [route, removal, ...notes];
+  return [route, removal, ...records];
 }
 
 /** Whether a node that is not `closed` would take the pods of `host`. Only a working kubelet confirms their end. */
@@ -29,7 +29,7 @@ export function canMovePods(input: PlanInput, host: ObservedHost, closed: readon
   });
 }
 
-/** Workers leave together, and then control planes one at a time, the unwell first. */
+/** Workers leave together, and then control planes one at a time, the unhealthy first. */
 export function scaleDown(input: PlanInput): Step[] {
   const leaving = input.own.filter((host) => input.isLeaving(host));
   const outsideEtcd = leaving.filter((host) => !input.memberOn(host));
@@ -47,7 +47,7 @@ export function scaleDown(input: PlanInput): Step[] {
     const drain: Step[] = drains ? [{ kind: "drain", host: name, after: cordons }] : [];
     const before = [...drain, ...leaveEtcd(input, host, drains ? drain : cordons)];
     const after = before.length > 0 ? before : cordons;
-    const removal: Step = { kind: "remove-host", host: name, why: `${name} is no longer wanted`, after };
+    const removal: Step = { kind: "remove-host", host: name, why: `${name} is no longer in the program`, after };
     return [...before, removal, { kind: "delete-node", host: name, after: [removal] }];
   });
   return [...cordons, ...departures];

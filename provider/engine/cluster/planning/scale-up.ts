@@ -24,14 +24,14 @@ export function hostsFor(
     }
     if (found) continue;
     const create: Step = { kind: "create-host", host: node.name, node, owner, why: absence(node), after: [prepare] };
-    const provisionHosts = { ...provisionStep(input, node), why: undefined, after: [create] };
-    creations.set(node, provisionHosts.mark ? [create, provisionHosts] : [create]);
+    const provision = { ...provisionStep(input, node), why: undefined, after: [create] };
+    creations.set(node, provision.hash ? [create, provision] : [create]);
   }
   const made = [...creations.values()].flat();
-  const admission = made.length > 0 ? updatingFirewalls(input, made) : [];
+  const firewallUpdates = made.length > 0 ? updatingFirewalls(input, made) : [];
   return {
-    steps: made.length > 0 ? [prepare, ...made, ...admission] : [],
-    readyFor: (node) => [...(creations.get(node) ?? []), ...admission],
+    steps: made.length > 0 ? [prepare, ...made, ...firewallUpdates] : [],
+    readyFor: (node) => [...(creations.get(node) ?? []), ...firewallUpdates],
   };
 }
 
@@ -44,12 +44,12 @@ export function joinWorker(node: DesiredNode, registryConfig: RegistryConfig, af
 function joinControlPlane(input: PlanInput, node: DesiredNode, after: readonly Step[]): Step[] {
   const { serving } = input;
   const controlPlane = input.controlPlaneFor();
-  const unwell = serving.filter((host) => !host.servesEtcd);
+  const unhealthy = serving.filter((host) => !host.servesEtcd);
   // One that is on its way out goes first.
-  const silent = input.controlPlanes.filter(({ power }) => power === "unreachable");
-  if ([...unwell, ...silent].some((host) => input.isLeaving(host))) return [];
+  const unreachable = input.controlPlanes.filter(({ power }) => power === "unreachable");
+  if ([...unhealthy, ...unreachable].some((host) => input.isLeaving(host))) return [];
   const via = serving[0]?.name;
-  if (unwell.length > 0 || !via) return unwell.map(({ name }) => ({ kind: "await-etcd", host: name }));
+  if (unhealthy.length > 0 || !via) return unhealthy.map(({ name }) => ({ kind: "await-etcd", host: name }));
   return [
     {
       kind: "join-control-plane",

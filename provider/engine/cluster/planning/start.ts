@@ -1,6 +1,6 @@
 // From whatever power state to an API that answers.
 import { PermanentError } from "../../base/errors.js";
-import { isUnsettled } from "../observe.js";
+import { hasUnfinishedRollout, isEndpointDown } from "../observe.js";
 import type { Step } from "../step.js";
 import { configureControlPlanes } from "./configure.js";
 import { guardMajority } from "./guards.js";
@@ -21,37 +21,37 @@ export class ClusterDownError extends PermanentError {}
 export function withoutCluster(input: PlanInput): Step[] {
   const { desired, own, controlPlanes } = input;
   const othersGone = controlPlanes.every(({ owner }) => owner === desired.owner);
-  // Its Node is swept when the cluster runs again.
+  // Its Node is deleted when the cluster runs again.
   if (desired.nodes.length === 0 && (desired.scope === "worker" || othersGone || own.length === 0)) {
     return own.map(({ name }) => ({ kind: "remove-host", host: name }));
   }
   throw new ClusterDownError(
-    'cluster: it is not running. Set its state to "running", or mend it with `pulumi up --refresh`.',
+    'cluster: it is not running. Set its state to "running", or repair it with `pulumi up --refresh`.',
   );
 }
 
 export function isClusterDown({ desired, observed, controlPlanes }: PlanInput): boolean {
   const anyRuns = controlPlanes.some(({ power }) => power === "running");
   if (desired.hostsOnly) return false;
-  return desired.scope !== "cluster" && (observed.gateway.power !== "running" || !anyRuns);
+  return desired.scope !== "cluster" && (isEndpointDown(observed) || !anyRuns);
 }
 
 /** Starts all at once, since etcd waits for a majority. A leaving control plane may be part of it. */
 export function startHosts(input: PlanInput): Step[] {
   const { desired, observed, own, controlPlanes } = input;
-  const asleep = (desired.scope === "cluster" ? observed.hosts : own).filter((host) => {
+  const notRunning = (desired.scope === "cluster" ? observed.hosts : own).filter((host) => {
     // A machine that is gone for good must not keep itself, or another resource's node, from being removed.
     if (host.power === "unreachable") return input.desiredOf(host) !== undefined;
     return host.power !== "running" && !(host.role === "worker" && input.isLeaving(host));
   });
-  if (asleep.length === 0) return [];
+  if (notRunning.length === 0) return [];
 
   const prepare: Step = { kind: "prepare", forHosts: false };
   // A host may not start with its old mounts, whose sources can be gone.
-  const recreations = asleep.flatMap((host) => (host.power === "stopped" ? recreationOf(input, host) : []));
+  const recreations = notRunning.flatMap((host) => (host.power === "stopped" ? recreationOf(input, host) : []));
   if (recreations.length > 0) return withPreparation(recreations);
   const after = [prepare];
-  const steps = asleep.map(
+  const steps = notRunning.map(
     (host): Step => ({
       kind: "start-host",
       host: host.name,
@@ -60,21 +60,26 @@ export function startHosts(input: PlanInput): Step[] {
       after,
     }),
   );
-  const { power } = observed.gateway;
+  const power = observed.endpoint?.power ?? "running";
   if (power === "running" || controlPlanes.length === 0 || desired.hostsOnly) return [prepare, ...steps];
   const backends = controlPlanes.map(({ name }) => name);
-  return [prepare, ...steps, { kind: "configure-endpoint", backends, why: `the gateway ${POWER_WORDS[power]}`, after }];
+  return [
+    prepare,
+    ...steps,
+    { kind: "configure-endpoint", backends, why: `the API's load balancer ${POWER_WORDS[power]}`, after },
+  ];
 }
 
 export function configureEndpoint(input: PlanInput): Step[] {
-  const { power, backends: present = [] } = input.observed.gateway;
+  if (!input.observed.endpoint) return [];
+  const { power, backends: present = [] } = input.observed.endpoint;
   const { serving } = input;
   const same =
     present.length === serving.length &&
     serving.every((host) => present.some(({ name, address }) => name === host.name && address === host.addresses[0]));
   if (!input.holdsClusterLock || (power === "running" && same)) return [];
   const prepare: Step = { kind: "prepare", forHosts: false };
-  const why = `the gateway ${POWER_WORDS[power] || "does not lead to the control planes"}`;
+  const why = `the API's load balancer ${POWER_WORDS[power] || "has an outdated list of control planes"}`;
   const step: Step = { kind: "configure-endpoint", backends: serving.map(({ name }) => name), why };
   return power === "running" ? [step] : [prepare, { ...step, after: [prepare] }];
 }
@@ -86,7 +91,7 @@ export function reachApi(input: PlanInput): Step[] {
   if (observed.api && observed.members) return [];
   if (!observed.members) guardMajority(input);
   // A change that was cut short, or certificates that are not loaded yet, may be what keeps it down.
-  const rolls = configureControlPlanes(input, input.serving.filter(isUnsettled));
+  const rolls = configureControlPlanes(input, input.serving.filter(hasUnfinishedRollout));
   if (rolls.length > 0) return rolls;
   if (observed.apiFailure) throw observed.apiFailure;
   const restarts = controlPlanes

@@ -3,10 +3,10 @@ import semver from "semver";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
 import { configureControlPlanes, configureDns, uploadConfig } from "./configure.js";
-import { hasJoined, type PlanInput, planeOf, versionOf } from "./plan-input.js";
+import { controlPlaneVersionOf, hasJoined, kubeletVersionOf, type PlanInput } from "./plan-input.js";
 import { canMovePods } from "./scale-down.js";
 
-const isBefore = (version: string) => (host: ObservedHost) => semver.lt(versionOf(host), version);
+const isBefore = (version: string) => (host: ObservedHost) => semver.lt(kubeletVersionOf(host), version);
 
 function prepareFor({ facts, desired, serving }: PlanInput, behind: readonly ObservedHost[]): Step[] {
   const lacking = (version: string): ObservedHost[] =>
@@ -18,7 +18,7 @@ function prepareFor({ facts, desired, serving }: PlanInput, behind: readonly Obs
   const steps: Step[] = [];
   const then = (step: Step): unknown => steps.push({ ...step, after: steps.slice(-1) });
   // A cluster that is half upgraded is best carried on, whatever its health.
-  const hasBegun = new Set([...behind.map(versionOf), ...serving.map(planeOf)]).size > 1;
+  const hasBegun = new Set([...behind.map(kubeletVersionOf), ...serving.map(controlPlaneVersionOf)]).size > 1;
   const { force = false, featureGates = {} } = desired.upgrade ?? {};
   if (!force && !hasBegun) then({ kind: "check-health", hosts: behind.map(({ name }) => name) });
   for (const version of versions) {
@@ -31,7 +31,7 @@ function prepareFor({ facts, desired, serving }: PlanInput, behind: readonly Obs
     });
     if (!force) then({ kind: "validate-feature-gates", host: hosts[0]?.name ?? "", version, featureGates });
   }
-  if (!hasBegun) then({ kind: "back-up-etcd", host: first.name, version: planeOf(first) });
+  if (!hasBegun) then({ kind: "back-up-etcd", host: first.name, version: controlPlaneVersionOf(first) });
   for (const { name } of behind) then({ kind: "write-record", host: name, record: { staged: facts.hops.join(",") } });
   return steps;
 }
@@ -49,10 +49,10 @@ export function upgrade(input: PlanInput): Step[] {
 
   const why = `the upgrade to ${version} is not finished`;
   const holdsEtcd = desired.upgrade?.etcd === false;
-  const aims = serving
-    .filter((host) => semver.lt(planeOf(host), version))
+  const controlPlanes = serving
+    .filter((host) => semver.lt(controlPlaneVersionOf(host), version))
     .map(({ name }): Step => ({ kind: "upgrade-control-plane", host: name, version, holdsEtcd, why }));
-  const earlier = [aims, configureControlPlanes(input), uploadConfig(input), configureDns(input)].find(
+  const earlier = [controlPlanes, configureControlPlanes(input), uploadConfig(input), configureDns(input)].find(
     (steps) => steps.length > 0,
   );
   if (earlier) return earlier;
@@ -62,5 +62,5 @@ export function upgrade(input: PlanInput): Step[] {
   if (!next || !desired.kubelets) return [];
   const kubelet = desired.kubelets[next.role];
   const drain = canMovePods(input, next, [next]);
-  return [{ kind: "upgrade-kubelet", host: next.name, version, from: versionOf(next), drain, kubelet, why }];
+  return [{ kind: "upgrade-kubelet", host: next.name, version, from: kubeletVersionOf(next), drain, kubelet, why }];
 }

@@ -15,7 +15,7 @@ import { execute, type Host, writeFiles } from "../../transport/host.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";
-import { judge } from "./node-setup.js";
+import { executeBlaming } from "./node-setup.js";
 
 /** All that kubeadm and the API server read on a control plane, but for kubeadm's own configuration. */
 export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[] {
@@ -38,7 +38,7 @@ export function componentsFile(settings: ControlPlaneSettings, heldEtcd: string 
 
 /** kubeadm only warns of a field that it does not know, unless it is asked like this. */
 export async function validateConfiguration(host: Host, version: string, signal: AbortSignal): Promise<void> {
-  await judge(
+  await executeBlaming(
     host,
     withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeadm}`),
     "kubeadmConfigPatches",
@@ -53,7 +53,7 @@ export async function renderPods(
   signal: AbortSignal,
 ): Promise<StaticPod[]> {
   const argv = withRelease(settings.version, program("render-manifests"), ...(settings.externalEtcd ? [] : ["etcd"]));
-  const output = await judge(host, argv, "componentPatches", signal);
+  const output = await executeBlaming(host, argv, "componentPatches", signal);
   const manifests = new Map([...output.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text ?? ""]));
   const pods = Object.values(PROGRAMS).flatMap((name) =>
     manifests.has(name) ? staticPod(name, manifests.get(name) ?? "") : [],
@@ -112,6 +112,6 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
     await writeFiles(host, [componentsFile(controlPlane, (await readRecord(host, signal)).heldEtcd)], signal);
     if (step.restart) await writeRecord(host, { restart: "" }, signal);
   });
-  // The gateway may not have seen it come back yet.
+  // The load balancer may not have seen it come back yet.
   await awaitApi(context);
 }

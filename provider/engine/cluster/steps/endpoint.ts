@@ -1,7 +1,9 @@
 // The way to the API.
+
 import { PermanentError } from "../../base/errors.js";
 import { waitFor, withDeadline } from "../../base/waiting.js";
 import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
+import { traitsOf } from "../../spec/drivers.js";
 import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
@@ -14,7 +16,7 @@ export async function configureEndpoint(
   { backends }: StepOf<"configure-endpoint">,
 ): Promise<void> {
   const hosts = (await driver.hosts()).filter(({ name }) => backends.includes(name));
-  await driver.configureGateway(
+  await driver.endpoint?.configure(
     hosts.map(({ name, addresses }) => ({ name, address: addresses[0] })),
     operation,
   );
@@ -30,7 +32,7 @@ export async function awaitApi(context: Context): Promise<void> {
   }).catch(async (error: unknown) => {
     const host = (await cluster.driver.hosts()).find(({ role }) => role === "control-plane");
     if (!host) throw error;
-    const advice = cluster.identity.driver === "ssh" ? FIREWALL_ADVICE : "";
+    const advice = traitsOf(cluster.identity.driver).isRemote ? FIREWALL_ADVICE : "";
     throw new PermanentError((await withKubeletLog(error, cluster.driver.host(host.name), signal)) + advice);
   });
 }

@@ -15,7 +15,7 @@ export async function removeMember(context: Context, { member, via }: StepOf<"re
   if (cluster.identity.externalEtcd) return;
   const staying = etcdOn(cluster, await context.hostState(via));
   const leaving = (await cluster.driver.hosts()).find(({ addresses }) => addresses[0] === member.address);
-  // A member that does not answer leads nothing.
+  // Best effort: it only spares etcd an election, and a member that does not answer is not the leader.
   if (leaving)
     await etcdOn(cluster, leaving)
       .handOver(staying, signal)

@@ -24,11 +24,12 @@ export function configureRegistries(
 }
 
 export function loadOnHosts({ cluster, operation }: Context, { image, hosts }: Actions["load-image"]): Promise<void> {
-  const { driver, timeoutSeconds } = cluster;
+  const { driver, localImages, timeoutSeconds } = cluster;
   const load = {
     image,
     hosts: hosts.map((name) => driver.host(name)),
-    open: (signal: AbortSignal) => (image.file ? readArchive(image.file) : driver.exportImage(image.source, signal)),
+    open: (signal: AbortSignal) =>
+      image.file ? readArchive(image.file) : localImages.exportImage(image.source, signal),
     stallSeconds: Math.min(STALL_SECONDS, timeoutSeconds),
     unpackSeconds: timeoutSeconds,
   };

@@ -21,7 +21,7 @@ import { provisionHost } from "./provision-host.js";
 import { renewCertificates } from "./renew-certificates.js";
 import { restartServices } from "./restart-services.js";
 import { runSidecar } from "./sidecars.js";
-import { checkHealth, upgradeControlPlane, upgradeKubelet, validateFeatureGates } from "./upgrade.js";
+import { checkHealth, stageOnHosts, upgradeControlPlane, upgradeKubelet, validateFeatureGates } from "./upgrade.js";
 import { uploadConfig } from "./upload-config.js";
 
 export interface Action<S> {
@@ -35,7 +35,7 @@ export interface Action<S> {
 export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   prepare: {
     unlimited: true,
-    perform: ({ cluster, operation }, { forHosts }) => cluster.driver.prepare(forHosts, operation),
+    perform: async ({ cluster, operation }, { forHosts }) => cluster.driver.prepare?.(forHosts, operation),
   },
   "create-host": {
     does: ({ host }) => `starting ${host}`,
@@ -51,9 +51,10 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "recreate-host": {
     unlimited: true,
     does: ({ host }) => `restarting ${host} with its new settings`,
-    perform: ({ cluster, operation }, { host, node }) => cluster.driver.recreate(host, hostOptionsOf(node), operation),
+    perform: async ({ cluster, operation }, { host, node }) =>
+      cluster.driver.recreate?.(host, hostOptionsOf(node), operation),
   },
-  "provision-host": { unlimited: true, does: ({ host }) => `preparing ${host}`, perform: provisionHost },
+  "provision-host": { unlimited: true, does: ({ host }) => `provisioning ${host}`, perform: provisionHost },
   "update-node-files": {
     does: ({ host }) => `updating the scripts and the agent on ${host}`,
     perform: ({ cluster, signal }, { host }) =>
@@ -77,8 +78,8 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "configure-endpoint": { perform: configureEndpoint },
   "await-api": { does: () => "waiting for the API", perform: awaitApi },
   init: { does: ({ host }) => `starting the control plane on ${host}`, perform: init },
-  "join-worker": { does: ({ host }) => `joining ${host}`, perform: joinWorker },
-  "join-control-plane": { does: ({ host }) => `joining ${host}`, perform: joinControlPlane },
+  "join-worker": { does: ({ host }) => `joining ${host} to the cluster`, perform: joinWorker },
+  "join-control-plane": { does: ({ host }) => `joining ${host} to the cluster`, perform: joinControlPlane },
   "configure-control-plane": {
     does: ({ host }) => `configuring the control plane on ${host}`,
     perform: configureControlPlane,
@@ -86,10 +87,7 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "upload-config": { perform: uploadConfig },
   "renew-certificates": { does: ({ host }) => `renewing the certificates of ${host}`, perform: renewCertificates },
   "check-health": { does: () => "checking the cluster's health", perform: checkHealth },
-  "stage-release": {
-    unlimited: true,
-    perform: ({ cluster, operation }, { hosts, version }) => cluster.driver.stage(hosts, version, operation),
-  },
+  "stage-release": { unlimited: true, perform: stageOnHosts },
   "validate-feature-gates": { perform: validateFeatureGates },
   "back-up-etcd": { does: () => "taking a snapshot of etcd", perform: backUpEtcd },
   "write-record": {

@@ -1,4 +1,5 @@
 // Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is made anew.
+
 import type { AgentConfig } from "../../../agent/contract.js";
 import { AGENT_GROUP } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
@@ -19,6 +20,7 @@ import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/
 import { withJoinToken } from "../../node/kubeadm/token.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../node/record.js";
+import { supports } from "../../spec/drivers.js";
 import { internalAuthority, resolverAddress } from "../../spec/identity.js";
 import { ownCertificate } from "../../spec/user-files.js";
 import { CommandError, execute, executeAll, type Host, readFile, writeFiles } from "../../transport/host.js";
@@ -46,7 +48,7 @@ async function agentFile(context: Context, nodeName: string): Promise<ArchiveEnt
     podNetwork: hasPodNetwork(context.cluster),
     podSubnets: identity.podSubnet,
     serviceSubnets: identity.serviceSubnet,
-    awaitsSettings: identity.driver === "ssh",
+    awaitsSettings: supports(identity.driver, "networking.vxlan"),
     resolverAddress: resolverAddress(identity),
   };
   return { path: PATHS.agent, content: JSON.stringify(config), mode: PRIVATE };
@@ -79,7 +81,7 @@ interface JoinRequest {
 }
 
 /** A component that refuses its flags says so only in its own log. */
-async function complaintsOn(host: Host, signal: AbortSignal): Promise<string> {
+async function lastLogsOn(host: Host, signal: AbortSignal): Promise<string> {
   const { stdout } = await host.run(["node", program("agent/complaints.js"), host.name, ...Object.values(PROGRAMS)], {
     signal,
   });
@@ -91,10 +93,10 @@ async function runKubeadm(host: Host, verb: JoinRequest["verb"], version: string
     async (error: unknown) => {
       if (!(error instanceof CommandError)) throw error;
       const message = await withKubeletLog(error, host, signal);
-      // A join can fail for a passing reason in the cluster. An init has only itself to blame.
+      // A join can fail for a temporary reason in the cluster. An init would fail again.
       if (verb === "join") throw new Error(message);
       throw new PermanentError(
-        `${message}${await complaintsOn(host, signal)}\nMend the cause, and run \`pulumi up\` again: it starts this node afresh.`,
+        `${message}${await lastLogsOn(host, signal)}\nFix the cause, and run \`pulumi up\` again: it recreates this node.`,
       );
     },
   );
@@ -118,13 +120,13 @@ async function prepareJoin(
   ]);
   if (Object.keys(node.sysctls).length > 0) await applySysctls(host, signal);
   await joinRequest.before(host);
-  const beginning = [
+  const beforeKubeadm = [
     [program("place-registries")],
     USE_KUBELET_CERTIFICATE,
     recordCommand({ registries: fingerprint(registryConfig), version: UNFINISHED }),
     ["systemctl", "--no-block", "restart", "localcluster-agent"],
   ];
-  await executeAll(host, beginning, signal);
+  await executeAll(host, beforeKubeadm, signal);
   await runKubeadm(host, joinRequest.verb, cluster.version, signal);
 
   // A static pod that is refused must not cost the node its place.
@@ -150,11 +152,11 @@ function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "f
 
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
-  const passing = dnsHeldBack(controlPlane.version);
+  const temporary = dnsHeldBack(controlPlane.version);
   return prepareJoin(context, step, {
     verb: "init",
-    files: [...filesOfControlPlane(context, controlPlane), ...passing],
-    after: [...passing.map(({ path }) => ["rm", path]), [program("follow-rotation")]],
+    files: [...filesOfControlPlane(context, controlPlane), ...temporary],
+    after: [...temporary.map(({ path }) => ["rm", path]), [program("follow-rotation")]],
     record: { controlPlane: fingerprint(controlPlane) },
     configuration: (registration) => initConfiguration(context.cluster, registration, controlPlane),
     async before(host) {

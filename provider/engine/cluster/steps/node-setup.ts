@@ -27,7 +27,7 @@ export const hostOptionsOf = (node: DesiredNode): HostOptions => ({
 });
 
 /** Runs a command whose failure means that the user's `property` is wrong. */
-export function judge(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<string> {
+export function executeBlaming(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<string> {
   return execute(host, argv, { signal }).catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;
     throw new PermanentError(`${property}: ${host.name} refuses it. Correct it, or remove it.\n${error.message}`);
@@ -63,7 +63,7 @@ export async function stageSettings(
 ): Promise<void> {
   const { driver, version } = cluster;
   const host = driver.host(node.name);
-  const [facts] = await Promise.all([gatherFacts(host, signal), driver.limit(node.name, limitsOf(node))]);
+  const [facts] = await Promise.all([gatherFacts(host, signal), driver.setLimits?.(node.name, limitsOf(node))]);
   const sysctls = Object.entries(node.sysctls).map(([key, value]) => `${key}=${value}\n`);
   const fields = mergeFields(node.ofCluster.fields, node.kubelet);
   const files = [
@@ -75,7 +75,7 @@ export async function stageSettings(
   ];
   await writeFiles(host, [...files, ...(others ?? [])], signal);
   if (Object.keys(fields).length > 0) {
-    await judge(
+    await executeBlaming(
       host,
       withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeletTrial}`),
       "kubelet",
@@ -85,7 +85,7 @@ export async function stageSettings(
 }
 
 export const applySysctls = (host: Host, signal: AbortSignal): Promise<string> =>
-  judge(host, [program("apply-sysctls")], "sysctls", signal);
+  executeBlaming(host, [program("apply-sysctls")], "sysctls", signal);
 
 /** A kubelet only logs a broken manifest. The API server says what is wrong with it. */
 async function checkStaticPod({ api, signal }: Context, { metadata, spec }: StaticPod): Promise<void> {
@@ -126,7 +126,7 @@ export async function changingKubelet(
   await restartKubeletOnTrial(host, context).catch(async (error: unknown) => {
     await checkpoint("restore");
     await restartKubelet(host, context);
-    throw new PermanentError(`${property}: the new settings were taken back. Correct them.\n${messageOf(error)}`);
+    throw new PermanentError(`${property}: the new settings were rolled back. Correct them.\n${messageOf(error)}`);
   });
   await checkpoint("drop");
 }

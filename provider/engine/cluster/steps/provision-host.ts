@@ -17,7 +17,7 @@ import { RUNTIMES } from "../../node/runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
-import { MACHINE_NAME } from "../../spec/identity.js";
+import { traitsOf } from "../../spec/drivers.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
 import { cacheName } from "../registries.js";
@@ -26,18 +26,13 @@ import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";
 import { awaitEtcd } from "./etcd-members.js";
 import { cordon, uncordon } from "./node-objects.js";
-import { judge } from "./node-setup.js";
+import { executeBlaming } from "./node-setup.js";
 
 type ProvisionStep = Actions["provision-host"];
 
-/** The address of the user's machine in QEMU's user-mode network. */
-const QEMU_HOST = "10.0.2.2";
-
 /** Where a host finds what listens on the user's machine. */
 async function usersMachine({ cluster, hostState }: Context, name: string): Promise<string> {
-  const { driver } = cluster.identity;
-  if (driver === "ssh") return addressTowards((await hostState(name)).addresses[0]);
-  return { docker: MACHINE_NAME, podman: MACHINE_NAME, qemu: QEMU_HOST, local: "127.0.0.1" }[driver];
+  return traitsOf(cluster.identity.driver).usersAddress ?? addressTowards((await hostState(name)).addresses[0]);
 }
 
 async function installAll(
@@ -77,9 +72,9 @@ async function requireFreeSocket(host: Host, { name, socket }: RuntimeChoice, si
 }
 
 /** A machine's programs are where an upgrade puts those of a container. */
-async function giveRelease({ operation, signal }: Context, host: Host, release: Release): Promise<void> {
+async function installRelease({ operation, signal }: Context, host: Host, release: Release): Promise<void> {
   const binaries = await downloadBinaries(release, operation, `${PATHS.releases}/${release.version}`);
-  operation.status(`giving ${host.name} Kubernetes ${release.version}`);
+  operation.status(`installing Kubernetes ${release.version} on ${host.name}`);
   await writeFiles(host, binaries, signal);
   await execute(host, [program("switch-release"), release.version], { signal });
 }
@@ -109,9 +104,9 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
   const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
 
   if (machine) await requireFreeSocket(host, choice, signal);
-  await recording(host, ["equipment", step.mark], signal, async () => {
+  await recording(host, ["equipment", step.hash], signal, async () => {
     await installAll(context, host, system, step);
-    if (isNewMachine) await giveRelease(context, host, release);
+    if (isNewMachine) await installRelease(context, host, release);
     const hasKubernetes = !machine || isNewMachine || record.version !== undefined;
     const images = hasKubernetes ? await imagesOf(host, running, signal) : undefined;
     const installation = {
@@ -133,7 +128,7 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
     }
     operation.status(`starting ${choice.name} on ${step.host}`);
     await configureRuntime(host, installation, signal);
-    await judge(
+    await executeBlaming(
       host,
       [program("switch-runtime")],
       choice.config ? "runtimeOptions.config" : "containerRuntime",

@@ -17,7 +17,7 @@ async function hasLostEtcd(context: Context, name: string): Promise<boolean> {
 }
 
 /** A machine may run others: in its containers, which have their own network, or with keys from elsewhere. */
-async function endApiServer(host: Host, signal: AbortSignal): Promise<void> {
+async function killApiServer(host: Host, signal: AbortSignal): Promise<void> {
   const ours = `^[^ ]*kube-apiserver .*--etcd-certfile=${PATHS.pki}/`;
   await execute(host, ["systemctl", "stop", "kubelet"], { signal });
   await host.run(["pkill", "-KILL", "--ns", "1", "--nslist", "net", "--full", ours], { signal });
@@ -27,8 +27,9 @@ export async function restartServices(context: Context, { host: name }: StepOf<"
   const { cluster, signal } = context;
   const host = cluster.driver.host(name);
   // containerd would forget the containers that run, and the kubelet would start each a second time.
-  if (await hasFullDisk(host, signal)) throw new PermanentError(`${name} is not well, and cannot be restarted yet.`);
+  if (await hasFullDisk(host, signal))
+    throw new PermanentError(`${name} is unhealthy, and cannot be restarted while its disk is full.`);
   // An API server with no etcd leaves calls unanswered. A new kubelet waits on it for minutes before it starts etcd.
-  if (await hasLostEtcd(context, name)) await endApiServer(host, signal);
+  if (await hasLostEtcd(context, name)) await killApiServer(host, signal);
   await restartKubelet(host, context, [UNIT, "localcluster-agent"]);
 }

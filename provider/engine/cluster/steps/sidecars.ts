@@ -1,5 +1,6 @@
 import { PORTS_GROUP, type ProxyConfig } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
+import { PermanentError } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
 import { toYaml } from "../../base/yaml.js";
 import type { SidecarRequest } from "../../drivers/driver.js";
@@ -100,7 +101,8 @@ export async function runSidecar(context: Context, { sidecar }: StepOf<"run-side
   const { cluster, operation, signal } = context;
   const { name, fingerprint } = sidecar;
   const { probe, ...recipe } = await recipeFor(context, sidecar);
-  await cluster.driver.runSidecar({ ...recipe, name, fingerprint });
+  if (!cluster.driver.sidecars) throw new PermanentError(`The driver "${cluster.identity.driver}" cannot run ${name}.`);
+  await cluster.driver.sidecars.run({ ...recipe, name, fingerprint });
   const timeoutSeconds = sidecar.kind === "cache" ? CACHE_SECONDS : context.timeoutSeconds;
   await waitFor(name, { signal, timeoutSeconds }, async (limited) => {
     const { code } = await cluster.driver.host(name).run(probe, { signal: limited });

@@ -5,7 +5,9 @@ import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
 import { gateList } from "../../node/kubeadm/components.js";
 import { imageIn } from "../../node/kubeadm/manifests.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
+import { systemOf } from "../../node/provision.js";
 import { readRecord, writeRecord } from "../../node/record.js";
+import { stageRelease } from "../../node/release.js";
 import { etcdProblem } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
 import { execute, readFile, writeFiles } from "../../transport/host.js";
@@ -31,9 +33,28 @@ export async function checkHealth(outer: Context, { hosts }: Actions["check-heal
     ...members.map(({ name }) => awaitEtcd(context, { host: name })),
   ]).catch((error: unknown) => {
     throw new PermanentError(
-      `Nothing was upgraded, as the cluster is not healthy. Mend it, or set upgrade.force.\n${messageOf(error)}`,
+      `Nothing was upgraded, as the cluster is not healthy. Repair it, or set upgrade.force.\n${messageOf(error)}`,
     );
   });
+}
+
+/** Gives hosts the programs and images of another version, beside those that they run. */
+export async function stageOnHosts(
+  { cluster, operation, signal }: Context,
+  { hosts, version }: Actions["stage-release"],
+): Promise<void> {
+  const { driver, sources, timeoutSeconds } = cluster;
+  const targets = await Promise.all(
+    hosts.map(async ({ name, role }) => ({
+      host: driver.host(name),
+      role,
+      ...(await systemOf(driver.host(name), signal)),
+    })),
+  );
+  for (const architecture of new Set(targets.map((each) => each.architecture))) {
+    const alike = targets.filter((each) => each.architecture === architecture);
+    await stageRelease(alike, { version, architecture, sources }, timeoutSeconds, operation);
+  }
 }
 
 /** A kubelet knows every component's gates. It reads them, and then exits for want of its configuration. */
@@ -45,15 +66,15 @@ export async function validateFeatureGates(
   if (!gates) return;
   const argv = withRelease(version, "kubelet", `--feature-gates=${gates}`, "--config=/dev/null/none");
   const { stderr } = await cluster.driver.host(host).run(argv, { signal });
-  const objection = /(unrecognized|cannot set) feature gate[^"\n]*/.exec(stderr)?.[0];
-  if (objection) {
+  const problem = /(unrecognized|cannot set) feature gate[^"\n]*/.exec(stderr)?.[0];
+  if (problem) {
     throw new PermanentError(
-      `featureGates: Kubernetes ${version} says "${objection}". Nothing was upgraded. Remove the gate, or set upgrade.force.`,
+      `featureGates: Kubernetes ${version} says "${problem}". Nothing was upgraded. Remove the gate, or set upgrade.force.`,
     );
   }
 }
 
-/** Only notes the new version. The control plane then differs from what is wanted, and is rolled like any other. */
+/** Only records the new version. The control plane then differs from the desired state, and is rolled like any other. */
 export async function upgradeControlPlane(
   { cluster, signal }: Context,
   step: Actions["upgrade-control-plane"],
@@ -65,8 +86,8 @@ export async function upgradeControlPlane(
     return imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
   }
   const heldEtcd = step.holdsEtcd ? await ownEtcdImage() : "";
-  const objection = etcdProblem(heldEtcd, cluster.version);
-  if (objection) throw new PermanentError(`upgrade.etcd: ${objection} Set it to true.`);
+  const problem = etcdProblem(heldEtcd, cluster.version);
+  if (problem) throw new PermanentError(`upgrade.etcd: ${problem} Set it to true.`);
   await writeRecord(host, { heldEtcd, plane: step.version }, signal);
 }
 

@@ -18,23 +18,23 @@ import { readUploadedConfig, type UploadedConfig, uploadedConfigFor, writeUpload
 import type { Context } from "./context.js";
 import { writeConfiguration } from "./control-plane.js";
 
-type Publication = Actions["upload-config"];
+type UploadStep = Actions["upload-config"];
 
 const STRATEGIC = "application/strategic-merge-patch+json";
 const PAGE = 200;
 
 const kubeadm = (
   { cluster, signal }: Context,
-  { host, controlPlane }: Publication,
+  { host, controlPlane }: UploadStep,
   ...words: string[]
 ): Promise<string> =>
   execute(cluster.driver.host(host), withRelease(controlPlane.version, "kubeadm", ...words), { signal });
 
-const phase = (context: Context, step: Publication, ...words: string[]): Promise<string> =>
+const phase = (context: Context, step: UploadStep, ...words: string[]): Promise<string> =>
   kubeadm(context, step, "init", "phase", ...words, `--config=${PATHS.kubeadm}`);
 
 /** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
-async function upgradeApply(context: Context, step: Publication): Promise<void> {
+async function upgradeApply(context: Context, step: UploadStep): Promise<void> {
   const { version } = step.controlPlane;
   // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `uploadConfig` does not.
   if (minorOf(version) < 31) return;
@@ -53,14 +53,14 @@ function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {
   const { api } = context;
   return waitFor("kube-proxy", context, async (signal) => {
     const live = await api.get<Manifest>(KUBE_PROXY, signal);
-    const obstacle = notReadyReason(live);
-    const trouble = obstacle && (await podFailureReason({ client: api, signal }, live));
-    if (failsEarly && trouble?.includes("CrashLoopBackOff")) throw new PermanentError(trouble);
-    return trouble ?? obstacle?.reason;
+    const notReady = notReadyReason(live);
+    const failureReason = notReady && (await podFailureReason({ client: api, signal }, live));
+    if (failsEarly && failureReason?.includes("CrashLoopBackOff")) throw new PermanentError(failureReason);
+    return failureReason ?? notReady?.reason;
   });
 }
 
-async function replaceProxy(context: Context, step: Publication, mark: string): Promise<void> {
+async function replaceProxy(context: Context, step: UploadStep, hash: string): Promise<void> {
   const { api, signal, cluster, operation } = context;
   const { proxy } = step.controlPlane;
   if (!proxy) return void (await Promise.all([KUBE_PROXY, KUBE_PROXY_CONFIG].map((path) => api.remove(path, signal))));
@@ -68,7 +68,7 @@ async function replaceProxy(context: Context, step: Publication, mark: string): 
     api.send("PATCH", KUBE_PROXY, {
       signal,
       contentType: STRATEGIC,
-      body: rolloutPatch(mark, asArguments(proxy.flags)),
+      body: rolloutPatch(hash, asArguments(proxy.flags)),
     });
   if (step.isNew) return void (Object.keys(proxy.flags).length > 0 && (await roll()));
 
@@ -90,7 +90,7 @@ async function replaceProxy(context: Context, step: Publication, mark: string): 
   });
 }
 
-async function replaceDns(context: Context, step: Publication): Promise<void> {
+async function replaceDns(context: Context, step: UploadStep): Promise<void> {
   const { api, signal } = context;
   if (await api.find(COREDNS, signal)) await phase(context, step, "addon", "coredns");
 }
@@ -109,7 +109,7 @@ async function rewriteSecrets({ api, signal, operation }: Context): Promise<void
   }
 }
 
-export async function uploadConfig(context: Context, step: Publication): Promise<void> {
+export async function uploadConfig(context: Context, step: UploadStep): Promise<void> {
   const { api, signal, cluster } = context;
   const desired = uploadedConfigFor(cluster.identity, step.controlPlane);
   if (step.isNew) {

@@ -31,14 +31,14 @@ class SshAgent extends Agent {
         done(error);
       },
     });
-    let complaint = "";
+    let stderr = "";
     ssh.stdin.on("error", () => undefined);
     ssh.stdout.on("data", (chunk: Buffer) => socket.push(chunk) || ssh.stdout.pause());
     ssh.stderr.on("data", (chunk: Buffer) => {
-      complaint += chunk;
+      stderr += chunk;
     });
     ssh.on("error", (error) => socket.destroy(error));
-    ssh.on("close", (code) => (code ? socket.destroy(new Error(complaint.trim())) : socket.push(null)));
+    ssh.on("close", (code) => (code ? socket.destroy(new Error(stderr.trim())) : socket.push(null)));
     let idle: NodeJS.Timeout | undefined;
     ssh.stdout.on("data", () => idle?.refresh());
     socket.on("close", () => clearTimeout(idle));
@@ -60,7 +60,7 @@ function tlsAgent({ directory, verify }: NonNullable<EngineAddress["tls"]>): Age
 }
 
 /** dockerode waits for ever for the rest of an answer that has broken off. It hears only of the request's errors. */
-function failingOnCutAnswers(agent: Agent): Agent {
+function failingOnTruncatedResponses(agent: Agent): Agent {
   const { addRequest } = agent as Agent & { addRequest(request: ClientRequest, options: object): void };
   return Object.assign(agent, {
     addRequest(request: ClientRequest, options: object): void {
@@ -99,7 +99,7 @@ function route({ host, tls }: EngineAddress): Options {
 
 export function transportOptions(address: EngineAddress): Options {
   const { agent = plainAgent(), ...rest } = route(address);
-  return { ...rest, agent: failingOnCutAnswers(agent) };
+  return { ...rest, agent: failingOnTruncatedResponses(agent) };
 }
 
 /** The name of the engine's machine, when that is not this one. */

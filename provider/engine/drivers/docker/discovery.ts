@@ -30,7 +30,7 @@ function readJson<T>(path: string): T | undefined {
     if (codeOf(error) === "ENOENT") return undefined;
     // A parser's message quotes the file, which can hold registry passwords.
     const reason = error instanceof SyntaxError ? "it is not valid JSON" : messageOf(error);
-    throw new PermanentError(`Could not read ${path}: ${reason}. Mend it, or set DOCKER_HOST.`);
+    throw new PermanentError(`Could not read ${path}: ${reason}. Fix it, or set DOCKER_HOST.`);
   }
 }
 

@@ -1,32 +1,20 @@
-import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { PermanentError } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
 import { waitFor } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
-import { stageRelease } from "../../node/release.js";
 import { UNIT } from "../../node/runtimes/runtime.js";
-import { addressesOf, FIRST_NODE_SLOT, gatewayName } from "../../spec/identity.js";
+import { addressesOf, FIRST_NODE_SLOT } from "../../spec/identity.js";
 import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
 import type { Limits } from "../../spec/node-values.js";
 import { ContainerHost } from "../../transport/container-host.js";
 import { bounded, type Host } from "../../transport/host.js";
-import type {
-  Backend,
-  Driver,
-  GatewayState,
-  HostOptions,
-  HostRequest,
-  HostState,
-  SidecarRequest,
-  SidecarState,
-} from "../driver.js";
+import type { ApiEndpoint, Driver, HostOptions, HostRequest, HostState, Sidecars } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
 import { type Engine, tolerating } from "./engine.js";
-import { configureGateway, observeGateway } from "./gateway-container.js";
-import { exportImage, imageId } from "./local-images.js";
+import { configureLoadBalancer, loadBalancerName, observeLoadBalancer } from "./load-balancer.js";
 import { createNetwork } from "./network.js";
 import { bindMount, explainingHostOptions, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
 import { type Baking, bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
@@ -36,11 +24,13 @@ import { inspectImage } from "./pull.js";
 import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 const STOP_SECONDS = 20;
-/** For the host of another resource, which fits it out when it next runs. */
-const BARE: HostOptions = { limits: {}, mounts: [] };
+/** For the host of another resource, which sets its options when it next runs. */
+const NO_OPTIONS: HostOptions = { limits: {}, mounts: [] };
 
 /** Hosts as containers. A host is its volume: the container can be made again at any time. */
 export class DockerDriver implements Driver {
+  readonly endpoint: ApiEndpoint;
+  readonly sidecars: Sidecars;
   readonly #owned: Owned;
   readonly #release: Baking;
   readonly #images: Images;
@@ -52,6 +42,17 @@ export class DockerDriver implements Driver {
     this.#owned = new Owned(engine, cluster.identity.clusterId);
     this.#release = { ...cluster, architecture: engine.architecture };
     this.#images = imagesFor(this.#release);
+    const [owned, { identity }, { base }] = [this.#owned, cluster, this.#images];
+    const loadBalancer = this.host(loadBalancerName(identity));
+    this.endpoint = {
+      name: loadBalancer.name,
+      observe: (signal) => observeLoadBalancer(owned, loadBalancer, signal),
+      configure: (backends, { signal }) => configureLoadBalancer(owned, loadBalancer, identity, backends, base, signal),
+    };
+    this.sidecars = {
+      list: () => observeSidecars(owned),
+      run: (request) => runSidecar(owned, identity, base, request),
+    };
   }
 
   async hosts(): Promise<HostState[]> {
@@ -79,18 +80,6 @@ export class DockerDriver implements Driver {
     return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   }
 
-  get #gatewayHost(): Host {
-    return this.host(gatewayName(this.cluster.identity));
-  }
-
-  gateway(signal: AbortSignal): Promise<GatewayState> {
-    return observeGateway(this.#owned, this.#gatewayHost, signal);
-  }
-
-  sidecars(): Promise<SidecarState[]> {
-    return observeSidecars(this.#owned);
-  }
-
   host(name: string): Host {
     return bounded(new ContainerHost(this.engine, name), this.cluster.timeoutSeconds);
   }
@@ -102,18 +91,13 @@ export class DockerDriver implements Driver {
     });
   }
 
-  stage(hosts: readonly Pick<HostState, "name" | "role">[], version: string, operation: Operation): Promise<void> {
-    const targets = hosts.map(({ name, role }) => ({ host: this.host(name), role }));
-    return stageRelease(targets, { ...this.#release, version }, this.cluster.timeoutSeconds, operation);
-  }
-
   async create(request: HostRequest, operation: Operation): Promise<void> {
     resourcesFor(this.engine, request.name, request.limits);
     await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
     await this.start(request.name, operation, request);
   }
 
-  async start(name: string, operation: Operation, hostOptions: HostOptions = BARE): Promise<void> {
+  async start(name: string, operation: Operation, hostOptions: HostOptions = NO_OPTIONS): Promise<void> {
     const { signal } = operation;
     const found = await this.#owned.container(name);
     const usable = found && !isOrphaned(found, await this.#owned.network());
@@ -121,7 +105,7 @@ export class DockerDriver implements Driver {
       ? this.engine.api.getContainer(found.Id)
       : await this.#createContainer(name, hostOptions, operation);
     await explainingHostOptions(this.resume(name));
-    if (!usable) await this.limit(name, hostOptions.limits);
+    if (!usable) await this.setLimits(name, hostOptions.limits);
 
     let log: string | undefined;
     await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
@@ -137,8 +121,8 @@ export class DockerDriver implements Driver {
   }
 
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {
-    // The engine judges the mounts on a container that never runs, while the node still does.
-    const { Image } = await this.#blueprint(name, hostOptions, operation);
+    // The engine checks the mounts on a container that never runs, while the node still does.
+    const { Image } = await this.#containerOptions(name, hostOptions, operation);
     const Labels = { [LABELS.role]: "trial", [LABELS.host]: `${name}/trial` };
     const HostConfig = { Mounts: hostOptions.mounts.map(bindMount) };
     await explainingHostOptions(this.#owned.createContainer({ Image, Labels, HostConfig }));
@@ -148,30 +132,13 @@ export class DockerDriver implements Driver {
     await this.start(name, operation, hostOptions);
   }
 
-  async limit(name: string, limits: Limits): Promise<void> {
+  async setLimits(name: string, limits: Limits): Promise<void> {
     const container = this.engine.api.getContainer(name);
     const current = limitsOf((await container.inspect()).HostConfig);
     const { NanoCpus, Memory, MemorySwap } = resourcesFor(this.engine, name, limits);
     const cpu = (limits.cpus ?? current.cpus) ? { NanoCpus } : {};
     const memory = (limits.memory ?? current.memory) ? { Memory, MemorySwap } : {};
     if ("NanoCpus" in cpu || "Memory" in memory) await container.update({ ...cpu, ...memory });
-  }
-
-  configureGateway(backends: readonly Backend[], operation: Operation): Promise<void> {
-    const { identity } = this.cluster;
-    return configureGateway(this.#owned, this.#gatewayHost, identity, backends, this.#images.base, operation.signal);
-  }
-
-  runSidecar(request: SidecarRequest): Promise<void> {
-    return runSidecar(this.#owned, this.cluster.identity, this.#images.base, request);
-  }
-
-  imageId(name: string): Promise<string | undefined> {
-    return imageId(this.engine, name);
-  }
-
-  exportImage(name: string, signal: AbortSignal): Promise<Readable> {
-    return exportImage(this.engine, name, signal);
   }
 
   async resume(name: string): Promise<void> {
@@ -224,7 +191,7 @@ export class DockerDriver implements Driver {
   }
 
   /** A node keeps the image of the version that it was made with. What upgrades have brought is on its volume. */
-  async #blueprint(
+  async #containerOptions(
     name: string,
     hostOptions: HostOptions,
     operation: Operation,
@@ -241,7 +208,7 @@ export class DockerDriver implements Driver {
   }
 
   async #createContainer(name: string, hostOptions: HostOptions, operation: Operation): Promise<Docker.Container> {
-    const options = await this.#blueprint(name, hostOptions, operation);
+    const options = await this.#containerOptions(name, hostOptions, operation);
     await this.#owned.removeContainers({ [LABELS.host]: name });
     return explainingHostOptions(this.#owned.createContainer(options));
   }

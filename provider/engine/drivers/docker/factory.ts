@@ -1,26 +1,29 @@
+import { lazy } from "../../base/lazy.js";
 import type { Operation } from "../../base/operation.js";
-import type { ClusterLocation, DriverFactory, Reservation } from "../factory.js";
-import type { EngineKind } from "./discovery.js";
-import { DockerDriver } from "./driver.js";
-import { findEngine } from "./engine.js";
-import { Owned } from "./owned.js";
-import { reconnect } from "./reconnect.js";
-import { reserve } from "./reservation.js";
-import { requireRootlessNeeds } from "./rootless.js";
+import type { Driver } from "../driver.js";
+import type { ClusterLocation, DriverFactory } from "../factory.js";
+import { locateMounts } from "./mount-sources.js";
+import type { Owned } from "./owned.js";
 
-const ownedBy = async (identity: ClusterLocation, operation: Operation): Promise<Owned> =>
-  new Owned(await reconnect(identity, operation.env), identity.clusterId);
+async function ownedBy(identity: ClusterLocation, { env }: Operation): Promise<Owned> {
+  const [{ Owned }, { reconnect }] = await Promise.all([import("./owned.js"), import("./reconnect.js")]);
+  return new Owned(await reconnect(identity, env), identity.clusterId);
+}
 
 export const factory: DriverFactory = {
-  async reserve(request, operation): Promise<Reservation> {
-    const engine = await findEngine(operation.env, request.spec.driver as EngineKind | undefined);
-    if (engine.record.isRootless) await requireRootlessNeeds(engine);
-    return { ...(await reserve(engine, request, operation)), driver: engine.kind, engine: engine.record };
+  reserve: lazy(async () => (await import("./reservation.js")).reserve),
+  async open(cluster, _knownMachines, operation): Promise<Driver> {
+    const { DockerDriver } = await import("./driver.js");
+    return new DockerDriver((await ownedBy(cluster.identity, operation)).engine, cluster);
   },
-  open: async (cluster, _knownMachines, operation) =>
-    new DockerDriver(await reconnect(cluster.identity, operation.env), cluster),
   isLost: async (identity, operation) => (await (await ownedBy(identity, operation)).nodeVolumes()).length === 0,
   removeHosts: async (identity, _knownMachines, _timeoutSeconds, operation) =>
     (await ownedBy(identity, operation)).removeHosts(),
   removeEverything: async (identity, operation) => (await ownedBy(identity, operation)).removeAll(),
+  locateMounts,
+  checkPorts: lazy(async () => (await import("./port-holders.js")).checkPorts),
+  async downloadHostImage(release, operation): Promise<void> {
+    const { downloadImage } = await import("../../sources/images.js");
+    await downloadImage(release.sources.baseImage, release, operation);
+  },
 };

@@ -9,7 +9,7 @@ const HEALTH_CHECK = "check check-ssl verify none inter 1s fastinter 200ms downi
 
 const block = (title: string, lines: string[]): string => `${[title, ...lines].join("\n  ")}\n`;
 
-/** TLS passes through, so the gateway holds no key. */
+/** TLS passes through, so the load balancer holds no key. */
 export function haproxyConfiguration(backends: readonly Backend[], ipv6: boolean): string {
   // A lone API server is better reached unready than not at all.
   const checks = ["option httpchk GET /readyz", "timeout check 5s", `default-server ${HEALTH_CHECK}`];

@@ -2,10 +2,12 @@ import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { InputError } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
+import type { DriverTarget, LocalImages } from "../factory.js";
 import { type Engine, tolerating } from "./engine.js";
+import { engineFor } from "./reconnect.js";
 
 /** With containerd's store, an image's own id covers its attestations, which are new with every build. */
-function essenceOf({ RootFS, Config }: Docker.ImageInspectInfo): string {
+function contentOf({ RootFS, Config }: Docker.ImageInspectInfo): string {
   // Engines differ in which empty fields they list.
   const settings = Object.entries(Config ?? {}).filter(([, value]) => value);
   return JSON.stringify([RootFS.Layers, settings.sort(([a], [b]) => (a < b ? -1 : 1))]);
@@ -19,13 +21,22 @@ export async function imageId(engine: Engine, name: string, anyPlatform?: "any p
     const advice = `Build or pull it with --platform linux/${engine.architecture}.`;
     throw new InputError([`images: ${name} is for ${image.Architecture}, which the nodes do not run. ${advice}`]);
   }
-  return image && `sha256:${sha256Of(essenceOf(image))}`;
+  return image && `sha256:${sha256Of(contentOf(image))}`;
 }
 
-export function exportImage({ streams }: Engine, name: string, abortSignal: AbortSignal): Promise<Readable> {
+function exportImage({ streams }: Engine, name: string, abortSignal: AbortSignal): Promise<Readable> {
   // dockerode's own call takes no signal.
   const call = { path: `/images/${name}/get`, method: "GET", isStream: true, abortSignal, statusCodes: { 200: true } };
   return new Promise((resolve, reject) => {
     streams.modem.dial(call, (error, stream) => (error ? reject(error) : resolve(stream as Readable)));
   });
+}
+
+/** Only nodes on the engine itself are known to have its architecture. */
+export async function openLocalImages(target: DriverTarget, env: NodeJS.ProcessEnv): Promise<LocalImages> {
+  const engine = await engineFor(target, env);
+  return {
+    imageId: (name) => imageId(engine, name, target.engine ? undefined : "any platform"),
+    exportImage: (name, signal) => exportImage(engine, name, signal),
+  };
 }

@@ -1,34 +1,24 @@
-import { existsSync, realpathSync } from "node:fs";
-import { userPath } from "../../base/user-path.js";
-import type { EngineAddress } from "../../spec/identity.js";
+import type { Operation } from "../../base/operation.js";
 import type { Mount } from "../../spec/mounts.js";
+import type { DriverTarget, LocatedMounts } from "../factory.js";
+import { locateLocalMounts, missingSourceProblems } from "../mounts.js";
 import { remoteHostOf } from "./connection.js";
+import { engineAddresses, thisMachine } from "./discovery.js";
 
-/** With absolute sources. Those for a remote engine are on its machine, and stay as they are. */
+/** The sources for a remote engine are on its machine, and stay as they are. No engine is asked. */
 export function locateMounts(
   mounts: readonly Mount[],
-  engine: EngineAddress | undefined,
-  projectDirectory: string,
-): Mount[] {
-  if (engine && remoteHostOf(engine)) return [...mounts];
-  return mounts.map((mount) => {
-    const path = userPath(mount.hostPath, projectDirectory);
-    // A desktop engine shares folders by their real paths.
-    return { ...mount, hostPath: existsSync(path) ? realpathSync(path) : path };
-  });
-}
-
-export function mountProblems(
-  mounts: readonly Mount[],
-  engine: EngineAddress | undefined,
-  projectDirectory: string,
-): string[] {
+  target: DriverTarget,
+  { env, projectDirectory }: Operation,
+): LocatedMounts {
+  const engine = target.engine ?? engineAddresses(thisMachine(env))[0];
   const remote = engine && remoteHostOf(engine);
-  const problems = locateMounts(mounts, engine, projectDirectory).flatMap(({ hostPath }) => {
-    if (!remote) return existsSync(hostPath) ? [] : `mounts: ${hostPath} does not exist. Make it, or correct the path.`;
-    return hostPath.startsWith("/")
-      ? []
-      : `mounts: the engine is on ${remote}. For ${hostPath}, give an absolute path there.`;
-  });
-  return [...new Set(problems)];
+  if (!remote) {
+    const located = locateLocalMounts(mounts, projectDirectory);
+    return { located, problems: located.flatMap(missingSourceProblems) };
+  }
+  const problems = mounts
+    .filter(({ hostPath }) => !hostPath.startsWith("/"))
+    .map(({ hostPath }) => `mounts: the engine is on ${remote}. For ${hostPath}, give an absolute path there.`);
+  return { located: [...mounts], problems };
 }

@@ -15,7 +15,7 @@ import { containerd } from "../../node/runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
-import { MACHINE_NAME } from "../../spec/identity.js";
+import { MACHINE_NAME } from "../../spec/drivers.js";
 import { ContainerHost } from "../../transport/container-host.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
 import { LABELS, type Owned } from "./owned.js";
@@ -29,7 +29,7 @@ export interface Baking extends Release {
 }
 
 export interface Images {
-  /** Debian with the packages. The gateway runs on it. */
+  /** Debian with the packages. The load balancer and the sidecars run on it. */
   readonly base: string;
   readonly node: string;
 }
@@ -112,7 +112,7 @@ async function addPackages(
 }
 
 /** Makes a node of a host that has the packages and Kubernetes' programs. */
-async function fitOut(host: Host, release: Baking, pauseImage: string, operation: Operation): Promise<void> {
+async function installRuntime(host: Host, release: Baking, pauseImage: string, operation: Operation): Promise<void> {
   const { signal } = operation;
   const installation = {
     choice: { name: "containerd" } as const,
@@ -156,7 +156,7 @@ async function adaptReadyImage(owned: Owned, release: Baking, from: string, oper
     // The one that it holds need not be the one that kubeadm names.
     const { stdout } = await host.run(["cat", containerd.layout(false).config], { signal });
     const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
-    await fitOut(host, release, pause ?? pauseAmong(await imagesOf(host, release.version, signal)), own);
+    await installRuntime(host, release, pause ?? pauseAmong(await imagesOf(host, release.version, signal)), own);
   };
   await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
 }
@@ -191,7 +191,7 @@ export async function bakeImages(owned: Owned, release: Baking, outer: Operation
     const names = await imagesOf(host, release.version, signal);
     const images = await downloadImages(names, release, own);
     own.status("unpacking the control plane's images");
-    await fitOut(host, release, pauseAmong(names), own);
+    await installRuntime(host, release, pauseAmong(names), own);
     await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
   };
   await bake(owned, { from: base, tag: node, unpacks: true, work }, release, operation);

@@ -101,9 +101,9 @@ export class Owned {
     await this.removeHosts();
     const found = await this.network();
     if (!found) return;
-    const guests = await this.engine.api.listContainers({ filters: { network: [found.Id] } });
-    if (guests.length > 0) {
-      const names = guests.map(({ Names }) => Names[0]?.slice(1)).join(", ");
+    const attached = await this.engine.api.listContainers({ filters: { network: [found.Id] } });
+    if (attached.length > 0) {
+      const names = attached.map(({ Names }) => Names[0]?.slice(1)).join(", ");
       throw new PermanentError(
         `The network ${found.Name} is still used by ${names}. Stop that, or run \`docker network disconnect\`, and try again.`,
       );

@@ -1,12 +1,15 @@
 import { InputError, PermanentError } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
 import type { Claim } from "../../spec/cluster.js";
 import { type Binding, collide } from "../../spec/ports.js";
 import { inUse } from "../api-port.js";
+import type { DriverTarget } from "../factory.js";
 import { bindFailure } from "../local-network.js";
 import { remoteHostOf } from "./connection.js";
 import type { Engine } from "./engine.js";
 import { clustersOn } from "./network.js";
 import { LABELS } from "./owned.js";
+import { engineFor } from "./reconnect.js";
 
 /** Returns a function that names what holds a port. The sidecars of the cluster `own` do not count: they make way. */
 export async function portHolders(
@@ -38,7 +41,17 @@ export async function portHolders(
   };
 }
 
-export async function requireFreePorts(engine: Engine, claims: readonly Claim[], own: string): Promise<void> {
+export async function checkPorts(
+  claims: readonly Claim[],
+  own: string,
+  target: DriverTarget,
+  { env }: Operation,
+): Promise<void> {
+  // A preview works with no engine, and `up` has failed for want of one before it gets here.
+  const engine = await engineFor(target, env).catch((error: unknown) => {
+    if (!(error instanceof PermanentError)) throw error;
+  });
+  if (!engine) return;
   const holderOf = await portHolders(engine, own);
   const problems: string[] = [];
   for (const claim of claims) {

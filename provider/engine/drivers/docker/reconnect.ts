@@ -1,7 +1,7 @@
 // Finds the engine that a cluster is on. Another engine must never make the cluster look deleted.
 import { PermanentError } from "../../base/errors.js";
 import type { EngineRecord } from "../../spec/identity.js";
-import type { ClusterLocation } from "../factory.js";
+import type { ClusterLocation, DriverTarget } from "../factory.js";
 import { connect, type Engine, findEngine } from "./engine.js";
 import { Owned } from "./owned.js";
 
@@ -9,19 +9,24 @@ import { Owned } from "./owned.js";
 const isUnique = (id: string): boolean => !/^(localhost(\.localdomain)?:|$)/.test(id);
 
 /** An id changes with Podman's host name, and with the /etc/docker/key.json of Docker before 23. The data does not. */
-async function isHome(engine: Engine, { clusterId, engine: record }: ClusterLocation): Promise<boolean> {
+async function hasCluster(engine: Engine, { clusterId, engine: record }: ClusterLocation): Promise<boolean> {
   if (engine.record.id === record?.id && isUnique(record.id)) return true;
   const owned = new Owned(engine, clusterId);
   return (await owned.network()) !== undefined || (await owned.nodeVolumes()).length > 0;
 }
 
-const isGivenUp = (clusterId: string, { LOCALCLUSTER_LOST = "" }: NodeJS.ProcessEnv): boolean =>
+const isDeclaredLost = (clusterId: string, { LOCALCLUSTER_LOST = "" }: NodeJS.ProcessEnv): boolean =>
   LOCALCLUSTER_LOST.split(/[\s,]+/).includes(clusterId);
 
-function elsewhere(clusterId: string, { host, id }: EngineRecord, other: Engine, silence?: Error): PermanentError {
+function wrongEngineError(
+  clusterId: string,
+  { host, id }: EngineRecord,
+  other: Engine,
+  connectionError?: Error,
+): PermanentError {
   const found = `The engine at ${other.record.host} (${other.record.id}) has nothing of this cluster`;
   const lines = [
-    ...(silence ? [silence.message] : []),
+    ...(connectionError ? [connectionError.message] : []),
     `${found}, which was made on the one at ${host} (${id}). Nothing was changed.`,
     "Start that engine, or point DOCKER_HOST or the Docker context at it.",
     `If it was reset or is gone for good, set LOCALCLUSTER_LOST=${clusterId} for one \`pulumi up --refresh\` or \`pulumi destroy\`.`,
@@ -32,17 +37,23 @@ function elsewhere(clusterId: string, { host, id }: EngineRecord, other: Engine,
 /** Looks at the address where the cluster was made, and then where the environment points. */
 export async function reconnect(cluster: ClusterLocation, env: NodeJS.ProcessEnv): Promise<Engine> {
   const record = cluster.engine as EngineRecord;
-  let silence: Error | undefined;
+  let connectionError: Error | undefined;
   let other: Engine | undefined;
   for (const kind of [undefined, "docker", "podman"] as const) {
     const engine = await (kind ? findEngine(env, kind) : connect(record)).catch((error: Error) => {
-      if (!kind) silence = error;
+      if (!kind) connectionError = error;
       return undefined;
     });
-    if (engine && (await isHome(engine, cluster))) return engine;
+    if (engine && (await hasCluster(engine, cluster))) return engine;
     other ??= engine;
   }
-  if (!other) throw silence;
-  if (isGivenUp(cluster.clusterId, env)) return other;
-  throw elsewhere(cluster.clusterId, record, other, silence);
+  if (!other) throw connectionError;
+  if (isDeclaredLost(cluster.clusterId, env)) return other;
+  throw wrongEngineError(cluster.clusterId, record, other, connectionError);
 }
+
+/** The cluster's own engine or, for one that has none, the user's. */
+export const engineFor = (target: DriverTarget, env: NodeJS.ProcessEnv): Promise<Engine> =>
+  target.engine
+    ? reconnect(target as ClusterLocation, env)
+    : findEngine(env, target.driver === "podman" ? "podman" : undefined);

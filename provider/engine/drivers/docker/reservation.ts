@@ -4,16 +4,18 @@ import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
 import type { PublicIdentity } from "../../spec/identity.js";
 import { chooseApiPort } from "../api-port.js";
-import type { ReservationRequest } from "../factory.js";
+import type { Reservation, ReservationRequest } from "../factory.js";
 import { localSubnets } from "../local-network.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { remoteHostOf } from "./connection.js";
-import type { Engine } from "./engine.js";
+import type { EngineKind } from "./discovery.js";
+import { type Engine, findEngine } from "./engine.js";
 import { clustersOn, createNetwork, networkName } from "./network.js";
 import { LABELS, Owned } from "./owned.js";
 import { portHolders } from "./port-holders.js";
+import { requireRootlessNeeds } from "./rootless.js";
 
-/** A network with our own mark and no node is what a run leaves that was killed before Pulumi recorded it. */
+/** A network with this resource's owner label and no node is what a run leaves that was killed before Pulumi recorded it. */
 async function claimName(engine: Engine, { name, owner }: ReservationRequest): Promise<void> {
   const existing = (await engine.api.listNetworks()).find(({ Name }) => Name === networkName({ name }));
   if (!existing) return;
@@ -39,7 +41,7 @@ async function choosePort(engine: Engine, { spec }: ReservationRequest): Promise
   return chooseApiPort(spec, await portHolders(engine));
 }
 
-export function reserve(engine: Engine, request: ReservationRequest, operation: Operation): Promise<PublicIdentity> {
+function reserveOn(engine: Engine, request: ReservationRequest, operation: Operation): Promise<PublicIdentity> {
   // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
   return withLock("new-clusters", operation, async () => {
     await claimName(engine, request);
@@ -72,4 +74,10 @@ export function reserve(engine: Engine, request: ReservationRequest, operation: 
     });
     return reserved;
   });
+}
+
+export async function reserve(request: ReservationRequest, operation: Operation): Promise<Reservation> {
+  const engine = await findEngine(operation.env, request.spec.driver as EngineKind | undefined);
+  if (engine.record.isRootless) await requireRootlessNeeds(engine);
+  return { ...(await reserveOn(engine, request, operation)), driver: engine.kind, engine: engine.record };
 }

@@ -35,6 +35,6 @@ async function cgroupsOf({ api, kind }: Engine): Promise<[version: string, contr
 }
 
 export async function requireRootlessNeeds(engine: Engine): Promise<void> {
-  const objection = rootlessProblem(...(await cgroupsOf(engine)));
-  if (objection) throw new PermanentError(`driver: the engine at ${engine.record.host} is rootless, and ${objection}`);
+  const problem = rootlessProblem(...(await cgroupsOf(engine)));
+  if (problem) throw new PermanentError(`driver: the engine at ${engine.record.host} is rootless, and ${problem}`);
 }

@@ -16,6 +16,7 @@ export async function attachTerminal(
   const Env = [...env, `TERM=${process.env.TERM ?? "xterm"}`];
   const exec = await engine.api.getContainer(container).exec({ Cmd, Env, Tty, ...attach });
   const socket = await engine.streams.getExec(exec.id).start({ hijack: true, stdin: true, Tty });
+  // It fails once the command has ended, and the size then no longer matters.
   const resize = (): void => void exec.resize({ h: stdout.rows, w: stdout.columns }).catch(() => undefined);
   if (Tty) {
     stdin.setRawMode(true);

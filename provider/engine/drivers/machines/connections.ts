@@ -1,4 +1,4 @@
-// Finds a cluster's machines: those that the resource knows, and through its control planes' rosters, all the others.
+// Finds a cluster's machines: those that the resource knows, and through its control planes' inventories, all the others.
 import { isDeepStrictEqual } from "node:util";
 import { PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
@@ -6,7 +6,7 @@ import { withDeadline } from "../../base/waiting.js";
 import { PATHS } from "../../node/paths.js";
 import { formerly, type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { execute, type Host } from "../../transport/host.js";
-import { type InventoryEntry, seal, unseal } from "./inventory.js";
+import { decryptEntry, encryptEntry, type InventoryEntry } from "./inventory.js";
 import { connectTo } from "./preflight.js";
 import { type MachineRecords, readRecords, writeMachineRecord } from "./records.js";
 
@@ -17,11 +17,12 @@ export interface Member {
   readonly machine: Machine;
   readonly host: Host;
   readonly addresses: readonly [string, ...string[]];
-  readonly notes?: MachineRecords;
+  readonly records?: MachineRecords;
   readonly failure?: Error;
 }
 
-const rosterNote = (name: string): string => `roster-${name}`;
+/** The name of a file on a control plane, which has to stay as it is. */
+const inventoryRecordOf = (name: string): string => `roster-${name}`;
 const successorPin = (machine: Machine): string => `${machine.name} at ${keyOf(machine)}`;
 
 export class MachineConnections {
@@ -34,7 +35,7 @@ export class MachineConnections {
 
   constructor(
     private readonly clusterId: string,
-    private readonly rosterKey: string,
+    private readonly inventoryKey: string,
     readonly knownMachines: KnownMachines,
     private readonly operation: Operation,
   ) {}
@@ -46,14 +47,14 @@ export class MachineConnections {
     return host;
   }
 
-  /** As the last look found it. */
+  /** As it was last seen. */
   member(name: string): Member | undefined {
     return this.#members.find(({ machine }) => machine.name === name);
   }
 
   /** Nothing for a machine that answers, and is not ours. */
-  async look(machine: Machine): Promise<Member | undefined> {
-    return (await this.#look({ machine }))[0];
+  async inspect(machine: Machine): Promise<Member | undefined> {
+    return (await this.#inspect({ machine }))[0];
   }
 
   /** A new machine that takes over a node's name does not inherit its pin, even if the run is cut short. */
@@ -75,7 +76,7 @@ export class MachineConnections {
     this.#hosts.delete(key);
   }
 
-  async #look({
+  async #inspect({
     machine,
     addresses = [""],
     hostKeys,
@@ -84,15 +85,15 @@ export class MachineConnections {
     try {
       if (this.#failures.has(key)) throw this.#failures.get(key);
       const reason = `${machine.name} did not answer in ${ANSWER_SECONDS} s.`;
-      const notes = await withDeadline(this.operation.signal, ANSWER_SECONDS, reason, (signal) =>
+      const records = await withDeadline(this.operation.signal, ANSWER_SECONDS, reason, (signal) =>
         readRecords(host, signal),
       );
-      if (notes.claim?.clusterId !== this.clusterId) return [];
-      const { name, role, owner } = notes.claim;
+      if (records.claim?.clusterId !== this.clusterId) return [];
+      const { name, role, owner } = records.claim;
       const node = { ...machine, name, role, owner };
       this.#carryPin(node);
-      if (this.#hosts.get(key) !== host) return await this.#look({ machine, addresses, hostKeys });
-      return [{ machine: node, host, notes, addresses: notes.claim.addresses }];
+      if (this.#hosts.get(key) !== host) return await this.#inspect({ machine, addresses, hostKeys });
+      return [{ machine: node, host, records, addresses: records.claim.addresses }];
     } catch (failure) {
       if (!(failure instanceof PermanentError) || this.operation.signal.aborted) throw failure;
       this.#failures.set(key, failure);
@@ -100,30 +101,30 @@ export class MachineConnections {
     }
   }
 
-  #inventoryOf({ notes }: Member): InventoryEntry[] {
-    return notes?.roster.flatMap((sealed) => unseal(sealed, this.rosterKey) ?? []) ?? [];
+  #inventoryOf({ records }: Member): InventoryEntry[] {
+    return records?.inventory.flatMap((entry) => decryptEntry(entry, this.inventoryKey) ?? []) ?? [];
   }
 
   async members(): Promise<readonly Member[]> {
     const firstOfEach = <T>(items: readonly T[], key: (item: T) => string): T[] =>
       [...new Map(items.toReversed().map((item) => [key(item), item])).values()].reverse();
     const known = firstOfEach([...this.knownMachines.desired, ...this.knownMachines.others], keyOf);
-    const near = (await Promise.all(known.map((machine) => this.#look({ machine })))).flat();
-    const roster = firstOfEach(
-      near.flatMap((member) => this.#inventoryOf(member)),
+    const direct = (await Promise.all(known.map((machine) => this.#inspect({ machine })))).flat();
+    const inventory = firstOfEach(
+      direct.flatMap((member) => this.#inventoryOf(member)),
       ({ machine }) => keyOf(machine),
     );
-    const further = roster.filter(({ machine }) => !known.some((each) => keyOf(each) === keyOf(machine)));
-    const all = [...near, ...(await Promise.all(further.map((entry) => this.#look(entry)))).flat()];
+    const indirect = inventory.filter(({ machine }) => !known.some((each) => keyOf(each) === keyOf(machine)));
+    const all = [...direct, ...(await Promise.all(indirect.map((entry) => this.#inspect(entry)))).flat()];
     const placed = all.map((member) => {
-      const entry = member.failure && roster.find(({ machine }) => keyOf(machine) === keyOf(member.machine));
+      const entry = member.failure && inventory.find(({ machine }) => keyOf(machine) === keyOf(member.machine));
       if (!entry) return member;
       // Another resource's arguments do not tell the name that a node has kept.
       const { name } = this.knownMachines.desired.includes(member.machine) ? member.machine : entry.machine;
       return { ...member, machine: { ...member.machine, name }, addresses: entry.addresses };
     });
     // A machine may be known by an old address too, at which it no longer answers.
-    const answering = placed.toSorted((a, b) => Number(!a.notes) - Number(!b.notes));
+    const answering = placed.toSorted((a, b) => Number(!a.records) - Number(!b.records));
     this.#members = firstOfEach(answering, ({ machine }) => machine.name);
     return this.#members;
   }
@@ -132,19 +133,21 @@ export class MachineConnections {
   async shareInventory(signal: AbortSignal): Promise<void> {
     const members = (await this.members()).filter(({ machine }) => machine.ssh);
     const entries = members.flatMap((member) => this.#inventoryOf(member));
-    for (const keeper of members.filter(({ machine, notes }) => machine.role === "control-plane" && notes?.isWhole)) {
-      const kept = this.#inventoryOf(keeper);
-      for (const { machine, addresses, notes } of members) {
+    for (const controlPlane of members.filter(
+      ({ machine, records }) => machine.role === "control-plane" && records?.isWhole,
+    )) {
+      const kept = this.#inventoryOf(controlPlane);
+      for (const { machine, addresses, records } of members) {
         const ofIt = (entry: InventoryEntry): boolean => entry.machine.name === machine.name;
-        const isOwn = notes && this.knownMachines.desired.some((each) => keyOf(each) === keyOf(machine));
+        const isOwn = records && this.knownMachines.desired.some((each) => keyOf(each) === keyOf(machine));
         const entry = isOwn
           ? { machine, addresses, hostKeys: this.knownMachines.hostKeys }
           : (kept.find(ofIt) ?? entries.find(ofIt));
         if (!entry || isDeepStrictEqual(JSON.parse(JSON.stringify(entry)), kept.find(ofIt))) continue;
         await writeMachineRecord(
-          keeper.host,
-          rosterNote(machine.name),
-          { sealed: seal(entry, this.rosterKey) },
+          controlPlane.host,
+          inventoryRecordOf(machine.name),
+          { sealed: encryptEntry(entry, this.inventoryKey) },
           signal,
         );
       }
@@ -156,8 +159,8 @@ export class MachineConnections {
     this.#removed.add(key);
     // It may come back with a new system, and a new key.
     if (!this.knownMachines.desired.some((each) => keyOf(each) === key)) delete this.knownMachines.hostKeys[key];
-    const keepers = this.#members.filter((each) => each.machine.role === "control-plane" && each.notes);
-    const argv = ["rm", "-f", `${PATHS.machine}/${rosterNote(machine.name)}`];
-    await Promise.all(keepers.map(({ host }) => execute(host, argv, { signal })));
+    const controlPlanes = this.#members.filter((each) => each.machine.role === "control-plane" && each.records);
+    const argv = ["rm", "-f", `${PATHS.machine}/${inventoryRecordOf(machine.name)}`];
+    await Promise.all(controlPlanes.map(({ host }) => execute(host, argv, { signal })));
   }
 }

@@ -7,39 +7,42 @@ import { PATHS, program } from "../../node/paths.js";
 import { runScript } from "../../node/scripts.js";
 import { type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
-import type { Backend, Driver, GatewayState, HostRequest, HostState, Power } from "../driver.js";
-import { type MachineCluster, MachineDriver } from "../machine-driver.js";
+import type { ApiEndpoint, Backend, Driver, EndpointState, HostRequest, HostState, Power } from "../driver.js";
+import type { DriverCluster } from "../factory.js";
 import { MachineConnections, type Member } from "./connections.js";
 import { keepalivedConfiguration } from "./keepalived.js";
-import { type Admitted, admit } from "./preflight.js";
-import { requireGenuine } from "./recognition.js";
+import { type CheckedMachine, runPreflightChecks } from "./preflight.js";
+import { verifyMachines } from "./recognition.js";
 import { type Claim, writeMachineRecord } from "./records.js";
 
 const KEEPALIVED = { unit: "localcluster-keepalived", file: `${PATHS.settings}/keepalived.conf` };
 
-function powerOf({ notes }: Member): Power {
-  if (!notes) return "unreachable";
-  if (!notes.isWhole) return "missing";
-  return notes.stopped ? "stopped" : "running";
+function powerOf({ records }: Member): Power {
+  if (!records) return "unreachable";
+  if (!records.isWhole) return "missing";
+  return records.stopped ? "stopped" : "running";
 }
 
 /** Hosts that are the user's own machines: those reached by SSH, or this one. A host is a machine with our claim. */
-export class OwnMachineDriver extends MachineDriver implements Driver {
-  readonly #fleet: MachineConnections;
-  readonly #admitted = new Map<string, Admitted>();
+export class MachineDriver implements Driver {
+  readonly endpoint: ApiEndpoint = {
+    observe: () => this.#observeEndpoint(),
+    configure: (backends, operation) => this.#configureEndpoint(backends, operation),
+  };
+  readonly #connections: MachineConnections;
+  readonly #checked = new Map<string, CheckedMachine>();
 
   constructor(
-    cluster: MachineCluster,
+    private readonly cluster: Pick<DriverCluster, "identity" | "timeoutSeconds">,
     private readonly knownMachines: KnownMachines,
-    operation: Operation,
+    private readonly operation: Operation,
   ) {
-    super(cluster, operation);
     const { clusterId, machines } = cluster.identity;
-    this.#fleet = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
+    this.#connections = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
   }
 
   async hosts(): Promise<HostState[]> {
-    const states = (await this.#fleet.members()).map((member): HostState => {
+    const states = (await this.#connections.members()).map((member): HostState => {
       const { machine, addresses } = member;
       const { name, role, owner } = machine;
       return { name, role, owner, addresses, power: powerOf(member), machine: keyOf(machine), limits: {}, mounts: [] };
@@ -47,10 +50,10 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
     return states.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   }
 
-  /** There is none to stop. What stands for it is the list of backends that all control planes agree on. */
-  async gateway(): Promise<GatewayState> {
-    const [first = [], ...others] = (await this.#fleet.members()).flatMap(({ notes }) =>
-      notes?.backends ? [notes.backends] : [],
+  /** It has no process of its own to stop. Its backends are those that all control planes agree on. */
+  async #observeEndpoint(): Promise<EndpointState> {
+    const [first = [], ...others] = (await this.#connections.members()).flatMap(({ records }) =>
+      records?.backends ? [records.backends] : [],
     );
     return { power: "running", backends: others.every((each) => isDeepStrictEqual(each, first)) ? first : [] };
   }
@@ -61,7 +64,9 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
   }
 
   async #find(name: string): Promise<Member | undefined> {
-    return this.#fleet.member(name) ?? (await this.#fleet.members()).find(({ machine }) => machine.name === name);
+    return (
+      this.#connections.member(name) ?? (await this.#connections.members()).find(({ machine }) => machine.name === name)
+    );
   }
 
   async #require(name: string): Promise<Member> {
@@ -71,16 +76,20 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
     return member;
   }
 
-  async #examine(machines: readonly Machine[], operation: Operation): Promise<void> {
+  async #check(machines: readonly Machine[], operation: Operation): Promise<void> {
     const { identity } = this.cluster;
-    const candidates = machines.map((machine) => ({ machine, host: this.#fleet.hostOf(machine) }));
-    for (const each of await admit(candidates, { ...identity, virtualIp: identity.machines?.virtualIp }, operation)) {
-      this.#admitted.set(each.machine.name, each);
+    const candidates = machines.map((machine) => ({ machine, host: this.#connections.hostOf(machine) }));
+    for (const each of await runPreflightChecks(
+      candidates,
+      { ...identity, virtualIp: identity.machines?.virtualIp },
+      operation,
+    )) {
+      this.#checked.set(each.machine.name, each);
     }
   }
 
-  async admit(operation: Operation): Promise<void> {
-    const ours = (await this.#fleet.members()).filter(({ notes }) => notes);
+  async preflight(operation: Operation): Promise<void> {
+    const ours = (await this.#connections.members()).filter(({ records }) => records);
     const memberFor = (machine: Machine): Member | undefined =>
       ours.find((each) => keyOf(each.machine) === keyOf(machine));
     for (const machine of this.knownMachines.desired) {
@@ -90,56 +99,51 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
           `ssh: ${keyOf(machine)} is another resource's node, ${holder.name}. Use another machine.`,
         );
     }
-    await requireGenuine(this.#fleet, this.knownMachines.desired, operation.signal);
-    await this.#examine(
+    await verifyMachines(this.#connections, this.knownMachines.desired, operation.signal);
+    await this.#check(
       this.knownMachines.desired.filter((machine) => !memberFor(machine)),
       operation,
     );
     // The logins may be new.
-    await this.#fleet.shareInventory(operation.signal);
+    await this.#connections.shareInventory(operation.signal);
   }
-
-  /** Each machine is prepared by itself, once it is ours. */
-  async prepare(): Promise<void> {}
 
   async create({ name }: Pick<HostRequest, "name">, operation: Operation): Promise<void> {
     const { signal } = operation;
     const machine = this.knownMachines.desired.find((each) => each.name === name);
     if (!machine) throw new Error(`${name} has no machine.`);
-    if (!this.#admitted.has(name)) await this.#examine([machine], operation);
-    const { addresses, link } = this.#admitted.get(name) as Admitted;
+    if (!this.#checked.has(name)) await this.#check([machine], operation);
+    const { addresses, link } = this.#checked.get(name) as CheckedMachine;
     const { clusterId, name: cluster } = this.cluster.identity;
     const claim: Claim = { clusterId, cluster, name, role: machine.role, owner: machine.owner, addresses, link };
-    const host = this.#fleet.hostOf(machine);
-    this.#fleet.pinAsSuccessor(machine);
+    const host = this.#connections.hostOf(machine);
+    this.#connections.pinAsSuccessor(machine);
     await runScript(host, "machine-admission/claim", [JSON.stringify({ claim })], signal);
     await installNodeFiles(host, "machine", signal);
     await writeMachineRecord(host, "whole", { isWhole: true }, signal);
-    await this.#fleet.shareInventory(signal);
+    await this.#connections.shareInventory(signal);
   }
 
   async start(name: string, operation: Operation): Promise<void> {
-    const { notes } = await this.#require(name);
-    // Its taking or its leaving was cut short. Once it has left, it is taken anew if it is wanted.
-    await (notes?.isWhole ? this.resume(name) : this.#leave(name, operation.signal));
+    const { records } = await this.#require(name);
+    // Claiming or resetting it was cut short. Once it is reset, it is claimed again if the program still has it.
+    await (records?.isWhole ? this.#power(name, "on") : this.#reset(name, operation.signal));
   }
 
-  async recreate(): Promise<void> {}
-
-  async configureGateway(backends: readonly Backend[], { signal }: Operation): Promise<void> {
+  async #configureEndpoint(backends: readonly Backend[], { signal }: Operation): Promise<void> {
     const { clusterId, machines } = this.cluster.identity;
     const virtualIp = machines?.virtualIp;
-    const planes = (await this.#fleet.members()).filter(
-      ({ machine, notes }) => machine.role === "control-plane" && notes?.isWhole,
+    const controlPlanes = (await this.#connections.members()).filter(
+      ({ machine, records }) => machine.role === "control-plane" && records?.isWhole,
     );
-    for (const { machine, host, notes, addresses } of planes) {
+    for (const { machine, host, records, addresses } of controlPlanes) {
       const serves = backends.some(({ name }) => name === machine.name);
       if (virtualIp && serves) {
         const peers = backends.flatMap(({ name, address }) => (name === machine.name ? [] : address));
         const content = keepalivedConfiguration({
           clusterId,
           virtualIp,
-          link: notes?.claim?.link ?? "",
+          link: records?.claim?.link ?? "",
           address: addresses[0],
           peers,
         });
@@ -174,23 +178,15 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
       await this.#inTime(name, (signal) => execute(this.host(name), [program("power"), position], { signal }));
   }
 
-  resume(name: string): Promise<void> {
-    return this.#power(name, "on");
-  }
-
   stop(name: string): Promise<void> {
     return this.#power(name, "off");
   }
 
-  async pause(): Promise<void> {
-    throw new PermanentError('state: a machine cannot be paused. Use "stopped".');
-  }
-
   remove(name: string): Promise<void> {
-    return this.#leave(name, this.operation.signal);
+    return this.#reset(name, this.operation.signal);
   }
 
-  async #leave(name: string, parent: AbortSignal): Promise<void> {
+  async #reset(name: string, parent: AbortSignal): Promise<void> {
     const member = await this.#find(name);
     if (!member) return;
     if (member.failure) {
@@ -201,7 +197,7 @@ export class OwnMachineDriver extends MachineDriver implements Driver {
     } else {
       await this.#inTime(name, (signal) => runScript(member.host, "machine/leave", [], signal), parent);
     }
-    await this.#inTime(name, (signal) => this.#fleet.forget(member, signal), parent);
-    await this.#fleet.members();
+    await this.#inTime(name, (signal) => this.#connections.forget(member, signal), parent);
+    await this.#connections.members();
   }
 }

@@ -1,7 +1,7 @@
 import { familyOf } from "../../base/subnets.js";
 import { program } from "../../node/paths.js";
 
-export interface Floating {
+export interface VirtualIpSettings {
   readonly clusterId: string;
   readonly virtualIp: string;
   readonly link: string;
@@ -17,7 +17,7 @@ const block = (title: string, lines: readonly string[]): string[] => [
 ];
 
 /** All are equal, so the address stays where it is until its holder fails. */
-export function keepalivedConfiguration({ clusterId, virtualIp, link, address, peers }: Floating): string {
+export function keepalivedConfiguration({ clusterId, virtualIp, link, address, peers }: VirtualIpSettings): string {
   const isIpv6 = familyOf(virtualIp) === "ipv6";
   return [
     ...block("global_defs", ["enable_script_security", "script_user root", "vrrp_version 3"]),

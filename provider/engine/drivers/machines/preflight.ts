@@ -10,13 +10,13 @@ import type { Host } from "../../transport/host.js";
 import { LocalHost } from "../../transport/local-host.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";
 import { type Claim, readRecords } from "./records.js";
-import { type Demands, placeOf, problemsIn } from "./requirements.js";
+import { type ClusterNetworking, nodeAddressesOf, problemsIn } from "./requirements.js";
 
-const SURVEY_SECONDS = 120;
+const CHECK_SECONDS = 120;
 
-export interface Admitted extends Pick<Claim, "addresses" | "link"> {
+export interface CheckedMachine extends Pick<Claim, "addresses" | "link"> {
   readonly machine: Machine;
-  readonly survey: Survey;
+  readonly facts: Survey;
   /** The name or address by which the user's machine reaches it. */
   readonly reachedAt: string;
 }
@@ -24,48 +24,53 @@ export interface Admitted extends Pick<Claim, "addresses" | "link"> {
 export const connectTo = ({ name, ssh }: Machine, hostKeys: HostKeyPins, operation: Operation): Host =>
   ssh ? new SshHost(name, ssh, hostKeys, operation) : new LocalHost(name);
 
-export const takenElsewhere = (machine: Machine, claim: Claim): Error =>
+export const claimedByAnotherCluster = (machine: Machine, claim: Claim): Error =>
   new Error(
     `${machine.ssh ? "ssh" : "driver"}: ${keyOf(machine)} is ${claim.name}, in another cluster ("${claim.cluster}"). ` +
       `Destroy that, or if its stack is gone, run \`sudo ${program("leave")}\` on the machine.`,
   );
 
-async function examine(machine: Machine, host: Host, demands: Demands, signal: AbortSignal): Promise<Admitted> {
+async function check(
+  machine: Machine,
+  host: Host,
+  networking: ClusterNetworking,
+  signal: AbortSignal,
+): Promise<CheckedMachine> {
   const { claim } = await readRecords(host, signal);
-  if (claim) throw takenElsewhere(machine, claim);
+  if (claim) throw claimedByAnotherCluster(machine, claim);
   const devices = machine.disks.map(({ device }) => device);
-  const survey = readSurvey(await runScript(host, "machine-admission/survey", devices, signal));
+  const facts = readSurvey(await runScript(host, "machine-admission/survey", devices, signal));
   const { hostName, isJumped } =
     host instanceof SshHost ? await host.location(signal) : { hostName: "127.0.0.1", isJumped: false };
-  const problems = problemsIn(survey, machine, hostName, demands);
-  const place = placeOf(survey, machine, hostName, demands);
+  const problems = problemsIn(facts, machine, hostName, networking);
+  const place = nodeAddressesOf(facts, machine, hostName, networking);
   if (problems.length > 0 || !place) throw new InputError(problems);
-  return { ...place, machine, survey, reachedAt: isJumped ? place.addresses[0] : hostName };
+  return { ...place, machine, facts, reachedAt: isJumped ? place.addresses[0] : hostName };
 }
 
 /** Throws one error with the problems of them all. */
-export async function admit(
+export async function runPreflightChecks(
   candidates: readonly { machine: Machine; host: Host }[],
-  demands: Demands,
+  networking: ClusterNetworking,
   { signal }: Operation,
-): Promise<Admitted[]> {
+): Promise<CheckedMachine[]> {
   const results = await Promise.allSettled(
     candidates.map(({ machine, host }) =>
-      withDeadline(signal, SURVEY_SECONDS, `ssh: ${machine.name} did not answer in ${SURVEY_SECONDS} s.`, (limited) =>
-        examine(machine, host, demands, limited),
+      withDeadline(signal, CHECK_SECONDS, `ssh: ${machine.name} did not answer in ${CHECK_SECONDS} s.`, (limited) =>
+        check(machine, host, networking, limited),
       ),
     ),
   );
   signal.throwIfAborted();
-  const admitted = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-  const twins = admitted.flatMap(({ machine, survey }, index) => {
-    const other = admitted.slice(0, index).find((each) => `${each.survey.boot}` === `${survey.boot}`);
+  const checked = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const duplicates = checked.flatMap(({ machine, facts }, index) => {
+    const other = checked.slice(0, index).find((each) => `${each.facts.boot}` === `${facts.boot}`);
     return other ? `ssh: ${other.machine.name} and ${machine.name} are one machine. Give each node its own.` : [];
   });
   const problems = [
     ...results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : [])),
-    ...twins,
+    ...duplicates,
   ];
   if (problems.length > 0) throw new InputError([...problems, "No machine was changed."]);
-  return admitted;
+  return checked;
 }

@@ -5,7 +5,7 @@ import type { Identity } from "../../spec/identity.js";
 import { formerly, isAsBefore, type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { readFile } from "../../transport/host.js";
 import { MachineConnections, type Member } from "./connections.js";
-import { takenElsewhere } from "./preflight.js";
+import { claimedByAnotherCluster } from "./preflight.js";
 import { readRecords } from "./records.js";
 
 const UNCHANGED = "No machine was changed.";
@@ -23,14 +23,14 @@ async function lacksAddress({ host, addresses }: Member, signal: AbortSignal): P
   return code === 0 && stdout.trim() === "";
 }
 
-/** Why `found`, which has a claim and answers for `desired`, cannot be taken at its word. */
-async function doubtAbout(
+/** Why `found`, which has a claim and answers for `desired`, may not be the node that its claim names. */
+async function mismatchProblem(
   desired: Machine,
   found: Member,
-  fleet: MachineConnections,
+  connections: MachineConnections,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { knownMachines } = fleet;
+  const { knownMachines } = connections;
   const [key, { name }] = [keyOf(desired), found.machine];
   if (
     name !== desired.name &&
@@ -39,11 +39,11 @@ async function doubtAbout(
   )
     return `ssh: ${key} led to ${desired.name}, and now leads to ${name}. Give each node the address of its own machine.`;
   const before = formerly(found.machine, knownMachines);
-  const original = before && (await fleet.look(before));
-  if (original?.notes && original.machine.name === name && (await isCopyOf(original, found, signal)))
+  const original = before && (await connections.inspect(before));
+  if (original?.records && original.machine.name === name && (await isCopyOf(original, found, signal)))
     return `ssh: ${key} is a copy of ${name}, which still runs at ${keyOf(original.machine)}. Use that, or shut it down.`;
   const rejoins = desired.address !== undefined && !found.addresses.includes(desired.address);
-  if (name !== desired.name || rejoins || !found.notes?.isWhole || !(await lacksAddress(found, signal)))
+  if (name !== desired.name || rejoins || !found.records?.isWhole || !(await lacksAddress(found, signal)))
     return undefined;
   return (
     `address: ${key} has the data of ${name}, but not its address ${found.addresses[0]}. It may be a copy. ` +
@@ -51,46 +51,46 @@ async function doubtAbout(
   );
 }
 
-/** Throws unless each wanted machine that has our claim is the only one with it, and is where it was meant to be. */
-export async function requireGenuine(
-  fleet: MachineConnections,
+/** Throws unless each desired machine that has our claim is the only one with it, and is where it was meant to be. */
+export async function verifyMachines(
+  connections: MachineConnections,
   desired: readonly Machine[],
   signal: AbortSignal,
 ): Promise<void> {
-  const found = await Promise.all(desired.map((machine) => fleet.look(machine)));
-  const doubts = desired.map(async (machine, index) => {
+  const found = await Promise.all(desired.map((machine) => connections.inspect(machine)));
+  const mismatches = desired.map(async (machine, index) => {
     const member = found[index];
-    if (!member?.notes) return undefined;
+    if (!member?.records) return undefined;
     const { name } = member.machine;
-    const twin = found.slice(0, index).find((each) => each?.notes && each.machine.name === name);
-    if (twin)
-      return `ssh: ${keyOf(twin.machine)} and ${keyOf(machine)} are both ${name}. Give each node its own machine.`;
-    return doubtAbout(machine, member, fleet, signal);
+    const duplicate = found.slice(0, index).find((each) => each?.records && each.machine.name === name);
+    if (duplicate)
+      return `ssh: ${keyOf(duplicate.machine)} and ${keyOf(machine)} are both ${name}. Give each node its own machine.`;
+    return mismatchProblem(machine, member, connections, signal);
   });
-  const problems = (await Promise.all(doubts)).flatMap((doubt) => doubt ?? []);
+  const problems = (await Promise.all(mismatches)).flatMap((problem) => problem ?? []);
   if (problems.length > 0) throw new InputError([...problems, UNCHANGED]);
 }
 
-/** For each wanted machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
+/** For each desired machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
 export async function recognise(
   { clusterId, machines }: Identity,
   knownMachines: KnownMachines,
   operation: Operation,
 ): Promise<(Machine | undefined)[]> {
-  const fleet = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
+  const connections = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
   const nodes = knownMachines.desired.map(async (machine) => {
-    const found = await fleet.look(machine);
+    const found = await connections.inspect(machine);
     if (found?.failure) {
       const unknown = `So it is not known whether ${keyOf(machine)} is one of the cluster's machines. ${UNCHANGED}`;
       throw new PermanentError(`${messageOf(found.failure)}\n${unknown}`);
     }
-    const claim = found ? undefined : (await readRecords(fleet.hostOf(machine), operation.signal)).claim;
-    if (claim) throw takenElsewhere(machine, claim);
+    const claim = found ? undefined : (await readRecords(connections.hostOf(machine), operation.signal)).claim;
+    if (claim) throw claimedByAnotherCluster(machine, claim);
     return found?.machine;
   });
   const recognised = await Promise.all(nodes);
-  await requireGenuine(
-    fleet,
+  await verifyMachines(
+    connections,
     recognised.flatMap((node) => node ?? []),
     operation.signal,
   );

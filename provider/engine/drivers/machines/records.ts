@@ -14,23 +14,24 @@ export interface Claim {
   readonly link: string;
 }
 
+/** The files in a machine's state folder, merged. Their keys are stored: add to them, never rename. */
 export interface MachineRecords {
   readonly claim?: Claim;
-  /** It has our programs. */
+  /** It has been given our scripts. */
   readonly isWhole?: boolean;
   readonly stopped?: boolean;
   readonly backends?: readonly Backend[];
-  /** Sealed roster entries. */
-  readonly roster: readonly string[];
+  /** Encrypted entries. */
+  readonly inventory: readonly string[];
 }
 
 export async function readRecords(host: Host, signal: AbortSignal): Promise<MachineRecords> {
   const { stdout } = await host.run(["grep", "--recursive", "--no-filename", "--no-messages", "}$", PATHS.machine], {
     signal,
   });
-  const notes = stdout.split("\n").flatMap((line) => (line ? (JSON.parse(line) as { sealed?: string }) : []));
-  return Object.assign({}, ...notes, { roster: notes.flatMap(({ sealed }) => sealed ?? []) });
+  const records = stdout.split("\n").flatMap((line) => (line ? (JSON.parse(line) as { sealed?: string }) : []));
+  return Object.assign({}, ...records, { inventory: records.flatMap(({ sealed }) => sealed ?? []) });
 }
 
-export const writeMachineRecord = (host: Host, name: string, note: object, signal: AbortSignal): Promise<void> =>
-  writeFiles(host, [{ path: `${PATHS.machine}/${name}`, content: `${JSON.stringify(note)}\n`, mode: 0o600 }], signal);
+export const writeMachineRecord = (host: Host, name: string, record: object, signal: AbortSignal): Promise<void> =>
+  writeFiles(host, [{ path: `${PATHS.machine}/${name}`, content: `${JSON.stringify(record)}\n`, mode: 0o600 }], signal);

@@ -5,8 +5,8 @@ import { installNodeFiles } from "../../node/node-files.js";
 import { addressesOf } from "../../spec/identity.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";
-import type { Driver, GatewayState, HostOptions, HostRequest, HostState } from "../driver.js";
-import { type MachineCluster, MachineDriver } from "../machine-driver.js";
+import type { Driver, HostOptions, HostRequest, HostState } from "../driver.js";
+import type { DriverCluster } from "../factory.js";
 import { downloadVmImage } from "./image.js";
 import { requireQemu, type Vm, Vms } from "./vms.js";
 
@@ -14,14 +14,16 @@ import { requireQemu, type Vm, Vms } from "./vms.js";
 const BOOTED = "/run/localcluster-booted";
 const ANSWER_SECONDS = 60;
 
-/** Hosts as virtual machines, which are then reached as any machine is. */
-export class QemuDriver extends MachineDriver implements Driver {
+/** Hosts as virtual machines, which are then reached as any machine is. QEMU forwards the API's port. */
+export class QemuDriver implements Driver {
   readonly #vms: Vms;
   readonly #logins = new Map<string, SshHost>();
   #image?: Promise<string>;
 
-  constructor(cluster: MachineCluster, operation: Operation) {
-    super(cluster, operation);
+  constructor(
+    private readonly cluster: DriverCluster,
+    private readonly operation: Operation,
+  ) {
     this.#vms = new Vms(cluster.identity, operation.env);
   }
 
@@ -45,17 +47,6 @@ export class QemuDriver extends MachineDriver implements Driver {
     });
     return Promise.all(states);
   }
-
-  /** QEMU itself leads the API's port to the one control plane. */
-  async gateway(): Promise<GatewayState> {
-    const planes = (await this.#vms.list()).filter(({ role }) => role === "control-plane");
-    return {
-      power: "running",
-      backends: planes.map(({ name, slot }) => ({ name, address: addressesOf(this.cluster.identity, slot)[0] })),
-    };
-  }
-
-  async configureGateway(): Promise<void> {}
 
   host(name: string): Host {
     const run: Host["run"] = async (argv, options) => {
@@ -114,10 +105,6 @@ export class QemuDriver extends MachineDriver implements Driver {
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {
     await this.#vms.recreate(name, hostOptions);
     await this.start(name, operation);
-  }
-
-  async resume(name: string): Promise<void> {
-    if (await this.#vm(name)) await this.start(name, this.operation);
   }
 
   async stop(name: string): Promise<void> {

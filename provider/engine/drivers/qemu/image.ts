@@ -23,17 +23,17 @@ async function publishedDigest(folder: string, file: string, operation: Operatio
 async function newestImage(folder: string, file: string, operation: Operation): Promise<string> {
   const url = `${folder}/${file}`;
   const download = (sha512: string): Promise<string> => downloadVerified({ url, sha512, label: file }, operation);
-  const note = join(cacheDirectory(operation.env), "vm-images", fingerprint(url));
+  const lastDigestFile = join(cacheDirectory(operation.env), "vm-images", fingerprint(url));
   try {
     const digest = await publishedDigest(folder, file, operation);
     const path = await download(digest);
-    await mkdir(dirname(note), { recursive: true });
-    await writeFile(note, digest);
+    await mkdir(dirname(lastDigestFile), { recursive: true });
+    await writeFile(lastDigestFile, digest);
     return path;
   } catch (error) {
     const earlier =
       (error instanceof DownloadError || error instanceof NoRouteError) &&
-      (await unlessMissing(readFile(note, "utf8")));
+      (await unlessMissing(readFile(lastDigestFile, "utf8")));
     if (!earlier) throw error;
     const path = await download(earlier);
     operation.warn(`${error.message}\nUsing the ${file} that was downloaded earlier.`);

@@ -44,7 +44,9 @@ async function hasHypervisor(env: NodeJS.ProcessEnv): Promise<boolean> {
     }
     await (await open("/dev/kvm", "r+")).close();
     return true;
-  } catch {
+  } catch (error) {
+    // The system's error, or sysctl's exit code.
+    if (!(error instanceof Error && "code" in error)) throw error;
     return false;
   }
 }

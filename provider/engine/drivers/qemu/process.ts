@@ -1,4 +1,4 @@
-// The life of a QEMU process, which is known by the folder that it runs in.
+// Starts and ends a QEMU process, which is known by the folder that it runs in.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";

@@ -54,7 +54,7 @@ export class Vms {
     { clusterId, name, nodeSubnet, listenAddress, port }: VmCluster,
     private readonly env: NodeJS.ProcessEnv,
   ) {
-    // It goes into the records, and a whole identity would bring its keys along.
+    // It goes into the records, and a full identity would bring its keys along.
     this.cluster = { clusterId, name, nodeSubnet, listenAddress, port };
     this.folder = folderIn(vmDirectory(env), clusterId);
   }
@@ -89,7 +89,7 @@ export class Vms {
     }, operation);
   }
 
-  /** Leaves it stopped, unless the fittings are refused. */
+  /** Leaves it stopped, unless the options are refused. */
   async recreate(name: string, { limits, mounts }: HostOptions): Promise<void> {
     requireShareable(mounts);
     await this.stop(name);

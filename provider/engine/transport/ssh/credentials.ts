@@ -1,7 +1,9 @@
 // What is offered to a machine at login, in order.
+
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import ssh2, { type AnyAuthMethod, type BaseAgent, type KeyboardInteractiveAuthMethod, type ParsedKey } from "ssh2";
+import { codeOf, InputError } from "../../base/errors.js";
 import { publicKeyIn } from "../../spec/ssh.js";
 import { isPath, readText } from "../../spec/user-files.js";
 import { keyOfBlob } from "./host-keys.js";
@@ -24,7 +26,8 @@ function givenKey(hop: Hop, value: string, { env, projectDirectory }: Environmen
   let text: string;
   try {
     text = readText(isPath(value) ? fromHome(value.trim(), env) : value, title, projectDirectory);
-  } catch {
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
     const problem = "is not a file that can be read. Give the key's text, or its path.";
     throw new SshError("configuration", `${title}: the key for ${hop.title} ${problem}`);
   }
@@ -58,7 +61,9 @@ function passwordOf({ user: username, property }: Hop, password: string): Creden
 function textOf(file: string): string | undefined {
   try {
     return readFileSync(file, "utf8");
-  } catch {
+  } catch (error) {
+    // ssh also goes on without a key file that it cannot read.
+    if (!codeOf(error)) throw error;
     return undefined;
   }
 }

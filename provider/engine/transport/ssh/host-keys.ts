@@ -13,7 +13,7 @@ export interface HostKeyCheck {
   readonly algorithms: readonly ServerHostKeyAlgorithm[];
   /** A fingerprint does not tell its key's type, so each of the machine's keys has to be seen. */
   readonly isTypeUnknown: boolean;
-  objectionTo(key: string): SshError | undefined;
+  problemWith(key: string): SshError | undefined;
 }
 
 const ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
@@ -67,7 +67,7 @@ export function hostKeyCheck(hop: Hop, pins: HostKeyPins): HostKeyCheck {
   return {
     algorithms: [...ALGORITHMS.filter(isKnown), ...ALGORITHMS.filter((each) => !isKnown(each))],
     isTypeUnknown: keys.some((key) => key.startsWith("SHA256:")),
-    objectionTo(key): SshError | undefined {
+    problemWith(key): SshError | undefined {
       const seen = fingerprintOf(key);
       const shows = `${property}: ${hop.title} shows the host key ${seen}`;
       const revoked = listed.find((each) => each.isRevoked && each.key === key);

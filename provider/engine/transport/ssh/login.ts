@@ -19,22 +19,22 @@ export interface Login {
   readonly stream: Duplex;
 }
 
-interface Terms {
+interface HandshakeOptions {
   readonly credentials: readonly Credential[];
   readonly algorithms: readonly ServerHostKeyAlgorithm[];
-  objectionTo(key: string): SshError | undefined;
+  problemWith(key: string): SshError | undefined;
   pin(key: string): void;
 }
 
-function handshake(hop: Hop, stream: Duplex, terms: Terms, signal: AbortSignal): Promise<Client> {
+function handshake(hop: Hop, stream: Duplex, options: HandshakeOptions, signal: AbortSignal): Promise<Client> {
   const client = new ssh2.Client();
-  const authentication = new Authentication(hop, terms.credentials);
+  const authentication = new Authentication(hop, options.credentials);
   let key: string | undefined;
-  let objection: SshError | undefined;
+  let problem: SshError | undefined;
   let isEncrypted = false;
 
   const explain = (error: Error & { level?: string }): SshError => {
-    if (objection) return objection;
+    if (problem) return problem;
     if (error.level === "client-authentication") return authentication.failure();
     if (/too many authentication/i.test(error.message)) return authentication.failure("too many keys were tried");
     if (isEncrypted) return refused(hop, `it hung up during the login (${error.message})`);
@@ -58,17 +58,17 @@ function handshake(hop: Hop, stream: Duplex, terms: Terms, signal: AbortSignal):
       .once("handshake", () => {
         // Only now has the machine proved that the key is its own.
         isEncrypted = true;
-        if (key) terms.pin(key);
+        if (key) options.pin(key);
       })
       .connect({
         sock: stream,
         username: hop.user,
         readyTimeout: 0,
-        algorithms: { serverHostKey: [...terms.algorithms] },
+        algorithms: { serverHostKey: [...options.algorithms] },
         hostVerifier: (blob: Buffer): boolean => {
           key ??= keyOfBlob(blob);
-          objection = terms.objectionTo(key);
-          return !objection && key === keyOfBlob(blob);
+          problem = options.problemWith(key);
+          return !problem && key === keyOfBlob(blob);
         },
         authHandler: (methods, _partial, next) => next(authentication.next(methods) as AnyAuthMethod),
       });
@@ -89,9 +89,9 @@ async function negotiate(
   const seen: string[] = [];
   const unseen = (): ServerHostKeyAlgorithm[] =>
     check.algorithms.filter((algorithm) => !seen.some((key) => signsWith(key, algorithm)));
-  const objectionTo = (key: string): SshError | undefined => {
+  const problemWith = (key: string): SshError | undefined => {
     seen.push(key);
-    return check.objectionTo(key);
+    return check.problemWith(key);
   };
   const pin = (key: string): void => {
     pins[hop.pinName] = key;
@@ -101,8 +101,8 @@ async function negotiate(
   for (let tries = 1; ; tries++) {
     const stream = await open(signal);
     try {
-      const terms = { credentials, algorithms: unseen(), objectionTo, pin };
-      return { stream, client: await handshake(hop, stream, terms, signal) };
+      const options = { credentials, algorithms: unseen(), problemWith, pin };
+      return { stream, client: await handshake(hop, stream, options, signal) };
     } catch (error) {
       if (!(error instanceof SshError)) throw error;
       if (error.kind === "host-key") mismatch ??= error;

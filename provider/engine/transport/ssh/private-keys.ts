@@ -4,8 +4,8 @@ import ssh2, { type ParsedKey } from "ssh2";
 
 export type KeyProblem = "no passphrase" | "wrong passphrase" | "not a key";
 
-/** Mends a key that was indented, or whose line breaks were escaped. */
-const mended = (text: string): string =>
+/** Repairs a key that was indented, or whose line breaks were escaped. */
+const normalized = (text: string): string =>
   text
     .trim()
     .split(/\r\n?|\n|\\n/)
@@ -20,12 +20,13 @@ function traditional(text: string, passphrase: string): string {
 }
 
 export function parsePrivateKey(given: string, passphrase: string | undefined): ParsedKey | KeyProblem {
-  const text = mended(given);
+  const text = normalized(given);
   const locked = passphrase ? "wrong passphrase" : "no passphrase";
   if (/^-----BEGIN (ENCRYPTED )?PRIVATE KEY/.test(text)) {
     try {
       return parsePrivateKey(traditional(text, passphrase ?? ""), undefined);
     } catch {
+      // OpenSSL has many errors for a key that it cannot read, and none may be shown.
       return text.startsWith("-----BEGIN ENCRYPTED") ? locked : "not a key";
     }
   }

@@ -71,7 +71,7 @@ class Evaluation {
 
   #unreadable(file: string, why: string): SshError {
     const { property, title } = this.subject;
-    return new SshError("configuration", `${property}.host: cannot read ${file} for ${title}: ${why}. Mend the file.`);
+    return new SshError("configuration", `${property}.host: cannot read ${file} for ${title}: ${why}. Fix the file.`);
   }
 
   #apply(lines: readonly Line[], depth: number): void {

@@ -9,7 +9,7 @@ const machines = (fields = {}, ...workers: string[]) => ({
   workers: workers.map((name) => ({ name, ssh: name })),
   scheduleOnControlPlanes: true,
 });
-const onMachines = () => Object.assign(new Run(), { onMachines: "own" });
+const onMachines = () => Object.assign(new Run(), { hostType: "machine" });
 const next = (run: Run, args: object, staleFirewalls = []) =>
   plan({ ...run.facts(run.desired(args)), firewalls, staleFirewalls });
 const awaited = (step) => (step.after ?? []).flatMap((each) => [nameOf(each), ...awaited(each)]);

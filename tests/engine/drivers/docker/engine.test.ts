@@ -35,7 +35,7 @@ describe("finding the engine", () => {
   });
 });
 
-describe("the mark of an engine's image", () => {
+describe("the id of an engine's image", () => {
   const built = { Id: "a", RootFS: { Layers: ["sha256:1"] }, Config: { Cmd: ["app"], User: "me" } };
   const markOf = (fields: object) =>
     imageId({ api: { getImage: () => ({ inspect: async () => ({ ...built, ...fields }) }) } }, "app");

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "chai";
-import { seal, unseal } from "../../../../provider/engine/drivers/machines/inventory.js";
-import { placeOf, problemsIn } from "../../../../provider/engine/drivers/machines/requirements.js";
+import { decryptEntry, encryptEntry } from "../../../../provider/engine/drivers/machines/inventory.js";
+import { nodeAddressesOf, problemsIn } from "../../../../provider/engine/drivers/machines/requirements.js";
 import { readSurvey } from "../../../../provider/engine/node/scripts.js";
 
 const MACHINE = { name: "a", role: "control-plane", owner: "cluster", ssh: { host: "a" }, disks: [] } as const;
@@ -56,7 +56,8 @@ describe("a machine's survey", () => {
   }
 
   it("takes the given address, or else the one logged in at, or else that of the default route", () => {
-    const addresses = (machine, reachedAt, demands = IPV4) => placeOf(survey(), machine, reachedAt, demands)?.addresses;
+    const addresses = (machine, reachedAt, demands = IPV4) =>
+      nodeAddressesOf(survey(), machine, reachedAt, demands)?.addresses;
     expect(addresses(MACHINE, "203.0.113.7")).to.deep.equal(["10.0.2.15"]);
     expect(addresses(MACHINE, "192.168.56.5", { ipFamily: "dual" })).to.deep.equal(["192.168.56.5", "fd00::5"]);
     expect(addresses({ ...MACHINE, address: "10.0.2.15" }, "192.168.56.5")).to.deep.equal(["10.0.2.15"]);
@@ -71,9 +72,9 @@ describe("a roster entry", () => {
       addresses: ["10.0.0.1"],
       hostKeys: {},
     };
-    const sealed = seal(entry as never, key);
+    const sealed = encryptEntry(entry as never, key);
     expect(atob(sealed)).not.to.include("hunter");
-    expect([unseal(sealed, key), unseal(sealed, other), unseal(`AAAA${sealed}`, key)]).to.deep.equal([
+    expect([decryptEntry(sealed, key), decryptEntry(sealed, other), decryptEntry(`AAAA${sealed}`, key)]).to.deep.equal([
       entry,
       undefined,
       undefined,

@@ -1,8 +1,11 @@
+// The load balancer in front of the API servers: HAProxy, in a container of its own.
+
 import type Docker from "dockerode";
 import { archiveOf } from "../../base/archive.js";
-import { API_PORT, GATEWAY_SLOT, gatewayName, type Identity } from "../../spec/identity.js";
-import { execute, type Host, readFile } from "../../transport/host.js";
-import type { Backend, GatewayState } from "../driver.js";
+import { API_PORT, API_SLOT, type Identity } from "../../spec/identity.js";
+import { CommandError, execute, type Host, readFile } from "../../transport/host.js";
+import type { Backend, EndpointState } from "../driver.js";
+import { engineStatus } from "./engine.js";
 import { haproxyConfiguration, MAX_CONNECTIONS } from "./haproxy.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
@@ -14,8 +17,11 @@ const BACKENDS = "/etc/haproxy/backends.json";
 const MEMORY = 256 * 2 ** 20;
 const OPEN_FILES = 2 * MAX_CONNECTIONS + 200;
 
-function gatewayContainer(identity: Identity, image: string): Docker.ContainerCreateOptions {
-  const [name, port] = [gatewayName(identity), `${API_PORT}/tcp`];
+/** The container's name and its role label are stored, so they keep this word. */
+export const loadBalancerName = ({ name }: Identity): string => `${name}-gateway`;
+
+function loadBalancerContainer(identity: Identity, image: string): Docker.ContainerCreateOptions {
+  const [name, port] = [loadBalancerName(identity), `${API_PORT}/tcp`];
   return {
     name,
     Hostname: name,
@@ -24,7 +30,7 @@ function gatewayContainer(identity: Identity, image: string): Docker.ContainerCr
     User: "haproxy",
     Labels: { ...clusterLabels(identity), [LABELS.host]: name, [LABELS.role]: "gateway" },
     ExposedPorts: { [port]: {} },
-    NetworkingConfig: attachment(identity, GATEWAY_SLOT),
+    NetworkingConfig: attachment(identity, API_SLOT),
     HostConfig: {
       Init: false,
       NetworkMode: networkName(identity),
@@ -37,17 +43,22 @@ function gatewayContainer(identity: Identity, image: string): Docker.ContainerCr
   };
 }
 
-export async function observeGateway(owned: Owned, host: Host, signal: AbortSignal): Promise<GatewayState> {
+export async function observeLoadBalancer(owned: Owned, host: Host, signal: AbortSignal): Promise<EndpointState> {
   const power = powerOf(await owned.container(host.name));
   if (power !== "running") return { power };
   const backends = await readFile(host, BACKENDS, signal)
     .then((content) => JSON.parse(content) as Backend[])
-    .catch(() => []);
+    .catch((error: unknown) => {
+      // A run was cut short before it wrote the file, or the container has just ended.
+      const isGone = engineStatus(error) !== undefined;
+      if (!(error instanceof CommandError || error instanceof SyntaxError || isGone)) throw error;
+      return [];
+    });
   return { power, backends };
 }
 
-/** Reloads a gateway that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
-export async function configureGateway(
+/** Reloads a load balancer that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
+export async function configureLoadBalancer(
   owned: Owned,
   host: Host,
   identity: Identity,
@@ -59,7 +70,7 @@ export async function configureGateway(
   const found = await owned.container(name);
   const alive = found && powerOf(found) !== "stopped" ? owned.engine.api.getContainer(found.Id) : undefined;
   if (!alive) await owned.removeContainers({ [LABELS.host]: name });
-  const container = alive ?? (await owned.createContainer(gatewayContainer(identity, image)));
+  const container = alive ?? (await owned.createContainer(loadBalancerContainer(identity, image)));
   const put = (path: string, content: string): Promise<unknown> =>
     container.putArchive(archiveOf([{ path, content }]), { path: "/" });
 

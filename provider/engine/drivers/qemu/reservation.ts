@@ -1,0 +1,24 @@
+import type { Operation } from "../../base/operation.js";
+import { chooseApiPort } from "../api-port.js";
+import type { Reservation, ReservationRequest } from "../factory.js";
+import { bindFailure, localSubnets } from "../local-network.js";
+import { chooseSubnets } from "../subnet-choice.js";
+import { UPLINK_SUBNET } from "./arguments.js";
+import { requireQemu, vmClusters } from "./vms.js";
+
+export async function reserve({ spec }: ReservationRequest, { env }: Operation): Promise<Reservation> {
+  await requireQemu(env);
+  const others = await vmClusters(env);
+  const port = await chooseApiPort(spec, async (claim) => {
+    const holder = others.find((each) => each.port === claim.hostPort);
+    if (holder) return `the API of the cluster "${holder.name}"`;
+    return (await bindFailure(claim)) === "EADDRINUSE" ? "another program on this machine" : undefined;
+  });
+  // Each cluster has a link of its own, so two may have the same subnets.
+  const subnets = chooseSubnets(spec.networking, {
+    networks: [],
+    routes: [...localSubnets(), UPLINK_SUBNET],
+    otherClusters: [],
+  });
+  return { driver: "qemu", ...subnets, listenAddress: spec.apiServer.listenAddress, port };
+}

@@ -6,10 +6,10 @@ import { expect } from "chai";
 import { releaseOf } from "../../provider/engine/addons/hooks.js";
 import { ownerOf, stamped } from "../../provider/engine/addons/live/ownership.js";
 import { addressOf } from "../../provider/engine/addons/placement.js";
-import { LABELS } from "../../provider/engine/hosts/docker/owned.js";
-import { unseal } from "../../provider/engine/hosts/machines/roster.js";
-import { Vms } from "../../provider/engine/hosts/qemu/vms.js";
-import { PATHS } from "../../provider/engine/preparation/paths.js";
+import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
+import { decryptEntry } from "../../provider/engine/drivers/machines/inventory.js";
+import { Vms } from "../../provider/engine/drivers/qemu/vms.js";
+import { PATHS } from "../../provider/engine/node/paths.js";
 import { scratchFolder } from "../support/scratch.js";
 import { asStored, storedBy } from "./stored-cluster.js";
 
@@ -43,8 +43,8 @@ describe("what release 0.1 stored", () => {
     expect(addressOf({ server, cluster })).to.equal(address);
   });
 
-  it("opens as a roster entry", () => {
-    expect(unseal(roster.sealed, roster.key)).to.deep.equal(roster.entry);
+  it("opens as an entry of the machines' inventory", () => {
+    expect(decryptEntry(roster.sealed, roster.key)).to.deep.equal(roster.entry);
   });
 
   it("opens as a virtual machine", async () => {

@@ -1,15 +1,15 @@
 // What `up` stores for a cluster's arguments: the real planner, on the model.
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
-import { premisesOf } from "../../provider/engine/cluster/premises.js";
+import { desiredCluster, listedMachines } from "../../provider/engine/cluster/desired-state.js";
+import { runContextOf } from "../../provider/engine/cluster/run-context.js";
 import { componentsFile } from "../../provider/engine/cluster/steps/control-plane.js";
-import { listedMachines, wantedCluster } from "../../provider/engine/cluster/wanted.js";
-import { nodeContainer } from "../../provider/engine/hosts/docker/node-container.js";
-import { keyOf } from "../../provider/engine/hosts/machines/machine.js";
-import { tagOf } from "../../provider/engine/hosts/qemu/shares.js";
+import { nodeContainer } from "../../provider/engine/drivers/docker/node-container.js";
+import { tagOf } from "../../provider/engine/drivers/qemu/shares.js";
 import { clusterSchema, mountsIn } from "../../provider/engine/spec/cluster.js";
+import { keyOf } from "../../provider/engine/spec/machine.js";
 import { parse } from "../../provider/engine/spec/validate.js";
+import { checkAuthorities, checkMounts } from "../../provider/resources/providers/environment.js";
 import { componentInputs } from "../../provider/resources/providers/restarts.js";
-import { checkAuthorities, checkMounts } from "../../provider/resources/providers/surroundings.js";
 import { VERSION } from "../engine/cluster/model.js";
 import { Run } from "../engine/cluster/run.js";
 import { quietOperation } from "../support/operation.js";
@@ -30,18 +30,18 @@ async function clusterAfter({ identity, programs, record }) {
     const spec = parse(clusterSchema, args);
     // This driver opens with nothing to connect to, and is never called.
     const opened = await openCluster({ ...identity, driver: "qemu" }, VERSION, spec, operation);
-    const asked = wantedCluster(spec, identity, run.established, operation.projectDirectory);
-    const premises = await premisesOf({ ...opened, identity }, asked, operation);
-    run.facts = (wanted, touched) => ({ ...factsOf(wanted, touched), ...premises });
+    const asked = desiredCluster(spec, identity, run.established, operation.projectDirectory);
+    const runContext = await runContextOf({ ...opened, identity }, asked, operation);
+    run.facts = (desired, touched) => ({ ...factsOf(desired, touched), ...runContext, nodeFiles: run.model.nodeFiles });
     // What a driver tells of its hosts, which the model leaves out.
     run.watch = () => {
-      for (const { name, role, cpus, memory, image, ssh } of premises.wanted.nodes) {
+      for (const { name, role, cpus, memory, image, ssh } of runContext.desired.nodes) {
         const host = run.model.hosts.get(name);
         if (host) Object.assign(host, { limits: { cpus, memory }, image, machine: ssh && keyOf({ ssh }) });
         if (host && role === "control-plane") Object.assign(host.record, record);
       }
     };
-    run.up(premises.wanted);
+    run.up(runContext.desired);
   }
   return run;
 }
@@ -56,7 +56,8 @@ export async function storedBy(cluster) {
   const volume = { Labels: { "pulumi-localcluster.slot": "10" } };
   const labelsOf = (host) => nodeContainer(identity, "", volume, host, host.image).Labels;
   return asStored({
-    records: byName(hosts.values(), (host) => host.record),
+    // Release 0.1 gave the node's files no version.
+    records: byName(hosts.values(), (host) => ({ ...host.record, files: undefined })),
     owners: byName(hosts.values(), (host) => host.owner),
     nodes: Object.fromEntries(nodes),
     containerLabels: identity.engine && byName(hosts.values(), labelsOf),
@@ -70,7 +71,7 @@ export async function storedBy(cluster) {
     inputs: {
       ...(await componentInputs({}, inputs, VERSION, operation)),
       __authorities: checkAuthorities(args, operation),
-      __mounts: identity.engine && checkMounts(mountsIn(spec), inputs, operation),
+      __mounts: identity.engine && (await checkMounts(mountsIn(spec), inputs, operation)),
     },
   });
 }

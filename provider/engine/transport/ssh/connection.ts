@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Client } from "ssh2";
 import { messageOf } from "../../base/errors.js";
 import { cancellable, withDeadline } from "../../base/waiting.js";
@@ -16,7 +17,6 @@ import { keepAlive } from "./keepalive.js";
 import { type Login, logIn } from "./login.js";
 import { refusalError } from "./refusals.js";
 import type { Environment, Hop, Route } from "./route.js";
-import { Slots } from "./slots.js";
 
 // sshd allows ten. The others are for the commands that end cancelled ones.
 const COMMANDS_AT_ONCE = 8;
@@ -32,8 +32,8 @@ export class NotSentError extends Error {}
 
 export class Connection {
   readonly #lost = new AbortController();
-  readonly #commands = new Slots(COMMANDS_AT_ONCE);
-  readonly #stops = new Slots(STOPS_AT_ONCE);
+  readonly #commands = pLimit(COMMANDS_AT_ONCE);
+  readonly #stops = pLimit(STOPS_AT_ONCE);
   readonly #logins: Login[] = [];
   readonly #ready: Promise<Client>;
   #socket?: Socket;
@@ -102,11 +102,16 @@ export class Connection {
     return login;
   }
 
-  async #execute(client: Client, slots: Slots, argv: readonly string[], options: RunOptions): Promise<RunResult> {
+  async #execute(
+    client: Client,
+    limit: LimitFunction,
+    argv: readonly string[],
+    options: RunOptions,
+  ): Promise<RunResult> {
     const { target } = this.route;
     const password = target.access.password || undefined;
     const script = rootScript(argv, password !== undefined);
-    const shell = await this.#shell(client, slots, options.signal);
+    const shell = await this.#shell(client, limit, options.signal);
     return runAsRoot(shell, script, options, {
       password,
       errorFor: (refusal) => refusalError(target, refusal),
@@ -117,12 +122,16 @@ export class Connection {
     });
   }
 
-  async #shell(client: Client, slots: Slots, signal: AbortSignal): Promise<Shell> {
-    await slots.take(signal);
-    const opening = this.#openSession(client, signal);
-    // The server counts a session until it has closed, even when nobody waits for it.
-    const release = (): void => slots.release();
-    opening.then((shell) => shell.ended).then(release, release);
+  async #shell(client: Client, limit: LimitFunction, signal: AbortSignal): Promise<Shell> {
+    const opening = new Promise<Shell>((resolve, reject) => {
+      limit(async () => {
+        signal.throwIfAborted();
+        const shell = await this.#openSession(client, signal);
+        resolve(shell);
+        // The server counts a session until it has closed, even when nobody waits for it.
+        await shell.ended;
+      }).catch(reject);
+    });
     try {
       return await cancellable(opening, signal);
     } catch (error) {

@@ -3,7 +3,10 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Operation } from "./operation.js";
 
-/** Where this user's downloads and locks are kept. Deleting it loses nothing. */
+/**
+ * Where this user's downloads and locks are kept. Deleting it loses nothing.
+ * `env-paths` would move it: on macOS and Windows it ignores XDG_CACHE_HOME, and on Windows it adds a subfolder.
+ */
 export function cacheDirectory(env: NodeJS.ProcessEnv): string {
   if (env.LOCALCLUSTER_CACHE) return env.LOCALCLUSTER_CACHE;
   const usual: Partial<Record<NodeJS.Platform, string>> = {

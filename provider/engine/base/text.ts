@@ -1,10 +1,19 @@
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  if (first === 0xfe && second === 0xff) return "utf-16be";
-  return "utf-8";
+import { readFileSync } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+
+const NOT_TEXT = "it is not UTF-8 text, or UTF-16 with a byte order mark. Save it as UTF-8";
+
+/** Throws, with a message that can follow a file's name, rather than return wrong text. */
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    // UTF-16 without its mark is valid UTF-8, but full of NULs.
+    if (!text.includes("\0")) return text;
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+  }
+  throw new Error(NOT_TEXT);
 }
 
-/** A file's text, in the encoding that its byte order mark names, or else UTF-8. Throws on any other. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-}
+/** Reads a text file that a user wrote. */
+export const readTextFile = (path: string): string => decodeText(readFileSync(path));

@@ -1,13 +1,13 @@
 // Reads a user's kubeconfig. No message here quotes it: it holds credentials.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { Agent } from "node:http";
 import type { RequestOptions } from "node:https";
 import { dirname, resolve } from "node:path";
-import { load } from "js-yaml";
+import { load, YAMLException } from "js-yaml";
 import { z } from "zod";
-import { codeOf, InputError, PermanentError } from "../base/errors.js";
-import { decodeText } from "../base/text.js";
+import { codeOf, InputError, messageOf, PermanentError } from "../base/errors.js";
+import { readTextFile } from "../base/text.js";
 import { userPath } from "../base/user-path.js";
 import { cancellable } from "../base/waiting.js";
 import { suggest } from "../spec/properties.js";
@@ -51,16 +51,17 @@ function sourceOf(kubeconfig: string, projectDirectory: string): { text: string;
     throw new MissingFileError(["kubeconfig: there is no such file. Give a kubeconfig's text, or its path."]);
   }
   try {
-    return { text: decodeText(readFileSync(path)), directory: dirname(path) };
+    return { text: readTextFile(path), directory: dirname(path) };
   } catch (error) {
-    throw new InputError([`kubeconfig: the file cannot be read (${codeOf(error) ?? "it is not text"}).`]);
+    throw new InputError([`kubeconfig: cannot read the file: ${codeOf(error) ?? messageOf(error)}.`]);
   }
 }
 
 function parseFile(text: string): z.output<typeof fileSchema> {
   try {
     return fileSchema.parse(load(text, { json: true }));
-  } catch {
+  } catch (error) {
+    if (!(error instanceof YAMLException || error instanceof z.ZodError)) throw error;
     throw new InputError(["kubeconfig: this is not a kubeconfig. `kubectl config view --raw` prints one."]);
   }
 }
@@ -97,8 +98,9 @@ export function readContexts(kubeconfig: string, projectDirectory: string): Kube
   return [...names].flatMap((name) => {
     try {
       return [contextIn(file, name, directory)];
-    } catch {
-      return [];
+    } catch (error) {
+      if (error instanceof InputError) return [];
+      throw error;
     }
   });
 }

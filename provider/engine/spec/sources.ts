@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
-import { decodeText } from "../base/text.js";
+import { readTextFile } from "../base/text.js";
 import { userPath } from "../base/user-path.js";
 import { property, section } from "./properties.js";
 import { text } from "./scalars.js";
@@ -107,7 +106,7 @@ const anchored = (spec: SourcesSpec, directory: string): SourcesSpec =>
 async function readSourcesFile(path: string): Promise<SourcesSpec> {
   const { loadAll } = await import("js-yaml");
   try {
-    const [content] = loadAll(decodeText(readFileSync(path)));
+    const [content] = loadAll(readTextFile(path));
     return anchored(parse(sourcesSchema, content), dirname(path));
   } catch (error) {
     // A YAML error goes on to quote the file.

@@ -1,8 +1,7 @@
 // Inputs that are a file's text, or its path. No message here quotes one: most hold keys.
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { codeOf, InputError } from "../base/errors.js";
-import { decodeText } from "../base/text.js";
+import { codeOf, InputError, messageOf } from "../base/errors.js";
+import { readTextFile } from "../base/text.js";
 import { userPath } from "../base/user-path.js";
 
 /** Both in PEM. */
@@ -15,11 +14,14 @@ export const isPath = (value: string): boolean => !/\n|^\s*\{|-----BEGIN /.test(
 
 export function readText(value: string, property: string, projectDirectory: string): string {
   try {
-    const text = isPath(value) ? decodeText(readFileSync(userPath(value.trim(), projectDirectory))) : value;
+    const text = isPath(value) ? readTextFile(userPath(value.trim(), projectDirectory)) : value;
     return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   } catch (error) {
+    const code = codeOf(error);
     throw new InputError([
-      `${property}: there is no such file, or it cannot be read (${codeOf(error)}). Give the text, or a path.`,
+      code
+        ? `${property}: there is no such file, or it cannot be read (${code}). Give the text, or a path.`
+        : `${property}: cannot read the file: ${messageOf(error)}.`,
     ]);
   }
 }
@@ -34,6 +36,8 @@ function blocksIn(text: string, kind: RegExp): string[] {
     );
 }
 
+const isOpenSslError = (error: unknown): boolean => error instanceof Error && "library" in error;
+
 /** Each in PEM. */
 export const certificatesIn = (text: string): string[] => blocksIn(text, /^CERTIFICATE$/);
 
@@ -44,8 +48,8 @@ export function readCertificates(value: string, property: string, projectDirecto
   const blocks = certificatesIn(readText(value, property, projectDirectory));
   try {
     if (blocks.length > 0) return blocks.map((block) => new X509Certificate(block).toString()).join("");
-  } catch {
-    // The same advice serves a damaged certificate.
+  } catch (error) {
+    if (!isOpenSslError(error)) throw error;
   }
   throw new InputError([`${property}: must be a certificate in PEM, or the path of one.`]);
 }
@@ -59,7 +63,8 @@ export function readKeyPair({ cert, key }: KeyPair, property: string, projectDir
   let privateKey: ReturnType<typeof createPrivateKey>;
   try {
     privateKey = createPrivateKey(block);
-  } catch {
+  } catch (error) {
+    if (!isOpenSslError(error)) throw error;
     throw new InputError([`${property}.key: must be a private key in PEM with no passphrase, or the path of one.`]);
   }
   if (!new X509Certificate(chain).checkPrivateKey(privateKey)) {

@@ -60,6 +60,11 @@ spec: {limits: [{type: Container, default: {cpu: 0.5}, defaultRequest: {memory: 
   "JSON values in a row.json": ["one", "two"].map((name) => JSON.stringify(configMap(name))).join("\n"),
   "an ending in capitals.YML": ONE,
   "anchors and merge keys.yaml": widget("  base: &b {a: 1, b: 2}\n  copy: *b\n  more:\n    <<: *b\n    b: 3"),
+  "a merge after the key that it overrides.yaml": widget("  base: &b {a: 1}\n  more:\n    a: 2\n    <<: *b"),
+  "a closing bracket under its key.yaml": widget("  list: [\n    a,\n  ]\n  nested: [{\n    a: 1\n  }]"),
+  "brackets and quotes that go on unindented.yaml": widget(
+    '  list: [\na,\n"b"]\n  text: "one\ntwo"\n  more: \'a\n\nb\'',
+  ),
   "YAML 1.1 scalars.yaml": widget(
     [
       "yes",

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { codeOf, InputError, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { decodeText } from "../../base/text.js";
+import { decodeText, readTextFile } from "../../base/text.js";
 import { isFile, userPath } from "../../base/user-path.js";
 import { nameOfUrl } from "../../sources/bundle/item.js";
 import { inMebibytes, LIMITS, TOO_MUCH } from "./limits.js";
@@ -19,7 +19,7 @@ function nameOf(source: string, { projectDirectory }: Operation): string {
   return nameOfUrl(source);
 }
 
-async function download(source: string, operation: Operation): Promise<Uint8Array> {
+async function download(source: string, operation: Operation): Promise<string> {
   const { transfer } = await import("../../sources/http.js");
   const url = new URL(source);
   const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
@@ -36,25 +36,23 @@ async function download(source: string, operation: Operation): Promise<Uint8Arra
     return Buffer.concat(chunks);
   });
   if (!bytes) throw new Error(TOO_LARGE);
-  return bytes;
+  return decodeText(bytes);
 }
 
-function readLocal(path: string): Uint8Array {
+function readLocal(path: string): string {
   if (!isFile(path)) throw new Error("there is no such file");
   if (statSync(path).size > LIMITS.totalBytes) throw new Error(TOO_LARGE);
-  return readFileSync(path);
+  return readTextFile(path);
 }
 
 /** The text of a file or URL. An error names `property`. */
 export async function readText(source: string, property: string, operation: Operation): Promise<string> {
   try {
-    const path = userPath(source, operation.projectDirectory);
-    return decodeText(isUrl(source) ? await download(source, operation) : readLocal(path));
+    return isUrl(source) ? await download(source, operation) : readLocal(userPath(source, operation.projectDirectory));
   } catch (error) {
     if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`]);
-    const code = codeOf(error);
-    const reason = code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "it is not UTF-8. Save it as UTF-8" : code;
-    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason ?? messageOf(error)}.`]);
+    const reason = codeOf(error) ?? messageOf(error);
+    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason}.`]);
   }
 }
 

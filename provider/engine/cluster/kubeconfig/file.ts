@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseDocuments } from "../../addons/manifests/documents.js";
 import { codeOf, InputError, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { decodeText } from "../../base/text.js";
+import { readTextFile } from "../../base/text.js";
 import { isRecord } from "../../base/unknown.js";
 import { userPath } from "../../base/user-path.js";
 import { rewritten } from "./rewrite.js";
@@ -30,15 +30,17 @@ export function kubeconfigPath(path: string | undefined, { env, projectDirectory
 
 function read(path: string): { text: string; config: Kubeconfig } {
   const broken = (why: string): InputError =>
-    new InputError([`kubeconfigFile: ${why} The file is left as it was. Mend it, or choose another path.`]);
+    new InputError([`kubeconfigFile: ${why} The file is left as it was. Fix it, or choose another path.`]);
   let text: string;
   let documents: unknown[];
   try {
-    text = decodeText(fs.readFileSync(path));
+    text = readTextFile(path);
     documents = parseDocuments(text, path, true).map(({ value }) => value);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return { text: "", config: {} };
-    throw broken(error instanceof InputError ? error.message : `${path} cannot be read (${codeOf(error)}).`);
+    throw broken(
+      error instanceof InputError ? error.message : `cannot read ${path}: ${codeOf(error) ?? messageOf(error)}.`,
+    );
   }
   const [config = {}, ...others] = documents;
   const isList = (list: unknown): boolean => Array.isArray(list) && list.every(isRecord);

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { decodeText } from "../../base/text.js";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { codeOf } from "../../base/errors.js";
 import { publicKeyIn } from "../../spec/ssh.js";
 import { matchesPatterns } from "./patterns.js";
 
@@ -19,12 +20,12 @@ function names(field: string, host: string): boolean {
 
 function linesOf(file: string): string[] {
   try {
-    const bytes = readFileSync(file);
-    // One stray byte in a comment must not hide every key. PowerShell writes UTF-16.
-    return (bytes.includes(0) ? decodeText(bytes) : bytes.toString()).split("\n");
-  } catch {
-    // ssh also goes on without a file that it cannot read.
-    return [];
+    // Unlike `readTextFile`, this accepts invalid bytes: one in a comment must not hide every key.
+    return legacyHookDecode(readFileSync(file)).split("\n");
+  } catch (error) {
+    // ssh also goes on without a file that it cannot open.
+    if (codeOf(error)) return [];
+    throw error;
   }
 }
 

@@ -1,11 +1,11 @@
 // The library only parses. Its own evaluation knows no Include, and runs programs.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { type Directive, type Line, LineType, parse } from "ssh-config";
 import { globSync } from "tinyglobby";
-import { codeOf } from "../../base/errors.js";
-import { decodeText } from "../../base/text.js";
+import { codeOf, messageOf } from "../../base/errors.js";
+import { readTextFile } from "../../base/text.js";
 import type { SshAccess } from "../../spec/ssh.js";
 import { matchesPatterns } from "./patterns.js";
 import { SshError, type Subject } from "./ssh-error.js";
@@ -60,12 +60,15 @@ class Evaluation {
   }
 
   #linesOf(file: string): Line[] {
+    let text: string | undefined;
     try {
-      return parse(decodeText(readFileSync(file)));
+      text = readTextFile(file);
+      return parse(text);
     } catch (error) {
       if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) ?? "")) return [];
+      if (text === undefined) throw this.#unreadable(file, codeOf(error) ?? messageOf(error));
       // The parser's message quotes the line, which may hold a secret.
-      throw this.#unreadable(file, codeOf(error) ?? "a quote is not closed, or a value is missing");
+      throw this.#unreadable(file, "a quote is not closed, or a value is missing");
     }
   }
 

@@ -31,9 +31,10 @@ export function answers(url: string): Promise<boolean> {
 const namesIn = (directory: string): string[] => {
   try {
     return readdirSync(directory).map((name) => join(directory, name));
-  } catch {
-    // The kubelet removes these folders as it pleases.
-    return [];
+  } catch (error) {
+    // The kubelet may remove these folders at any time.
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return [];
+    throw error;
   }
 };
 

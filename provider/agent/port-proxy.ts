@@ -23,7 +23,7 @@ for (const forward of config.forwards) {
     forward.protocol === "tcp"
       ? relayTcp({ host, port: forward.listen }, targets, signal)
       : relayUdp({ host, port: forward.listen }, targets, UDP_IDLE_MS, signal);
-  // A kernel may have no IPv6.
+  // A kernel may have no IPv6. Any other failure happens again on IPv4, and is thrown there.
   await relay("::").catch(() => relay("0.0.0.0"));
 }
 

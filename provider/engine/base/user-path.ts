@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
@@ -6,13 +6,7 @@ import { dirname, join, resolve } from "node:path";
 export const userPath = (path: string, projectDirectory: string): string =>
   resolve(projectDirectory, path.replace(/^~(?=[\\/]|$)/, homedir));
 
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
 /** The folder of the Pulumi project that `directory` is in. */
 export function projectAround(directory: string): string | undefined {

@@ -69,6 +69,7 @@ function refusalIn(status: number, body: string): ApiError {
     const fields = details?.causes?.map(({ field }) => field ?? "");
     return new ApiError(status, message ?? body, fields);
   } catch {
+    // The request has failed already. A proxy's answer may have any form, and is shown as it came.
     return new ApiError(status, body);
   }
 }

@@ -1,6 +1,6 @@
 // The layout of the Kubernetes release site, which a mirror repeats.
 import semver from "semver";
-import { InputError } from "../base/errors.js";
+import { InputError, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
@@ -58,7 +58,8 @@ export async function resolveVersion(desired: string, sources: Sources, operatio
     const brief = { ...operation, signal: AbortSignal.timeout(3000) };
     // Only a definite "no" counts: the node image may be cached, and then nothing has to be reachable.
     await published(`${binaryUrl(release, "kubeadm")}.sha256`, desired, sources, brief).catch((error: unknown) => {
-      if (error instanceof InputError) throw error;
+      const isUnreachable = brief.signal.aborted || error instanceof PermanentError;
+      if (error instanceof InputError || !isUnreachable) throw error;
     });
     return desired;
   }

@@ -21,8 +21,9 @@ export function withUsualAuthorities(authorities: string, env: NodeJS.ProcessEnv
   const usual = [...(getCACertificates?.() ?? tls.rootCertificates)];
   try {
     if (env.NODE_EXTRA_CA_CERTS) usual.push(readFileSync(env.NODE_EXTRA_CA_CERTS, "utf8"));
-  } catch {
-    // Node has warned of it, and goes on without.
+  } catch (error) {
+    // Node has warned that it cannot read the file, and goes on without it.
+    if (!codeOf(error)) throw error;
   }
   return [...usual, authorities].join("\n");
 }

@@ -1,5 +1,5 @@
 // Inputs that are YAML, given as text or as the object.
-import { loadAll } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import { z } from "zod";
 import { isRecord } from "../base/unknown.js";
 
@@ -11,7 +11,8 @@ export function asDocument(value: unknown, context: z.core.$RefinementCtx): unkn
     if (others.length === 0) return document;
     context.addIssue("must hold one YAML document. Give each as an item of its own.");
   } catch (error) {
-    const line = (error as { mark?: { line: number } }).mark?.line;
+    if (!(error instanceof YAMLException)) throw error;
+    const line = error.mark?.line;
     context.addIssue(`is not valid YAML${line === undefined ? "" : `, at line ${line + 1}`}.`);
   }
   return z.NEVER;

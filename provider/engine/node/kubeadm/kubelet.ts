@@ -52,6 +52,7 @@ function tellingLines(log: string): string[] {
 export async function withKubeletLog(error: unknown, host: Host, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
   const journal = ["journalctl", "--unit=kubelet", "--lines=1000", "--output=cat", "--quiet", "--no-pager"];
+  // This only adds detail to another failure, which must still be reported.
   const lines = tellingLines(await execute(host, journal, { signal }).catch(() => ""));
   const log = lines.length > 0 ? `\nThe kubelet's log says:\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
   return messageOf(error) + log;

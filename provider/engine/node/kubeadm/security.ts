@@ -1,7 +1,7 @@
 // The API server's flags and files for `security`.
 
 import { dirname } from "node:path";
-import { loadAll } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import { InputError } from "../../base/errors.js";
 import { isRecord } from "../../base/unknown.js";
 import { userPath } from "../../base/user-path.js";
@@ -36,8 +36,9 @@ function readDocument(value: string | object, kind: string, property: string, di
   try {
     const [document] = loadAll(text).filter((each) => each !== null);
     if (isRecord(document) && (document.kind ?? kind) === kind) return { kind, ...document };
-  } catch {
-    // A parser's message would quote the text.
+  } catch (error) {
+    // The parser's message would quote the text.
+    if (!(error instanceof YAMLException)) throw error;
   }
   throw new InputError([`${property}: must be YAML of the kind ${kind}, or the path of such a file.`]);
 }

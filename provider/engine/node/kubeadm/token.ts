@@ -29,6 +29,7 @@ export async function withJoinToken(
   try {
     await join(`${id}.${secret}`);
   } finally {
+    // Cleanup: the token expires anyway, and a failure here would hide the join's own.
     await api.remove(`${secrets}/${name}`, signal).catch(() => undefined);
   }
 }

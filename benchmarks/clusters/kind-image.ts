@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { archiveOf } from "../../provider/engine/base/archive.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { imagesFor } from "../../provider/engine/drivers/docker/node-image.js";
-import { downloadBinaries, pauseAmong } from "../../provider/engine/node/release.js";
+import { downloadBinaries, pauseImageIn } from "../../provider/engine/node/release.js";
 import { downloadImages } from "../../provider/engine/sources/images.js";
 import { resolveSources } from "../../provider/engine/spec/sources.js";
 import { ContainerHost } from "../../provider/engine/transport/container-host.js";
@@ -40,7 +40,7 @@ export async function bakeKindImage(): Promise<string> {
     const list = ["kubeadm", "config", "images", "list", `--kubernetes-version=v${version}`];
     const names = (await execute(host, list, { signal })).trim().split("\n");
     const stdin = archiveOf(await downloadImages(names, release, operation));
-    await execute(host, ["fit-out", pauseAmong(names), `${sources.images["docker.io"]}`], { signal, stdin });
+    await execute(host, ["fit-out", pauseImageIn(names), `${sources.images["docker.io"]}`], { signal, stdin });
     const changes = ['ENTRYPOINT ["entrypoint"]', "ENV container=docker", "STOPSIGNAL SIGRTMIN+3"].join("\n");
     await engine.streams.getContainer(builder.id).commit({ repo: "stand-in/kind", tag: version, changes });
     return `stand-in/kind:${version}`;

@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Roll, StaticPod } from "./contract.js";
-import { answers, complaintIn, listenerAt, logsOf } from "./pod-signs.js";
+import { answers, lastErrorsIn, listenerAt, logsOf } from "./static-pod-status.js";
 
 const MANIFESTS = "/etc/kubernetes/manifests";
 /** A manifest is here from before it is replaced until its successor has proved itself. */
@@ -48,7 +48,7 @@ async function failureOf(
 
     for (const log of logsOf(name, node)) if (earlierLogs && !earlierLogs.includes(log)) starts.add(log);
     // The newest may not have said anything yet.
-    complaint = complaintIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || complaint;
+    complaint = lastErrorsIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || complaint;
     if (!serving && starts.size >= MOST_STARTS) return `keeps exiting:\n${complaint}`;
     if (Date.now() > giveUpAt) return `was not ready in ${timeoutSeconds} s:\n${complaint || "it never started"}`;
   }

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { cacheDirectory } from "../engine/base/cache.js";
 import { codeOf, messageOf } from "../engine/base/errors.js";
-import { handToSudoUser } from "../engine/base/sudo-user.js";
+import { chownToSudoUser } from "../engine/base/sudo-user.js";
 import { commandLine } from "./program.js";
 import { terminalOperation, UsageError } from "./terminal.js";
 
@@ -11,7 +11,7 @@ process.stdout.on("error", (error) => {
   console.error(`error: cannot write the output: ${messageOf(error)}`);
   process.exit(1);
 });
-process.on("exit", () => handToSudoUser([cacheDirectory(process.env)], process.env));
+process.on("exit", () => chownToSudoUser([cacheDirectory(process.env)], process.env));
 try {
   await commandLine(terminalOperation()).parseAsync();
 } catch (error) {

@@ -6,7 +6,7 @@ import { HELM_VERSION } from "../../provider/engine/addons/charts/helm.js";
 import { renderClusterAddons } from "../../provider/engine/addons/cluster-set.js";
 import { imagesIn } from "../../provider/engine/addons/workload-images.js";
 import { identify } from "../../provider/engine/node/images/identify.js";
-import { BAKED_PACKAGES, MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../provider/engine/node/packages.js";
+import { MACHINE_PACKAGES, NODE_IMAGE_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../provider/engine/node/packages.js";
 import { downloadBinaries } from "../../provider/engine/node/release.js";
 import { bundledImageArchives, bundledPackages } from "../../provider/engine/sources/bundle/contents.js";
 import { downloadImage, downloadImages } from "../../provider/engine/sources/images.js";
@@ -25,7 +25,7 @@ const architecture = OWN_ARCHITECTURE;
 const other = architecture === "amd64" ? "arm64" : "amd64";
 const minor = version.replace(/\.\d+$/, "");
 
-const PACKAGES = [...BAKED_PACKAGES, ...MACHINE_PACKAGES.debian, ...VIRTUAL_IP_PACKAGES.debian];
+const PACKAGES = [...NODE_IMAGE_PACKAGES, ...MACHINE_PACKAGES.debian, ...VIRTUAL_IP_PACKAGES.debian];
 
 describe("`localcluster bundle`", () => {
   const routes = {};

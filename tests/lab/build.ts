@@ -107,7 +107,7 @@ export const buildDisk = (kind: DiskKind) => part(`${kind}disk`, [MIRROR, REGIST
 
 /** All that the product may install. */
 const MIRRORED = [
-  ...packages.BAKED_PACKAGES,
+  ...packages.NODE_IMAGE_PACKAGES,
   ...[packages.MACHINE_PACKAGES, packages.VIRTUAL_IP_PACKAGES, ...Object.values(packages.RUNTIME_PACKAGES)].flatMap(
     ({ debian }) => debian.map((name) => name.replace("?", "")),
   ),

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:
 import { delimiter, dirname, join } from "node:path";
 import { expect } from "chai";
 import { revisionOf } from "../../provider/engine/addons/live/ownership.js";
-import { piecesOf } from "../../provider/engine/addons/manifests/pieces.js";
+import { splitDocuments } from "../../provider/engine/addons/manifests/split.js";
 import { toYaml } from "../../provider/engine/base/yaml.js";
 import { provider } from "../../provider/resources/providers/addon.js";
 import { parsedIn } from "../../provider/resources/providers/addon-schemas.js";
@@ -63,7 +63,7 @@ describe("an addon with large CRDs", () => {
   /** Whether the next run would parse `text` again. */
   function wouldParse({ addon }: AddonResource, text: string) {
     let count = 0;
-    for (const piece of piecesOf({ name: "any", text })) {
+    for (const piece of splitDocuments({ name: "any", text })) {
       parsedIn(addon.inputs).objectsOf(piece, () => {
         count++;
         return [];

@@ -13,9 +13,9 @@ import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
 import { keyOf, type Manifest, type Manifests } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
-import { type Declared, keyedOnce, objectsIn, placeInNamespace } from "./manifests/objects.js";
-import { piecesWithinLimits } from "./manifests/pieces.js";
+import { byUniqueKey, type Declared, objectsIn, placeInNamespace } from "./manifests/objects.js";
 import { readManifests } from "./manifests/read.js";
+import { splitWithinLimits } from "./manifests/split.js";
 import { leavesOf, NAMING_FIELDS, secretFields } from "./secrets.js";
 import type { RenderOptions, Traced } from "./source.js";
 import type { AddonSpec } from "./spec.js";
@@ -54,7 +54,7 @@ export async function renderCatalogAddon(
   property: string,
   version: string,
 ): Promise<Manifests> {
-  return keyedOnce(await catalogObjects(name, values, property, version));
+  return byUniqueKey(await catalogObjects(name, values, property, version));
 }
 
 async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: RenderOptions): Promise<Traced[]> {
@@ -71,7 +71,7 @@ async function fromCatalog(spec: AddonSpec, { kubernetesVersion, secrets }: Rend
 function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: RenderOptions): Traced[] {
   const texts = [{ name: "yaml", text: yaml }];
   if (!secrets.some(([name]) => name === "yaml")) return readManifests(texts, parsed);
-  piecesWithinLimits(texts);
+  splitWithinLimits(texts);
   const documents = parseDocuments(yaml, "yaml", true);
   try {
     return objectsIn(documents).map((one) => ({ ...one, secrets: WHOLE }));
@@ -113,8 +113,8 @@ export async function render(spec: AddonSpec, options: RenderOptions, operation:
       secrets.length > 0 ? secretFields(object, secrets).map((path) => [group, key(object), ...path]) : [],
     );
   return {
-    objects: keyedOnce(objects),
-    hooks: keyedOnce(hooks, hookKeyOf),
+    objects: byUniqueKey(objects),
+    hooks: byUniqueKey(hooks, hookKeyOf),
     shared: objects.flatMap(({ object, shared }) => (shared ? keyOf(object) : [])).sort(),
     secretPaths: [...pathsIn("objects", objects, keyOf), ...pathsIn("hooks", hooks, hookKeyOf)].sort(),
     kept: chart ? chart.kept : {},

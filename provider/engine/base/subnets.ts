@@ -18,7 +18,7 @@ export const portOf = (url: URL): number => Number(url.port || (url.protocol ===
 const bitsOf = (subnet: string): number => (familyOf(subnet) === "ipv6" ? 128 : 32);
 
 /** The subnet that holds just this address. */
-export const alone = (address: string): string => `${address}/${bitsOf(address)}`;
+export const asSubnet = (address: string): string => `${address}/${bitsOf(address)}`;
 
 const asNumber = (address: string): bigint =>
   BigInt(`0x${Buffer.from(ipaddr.parse(address).toByteArray()).toString("hex")}`);

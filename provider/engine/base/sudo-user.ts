@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
  * Under sudo, gives what we made at `paths` to the user who called it, with the folders on the way there.
  * It does so only inside a folder that is theirs.
  */
-export function handToSudoUser(paths: readonly string[], { SUDO_UID, SUDO_GID }: NodeJS.ProcessEnv): void {
+export function chownToSudoUser(paths: readonly string[], { SUDO_UID, SUDO_GID }: NodeJS.ProcessEnv): void {
   if (process.getuid?.() !== 0 || !Number(SUDO_UID)) return;
   const ownerOf = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.uid;
   for (const path of paths.filter((each) => ownerOf(each) !== undefined)) {

@@ -43,7 +43,7 @@ export function cancellable<T>(work: Promise<T>, signal: AbortSignal): Promise<T
 const LAST_RESORT_SECONDS = 3600;
 
 /** For work that may be slow and silent, and has no limit of its own. Even that must not hang for ever. */
-export function withLastResort<T>(
+export function withHardTimeout<T>(
   what: string,
   { signal, timeoutSeconds }: WaitOptions,
   task: (signal: AbortSignal) => Promise<T>,

@@ -9,7 +9,7 @@ import type { HostState } from "../drivers/driver.js";
 import { COREDNS } from "../kubernetes/coredns.js";
 import { KUBE_PROXY } from "../kubernetes/kube-proxy.js";
 import { whyNotReady } from "../kubernetes/nodes.js";
-import { kubeletObstacle, withKubeletLog } from "../node/kubeadm/kubelet.js";
+import { kubeletProblem, withKubeletLog } from "../node/kubeadm/kubelet.js";
 import { program } from "../node/paths.js";
 import { API_PORT } from "../spec/identity.js";
 import { hasPodNetwork } from "./cluster.js";
@@ -75,7 +75,7 @@ export async function awaitUsable(context: Context, hosts: readonly HostState[])
   await awaitNodes(context, names);
   await Promise.all([
     ...names.map((name) =>
-      waitFor(`the kubelet of ${name}`, context, (signal) => kubeletObstacle(cluster.driver.host(name), signal)),
+      waitFor(`the kubelet of ${name}`, context, (signal) => kubeletProblem(cluster.driver.host(name), signal)),
     ),
     ...hosts.filter(({ role }) => role === "control-plane").map((host) => awaitApiServer(context, host)),
     waitFor("the default service account", context, async (signal) => {

@@ -8,7 +8,7 @@ import { userPath } from "../base/user-path.js";
 import type { HostState } from "../drivers/driver.js";
 import { factoryOf } from "../drivers/index.js";
 import { readContext } from "../kubernetes/kubeconfig.js";
-import { type ClusterSpec, portClaims } from "../spec/cluster.js";
+import { type ClusterSpec, hostPortRequests } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
 import type { KnownMachines } from "../spec/machine.js";
 import type { Role } from "../spec/node.js";
@@ -75,7 +75,7 @@ export async function reconcile(
 ): Promise<{ name: string; role: Role; address: string }[]> {
   const { identity, spec } = whole;
   const cluster = await open(whole, operation);
-  const claims = portClaims(spec);
+  const claims = hostPortRequests(spec);
   if (claims.length > 0)
     await (await factoryOf(identity.driver)).checkPorts?.(claims, identity.name, identity, operation);
   const desired = desiredCluster(spec, identity, established, operation.projectDirectory);

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { PermanentError } from "../base/errors.js";
-import { type Claim, type ClusterSpec, portClaims } from "../spec/cluster.js";
+import { type Claim, type ClusterSpec, hostPortRequests } from "../spec/cluster.js";
 import { describeBinding } from "../spec/ports.js";
 
 // Below the NodePort range, and the ranges from which systems give out ports for outgoing connections.
@@ -16,7 +16,7 @@ export async function chooseApiPort(
   holderOf: (claim: Claim) => Promise<string | undefined>,
 ): Promise<number> {
   const { listenAddress, port: desired } = spec.apiServer;
-  const published = new Set(portClaims(spec).map(({ hostPort }) => hostPort));
+  const published = new Set(hostPortRequests(spec).map(({ hostPort }) => hostPort));
   const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !published.has(port));
   let problem = "";
   for (const hostPort of desired ? [desired] : random) {

@@ -34,7 +34,7 @@ export function whyNotReady(node: KubeNode | undefined, needsNetwork: boolean): 
   return ready?.message ?? "its kubelet has not reported";
 }
 
-export const takesPods = (node: KubeNode): boolean =>
+export const isSchedulable = (node: KubeNode): boolean =>
   !node.spec.unschedulable && !node.spec.taints?.some(({ effect }) => effect !== "PreferNoSchedule");
 
 export const cordonPatch = (node: KubeNode): object =>

@@ -18,7 +18,7 @@ export interface ProxyAndCa {
 export const ENVIRONMENT_PATHS = [`${PATHS.settings}/environment`, `${PATHS.settings}/authorities`] as const;
 
 /** What is inside the cluster. `peers` are addresses and names that no subnet of it covers. */
-export const ownRanges = (identity: Identity, peers: readonly string[] = []): string[] => [
+export const clusterNoProxy = (identity: Identity, peers: readonly string[] = []): string[] => [
   ...["localhost", "127.0.0.1", "::1", ".localcluster.internal", ".svc", `.${identity.dnsDomain}`],
   ...[
     internalEndpoint(identity).host,

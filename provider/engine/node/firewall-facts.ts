@@ -1,9 +1,9 @@
 // What a machine's firewall rules depend on, as node-files/machine/firewall-facts finds it.
 import ipaddr from "ipaddr.js";
-import { alone, type Family } from "../base/subnets.js";
+import { asSubnet, type Family } from "../base/subnets.js";
 import type { Host } from "../transport/host.js";
 import type { Opened } from "./firewall.js";
-import { readSurvey, runScript, type Survey } from "./scripts.js";
+import { parseScriptOutput, runScript, type ScriptOutput } from "./scripts.js";
 
 /** Kept on the machine, for resources that have to write its rules and do not know its arguments. Add to it, never rename. */
 export interface FirewallSettings {
@@ -43,7 +43,7 @@ const WITHOUT_EFFECT =
   / -m (tcp|udp|multiport|comment --comment ("(\\.|[^"])*"|\S+)|(state --state|conntrack --ctstate) \S*NEW\S*)/g;
 const ACCEPTS_PORTS = /^-A \S+(?: -s (\S+))?(?: -i (\S+))? -p (tcp|udp) --dports? ([\d:,]+) -j ACCEPT$/;
 
-const withPrefix = (address: string): string => (address.includes("/") ? address : alone(address));
+const withPrefix = (address: string): string => (address.includes("/") ? address : asSubnet(address));
 
 /** A rule with any other condition is not understood, and so opens nothing. */
 function openedBy(rule: string, family: Family): Opened[] {
@@ -51,7 +51,7 @@ function openedBy(rule: string, family: Family): Opened[] {
   return ports?.split(",").map((range) => ({ family, source, link, protocol, range: range.replace(":", "-") })) ?? [];
 }
 
-function openedInFirewalld({ firewalld = [], firewalldOurs = [] }: Survey): Opened[] {
+function openedInFirewalld({ firewalld = [], firewalldOurs = [] }: ScriptOutput): Opened[] {
   return firewalld
     .filter((entry) => !firewalldOurs.includes(entry))
     .flatMap((entry) => {
@@ -73,7 +73,7 @@ function loginIn(connection = ""): FirewallFacts["login"] {
 
 /** Nothing for a machine that is not equipped yet, or is leaving. */
 export async function readFirewallFacts(host: Host, signal: AbortSignal): Promise<FirewallFacts | undefined> {
-  const found = readSurvey(await runScript(host, "machine/firewall-facts", [], signal));
+  const found = parseScriptOutput(await runScript(host, "machine/firewall-facts", [], signal));
   if (!found.switch) return undefined;
   const settings = found.settings?.[0];
   return {

@@ -2,8 +2,8 @@
 import { PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
-import { naming } from "../sources/advice.js";
 import { fetchText } from "../sources/download.js";
+import { withMirrorHint } from "../sources/mirror-hint.js";
 import { execute, type Host, writeFiles } from "../transport/host.js";
 import { PATHS } from "./paths.js";
 import { installPackages, type System } from "./provision.js";
@@ -29,7 +29,7 @@ export async function installToolkit(
   if (await succeeds("test", "-x", NVIDIA_RUNTIME)) return;
   if (system.family !== "debian" || operation.outbound?.bundle)
     throw new PermanentError(`gpus: install nvidia-container-toolkit on ${host.name} first.`);
-  const key = await naming("sources.nvidia", fetchText(`${sources.nvidia}/gpgkey`, operation));
+  const key = await withMirrorHint("sources.nvidia", fetchText(`${sources.nvidia}/gpgkey`, operation));
   const line = `deb [signed-by=${KEY}] ${sources.nvidia}/stable/deb/${system.architecture} /\n`;
   await writeFiles(
     host,

@@ -16,7 +16,8 @@ function read(folder: string): [string, string][] {
     .map((name) => [name, readFileSync(new URL(name, directory), "utf8")]);
 }
 
-type Script = "machine-admission/survey" | "machine-admission/claim" | "machine/leave" | "machine/firewall-facts";
+type Script =
+  "machine-preflight/machine-facts" | "machine-preflight/claim" | "machine/leave" | "machine/firewall-facts";
 type Folder = "packages" | "runtimes" | "kubernetes" | "container" | "machine";
 
 /** A script for a machine that may have none of our files, to be given on standard input. */

@@ -30,7 +30,7 @@ export const RUNTIME_PACKAGES: Record<RuntimeName, Packages> = {
 };
 
 /** Those of the image that containers start from. */
-export const BAKED_PACKAGES: readonly string[] = [
+export const NODE_IMAGE_PACKAGES: readonly string[] = [
   ...IMAGE_PACKAGES,
   ...NODE_PACKAGES.debian,
   ...RUNTIME_PACKAGES.containerd.debian,

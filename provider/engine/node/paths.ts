@@ -15,7 +15,7 @@ export const PATHS = {
   agent: `${STATE}/agent.json`,
   discovery: `${STATE}/discovery.conf`,
   kubeadm: `${STATE}/kubeadm.yaml`,
-  kubeletTrial: `${STATE}/kubelet-trial.yaml`,
+  kubeletValidationConfig: `${STATE}/kubelet-trial.yaml`,
   patches: `${STATE}/patches`,
   manifests: "/etc/kubernetes/manifests",
   caChain: "/etc/kubernetes/pki/ca-chain.crt",

@@ -23,7 +23,7 @@ export function downloadBinaries(release: Release, operation: Operation, folder 
 }
 
 /** kubeadm's arguments. */
-export const listingImages = (version: string): string[] => [
+export const listImagesArgs = (version: string): string[] => [
   "config",
   "images",
   "list",
@@ -31,11 +31,11 @@ export const listingImages = (version: string): string[] => [
 ];
 
 export async function imagesOf(host: Host, version: string, signal: AbortSignal): Promise<string[]> {
-  const list = withRelease(version, "kubeadm", ...listingImages(version));
+  const list = withRelease(version, "kubeadm", ...listImagesArgs(version));
   return (await execute(host, list, { signal })).trim().split("\n");
 }
 
-export function pauseAmong(images: readonly string[]): string {
+export function pauseImageIn(images: readonly string[]): string {
   const pause = images.find((image) => image.includes("/pause:"));
   if (!pause) throw new PermanentError(`kubeadm lists no pause image among ${images.join(", ")}.`);
   return pause;

@@ -11,10 +11,10 @@ export const runScript = (
 ): Promise<string> =>
   execute(host, ["bash", "-s", "--", ...args], { signal, stdin: Readable.from([scriptText(script)]) });
 
-/** The values of each key that node-files/machine-admission/survey prints. */
-export type Survey = Readonly<Record<string, readonly string[]>>;
+/** The values of each key that node-files/machine-preflight/machine-facts prints. */
+export type ScriptOutput = Readonly<Record<string, readonly string[]>>;
 
-export function readSurvey(output: string): Survey {
+export function parseScriptOutput(output: string): ScriptOutput {
   const survey: Record<string, string[]> = {};
   for (const [, key = "", value = ""] of output.matchAll(/^(\w+)=(.*)$/gm))
     survey[key] = [...(survey[key] ?? []), value.trim()];

@@ -5,7 +5,7 @@ import type { Operation } from "../base/operation.js";
 import { type Item, itemAt, nameOfUrl } from "./bundle/item.js";
 import { readFromBundle } from "./bundle/read.js";
 import { recordingBody } from "./bundle/recording.js";
-import { blame, dispatcherFor, proxyFor, RouteError, refusedLogin } from "./route.js";
+import { dispatcherFor, explainFailure, proxyFor, proxyLoginError, RouteError } from "./route.js";
 
 const STALL_SECONDS = 60;
 const RETRIES = 3;
@@ -61,11 +61,11 @@ async function respond(request: Transfer, operation: Operation): Promise<Respons
     const proxy = proxyFor(url, operation);
     const dispatcher = await dispatcherFor(proxy, operation);
     const response = await fetch(url, { headers, dispatcher, redirect: "manual", signal: operation.signal }).catch(
-      (error: unknown) => Promise.reject(blame(error, proxy)),
+      (error: unknown) => Promise.reject(explainFailure(error, proxy)),
     );
     if (response.ok) return response;
     await response.body?.cancel();
-    if (proxy && response.status === 407) throw refusedLogin(proxy, response.status);
+    if (proxy && response.status === 407) throw proxyLoginError(proxy, response.status);
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
     if (!location) throw new HttpError(response);
     const next = new URL(location, url);

@@ -2,9 +2,9 @@ import type { ArchiveEntry } from "../base/archive.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import { fullImageName } from "../spec/images.js";
-import { naming } from "./advice.js";
 import { isNotFound } from "./http.js";
 import { imageArchive } from "./image-archive.js";
+import { withMirrorHint } from "./mirror-hint.js";
 import { type ImageLocation, ImagePuller, type PulledImage } from "./registry.js";
 import { registryUrl } from "./registry-url.js";
 import type { Release } from "./releases.js";
@@ -35,7 +35,7 @@ function pullFirst(puller: ImagePuller, [first, ...others]: ImageLocation[]): Pr
 export async function downloadImages(names: string[], release: Release, operation: Operation): Promise<ArchiveEntry[]> {
   const puller = new ImagePuller(release.architecture, operation);
   const registryConfig = names.map((name) => pullFirst(puller, locationsOf(name, release.sources)));
-  const images = await naming("sources.imageRepository or sources.images", Promise.all(registryConfig));
+  const images = await withMirrorHint("sources.imageRepository or sources.images", Promise.all(registryConfig));
   return imageArchive(images.map((image, index) => [names[index] ?? "", image]));
 }
 
@@ -49,6 +49,6 @@ export async function downloadImage(
   const [, host = "", repository = "", tag = "latest", digest] =
     /^([^/]+)\/([^:@]+)(?::([^@]+))?(?:@(.+))?$/.exec(name) ?? [];
   const location = { registry: sources.images[host] ?? registryUrl(host), repository, tag: digest ?? tag, name };
-  const image = await naming("sources.images", new ImagePuller(architecture, operation).pull(location));
+  const image = await withMirrorHint("sources.images", new ImagePuller(architecture, operation).pull(location));
   return imageArchive([[name, image]]);
 }

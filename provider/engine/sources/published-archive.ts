@@ -1,6 +1,6 @@
 import type { Operation } from "../base/operation.js";
-import { naming } from "./advice.js";
 import { downloadVerified, fetchText } from "./download.js";
+import { withMirrorHint } from "./mirror-hint.js";
 
 /** Downloads a file whose digest stands beside it, unless `known` is given. `setting` names the site's mirror. */
 export function downloadArchive(
@@ -13,5 +13,5 @@ export function downloadArchive(
     const [sha256 = ""] = (known ?? (await fetchText(`${url}.sha256sum`, operation))).trim().split(/\s/);
     return downloadVerified({ url, sha256, label }, operation);
   }
-  return naming(setting, download());
+  return withMirrorHint(setting, download());
 }

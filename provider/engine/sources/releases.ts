@@ -4,9 +4,9 @@ import { InputError, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
-import { naming } from "./advice.js";
 import { downloadVerified, fetchText } from "./download.js";
 import { isNotFound } from "./http.js";
+import { withMirrorHint } from "./mirror-hint.js";
 
 export type Architecture = "amd64" | "arm64";
 
@@ -37,14 +37,14 @@ async function published(url: string, version: string, sources: Sources, operati
         `Choose one that exists, or give a minor version such as "1.34" for its newest patch.`,
     ]);
   });
-  return (await naming("sources.releases", content)).trim().split(/\s/)[0] ?? "";
+  return (await withMirrorHint("sources.releases", content)).trim().split(/\s/)[0] ?? "";
 }
 
 /** The path of a release's program in the cache. */
 export async function downloadBinary(release: Release, name: string, operation: Operation): Promise<string> {
   const url = binaryUrl(release, name);
   const sha256 = await published(`${url}.sha256`, release.version, release.sources, operation);
-  return naming("sources.releases", downloadVerified({ url, sha256, label: name }, operation));
+  return withMirrorHint("sources.releases", downloadVerified({ url, sha256, label: name }, operation));
 }
 
 /** The file that says which release `stable` or `1.34` stands for. */

@@ -15,7 +15,7 @@ export function proxyFor(url: URL, { outbound, env }: Operation): string | undef
 }
 
 /** In PEM. Naming any authority turns Node's own off, so they are named too. */
-export function withUsualAuthorities(authorities: string, env: NodeJS.ProcessEnv): string {
+export function withDefaultCas(authorities: string, env: NodeJS.ProcessEnv): string {
   // From Node 22.15. It also knows of the system's store, where Node is told to use that.
   const { getCACertificates } = tls as { getCACertificates?: () => string[] };
   const usual = [...(getCACertificates?.() ?? tls.rootCertificates)];
@@ -30,7 +30,7 @@ export function withUsualAuthorities(authorities: string, env: NodeJS.ProcessEnv
 
 async function newDispatcher(proxy: string | undefined, { outbound, env }: Operation): Promise<Dispatcher> {
   const { Agent, ProxyAgent } = await import("undici");
-  const ca = outbound?.authorities && withUsualAuthorities(outbound.authorities, env);
+  const ca = outbound?.authorities && withDefaultCas(outbound.authorities, env);
   const trust = ca ? { secureContext: tls.createSecureContext({ ca }) } : {};
   if (!proxy) return new Agent({ connect: trust });
   const [uri, token] = [new URL(proxy).origin, proxyAuthorization(proxy)];
@@ -61,7 +61,7 @@ export class RouteError extends Error {
   }
 }
 
-export const refusedLogin = (proxy: string, status: number): RouteError =>
+export const proxyLoginError = (proxy: string, status: number): RouteError =>
   new RouteError(
     `the proxy ${maskedUrl(proxy)} wants another login (${status}).\n` +
       "Put the right user name and password in the URL in proxy, or in the environment's if that is not set.",
@@ -69,7 +69,7 @@ export const refusedLogin = (proxy: string, status: number): RouteError =>
   );
 
 /** Says whose fault it is that a request got no answer. */
-export function blame(error: unknown, proxy: string | undefined): unknown {
+export function explainFailure(error: unknown, proxy: string | undefined): unknown {
   if (!(error instanceof TypeError)) return error;
   const reason = messageOf(error.cause ?? error);
   if (UNTRUSTED.test(codeOf(error) ?? "")) {
@@ -78,7 +78,7 @@ export function blame(error: unknown, proxy: string | undefined): unknown {
   if (!proxy) return error;
   // undici gives a proxy's answer in words only.
   const status = Number(/^Proxy .*\((\d{3})\)/.exec(messageOf(rootOf(error)))?.[1]);
-  if (status === 407 || status === 401) return refusedLogin(proxy, status);
+  if (status === 407 || status === 401) return proxyLoginError(proxy, status);
   return new RouteError(
     `through the proxy ${maskedUrl(proxy)}: ${status ? `it answered ${status}` : reason}.\n` +
       "Correct proxy, add this host to proxy.noProxy, or set proxy to false to use none.",

@@ -1,6 +1,6 @@
 // The checks that span several of a cluster's properties.
 import semver from "semver";
-import { type Claim, type ClusterSpec, portClaims } from "./cluster.js";
+import { type Claim, type ClusterSpec, hostPortRequests } from "./cluster.js";
 import { driverProblems } from "./driver-problems.js";
 import { askedDriver, DEFAULT_DRIVER } from "./drivers.js";
 import { etcdProblem } from "./etcd.js";
@@ -13,7 +13,10 @@ import { canPatchDns, minorOf, versionInTag } from "./version.js";
 
 function portProblems(spec: ClusterSpec): string[] {
   const { listenAddress, port: hostPort = 0 } = spec.apiServer;
-  const all: Claim[] = [{ listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" }, ...portClaims(spec)];
+  const all: Claim[] = [
+    { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" },
+    ...hostPortRequests(spec),
+  ];
   return all.flatMap((claim, index) => {
     const other = all.slice(0, index).find((earlier) => collide(earlier, claim));
     const clash = other && `clashes with ${describeBinding(other)} in ${other.property}`;
@@ -21,7 +24,8 @@ function portProblems(spec: ClusterSpec): string[] {
   });
 }
 
-export const EVENTS_NEED_ONE = "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
+export const SEPARATE_EVENTS_PROBLEM =
+  "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
 
 function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSpec): string[] {
   const { external, quota, image, separateEvents } = etcd;
@@ -36,7 +40,7 @@ function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSp
     ...Object.entries(ofOwn).flatMap(([name, value]) =>
       external && value ? `${name}: it is for the cluster's own etcd. Remove it, or etcd.external.` : [],
     ),
-    ...(separateEvents && controlPlanes.length > 1 ? [EVENTS_NEED_ONE] : []),
+    ...(separateEvents && controlPlanes.length > 1 ? [SEPARATE_EVENTS_PROBLEM] : []),
   ];
 }
 

@@ -165,7 +165,7 @@ export const mountsIn = ({ nodeDefaults, controlPlanes, workers }: ClusterSpec):
 export type Claim = Binding & { readonly property: string };
 
 /** All but the API's, which is reserved with the cluster's identity. */
-export function portClaims({ ports, addons }: Pick<ClusterSpec, "ports" | "addons">): Claim[] {
+export function hostPortRequests({ ports, addons }: Pick<ClusterSpec, "ports" | "addons">): Claim[] {
   const hostPort = registryPortIn(addons);
   return [
     ...ports.map((port) => ({ ...port, property: "ports" })),

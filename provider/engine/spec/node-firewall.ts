@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import { alone } from "../base/subnets.js";
+import { asSubnet } from "../base/subnets.js";
 import { isRecord } from "../base/unknown.js";
 import { subnet } from "./networking.js";
 import { section } from "./properties.js";
@@ -9,7 +9,7 @@ import { flag, setOf } from "./scalars.js";
 export type Firewall = boolean | { readonly allowFrom: readonly string[] };
 
 const source = z.preprocess(
-  (value) => (typeof value === "string" && isIP(value.trim()) ? alone(value.trim()) : value),
+  (value) => (typeof value === "string" && isIP(value.trim()) ? asSubnet(value.trim()) : value),
   subnet({ ipv4: [0, 32], ipv6: [0, 128] }),
 );
 

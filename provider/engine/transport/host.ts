@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { type ArchiveEntry, archiveOf } from "../base/archive.js";
 import { quoted } from "../base/shell-quoting.js";
-import { withLastResort } from "../base/waiting.js";
+import { withHardTimeout } from "../base/waiting.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -27,7 +27,7 @@ export interface Host {
 export const bounded = (host: Host, timeoutSeconds: number): Host => ({
   name: host.name,
   run: (argv, options) =>
-    withLastResort(`\`${argv[0]}\` on ${host.name}`, { signal: options.signal, timeoutSeconds }, (signal) =>
+    withHardTimeout(`\`${argv[0]}\` on ${host.name}`, { signal: options.signal, timeoutSeconds }, (signal) =>
       host.run(argv, { ...options, signal }),
     ),
 });

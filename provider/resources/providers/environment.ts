@@ -7,7 +7,7 @@ import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown, isRecord, UNKNOWN } from "../../engine/base/unknown.js";
 import type { DriverTarget } from "../../engine/drivers/factory.js";
 import { factoryOf, openLocalImages } from "../../engine/drivers/index.js";
-import { type ClusterSpec, clusterSchema, portClaims } from "../../engine/spec/cluster.js";
+import { type ClusterSpec, clusterSchema, hostPortRequests } from "../../engine/spec/cluster.js";
 import type { Identity } from "../../engine/spec/identity.js";
 import { isArchive } from "../../engine/spec/images.js";
 import type { Mount } from "../../engine/spec/mounts.js";
@@ -50,7 +50,7 @@ export function checkAuthorities(args: Props, { projectDirectory }: Operation): 
 export async function checkPorts(olds: Props, news: Props, name: string, operation: Operation): Promise<void> {
   const [held = [], desired = []] = [olds, news].map((inputs) => {
     const spec = partOf(inputs, "ports", "addons");
-    return spec && portClaims(spec);
+    return spec && hostPortRequests(spec);
   });
   const added = desired.filter((claim) => !held.some((other) => collide(claim, other)));
   const target = targetIn(news);
@@ -66,7 +66,7 @@ export async function imageContents(
 ): Promise<unknown> {
   const sources = partOf({ images: given }, "images")?.images;
   if (!sources?.length) return sources ? undefined : UNKNOWN;
-  const { absenceOf, identify } = await import("../../engine/node/images/identify.js");
+  const { missingImageProblem, identify } = await import("../../engine/node/images/identify.js");
   const engine = sources.every(isArchive)
     ? undefined
     : await openLocalImages(targetIn(inputs), operation.env).catch((error: unknown) => {
@@ -77,7 +77,7 @@ export async function imageContents(
     const image = await identify(source, store, operation.projectDirectory);
     const content =
       image.content?.slice("sha256:".length).slice(0, 12) ?? (isRecord(before) ? before[source] : undefined);
-    if (!content && (engine || image.file)) throw new InputError([absenceOf(image)]);
+    if (!content && (engine || image.file)) throw new InputError([missingImageProblem(image)]);
     return [source, content ?? "not read"];
   });
   return Object.fromEntries(await Promise.all(contents));

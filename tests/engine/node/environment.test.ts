@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import fc from "fast-check";
 import { endpointWarning } from "../../../provider/engine/cluster/proxy-warnings.js";
-import { ownRanges, proxyVariables } from "../../../provider/engine/node/environment.js";
+import { clusterNoProxy, proxyVariables } from "../../../provider/engine/node/environment.js";
 import { shellVariables } from "../../../provider/engine/node/shell-variables.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { needProgram } from "../../support/programs.js";
@@ -14,7 +14,7 @@ describe("a node's environment", () => {
       https: "http://proxy.example.com:8080",
       noProxy: [".corp"],
     };
-    const variables = proxyVariables(proxy, ownRanges(sampleIdentity()), "fd00::1");
+    const variables = proxyVariables(proxy, clusterNoProxy(sampleIdentity()), "fd00::1");
     expect(variables).to.include({ HTTP_PROXY: "http://me:p%40ss@[fd00::1]:3128", https_proxy: proxy.https });
     expect(variables.NO_PROXY?.split(",")).to.include.members([
       "corp",

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { naming } from "../../../provider/engine/sources/advice.js";
 import { fetchText } from "../../../provider/engine/sources/download.js";
 import { transfer } from "../../../provider/engine/sources/http.js";
+import { withMirrorHint } from "../../../provider/engine/sources/mirror-hint.js";
 import { withOutbound } from "../../../provider/engine/sources/outbound.js";
 import { proxyFor } from "../../../provider/engine/sources/route.js";
 import { proxySchema } from "../../../provider/engine/spec/proxy.js";
@@ -24,9 +24,10 @@ describe("downloads on a company's network", () => {
       ...others,
     });
   const get = async (url: string, settings = {}, env = {}) =>
-    naming("sources.releases", fetchText(url, await outbound({ proxy: network.proxy, ...settings }, env))).catch(
-      String,
-    );
+    withMirrorHint(
+      "sources.releases",
+      fetchText(url, await outbound({ proxy: network.proxy, ...settings }, env)),
+    ).catch(String);
 
   before(async function () {
     network = await companyNetwork(this, routes);

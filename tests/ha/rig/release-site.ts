@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
-import { listingImages } from "../../../provider/engine/node/release.js";
+import { listImagesArgs } from "../../../provider/engine/node/release.js";
 import { digestOf } from "../../../provider/engine/sources/download.js";
 import { OWN_ARCHITECTURE } from "../../../provider/engine/sources/releases.js";
 import { serveRoutes } from "../../support/file-server.js";
@@ -20,7 +20,7 @@ export async function serveRelease(version: string) {
   for (const name of ["kubelet", "kubectl"]) {
     Object.assign(routes, { [`${folder}/${name}`]: NO_PROGRAM, [`${folder}/${name}.sha256`]: sha256Of(NO_PROGRAM) });
   }
-  const images = `${execFileSync(kubeadm, listingImages(version))}`;
+  const images = `${execFileSync(kubeadm, listImagesArgs(version))}`;
   for (const [, repository, tag] of images.matchAll(/^[^/]+\/(.+):(.+)$/gm)) publishImage(routes, repository, tag);
   const { url, close } = await serveRoutes(routes);
   return { sources: { releases: url, images: { "registry.k8s.io": url } }, close };

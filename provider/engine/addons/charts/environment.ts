@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Operation } from "../../base/operation.js";
 import { noProxyVariable } from "../../sources/no-proxy.js";
-import { TRUST_ADVICE, withUsualAuthorities } from "../../sources/route.js";
+import { TRUST_ADVICE, withDefaultCas } from "../../sources/route.js";
 
 export function withProxyVariables({ env, outbound }: Operation): NodeJS.ProcessEnv {
   const proxy = outbound?.proxy;
@@ -29,7 +29,7 @@ export async function trustFor(
   const folder = join(scratch, "authorities");
   const caFile = join(folder, "authorities.pem");
   await mkdir(folder);
-  await writeFile(caFile, withUsualAuthorities(outbound.authorities, env));
+  await writeFile(caFile, withDefaultCas(outbound.authorities, env));
   if (process.platform !== "linux") return { env: {}, caFile };
   return { env: { SSL_CERT_DIR: `${folder}:${env.SSL_CERT_DIR || USUAL_FOLDERS}` } };
 }

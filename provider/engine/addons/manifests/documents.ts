@@ -1,7 +1,7 @@
 import { constructFromEvents, type Event, parseEvents, YAMLException } from "js-yaml";
 import { InputError } from "../../base/errors.js";
 import { LIMITS } from "./limits.js";
-import { linesIn, normalised, type Piece, piecesOf } from "./pieces.js";
+import { linesIn, normalised, type RawDocument, splitDocuments } from "./split.js";
 import { kubernetesSchema } from "./yaml-schema.js";
 
 /** What one YAML or JSON document holds, and where a user finds it: `k8s/app.yaml:12`. */
@@ -31,8 +31,8 @@ export function parseLeniently(text: string): { events: Event[]; source: string 
 }
 
 /** An error names the line, and says why only when the text is no secret. */
-export function parsePiece(
-  { name, text, line, origin }: Piece,
+export function parseDocument(
+  { name, text, line, origin }: RawDocument,
   schema = kubernetesSchema(),
   isSecret = false,
 ): Document[] {
@@ -51,5 +51,5 @@ export function parsePiece(
 /** The documents that are not empty. */
 export function parseDocuments(text: string, name: string, isSecret = false): Document[] {
   const schema = kubernetesSchema();
-  return [...piecesOf({ name, text })].flatMap((piece) => parsePiece(piece, schema, isSecret));
+  return [...splitDocuments({ name, text })].flatMap((piece) => parseDocument(piece, schema, isSecret));
 }

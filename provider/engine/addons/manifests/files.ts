@@ -6,7 +6,7 @@ import { decodeText, readTextFile } from "../../base/text.js";
 import { isFile, userPath } from "../../base/user-path.js";
 import { nameOfUrl } from "../../sources/bundle/item.js";
 import { inMebibytes, LIMITS, TOO_MUCH } from "./limits.js";
-import type { NamedText } from "./pieces.js";
+import type { NamedText } from "./split.js";
 
 const MANIFEST_ENDING = /\.(ya?ml|json)$/i;
 const TOO_LARGE = `it is larger than ${inMebibytes(LIMITS.totalBytes)}, which is the limit`;

@@ -74,13 +74,13 @@ function itemsOf(value: unknown): unknown[] | undefined {
 }
 
 /** What counts towards the limits so far, with aliases expanded. */
-export class Tally {
+export class Totals {
   objects = 0;
   bytes = 0;
 }
 
 /** Checks and copies the objects in `documents`. */
-export function objectsIn(documents: readonly Document[], tally = new Tally()): Declared[] {
+export function objectsIn(documents: readonly Document[], tally = new Totals()): Declared[] {
   const declared: Declared[] = [];
 
   function add({ origin, value }: Document, depth: number): void {
@@ -118,7 +118,7 @@ export function placeInNamespace(objects: readonly Manifest[], namespace: string
   }
 }
 
-export function keyedOnce(declared: readonly Declared[], key: (object: Manifest) => string = keyOf): Manifests {
+export function byUniqueKey(declared: readonly Declared[], key: (object: Manifest) => string = keyOf): Manifests {
   const objects: Manifests = {};
   for (const { origin, object } of declared) {
     const earlier = objects[key(object)];

@@ -1,10 +1,10 @@
 // From text to declared objects. A large CRD whose text is as in the last run is not parsed again.
 import { fingerprint, sha256Of } from "../../base/fingerprint.js";
 import { CRD, type Manifest, type Manifests, typeOf } from "../manifest.js";
-import { parsePiece } from "./documents.js";
-import { type Declared, objectsIn, Tally } from "./objects.js";
-import { type NamedText, type Piece, piecesWithinLimits } from "./pieces.js";
+import { parseDocument } from "./documents.js";
+import { type Declared, objectsIn, Totals } from "./objects.js";
 import { hasSummary, rememberLazily, summarised } from "./schemas.js";
+import { type NamedText, type RawDocument, splitWithinLimits } from "./split.js";
 import { kubernetesSchema } from "./yaml-schema.js";
 
 /** By the digest of a document's text: the fingerprints of the CRDs in it, as summarised. It is stored in states. */
@@ -13,7 +13,7 @@ export type Digests = Record<string, string[]>;
 const DIGEST_LENGTH = 16;
 
 /** Helm starts each document with the name of its file, which holds the chart's. */
-const digestOf = ({ text }: Piece): string =>
+const digestOf = ({ text }: RawDocument): string =>
   sha256Of(text.replace(/^---\n(# Source: .*\n)?/, "")).slice(0, DIGEST_LENGTH);
 
 const crdsIn = (objects: Manifests): Map<string, Manifest> =>
@@ -31,7 +31,7 @@ export class ParsedCrds {
   }
 
   /** The objects of a document, with summaries for their schemas. */
-  objectsOf(piece: Piece, parse: () => Declared[]): Declared[] {
+  objectsOf(piece: RawDocument, parse: () => Declared[]): Declared[] {
     if (!piece.text.includes("CustomResourceDefinition")) return parse();
     const digest = digestOf(piece);
     this.#used.add(digest);
@@ -41,7 +41,7 @@ export class ParsedCrds {
       let whole: Declared[] | undefined;
       return known.map((object, index) => {
         rememberLazily(object, () => {
-          whole ??= objectsIn(parsePiece(piece));
+          whole ??= objectsIn(parseDocument(piece));
           return (whole[index] as Declared).object;
         });
         return { origin: piece.origin, object: structuredClone(object) };
@@ -67,9 +67,9 @@ export class ParsedCrds {
 
 /** The objects in `texts`, which count towards the limits together. With `parsed`, large schemas are summaries. */
 export function readManifests(texts: readonly NamedText[], parsed?: ParsedCrds): Declared[] {
-  const [schema, tally] = [kubernetesSchema(), new Tally()];
-  return piecesWithinLimits(texts).flatMap((piece) => {
-    const parse = (): Declared[] => objectsIn(parsePiece(piece, schema), tally);
+  const [schema, tally] = [kubernetesSchema(), new Totals()];
+  return splitWithinLimits(texts).flatMap((piece) => {
+    const parse = (): Declared[] => objectsIn(parseDocument(piece, schema), tally);
     return parsed ? parsed.objectsOf(piece, parse) : parse();
   });
 }

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Operation } from "../../base/operation.js";
 import { valueAt } from "../../base/unknown.js";
 import { factoryOf } from "../../drivers/index.js";
-import { BAKED_PACKAGES, MACHINE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import { MACHINE_PACKAGES, NODE_IMAGE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
 import { downloadBinaries } from "../../node/release.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
 import { downloadImage, downloadImages } from "../../sources/images.js";
@@ -45,5 +45,5 @@ export async function downloadClusterNeeds(
   if (version || runtime.needsDownload(OLDEST_PACKAGED, release.version))
     await runtime.download(version, release, operation);
   const lists = [MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES, RUNTIME_PACKAGES[name]];
-  return { packages: [...BAKED_PACKAGES, ...lists.flatMap(({ debian }) => debian)], images: etcd ? [etcd] : [] };
+  return { packages: [...NODE_IMAGE_PACKAGES, ...lists.flatMap(({ debian }) => debian)], images: etcd ? [etcd] : [] };
 }

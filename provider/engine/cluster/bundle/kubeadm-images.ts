@@ -6,12 +6,12 @@ import { promisify } from "node:util";
 import { withScratch } from "../../base/cache.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { listingImages } from "../../node/release.js";
+import { listImagesArgs } from "../../node/release.js";
 import { RECORDING } from "../../sources/bundle/recording.js";
 import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../../sources/releases.js";
 
 const byHand = (version: string): string =>
-  `Save what \`kubeadm ${listingImages(version).join(" ")}\` prints on a node of that version, and give the file ` +
+  `Save what \`kubeadm ${listImagesArgs(version).join(" ")}\` prints on a node of that version, and give the file ` +
   "as --kubeadm-images. Or make the bundle on Linux.";
 
 async function askKubeadm(release: Release, operation: Operation): Promise<string> {
@@ -28,7 +28,7 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
     const program = join(folder, "kubeadm");
     await copyFile(file, program);
     await chmod(program, 0o700);
-    return (await promisify(execFile)(program, listingImages(version), { signal: operation.signal, timeout: 60_000 }))
+    return (await promisify(execFile)(program, listImagesArgs(version), { signal: operation.signal, timeout: 60_000 }))
       .stdout;
   }).catch((error: unknown) => {
     operation.signal.throwIfAborted();

@@ -1,7 +1,7 @@
 // Who may reach what on each machine. It changes nothing.
 
 import ipaddr from "ipaddr.js";
-import { addressAt, alone, overlap, prefixOf } from "../../base/subnets.js";
+import { addressAt, asSubnet, overlap, prefixOf } from "../../base/subnets.js";
 import type { HostState } from "../../drivers/driver.js";
 import type { FirewallPolicy, Opened } from "../../node/firewall.js";
 import { EVERYWHERE, type FirewallFacts, type FirewallSettings } from "../../node/firewall-facts.js";
@@ -18,7 +18,7 @@ const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"];
 
 const distinct = (items: readonly string[]): string[] => [...new Set(items)].sort();
 const bare = (subnet: string): string => ipaddr.parseCIDR(subnet)[0].toString();
-const isSingle = (subnet: string): boolean => prefixOf(subnet) === prefixOf(alone(bare(subnet)));
+const isSingle = (subnet: string): boolean => prefixOf(subnet) === prefixOf(asSubnet(bare(subnet)));
 const isWithin = (subnet: string, outer: string): boolean =>
   overlap(subnet, outer) && prefixOf(subnet) >= prefixOf(outer);
 
@@ -27,7 +27,7 @@ function sourcesOf({ addresses, facts }: Peer): string[] {
   const all = facts?.addresses ?? [];
   const link = all.find(({ subnet }) => bare(subnet) === addresses[0])?.link;
   const others = all.filter((each) => each.link === link && !isSingle(each.subnet)).map(({ subnet }) => bare(subnet));
-  return [...addresses.filter(Boolean), ...others].map(alone);
+  return [...addresses.filter(Boolean), ...others].map(asSubnet);
 }
 
 function privateSubnets({ addresses }: FirewallFacts, { podSubnet }: Identity): string[] {
@@ -39,7 +39,7 @@ function privateSubnets({ addresses }: FirewallFacts, { podSubnet }: Identity): 
 
 /** The builtin network sends pods' packets bare only to a node on the same link. Another may route them from anywhere. */
 function outerLinks(facts: FirewallFacts, others: readonly Peer[], { cni }: Identity): string[] {
-  const theirs = others.flatMap(({ addresses }) => addresses.filter(Boolean).map(alone));
+  const theirs = others.flatMap(({ addresses }) => addresses.filter(Boolean).map(asSubnet));
   const shared = facts.directRoutes.filter(({ subnet }) => theirs.some((address) => overlap(subnet, address)));
   return cni === "builtin"
     ? distinct(facts.defaultLinks).filter((link) => !shared.some((each) => each.link === link))
@@ -84,7 +84,7 @@ export function policyFor(
   const { nodePorts, usesIpvs, allowFrom, logins } = settings;
   const clients = [
     ...allowFrom,
-    ...[...logins, ...desired.balancer].map(alone),
+    ...[...logins, ...desired.balancer].map(asSubnet),
     ...privateSubnets(facts, identity),
     // All that reaches a virtual machine comes through the port that `apiServer.listenAddress` has published.
     ...(traitsOf(driver).hostType === "vm" ? [EVERYWHERE.ipv4] : []),
@@ -95,7 +95,7 @@ export function policyFor(
   const policy = {
     ...{ role, podSubnet, serviceSubnet, nodePorts, usesIpvs },
     hasVirtualIp: Boolean(machines?.virtualIp),
-    nodes: distinct([...peers.flatMap(sourcesOf), ...(machines?.virtualIp ? [alone(machines.virtualIp)] : [])]),
+    nodes: distinct([...peers.flatMap(sourcesOf), ...(machines?.virtualIp ? [asSubnet(machines.virtualIp)] : [])]),
     clients: distinct(clients),
     opened: [...ssh, ...facts.opened.filter((each) => isOnPurpose(each, nodePorts))],
     outerLinks: outerLinks(facts, others, identity),

@@ -1,6 +1,6 @@
 // What makes a cluster useful from outside: registries, images and published ports. It all happens at once.
 import { fingerprint } from "../../base/fingerprint.js";
-import { holds } from "../../node/images/load.js";
+import { hasImage } from "../../node/images/load.js";
 import type { Step } from "../step.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
 import { POWER_WORDS } from "./start.js";
@@ -47,7 +47,7 @@ export function configureImagesAndSidecars(input: PlanInput): Step[] {
     );
   const loads: Step[] = [];
   for (const image of facts.images) {
-    const hosts = staying.filter((host) => !holds(host.images ?? {}, image)).map(({ name }) => name);
+    const hosts = staying.filter((host) => !hasImage(host.images ?? {}, image)).map(({ name }) => name);
     const why = `${image.source} is not loaded on ${hosts.join(", ")}`;
     if (hosts.length > 0) loads.push({ kind: "load-image", image, hosts, why, after: loads.slice(-1) });
   }

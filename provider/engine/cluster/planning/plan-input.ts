@@ -5,7 +5,7 @@ import type { LocalImage } from "../../node/images/identify.js";
 import type { ControlPlaneSettings } from "../../node/kubeadm/configuration.js";
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { UNFINISHED } from "../../node/record.js";
-import { EVENTS_NEED_ONE } from "../../spec/cluster-problems.js";
+import { SEPARATE_EVENTS_PROBLEM } from "../../spec/cluster-problems.js";
 import type { HostType } from "../../spec/drivers.js";
 import { keyOf } from "../../spec/machine.js";
 import type { ClusterSettings, DesiredNode, DesiredState } from "../desired-state.js";
@@ -99,7 +99,7 @@ export class PlanInput {
     if (!components) throw new Error("No control plane has the cluster's settings.");
     const coming = this.desired.nodes.filter(({ role }) => role === "control-plane");
     const leaderElection = new Set([...this.serving, ...coming].map(({ name }) => name)).size > 1;
-    if (leaderElection && components.separateEvents) throw new PermanentError(EVENTS_NEED_ONE);
+    if (leaderElection && components.separateEvents) throw new PermanentError(SEPARATE_EVENTS_PROBLEM);
     const etcdImage = components.etcdImage ?? (host?.record?.heldEtcd || undefined);
     return {
       ...components,

@@ -1,4 +1,4 @@
-import { takesPods } from "../../kubernetes/nodes.js";
+import { isSchedulable } from "../../kubernetes/nodes.js";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
 import { guardQuorum } from "./guards.js";
@@ -25,7 +25,7 @@ export function canMovePods(input: PlanInput, host: ObservedHost, closed: readon
   if (host.power !== "running" || input.whyNotReady(host)) return false;
   return input.observed.hosts.some((other) => {
     const node = input.kubeNode(other.name);
-    return node && takesPods(node) && !closed.includes(other) && !input.whyNotReady(other);
+    return node && isSchedulable(node) && !closed.includes(other) && !input.whyNotReady(other);
   });
 }
 

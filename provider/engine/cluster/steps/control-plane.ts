@@ -6,7 +6,7 @@ import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
 import { type ControlPlaneSettings, initConfiguration } from "../../node/kubeadm/configuration.js";
-import { promptDns } from "../../node/kubeadm/dns-patches.js";
+import { dnsStartupProbePatch } from "../../node/kubeadm/dns-patches.js";
 import { eventsEtcd, staticPod } from "../../node/kubeadm/manifests.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { readRecord, recording, writeRecord } from "../../node/record.js";
@@ -24,7 +24,7 @@ export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[
     ? [{ target: "etcd", type: "strategic", patch: { spec: { containers: [{ name: "etcd", image }] } } }]
     : [];
   return [
-    ...promptDns(settings.version),
+    ...dnsStartupProbePatch(settings.version),
     ...patchFiles([...etcd, ...patches]),
     ...Object.entries(files).map(([path, content]) => ({ path, content, mode: 0o600 })),
   ];

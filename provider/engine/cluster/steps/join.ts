@@ -13,7 +13,7 @@ import {
   joinConfiguration,
   type Registration,
 } from "../../node/kubeadm/configuration.js";
-import { dnsHeldBack } from "../../node/kubeadm/dns-patches.js";
+import { dnsZeroReplicasPatch } from "../../node/kubeadm/dns-patches.js";
 import { renderDiscovery } from "../../node/kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
 import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/kubelet-certificate.js";
@@ -82,7 +82,7 @@ interface JoinRequest {
 
 /** A component that refuses its flags says so only in its own log. */
 async function lastLogsOn(host: Host, signal: AbortSignal): Promise<string> {
-  const { stdout } = await host.run(["node", program("agent/complaints.js"), host.name, ...Object.values(PROGRAMS)], {
+  const { stdout } = await host.run(["node", program("agent/last-logs.js"), host.name, ...Object.values(PROGRAMS)], {
     signal,
   });
   return stdout.trimEnd().replace(/^./, "\n$&");
@@ -152,7 +152,7 @@ function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "f
 
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
-  const temporary = dnsHeldBack(controlPlane.version);
+  const temporary = dnsZeroReplicasPatch(controlPlane.version);
   return prepareJoin(context, step, {
     verb: "init",
     files: [...filesOfControlPlane(context, controlPlane), ...temporary],

@@ -7,8 +7,8 @@ import type { HostOptions } from "../../drivers/driver.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { gatherFacts } from "../../node/facts.js";
 import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
-import { kubeletConfiguration, kubeletTrial } from "../../node/kubeadm/configuration.js";
-import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletOnTrial } from "../../node/kubeadm/kubelet.js";
+import { kubeletConfiguration, kubeletValidationConfig } from "../../node/kubeadm/configuration.js";
+import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletAndVerify } from "../../node/kubeadm/kubelet.js";
 import { PATHS, program, withRelease } from "../../node/paths.js";
 import { recording } from "../../node/record.js";
 import { mergeFields } from "../../spec/documents.js";
@@ -70,14 +70,14 @@ export async function stageSettings(
     kubeletPatchFile("0-host", kubeletPatch(facts, limitsOf(node))),
     ...sharedKubeletFiles(version, node.ofCluster),
     kubeletPatchFile("2-node", node.kubelet),
-    { path: PATHS.kubeletTrial, content: kubeletTrial(version, fields), mode: 0o600 },
+    { path: PATHS.kubeletValidationConfig, content: kubeletValidationConfig(version, fields), mode: 0o600 },
     { path: PATHS.sysctls, content: sysctls.join("") },
   ];
   await writeFiles(host, [...files, ...(others ?? [])], signal);
   if (Object.keys(fields).length > 0) {
     await executeBlaming(
       host,
-      withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeletTrial}`),
+      withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeletValidationConfig}`),
       "kubelet",
       signal,
     );
@@ -123,7 +123,7 @@ export async function changingKubelet(
     await checkpoint("restore");
     throw error;
   });
-  await restartKubeletOnTrial(host, context).catch(async (error: unknown) => {
+  await restartKubeletAndVerify(host, context).catch(async (error: unknown) => {
     await checkpoint("restore");
     await restartKubelet(host, context);
     throw new PermanentError(`${property}: the new settings were rolled back. Correct them.\n${messageOf(error)}`);

@@ -3,7 +3,7 @@ import { PermanentError } from "../../base/errors.js";
 import { withDeadline } from "../../base/waiting.js";
 import { addressTowards } from "../../drivers/local-network.js";
 import { drain } from "../../kubernetes/drain.js";
-import { environmentFiles, ownRanges } from "../../node/environment.js";
+import { clusterNoProxy, environmentFiles } from "../../node/environment.js";
 import { installToolkit } from "../../node/gpus.js";
 import { runtimeHash } from "../../node/host-config.js";
 import { restartKubelet } from "../../node/kubeadm/kubelet.js";
@@ -12,7 +12,7 @@ import { MACHINE_PACKAGES, NODE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES 
 import { PATHS, program } from "../../node/paths.js";
 import { installPackages, type System, setEnvironment, systemOf } from "../../node/provision.js";
 import { readRecord, recording, writeRecord } from "../../node/record.js";
-import { downloadBinaries, imagesForRole, imagesOf, importImages, pauseAmong } from "../../node/release.js";
+import { downloadBinaries, imagesForRole, imagesOf, importImages, pauseImageIn } from "../../node/release.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
@@ -50,7 +50,7 @@ async function installAll(
   ];
   const environment = environmentFiles(
     hostConfig,
-    ownRanges(identity, peers),
+    clusterNoProxy(identity, peers),
     hostConfig.proxy && (await usersMachine(context, host.name)),
   );
   await setEnvironment(host, environment, signal);
@@ -114,7 +114,7 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
       release,
       hasGpus,
       isMachine: machine !== undefined,
-      pauseImage: images && pauseAmong(images),
+      pauseImage: images && pauseImageIn(images),
     };
     await installPrograms(host, installation, operation);
     const due = isSwitch || isNewMachine ? imagesForRole(images ?? [], role) : [];

@@ -4,7 +4,7 @@ import { PermanentError } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
 import { toYaml } from "../../base/yaml.js";
 import type { SidecarRequest } from "../../drivers/driver.js";
-import { environmentFiles, ownRanges } from "../../node/environment.js";
+import { clusterNoProxy, environmentFiles } from "../../node/environment.js";
 import { issueClient } from "../../node/kubeadm/certificates.js";
 import { agentFiles } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
@@ -79,7 +79,7 @@ function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, reg
   const { command, files, probe } = registryServer({ proxy: { remoteurl, ...login } });
   return {
     command: [program("with-environment"), ...command],
-    files: [...files, ...environmentFiles(proxyAndCa, ownRanges(identity))],
+    files: [...files, ...environmentFiles(proxyAndCa, clusterNoProxy(identity))],
     data: { path: DATA, cacheOf: registry },
     probe,
   };

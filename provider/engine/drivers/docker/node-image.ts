@@ -4,13 +4,13 @@ import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import { withLastResort } from "../../base/waiting.js";
+import { withHardTimeout } from "../../base/waiting.js";
 import { environmentFiles, type ProxyAndCa } from "../../node/environment.js";
 import { filesFor, nodeFiles, nodeFilesVersion } from "../../node/node-files.js";
-import { BAKED_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
+import { NODE_IMAGE_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
 import { PATHS, program } from "../../node/paths.js";
 import { installPackages, setEnvironment, systemOf } from "../../node/provision.js";
-import { downloadBinaries, imagesOf, pauseAmong } from "../../node/release.js";
+import { downloadBinaries, imagesOf, pauseImageIn } from "../../node/release.js";
 import { containerd } from "../../node/runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
@@ -41,7 +41,13 @@ const ownFiles = (): ArchiveEntry[] => [
 
 /** A tag names all that went into its image, so an image that exists is up to date. */
 export function imagesFor({ version, architecture, sources, nodeImage }: Baking): Images {
-  const base = fingerprint([architecture, sources.baseImage, sources.packages, BAKED_PACKAGES, nodeFiles("packages")]);
+  const base = fingerprint([
+    architecture,
+    sources.baseImage,
+    sources.packages,
+    NODE_IMAGE_PACKAGES,
+    nodeFiles("packages"),
+  ]);
   const settings = { ...containerd.layout(false), cgroupDriver: "systemd", hasGpus: false, programs: "" } as const;
   const node = fingerprint([
     base,
@@ -89,7 +95,7 @@ function bake(
       const [repo, version] = tag.split(":");
       // The image outlives this cluster, and must not pass its label on.
       const changes = `LABEL ${LABELS.clusterId}="" ${LABELS.role}="" ${LABELS.baked}=true`;
-      await withLastResort(`Saving ${tag}`, { ...operation, timeoutSeconds }, (abortSignal) =>
+      await withHardTimeout(`Saving ${tag}`, { ...operation, timeoutSeconds }, (abortSignal) =>
         engine.streams.getContainer(container.id).commit({ repo, tag: version, changes, abortSignal }),
       );
     } finally {
@@ -124,7 +130,7 @@ async function installRuntime(host: Host, release: Baking, pauseImage: string, o
   await installPrograms(host, installation, operation);
   await configureRuntime(host, installation, signal);
   await execute(host, ["systemctl", "--quiet", "enable", "kubelet", "localcluster-agent"], { signal });
-  await execute(host, [program("seal")], { signal });
+  await execute(host, [program("configure-image")], { signal });
 }
 
 export async function bakeBase(owned: Owned, release: Baking, operation: Operation): Promise<void> {
@@ -133,7 +139,7 @@ export async function bakeBase(owned: Owned, release: Baking, operation: Operati
   await pullImage(owned.engine, from, "sources.baseImage", release, operation);
   await bake(
     owned,
-    { from, tag, unpacks: false, work: (host, own) => addPackages(host, BAKED_PACKAGES, release, own) },
+    { from, tag, unpacks: false, work: (host, own) => addPackages(host, NODE_IMAGE_PACKAGES, release, own) },
     release,
     operation,
   );
@@ -156,7 +162,7 @@ async function adaptReadyImage(owned: Owned, release: Baking, from: string, oper
     // The one that it holds need not be the one that kubeadm names.
     const { stdout } = await host.run(["cat", containerd.layout(false).config], { signal });
     const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
-    await installRuntime(host, release, pause ?? pauseAmong(await imagesOf(host, release.version, signal)), own);
+    await installRuntime(host, release, pause ?? pauseImageIn(await imagesOf(host, release.version, signal)), own);
   };
   await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
 }
@@ -191,7 +197,7 @@ export async function bakeImages(owned: Owned, release: Baking, outer: Operation
     const names = await imagesOf(host, release.version, signal);
     const images = await downloadImages(names, release, own);
     own.status("unpacking the control plane's images");
-    await installRuntime(host, release, pauseAmong(names), own);
+    await installRuntime(host, release, pauseImageIn(names), own);
     await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
   };
   await bake(owned, { from: base, tag: node, unpacks: true, work }, release, operation);

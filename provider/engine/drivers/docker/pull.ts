@@ -6,7 +6,7 @@ import { archiveOf } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import type { Sources } from "../../base/outbound.js";
-import { TimeoutError, withLastResort } from "../../base/waiting.js";
+import { TimeoutError, withHardTimeout } from "../../base/waiting.js";
 import { downloadImage } from "../../sources/images.js";
 import { type Engine, engineStatus, tolerating } from "./engine.js";
 
@@ -33,7 +33,7 @@ export async function pullImage(
   if ((await inspectImage(engine, image))?.Architecture === architecture) return;
   operation.status(`pulling ${image}`);
   const following = (call: (abortSignal: AbortSignal) => Promise<NodeJS.ReadableStream>): Promise<void> =>
-    withLastResort(`Pulling ${image}`, { signal, timeoutSeconds }, async (limited) => follow(await call(limited)));
+    withHardTimeout(`Pulling ${image}`, { signal, timeoutSeconds }, async (limited) => follow(await call(limited)));
   const byEngine = (): Promise<void> =>
     pRetry(() => following((abortSignal) => streams.pull(image, { platform: `linux/${architecture}`, abortSignal })), {
       signal,

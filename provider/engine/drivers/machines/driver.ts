@@ -118,7 +118,7 @@ export class MachineDriver implements Driver {
     const claim: Claim = { clusterId, cluster, name, role: machine.role, owner: machine.owner, addresses, link };
     const host = this.#connections.hostOf(machine);
     this.#connections.pinAsSuccessor(machine);
-    await runScript(host, "machine-admission/claim", [JSON.stringify({ claim })], signal);
+    await runScript(host, "machine-preflight/claim", [JSON.stringify({ claim })], signal);
     await installNodeFiles(host, "machine", signal);
     await writeMachineRecord(host, "whole", { isWhole: true }, signal);
     await this.#connections.shareInventory(signal);

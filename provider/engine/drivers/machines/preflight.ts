@@ -3,7 +3,7 @@ import { InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
-import { readSurvey, runScript, type Survey } from "../../node/scripts.js";
+import { parseScriptOutput, runScript, type ScriptOutput } from "../../node/scripts.js";
 import type { HostKeyPins } from "../../spec/machine.js";
 import { keyOf, type Machine } from "../../spec/machine.js";
 import type { Host } from "../../transport/host.js";
@@ -16,7 +16,7 @@ const CHECK_SECONDS = 120;
 
 export interface CheckedMachine extends Pick<Claim, "addresses" | "link"> {
   readonly machine: Machine;
-  readonly facts: Survey;
+  readonly facts: ScriptOutput;
   /** The name or address by which the user's machine reaches it. */
   readonly reachedAt: string;
 }
@@ -39,7 +39,7 @@ async function check(
   const { claim } = await readRecords(host, signal);
   if (claim) throw claimedByAnotherCluster(machine, claim);
   const devices = machine.disks.map(({ device }) => device);
-  const facts = readSurvey(await runScript(host, "machine-admission/survey", devices, signal));
+  const facts = parseScriptOutput(await runScript(host, "machine-preflight/machine-facts", devices, signal));
   const { hostName, isJumped } =
     host instanceof SshHost ? await host.location(signal) : { hostName: "127.0.0.1", isJumped: false };
   const problems = problemsIn(facts, machine, hostName, networking);

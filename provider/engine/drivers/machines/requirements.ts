@@ -1,8 +1,8 @@
 // What a machine is like, and why it cannot be a node. Nothing here changes it.
 
 import ipaddr from "ipaddr.js";
-import { alone, familyOf, overlap } from "../../base/subnets.js";
-import type { Survey } from "../../node/scripts.js";
+import { asSubnet, familyOf, overlap } from "../../base/subnets.js";
+import type { ScriptOutput } from "../../node/scripts.js";
 import { ARCHITECTURES } from "../../sources/releases.js";
 import { API_PORT } from "../../spec/identity.js";
 import type { Machine } from "../../spec/machine.js";
@@ -29,18 +29,18 @@ const RELEASES: Record<string, (release: number) => boolean> = {
 const SUPPORTED = "Debian 12, Ubuntu 24.04 or later ones, Fedora, or release 9 of the RHEL family";
 const FILE_SYSTEM = /^(blank|ext[234]|xfs|btrfs|f2fs)$/;
 
-const linksOf = (facts: Survey): { link: string; address: string; subnet: string }[] =>
+const linksOf = (facts: ScriptOutput): { link: string; address: string; subnet: string }[] =>
   (facts.address ?? []).map((line) => {
     const [link = "", given = ""] = line.split(" ");
     // The address of a point-to-point link comes with no prefix.
-    return { link, subnet: given.includes("/") ? given : alone(given), address: given.replace(/\/.*/, "") };
+    return { link, subnet: given.includes("/") ? given : asSubnet(given), address: given.replace(/\/.*/, "") };
   });
 
 const normal = (address: string): string => (ipaddr.isValid(address) ? ipaddr.parse(address).toString() : address);
 
 /** The node's address in each family, all on one link. `reachedAt` is the name or address that we logged in at. */
 export function nodeAddressesOf(
-  facts: Survey,
+  facts: ScriptOutput,
   { address }: Machine,
   reachedAt: string,
   { ipFamily }: ClusterNetworking,
@@ -53,7 +53,7 @@ export function nodeAddressesOf(
   return link && first && others.every(Boolean) ? { link, addresses: [first, ...(others as string[])] } : undefined;
 }
 
-function systemProblems(facts: Survey): (string | false)[] {
+function systemProblems(facts: ScriptOutput): (string | false)[] {
   const one = (key: string): string => facts[key]?.[0] ?? "";
   const distributions = [one("id"), ...one("like").split(" ")];
   const fits =
@@ -74,7 +74,7 @@ function systemProblems(facts: Survey): (string | false)[] {
   ];
 }
 
-function conflictProblems(facts: Survey, { role }: Machine): (string | false)[] {
+function conflictProblems(facts: ScriptOutput, { role }: Machine): (string | false)[] {
   const ports = [10250, ...(role === "control-plane" ? [API_PORT, 2379, 2380] : [])];
   const leftover = facts.kubernetes?.[0];
   if (leftover)
@@ -91,7 +91,7 @@ function conflictProblems(facts: Survey, { role }: Machine): (string | false)[] 
 }
 
 function networkProblems(
-  facts: Survey,
+  facts: ScriptOutput,
   { name, role }: Machine,
   networking: ClusterNetworking,
   link: string,
@@ -108,13 +108,13 @@ function networkProblems(
   if (taken.some(({ address }) => address === normal(virtualIp)))
     return [...clashes, `apiServer.virtualIp: ${name} has that address. Choose a free one.`];
   const isOnLink =
-    role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, alone(virtualIp)));
+    role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, asSubnet(virtualIp)));
   return isOnLink
     ? clashes
     : [...clashes, `apiServer.virtualIp: ${virtualIp} is not in the subnet of ${name}. Choose a free address there.`];
 }
 
-function diskProblems(facts: Survey, { name }: Machine): string[] {
+function diskProblems(facts: ScriptOutput, { name }: Machine): string[] {
   const advice: Record<string, string> = {
     absent: "is no block device. Correct the path.",
     mounted: "is mounted already. Unmount it.",
@@ -129,7 +129,7 @@ function diskProblems(facts: Survey, { name }: Machine): string[] {
 }
 
 export function problemsIn(
-  facts: Survey,
+  facts: ScriptOutput,
   machine: Machine,
   reachedAt: string,
   networking: ClusterNetworking,

@@ -4,9 +4,9 @@ import { cacheDirectory } from "../../base/cache.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { naming } from "../../sources/advice.js";
 import { downloadVerified, fetchText } from "../../sources/download.js";
 import { DownloadError, NoRouteError } from "../../sources/http.js";
+import { withMirrorHint } from "../../sources/mirror-hint.js";
 import type { Architecture } from "../../sources/releases.js";
 import { unlessMissing } from "./records.js";
 
@@ -45,5 +45,5 @@ async function newestImage(folder: string, file: string, operation: Operation): 
 export function downloadVmImage(vmImages: string, architecture: Architecture, operation: Operation): Promise<string> {
   // The kernel of the smaller "genericcloud" has no 9p.
   const file = `debian-13-generic-${architecture}.qcow2`;
-  return naming(SETTING, newestImage(`${vmImages}/trixie/latest`, file, operation));
+  return withMirrorHint(SETTING, newestImage(`${vmImages}/trixie/latest`, file, operation));
 }

@@ -75,7 +75,7 @@ export async function identify(source: string, store: ImageStore, directory: str
   return { source, names: [fullImageName(source)], content: await store.imageId(source) };
 }
 
-export const absenceOf = ({ source, file }: LocalImage): string =>
+export const missingImageProblem = ({ source, file }: LocalImage): string =>
   file
     ? `images: ${file} does not exist. Write it, or correct the path.`
     : `images: the engine has no image ${source}. Build it or pull it first.`;

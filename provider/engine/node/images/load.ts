@@ -6,7 +6,7 @@ import type { Operation } from "../../base/operation.js";
 import { byteReporter } from "../../base/progress.js";
 import { CommandError, execute, type Host } from "../../transport/host.js";
 import { program } from "../paths.js";
-import { absenceOf, type LocalImage } from "./identify.js";
+import { type LocalImage, missingImageProblem } from "./identify.js";
 
 const RETRIES = 2;
 
@@ -19,7 +19,7 @@ export async function loadedImages(host: Host, signal: AbortSignal): Promise<Loa
 }
 
 /** One whose source is gone is as good as it gets on a node that has it. */
-export const holds = (loaded: LoadedImages, { names, content }: LocalImage): boolean =>
+export const hasImage = (loaded: LoadedImages, { names, content }: LocalImage): boolean =>
   names.every((name) => name in loaded && loaded[name] === (content ?? loaded[name]));
 
 export interface Load {
@@ -74,7 +74,7 @@ function drained(stream: PassThrough): Promise<void> {
 }
 
 export async function loadImage(load: Load, operation: Operation): Promise<void> {
-  if (!load.image.content) throw new InputError([absenceOf(load.image)]);
+  if (!load.image.content) throw new InputError([missingImageProblem(load.image)]);
   const pending = new Set(load.hosts);
   await pRetry(() => attempt(load, pending, operation), {
     retries: RETRIES,

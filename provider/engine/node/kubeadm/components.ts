@@ -12,7 +12,7 @@ import type { ComponentPatch, ConfigKind, ConfigPatch } from "../../spec/patches
 import { readCertificates, readKeyPair } from "../../spec/user-files.js";
 import { PATHS } from "../paths.js";
 import { splitProxyFlags } from "./proxy-flags.js";
-import { type GivenFlags, type Shelf, securityFlags } from "./security.js";
+import { type AddFile, type GivenFlags, securityFlags } from "./security.js";
 
 /** By their names in arguments, and as pods. */
 export const PROGRAMS = {
@@ -99,7 +99,7 @@ export const gateList = (gates: Readonly<Record<string, boolean>>): string | und
 const gateFields = ({ featureGates }: Pick<ClusterSpec, "featureGates">): Fields =>
   gateList(featureGates) ? { featureGates } : {};
 
-function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, shelve: Shelf): Fields | undefined {
+function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, shelve: AddFile): Fields | undefined {
   if (!external) return undefined;
   const { cert, key } = readKeyPair(external, "etcd.external", directory);
   const ca = readCertificates(external.ca, "etcd.external.ca", directory);
@@ -115,7 +115,7 @@ function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, shel
 export function componentsOf(spec: ClusterSpec, projectDirectory: string, secretsKey = ""): Components {
   const { etcd, security, extraArgs, networking } = spec;
   const files: Record<string, string> = {};
-  const shelve: Shelf = (name, content) => {
+  const shelve: AddFile = (name, content) => {
     // Anyone who sees the pod sees the path, and must not be able to guess a token from it.
     const path = `${PATHS.componentFiles}/${name}${secretsKey && `-${fingerprint([secretsKey, content])}`}`;
     files[path] = content;

@@ -190,7 +190,7 @@ export function joinConfiguration(cluster: Cluster, node: Registration, token: s
 }
 
 /** A document in which `kubeadm config validate` checks a kubelet's fields. */
-export function kubeletTrial(version: string, fields: object): string {
+export function kubeletValidationConfig(version: string, fields: object): string {
   return toYaml(
     { ...typed(version, "InitConfiguration"), localAPIEndpoint: { advertiseAddress: "192.0.2.1" } },
     { ...typed(version, "ClusterConfiguration"), kubernetesVersion: `v${version}` },

@@ -16,10 +16,10 @@ const patchFile = (version: string, rank: string, spec: object): ArchiveEntry[] 
       ];
 
 /** Its readiness probe comes every ten seconds, but at once when a start-up probe has passed. */
-export function promptDns(version: string): ArchiveEntry[] {
+export function dnsStartupProbePatch(version: string): ArchiveEntry[] {
   const startupProbe = { httpGet: { path: "/ready", port: 8181 }, periodSeconds: 1, failureThreshold: 600 };
   return patchFile(version, "0-probe", { template: { spec: { containers: [{ name: "coredns", startupProbe }] } } });
 }
 
 /** For a new cluster: pods that started before the Corefile has our lines would only be replaced. */
-export const dnsHeldBack = (version: string): ArchiveEntry[] => patchFile(version, "1-held", { replicas: 0 });
+export const dnsZeroReplicasPatch = (version: string): ArchiveEntry[] => patchFile(version, "1-held", { replicas: 0 });

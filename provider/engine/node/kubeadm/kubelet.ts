@@ -58,7 +58,7 @@ export async function withKubeletLog(error: unknown, host: Host, signal: AbortSi
   return messageOf(error) + log;
 }
 
-export async function kubeletObstacle(host: Host, signal: AbortSignal): Promise<string | undefined> {
+export async function kubeletProblem(host: Host, signal: AbortSignal): Promise<string | undefined> {
   const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", HEALTH], { signal });
   return code === 0 ? undefined : "it does not report itself healthy";
 }
@@ -68,14 +68,14 @@ export async function restartKubelet(host: Host, waitOptions: WaitOptions, other
   const timeoutSeconds = Math.min(waitOptions.timeoutSeconds, RESTART_TIMEOUT_SECONDS);
   try {
     await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], waitOptions);
-    await waitFor("the kubelet", { ...waitOptions, timeoutSeconds }, (signal) => kubeletObstacle(host, signal));
+    await waitFor("the kubelet", { ...waitOptions, timeoutSeconds }, (signal) => kubeletProblem(host, signal));
   } catch (error) {
     throw new PermanentError(await withKubeletLog(error, host, waitOptions.signal));
   }
 }
 
 /** A kubelet reports itself healthy before it acts on some of its settings, and may still exit over them. */
-export async function restartKubeletOnTrial(host: Host, waitOptions: WaitOptions): Promise<void> {
+export async function restartKubeletAndVerify(host: Host, waitOptions: WaitOptions): Promise<void> {
   const { signal } = waitOptions;
   await restartKubelet(host, waitOptions);
   await sleep(PROBATION_MS, undefined, { signal });

@@ -12,7 +12,7 @@ import { isPath, readCertificates, readText } from "../../spec/user-files.js";
 import { PATHS } from "../paths.js";
 
 /** Takes a file for the API server to read, and returns its path on a node. */
-export type Shelf = (name: string, content: string) => string;
+export type AddFile = (name: string, content: string) => string;
 
 /** A flag with no value is left out. */
 export type GivenFlags = Record<string, string | number | undefined>;
@@ -90,7 +90,7 @@ export function securityFlags(
   security: SecuritySpec,
   secretsKey: string,
   directory: string,
-  shelve: Shelf,
+  shelve: AddFile,
 ): GivenFlags {
   const {
     staticTokens,

@@ -4,9 +4,9 @@ import pMap from "p-map";
 import { PermanentError } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { naming } from "../advice.js";
 import { downloadVerified } from "../download.js";
 import { isNotFound, transfer } from "../http.js";
+import { withMirrorHint } from "../mirror-hint.js";
 import type { Release } from "../releases.js";
 import type { Distribution } from "./distributions.js";
 import { ARCHIVE_PATH } from "./format.js";
@@ -34,7 +34,10 @@ export async function downloadPackages(
     if (!ARCHIVE_PATH.test(path)) throw unusable(`${archive} lists a file outside its pool, ${path}`);
     files[path] = sha256;
     const quiet = path.startsWith("pool/") ? { ...operation, status: () => undefined } : operation;
-    return naming("sources.packages", downloadVerified({ url: `${archive}/${path}`, sha256, label: path }, quiet));
+    return withMirrorHint(
+      "sources.packages",
+      downloadVerified({ url: `${archive}/${path}`, sha256, label: path }, quiet),
+    );
   }
 
   async function packagesOf([suite, archive]: [string, string]): Promise<Package[]> {
@@ -44,7 +47,7 @@ export async function downloadPackages(
       if (suite === distribution.suite || !isNotFound(error)) throw error;
       operation.warn(`${archive} has no ${suite}. A host that has had those updates may be unable to install.`);
     };
-    const release = await naming("sources.packages", fetched.catch(orNone));
+    const release = await withMirrorHint("sources.packages", fetched.catch(orNone));
     if (!release) return [];
     files[path] = sha256Of(release);
     await recordContent(itemKnownBy(path, `sha256:${files[path]}`), release, operation);

@@ -2,13 +2,13 @@ import { randomBytes } from "node:crypto";
 import { expect } from "chai";
 import { decryptEntry, encryptEntry } from "../../../../provider/engine/drivers/machines/inventory.js";
 import { nodeAddressesOf, problemsIn } from "../../../../provider/engine/drivers/machines/requirements.js";
-import { readSurvey } from "../../../../provider/engine/node/scripts.js";
+import { parseScriptOutput } from "../../../../provider/engine/node/scripts.js";
 
 const MACHINE = { name: "a", role: "control-plane", owner: "cluster", ssh: { host: "a" }, disks: [] } as const;
 const IPV4 = { ipFamily: "ipv4" } as const;
 
 const survey = (fields = {}) => ({
-  ...readSurvey(`id=debian\nlike=\nrelease=13\narchitecture=aarch64\nclock=${Math.round(Date.now() / 1000)}
+  ...parseScriptOutput(`id=debian\nlike=\nrelease=13\narchitecture=aarch64\nclock=${Math.round(Date.now() / 1000)}
 memoryKib=2000000\nfreeKib=9000000\nsystemd=yes\nport=22\ndefaultLink=eth0
 address=eth0 10.0.2.15/24\naddress=eth1 192.168.56.5/24\naddress=eth1 fd00::5/64\n`),
   ...Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, value && [value]])),

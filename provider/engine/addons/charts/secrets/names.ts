@@ -2,7 +2,7 @@
 // map when any part of it is secret, and then nobody can tell the name in it from the password.
 import { inBase64 } from "../../../base/redaction.js";
 import { type Path, valueAt } from "../../../base/unknown.js";
-import { NAMES_SHOW, propertyAt } from "../../../spec/secret-names.js";
+import { propertyAt, SECRET_NAME_ADVICE } from "../../../spec/secret-names.js";
 import { field, keyOf, type Manifest } from "../../manifest.js";
 import type { Declared } from "../../manifests/objects.js";
 import { NAMING_FIELDS } from "../../secrets.js";
@@ -61,7 +61,7 @@ export async function namesFromSecrets(
     const spelled = spelledIn(field(one.object, path));
     const properties = (spelled.length > 0 ? spelled : single).map((each) => propertyAt(["values", ...each]));
     const use = `the chart makes ${path} from this secret, at ${one.origin}.`;
-    return [[one, `${properties.join(" or ")}: ${use} ${NAMES_SHOW}`] as const];
+    return [[one, `${properties.join(" or ")}: ${use} ${SECRET_NAME_ADVICE}`] as const];
   });
   return new Map(found);
 }

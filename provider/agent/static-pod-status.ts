@@ -47,7 +47,7 @@ export const logsOf = (name: string, node: string): string[] =>
     .filter((file) => file.endsWith(".log"));
 
 /** A program that refuses a flag may print its whole usage, with the reason above or below. */
-export function complaintIn(log: string): string {
+export function lastErrorsIn(log: string): string {
   const text = existsSync(log) ? readFileSync(log, "utf8") : "";
   const lines = text.split("\n").map((line) => line.replace(/^\S+ std(out|err) [FP] /, "").slice(0, 500));
   const telling = lines.filter((line) =>

@@ -2,7 +2,7 @@ import { PermanentError } from "../base/errors.js";
 import { DownloadError } from "./http.js";
 
 /** Adds to a failed download the setting that redirects it. */
-export async function naming<T>(setting: string, download: Promise<T>): Promise<T> {
+export async function withMirrorHint<T>(setting: string, download: Promise<T>): Promise<T> {
   try {
     return await download;
   } catch (error) {

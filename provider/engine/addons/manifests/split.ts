@@ -9,7 +9,7 @@ export interface NamedText {
 }
 
 /** The text of one document. */
-export interface Piece extends NamedText {
+export interface RawDocument extends NamedText {
   /** Where the text starts in its file. */
   readonly line: number;
   /** Where its content does: `k8s/app.yaml:12`. */
@@ -60,7 +60,7 @@ function* cut(text: string): Generator<string> {
 }
 
 /** The documents that are not empty. */
-export function* piecesOf({ name, text }: NamedText): Generator<Piece> {
+export function* splitDocuments({ name, text }: NamedText): Generator<RawDocument> {
   let line = 1;
   for (const part of cut(normalised(text))) {
     const start = part.search(/^(?!---\s*(#.*)?$|%)[ \t]*[^\s#]/m);
@@ -90,15 +90,15 @@ function isTooLarge(text: string): boolean {
 }
 
 /** The documents of all the texts. What is plainly past a limit is refused here, before anything is parsed. */
-export function piecesWithinLimits(texts: readonly NamedText[]): Piece[] {
+export function splitWithinLimits(texts: readonly NamedText[]): RawDocument[] {
   let [size, count] = [0, 0];
   for (const { name, text } of texts) {
     size += text.length;
     if (size > LIMITS.totalBytes) throw new InputError([`${name}: ${TOO_MUCH}`]);
   }
-  const pieces: Piece[] = [];
+  const pieces: RawDocument[] = [];
   for (const text of texts) {
-    for (const piece of piecesOf(text)) {
+    for (const piece of splitDocuments(text)) {
       const objects = objectTextsIn(piece.text);
       count += objects.length;
       if (count > LIMITS.objects) throw new InputError([`${piece.origin}: ${TOO_MANY}`]);

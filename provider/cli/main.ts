@@ -1,10 +1,12 @@
-import { CommanderError } from "commander";
-import { cacheDirectory } from "../engine/base/cache.js";
-import { codeOf, messageOf } from "../engine/base/errors.js";
-import { chownToSudoUser } from "../engine/base/sudo-user.js";
-import { commandLine } from "./program.js";
-import { terminalOperation, UsageError } from "./terminal.js";
+import { setMaxListeners } from "node:events";
+import { cacheDirectory, chownToSudoUser, codeOf, messageOf } from "../engine/index.js";
+import { run } from "./program.js";
+import { terminalOf } from "./terminal.js";
 
+const interrupted = new AbortController();
+setMaxListeners(0, interrupted.signal);
+// A second Ctrl-C ends the process.
+process.once("SIGINT", () => interrupted.abort(new Error("Interrupted.")));
 process.stdout.on("error", (error) => {
   // A reader such as `head` may have seen enough.
   if (codeOf(error) === "EPIPE") process.exit();
@@ -12,10 +14,4 @@ process.stdout.on("error", (error) => {
   process.exit(1);
 });
 process.on("exit", () => chownToSudoUser([cacheDirectory(process.env)], process.env));
-try {
-  await commandLine(terminalOperation()).parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) console.error(`error: ${messageOf(error)}`);
-  const isUsage = error instanceof UsageError || error instanceof CommanderError;
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? 2 : 1;
-}
+await run(process.argv.slice(2), terminalOf(process, interrupted.signal));

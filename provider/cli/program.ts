@@ -1,21 +1,32 @@
-// The commands and flags of `localcluster`. Each command's code is loaded only when it runs.
+// The commands and flags of `localcluster`.
 import { readFileSync } from "node:fs";
-import { Command, Option } from "commander";
-import type { Operation } from "../engine/base/operation.js";
+import { Command, CommanderError, Option } from "commander";
+import { messageOf, UsageError } from "../engine/index.js";
+import { bundle } from "./commands/bundle.js";
+import { kubeconfig, list, load, power, shell } from "./commands/clusters.js";
+import { doctor, gc, logs } from "./commands/maintenance.js";
+import * as snapshots from "./commands/snapshot.js";
+import type { Terminal } from "./terminal.js";
 
 const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
   version: string;
 };
 
-const CLUSTER = "the cluster's name, unless there is only one";
+const CLUSTER = "the cluster's name; not needed when there is only one";
 const repeated = (value: string, values: string[] = []): string[] => [...values, value];
 
-export function commandLine(operation: Operation): Command {
+export function commandLine(terminal: Terminal): Command {
   const program = new Command("localcluster")
-    .description("Looks after the clusters that pulumi-localcluster has made on this engine. It needs no Pulumi login.")
+    .description(
+      "Manage the clusters that pulumi-localcluster has created on Docker or Podman. Only `bundle` runs Pulumi.",
+    )
     .version(version)
     .enablePositionalOptions()
-    .showHelpAfterError("Add --help for the usage.")
+    .showHelpAfterError("Add --help to see the usage.")
+    .configureOutput({
+      writeOut: (text) => terminal.print(text.trimEnd()),
+      writeErr: (text) => terminal.status(text.trimEnd()),
+    })
     .exitOverride();
 
   const onCluster = (name: string, about: string): Command =>
@@ -23,98 +34,104 @@ export function commandLine(operation: Operation): Command {
   const listing = (name: string, about: string): Command =>
     program.command(name).description(about).option("--json", "print JSON");
 
-  listing("doctor", "check the engine, its machine and the download sources").action(async (options) =>
-    (await import("./commands/doctor.js")).doctor(operation, options),
+  listing("doctor", "check that this machine can run clusters and reach the download sites").action((options) =>
+    doctor(terminal, options),
   );
 
-  listing("list", "list the clusters").action(async (options) =>
-    (await import("./commands/list.js")).list(operation, options),
-  );
+  listing("list", "list the clusters").action((options) => list(terminal, options));
 
-  onCluster("kubeconfig", "print an administrator's kubeconfig")
-    .option("--merge", "merge it into the file that kubectl would write instead")
-    .option("--merge-into <file>", "merge it into this file instead")
-    .action(async (name, options) => (await import("./commands/kubeconfig.js")).kubeconfig(operation, name, options));
+  onCluster("kubeconfig", "print a kubeconfig with administrator rights")
+    .option("--merge", "add it to kubectl's own kubeconfig instead, and switch to its context")
+    .option("--merge-into <file>", "add it to this file instead, and switch to its context")
+    .action((name, options) => kubeconfig(terminal, name, options));
 
-  onCluster("logs", "write a support bundle without secrets, and show the lines that look like a problem")
-    .option("-o, --output <file>", "the .tar.gz file to write")
-    .action(async (name, options) => (await import("./commands/logs.js")).logs(operation, name, options));
+  onCluster("logs", "save a cluster's logs with secrets hidden, and show the lines that look like a problem")
+    .option("-o, --output <file>", "the file to write; default: <cluster>-logs-<time>.tar.gz")
+    .action((name, options) => logs(terminal, name, options));
 
   program
     .command("shell")
-    .description("run a shell or a command on a node, and exit as it does")
-    .argument("[command...]", "default: bash")
+    .description("open a shell on a node, or run a command there and exit with its code")
+    .argument("[command...]", "the command to run; default: bash")
     .option("-c, --cluster <name>", CLUSTER)
-    .option("-n, --node <name>", "default: the first control plane")
+    .option("-n, --node <name>", "the node; default: the first control plane")
     .passThroughOptions()
-    .action(async (command, options) => (await import("./commands/shell.js")).shell(operation, command, options));
+    .action((command, options) => shell(terminal, command, options));
 
   program
     .command("load")
-    .description("load images on the nodes that lack them")
-    .argument("<image...>", "an image of the engine, or an archive's path")
+    .description("copy images from this machine to the nodes that lack them")
+    .argument("<image...>", "an image in Docker or Podman, such as app:dev, or the path of an image archive")
     .option("-c, --cluster <name>", CLUSTER)
-    .option("-n, --node <name>", "only this node; may be repeated", repeated)
-    .action(async (images, options) => (await import("./commands/load.js")).load(operation, images, options));
+    .option("-n, --node <name>", "only to this node; may be repeated", repeated)
+    .action((images, options) => load(terminal, images, options));
 
   for (const [verb, state, about] of [
-    ["stop", "stopped", "stop a cluster, which frees its memory"],
-    ["start", "running", "start a stopped or paused cluster, and wait until it is usable"],
-    ["pause", "paused", "pause a cluster, which frees the CPU"],
+    ["stop", "stopped", "stop a cluster, which frees its memory and keeps its data"],
+    ["start", "running", "start a stopped or paused cluster, and wait until it is ready"],
+    ["pause", "paused", "pause a cluster, which frees the CPU but not the memory"],
   ] as const) {
-    onCluster(verb, about).action(async (name) => (await import("./commands/power.js")).power(operation, state, name));
+    onCluster(verb, about).action((cluster) => power(terminal, { cluster, state }));
   }
 
   const snapshot = program.command("snapshot").description("save, restore and list snapshots of a cluster's data");
-  const snapshots = (): Promise<typeof import("./commands/snapshot.js")> => import("./commands/snapshot.js");
   snapshot
     .command("save")
-    .description("write etcd and its keys to a file")
-    .argument("[file]", "default: <cluster>-<time>.snapshot")
+    .description("save a cluster's objects (its etcd) and their keys to a file")
+    .argument("[file]", "the file to write; default: <cluster>-<time>.snapshot")
     .option("-c, --cluster <name>", CLUSTER)
-    .option("--volumes", "also the data of the volumes")
-    .option("--before-upgrade", "the etcd that the last upgrade kept, and not the present one")
-    .action(async (file, options) => (await snapshots()).save(operation, file, options));
+    .option("--volumes", "also save the data in its PersistentVolumes")
+    .option("--before-upgrade", "save the backup of etcd from before the last upgrade instead")
+    .action((file, options) => snapshots.save(terminal, file, options));
   snapshot
     .command("restore")
-    .description("put a snapshot in the place of its cluster's data, which restarts every pod")
-    .argument("<file>")
-    .option("-c, --cluster <name>", "default: the one that it was taken of")
-    .action(async (file, options) => (await snapshots()).restore(operation, file, options));
+    .description("replace a cluster's data with a snapshot's, which restarts every pod")
+    .argument("<file>", "the snapshot")
+    .option("-c, --cluster <name>", "the cluster's name; default: the one that the snapshot was taken of")
+    .action((file, options) => snapshots.restore(terminal, file, options));
   snapshot
     .command("list")
     .description("list the .snapshot files in a folder")
-    .argument("[folder]", "", ".")
+    .argument("[folder]", "the folder to look in", ".")
     .option("--json", "print JSON")
-    .action(async (folder, options) => (await snapshots()).list(operation, folder, options));
+    .action((folder, options) => snapshots.list(terminal, folder, options));
 
   program
     .command("bundle")
-    .description("download all that the Pulumi program here needs into one file, for sources.bundle")
-    .argument("[file]", "default: the one that sources.bundle names, or localcluster.bundle")
-    .option("-s, --stack <name>", "default: the selected stack")
+    .description("download everything that this Pulumi project needs into one file, for use offline")
+    .argument("[file]", "the file to write; default: the one that sources.bundle names, or localcluster.bundle")
+    .option("-s, --stack <name>", "the Pulumi stack to preview; default: the selected one")
     .addOption(
       new Option("--arch <name>", "the nodes' architecture; default: this machine's").choices(["amd64", "arm64"]),
     )
-    .option("--distribution <name>", "whose packages the nodes install: this or ubuntu/noble", "debian/trixie")
-    .option("--image <name>", "also this image; may be repeated", repeated)
-    .option("--without-image <name>", "not this image of an addon; may be repeated", repeated)
+    .option("--distribution <name>", "the nodes' Linux distribution: debian/trixie or ubuntu/noble", "debian/trixie")
+    .option("--image <name>", "also include this image; may be repeated", repeated)
+    .option("--without-image <name>", "leave out this image of an addon; may be repeated", repeated)
     .option(
       "--kubernetes-version <version>",
-      "a plain cluster of this version, and no program; may be repeated",
+      "bundle a default cluster of this version instead of a project; may be repeated",
       repeated,
     )
-    .option("--kubeadm-images <file>", "what `kubeadm config images list` prints; needed on macOS and Windows")
-    .action(async (file, options) => (await import("./commands/bundle.js")).bundle(operation, file, options));
+    .option("--kubeadm-images <file>", "the saved output of `kubeadm config images list`; needed on macOS and Windows")
+    .action((file, options) => bundle(terminal, file, options));
 
-  listing(
-    "gc",
-    "list unused node images and broken-off downloads, or else the named clusters, and remove them with --yes",
-  )
+  listing("gc", "list unused node images and incomplete downloads, or the named clusters, and remove them with --yes")
     .argument("[cluster...]", "clusters to remove, with all their data")
-    .option("--caches", "also all downloads, and the pull-through caches that no cluster uses")
+    .option("--caches", "also list all downloads, and the registry caches that no cluster uses")
     .option("--yes", "remove what is listed")
-    .action(async (names, options) => (await import("./commands/gc.js")).gc(operation, names, options));
+    .action((names, options) => gc(terminal, names, options));
 
   return program;
+}
+
+/** Wrong usage exits with 2, and any other failure with 1. */
+export async function run(args: readonly string[], terminal: Terminal): Promise<void> {
+  try {
+    await commandLine(terminal).parseAsync(args, { from: "user" });
+  } catch (error) {
+    // Commander has printed its own message, which may be the help or the version.
+    if (error instanceof CommanderError) return terminal.setExitCode(error.exitCode === 0 ? 0 : 2);
+    terminal.status(`error: ${messageOf(error)}`);
+    terminal.setExitCode(error instanceof UsageError ? 2 : 1);
+  }
 }

@@ -1,36 +1,41 @@
-import { setMaxListeners } from "node:events";
-import type { Operation } from "../engine/base/operation.js";
+import { Console } from "node:console";
+import type { Operation } from "../engine/index.js";
 
-/** A command that was given wrongly. It exits with 2. */
-export class UsageError extends Error {}
+/** What the command uses of its process. */
+export interface Process extends Pick<NodeJS.Process, "cwd" | "env" | "exitCode"> {
+  readonly stdout: NodeJS.WritableStream;
+  readonly stderr: NodeJS.WritableStream;
+}
 
 /** Progress goes to standard error, so that results can be piped. */
-export function terminalOperation(): Operation {
-  const interrupted = new AbortController();
-  setMaxListeners(0, interrupted.signal);
-  // A second Ctrl-C ends the process.
-  process.once("SIGINT", () => interrupted.abort(new Error("Interrupted.")));
+export interface Terminal extends Operation {
+  print(text: string): void;
+  setExitCode(code: number): void;
+}
+
+export function terminalOf(process: Process, signal: AbortSignal): Terminal {
+  const { log, error } = new Console(process.stdout, process.stderr);
   return {
-    signal: interrupted.signal,
+    signal,
     projectDirectory: process.cwd(),
     env: process.env,
-    status: (text) => console.error(text),
-    warn: (text) => console.error(`warning: ${text}`),
+    status: (text) => error(text),
+    warn: (text) => error(`warning: ${text}`),
+    print: (text) => log(text),
+    setExitCode(code): void {
+      process.exitCode = code;
+    },
   };
 }
 
-export function printTable(rows: readonly (readonly string[])[]): void {
+export function printTable({ print }: Terminal, rows: readonly (readonly string[])[]): void {
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join("  ")
-        .trimEnd(),
-    );
+  for (const row of rows) {
+    const cells = row.map((cell, column) => cell.padEnd(width(column)));
+    print(cells.join("  ").trimEnd());
+  }
 }
 
-export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));
+export const printJson = ({ print }: Terminal, value: unknown): void => print(JSON.stringify(value, undefined, 2));
 
-/** For the names of files. */
-export const timeStamp = (): string => new Date().toISOString().replace(/\D/g, "").slice(0, 14);
+export const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(0);

@@ -14,12 +14,12 @@ import { withOutbound } from "../../provider/engine/sources/outbound.js";
 import { OWN_ARCHITECTURE, resolveVersion } from "../../provider/engine/sources/releases.js";
 import { configMap, rendered } from "../support/addons.js";
 import { writeSampleChart } from "../support/charts.js";
-import { localcluster } from "../support/command-line.js";
 import { serveRoutes } from "../support/file-server.js";
 import { quietOperation } from "../support/operation.js";
 import { needProgram, KUBERNETES_VERSION as version } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { publishImage, publishSuite, sha256Of } from "../support/upstream.js";
+import { inProcess } from "./in-process.js";
 
 const architecture = OWN_ARCHITECTURE;
 const other = architecture === "amd64" ? "arm64" : "amd64";
@@ -29,10 +29,10 @@ const PACKAGES = [...NODE_IMAGE_PACKAGES, ...MACHINE_PACKAGES.debian, ...VIRTUAL
 
 describe("`localcluster bundle`", () => {
   const routes = {};
-  let [stack, server, made, kubeadmImages, catalogImage, plain, forMachines] = [];
+  let [stack, server, made, kubeadmImages, catalogImage, plain] = [];
   let caches = 0;
 
-  const bundle = (...args: string[]) => localcluster(["bundle", ...args], { env: stack.env, cwd: stack.directory });
+  const bundle = (...args: string[]) => inProcess(["bundle", ...args], { env: stack.env, cwd: stack.directory });
 
   /** With an empty cache and no helm. The mirrors are not those that the bundle was made from, and are gone too. */
   function offline(file = "offline.bundle") {
@@ -99,6 +99,10 @@ describe("`localcluster bundle`", () => {
       const cluster = new LocalCluster("dev", {
         kubernetesVersion: "${minor}", addons: ["metrics-server"], images: ["built:dev"], sources: { bundle: "offline.bundle" },
       });
+      new LocalCluster("machines", {
+        kubernetesVersion: "${minor}", sources: { bundle: "offline.bundle", baseImage: "absent:1" },
+        controlPlanes: [{ ssh: { host: "127.0.0.1", port: ${new URL(url).port}, password: "its-password" } }],
+      });
       new Addon("url", { cluster, files: ["${url}/app.json?token=hunter"] });
       new Addon("chart", { cluster, chart: "${url}/sample.tgz" });
       new Addon("pod", { cluster, yaml: pulumi.secret('${JSON.stringify({ apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec })}') });
@@ -106,16 +110,6 @@ describe("`localcluster bundle`", () => {
     const packages = Object.fromEntries(PACKAGES.map((name) => [name, ""]));
     publishSuite(routes, { architecture }, packages);
     made = await bundle("--image", "extra:1", "--without-image", "private:1");
-
-    const machines = await Stack.create("machines");
-    machines.write("sources.yaml", JSON.stringify({ ...sources, baseImage: "absent:1" }));
-    machines.program(`new LocalCluster("m", { controlPlanes: [{ ssh: { host: "192.0.2.1", password: "p" } }] });`);
-    const { PULUMI_BACKEND_URL } = machines.env;
-    forMachines = await localcluster(["bundle"], {
-      env: { ...stack.env, PULUMI_BACKEND_URL, PULUMI_HOME: machines.env.PULUMI_HOME },
-      cwd: machines.directory,
-    });
-    machines.remove();
 
     publishSuite(routes, { architecture: other }, packages);
     stack.write("images.txt", kubeadmImages.join("\r\n"));
@@ -176,7 +170,7 @@ describe("`localcluster bundle`", () => {
     stack.env.LOCALCLUSTER_CACHE = join(stack.directory, "cache-preview");
     stack.write(
       "index.js",
-      readFileSync(join(stack.directory, "index.js"), "utf8").replace(`"${minor}"`, `"${version}"`),
+      readFileSync(join(stack.directory, "index.js"), "utf8").replaceAll(`"${minor}"`, `"${version}"`),
     );
     expect(await stack.pulumi("preview", "--diff"))
       .to.include("ConfigMap default/from-url")
@@ -194,7 +188,8 @@ describe("`localcluster bundle`", () => {
   });
 
   it("takes no base image for machines, though their logins are secret", () => {
-    expect(forMachines.code, forMachines.stderr).to.equal(0);
+    expect(made.code, made.stderr).to.equal(0);
+    expect(made.stderr).not.to.include('the cluster "machines"');
   });
 
   it("says what it lacks", async () => {
@@ -208,21 +203,21 @@ describe("`localcluster bundle`", () => {
   });
 
   it("is refused when it is damaged, of another format, another file or not there", async () => {
-    const whole = readFileSync(join(stack.directory, "offline.bundle"), "latin1");
-    const index = /\{\n.*?\n\}/s.exec(whole)[0];
+    const intact = readFileSync(join(stack.directory, "offline.bundle"), "latin1");
+    const index = /\{\n.*?\n\}/s.exec(intact)[0];
     const newer = index.replace('"format": 1', '"format": 2');
-    for (const [content, complaint] of [
+    for (const [content, problem] of [
       [undefined, "does not exist"],
-      [whole.slice(0, -2048), "is damaged: it is cut short"],
-      [whole.replace("kubelet for", "kubelet FOR"), "is damaged: kubelet does not match its digest"],
-      [whole.replace(index, newer), "is damaged: its index does not match"],
-      [whole.replace(index, newer).replace(sha256Of(index), sha256Of(newer)), "has format 2"],
+      [intact.slice(0, -2048), "is damaged: it is cut short"],
+      [intact.replace("kubelet for", "kubelet FOR"), "is damaged: kubelet does not match its digest"],
+      [intact.replace(index, newer), "is damaged: its index does not match"],
+      [intact.replace(index, newer).replace(sha256Of(index), sha256Of(newer)), "has format 2"],
       ["", "is not a bundle"],
     ]) {
       const file = `bad-${caches}.bundle`;
       if (content !== undefined) stack.write(file, Buffer.from(content, "latin1"));
       const operation = await offline(file);
-      expect(await downloadBinaries(releaseOf(operation), operation).catch(String)).to.include(`${file} ${complaint}`);
+      expect(await downloadBinaries(releaseOf(operation), operation).catch(String)).to.include(`${file} ${problem}`);
     }
   });
 

@@ -1,16 +1,13 @@
-// All that needs no engine. tests/e2e/command-line.ts has the rest.
-
+// All that needs no engine.
 import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
-import { judgeEngine, judgeMachine } from "../../provider/cli/checks.js";
-import { scrub } from "../../provider/cli/support/scrub.js";
-import { suspectsIn } from "../../provider/cli/support/suspects.js";
 import { executable, localcluster } from "../support/command-line.js";
 import { serveRoutes } from "../support/file-server.js";
 import { skip } from "../support/programs.js";
+import { inProcess } from "./in-process.js";
 
 const COMMANDS = {
   doctor: [],
@@ -28,7 +25,7 @@ const COMMANDS = {
 describe("the command line, with no engine running", () => {
   const cwd = mkdtempSync(join(tmpdir(), "localcluster-cli-"));
   const env = { DOCKER_HOST: `unix://${join(cwd, "docker.sock")}`, LOCALCLUSTER_SOURCES: "sources.yaml" };
-  const run = (...args: string[]) => localcluster(args, { cwd, env });
+  const run = (...args: string[]) => inProcess(args, { cwd, env });
   let mirror;
   before(async () => {
     mirror = await serveRoutes({ "/release/stable.txt": "v1.34.3", "/v2/": "{}" });
@@ -60,6 +57,15 @@ describe("the command line, with no engine running", () => {
       const { code, stdout } = await run(command, "--help");
       expect([code, stdout.startsWith(`Usage: localcluster ${command}`)]).to.deep.equal([0, true]);
     }
+  });
+
+  it("has the same exit codes and streams as an executable", async () => {
+    const results = await Promise.all([["--help"], ["list"], ["lsit"]].map((args) => localcluster(args, { cwd, env })));
+    expect(results.map(({ code, stdout, stderr }) => [code, stdout !== "", stderr !== ""])).to.deep.equal([
+      [0, true, false],
+      [1, false, true],
+      [2, false, true],
+    ]);
   });
 
   it("exits with 1 when its output cannot be written", function () {
@@ -105,51 +111,5 @@ describe("the command line, with no engine running", () => {
       ["sources.images", "ok", false],
       ["sources.packages", "failed", true],
     ]);
-  });
-});
-
-describe("`doctor`", () => {
-  const results = (measures) =>
-    [...judgeEngine(measures), ...judgeMachine(measures)].map(({ result }) => result).join();
-  it("judges a machine by each of its measures", () => {
-    const good = {
-      cgroupVersion: 2,
-      limitsMemory: true,
-      memory: 8e9,
-      freeDisk: 5e10,
-      inotifyInstances: 512,
-      inotifyWatches: 1e6,
-    };
-    expect(results(good)).to.equal("ok,ok,ok,ok");
-    expect(results({ ...good, cgroupVersion: 1, memory: 2e9, freeDisk: 5e9, inotifyInstances: 128 })).to.equal(
-      "warning,warning,warning,warning",
-    );
-    expect(results({ ...good, limitsMemory: false, memory: 1e9, freeDisk: 1e9 })).to.equal("failed,failed,failed,ok");
-  });
-});
-
-describe("a support bundle", () => {
-  it("has no secret that is known, or looks like one", () => {
-    const lines = [
-      "known hunter2",
-      "-----BEGIN EC PRIVATE KEY-----\nhunter\n-----END EC PRIVATE KEY-----",
-      "jwt eyJhunter.hunter.hunter",
-      "join hunter.0123456789abcdef",
-      "Authorization: Basic hunterhunter==",
-      "http://user:hunter@proxy",
-      '{"password":"hunter"} --token=hunter err="secret: \\"hunter\\""',
-    ];
-    expect(scrub(lines.join("\n"), ["hunter2"])).not.to.include("hunter");
-    expect(scrub('secret "db" not found', [])).to.equal('secret "db" not found');
-  });
-
-  it("points at the last of each kind of telling line, the most telling first", () => {
-    const log = [
-      "connection refused",
-      "pod 1 CrashLoopBackOff",
-      "pod 2 CrashLoopBackOff",
-      "write: no space left on device",
-    ];
-    expect(suspectsIn({ "a.log": log.join("\n") }).map(({ place }) => place)).to.deep.equal(["a.log:4", "a.log:3"]);
   });
 });

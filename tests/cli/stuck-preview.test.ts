@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { mock } from "node:test";
 import { expect } from "chai";
-import { declaredClusters } from "../../provider/cli/bundle/program.js";
+import { declaredClusters } from "../../provider/cli/pulumi-preview.js";
 import { quietOperation } from "../support/operation.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -1,6 +1,9 @@
 /** A failure that trying again cannot heal. */
 export class PermanentError extends Error {}
 
+/** A request that is wrong or ambiguous in itself. The command line exits with 2 for it. */
+export class UsageError extends PermanentError {}
+
 /** Inputs that cannot be used. Each problem is a sentence that starts with the property's name. */
 export class InputError extends PermanentError {
   constructor(readonly problems: readonly string[]) {

@@ -27,7 +27,7 @@ export interface BundledCluster {
  * Downloads what a cluster needs, by the calls that `up` makes, which puts it in the bundle.
  * Returns what its nodes would fetch for themselves.
  */
-export async function downloadClusterNeeds(
+export async function downloadRelease(
   { release, kubeadmImages, args }: BundledCluster,
   operation: Operation,
 ): Promise<{ packages: readonly string[]; images: readonly string[] }> {

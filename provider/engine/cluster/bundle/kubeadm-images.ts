@@ -10,15 +10,15 @@ import { listImagesArgs } from "../../node/release.js";
 import { RECORDING } from "../../sources/bundle/recording.js";
 import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../../sources/releases.js";
 
-const byHand = (version: string): string =>
-  `Save what \`kubeadm ${listImagesArgs(version).join(" ")}\` prints on a node of that version, and give the file ` +
-  "as --kubeadm-images. Or make the bundle on Linux.";
+const manualSteps = (version: string): string =>
+  `Run \`kubeadm ${listImagesArgs(version).join(" ")}\` on a node of that version, save its output to a file, and pass ` +
+  "that with --kubeadm-images. Or make the bundle on Linux.";
 
 async function askKubeadm(release: Release, operation: Operation): Promise<string> {
   const { version } = release;
   if (process.platform !== "linux") {
     throw new PermanentError(
-      `The names of Kubernetes' images come from kubeadm, which needs Linux. ${byHand(version)}`,
+      `The names of Kubernetes' images come from kubeadm, which needs Linux. ${manualSteps(version)}`,
     );
   }
   // This machine's build may not be the nodes', and is then of no use in the bundle.
@@ -32,7 +32,7 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
       .stdout;
   }).catch((error: unknown) => {
     operation.signal.throwIfAborted();
-    throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${byHand(version)}`);
+    throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${manualSteps(version)}`);
   });
 }
 
@@ -46,5 +46,5 @@ export async function kubeadmImages(
   const words = (printed ?? (await askKubeadm(release, operation))).split(/\s+/);
   const names = [...new Set(words.filter((word) => /^registry\.k8s\.io\/.+:./.test(word)))];
   if (names.includes(`registry.k8s.io/kube-apiserver:v${version}`)) return names;
-  throw new PermanentError(`The list of kubeadm's images has no kube-apiserver:v${version}. ${byHand(version)}`);
+  throw new PermanentError(`The list of kubeadm's images has no kube-apiserver:v${version}. ${manualSteps(version)}`);
 }

@@ -1,4 +1,4 @@
-// A restored etcd knows the nodes that were. This makes it know those that are.
+// A restored etcd has the Nodes of the time of its snapshot. This moves their volumes and pods to the present ones.
 import { affinityTo, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "../../../agent/contract.js";
 import { markInventoriesRestored } from "../../addons/live/inventory.js";
 import type { Manifest } from "../../addons/manifest.js";
@@ -12,7 +12,7 @@ async function moveVolume(context: Context, volume: Manifest, node: string): Pro
   const { api, signal } = context;
   const { name, labels, annotations } = volume.metadata;
   const path = `${PERSISTENT_VOLUMES}/${name}`;
-  await waitFor(`the volume ${name} to go`, context, async (limited) => {
+  await waitFor(`the volume ${name} to be deleted`, context, async (limited) => {
     await api.remove(path, limited);
     if (!(await api.find(path, limited))) return undefined;
     await api.merge(path, { metadata: { finalizers: null } }, limited);

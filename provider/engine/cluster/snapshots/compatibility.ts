@@ -1,4 +1,4 @@
-// Whether a snapshot can serve a cluster.
+// Whether a snapshot can be restored to a cluster.
 import { isDeepStrictEqual } from "node:util";
 import { minorOf } from "../../spec/version.js";
 import type { Description } from "./file.js";
@@ -10,7 +10,7 @@ export function incompatibilities(
   networking: Partial<Description["networking"]>,
 ): string[] {
   const gap = minorOf(version) - minorOf(snapshot.kubernetesVersion);
-  const ofVersion = `it is of Kubernetes ${snapshot.kubernetesVersion}, and serves that minor version and the next, not ${version}.`;
+  const ofVersion = `it was taken on Kubernetes ${snapshot.kubernetesVersion}, and can be restored on that minor version or the next, not on ${version}.`;
   const ofNetwork = Object.entries(snapshot.networking).flatMap(([key, theirs]) => {
     const ours = networking[key as keyof typeof networking] ?? theirs;
     return isDeepStrictEqual(ours, theirs) ? [] : `its networking.${key} is ${theirs}, not ${ours}.`;
@@ -25,6 +25,6 @@ export function targetNodeOf(
   to: string,
   hosts: readonly { name: string; role: string }[],
 ): string {
-  const namesake = hosts.find(({ name }) => name === to + node.slice(from.length));
-  return (namesake ?? hosts.find(({ role }) => role === "worker") ?? hosts[0])?.name ?? node;
+  const sameName = hosts.find(({ name }) => name === to + node.slice(from.length));
+  return (sameName ?? hosts.find(({ role }) => role === "worker") ?? hosts[0])?.name ?? node;
 }

@@ -15,6 +15,7 @@ import { digestOf } from "../../sources/download.js";
 import { isExact } from "../../spec/version.js";
 
 export const FORMAT = 1;
+export const EXTENSION = ".snapshot";
 const DESCRIPTION = "snapshot.json";
 export const PARTS = {
   etcd: "etcd.db",
@@ -48,9 +49,9 @@ const description = z.object({
 
 export type Description = z.output<typeof description>;
 
-class Refusal extends PermanentError {}
+class NewerFormatError extends PermanentError {}
 
-/** Packs the parts in `folder`. The file appears whole or not at all. */
+/** Packs the parts in `folder`. The file appears only when it is complete. */
 export async function writeSnapshot(
   file: string,
   about: Omit<Description, "format" | "sha256">,
@@ -70,10 +71,12 @@ export async function writeSnapshot(
   );
 }
 
-function describedBy(value: unknown, file: string): Description {
+function parseDescription(value: unknown, file: string): Description {
   const { format } = Object(value);
   if (format > FORMAT)
-    throw new Refusal(`${file} has format ${format}, and this release reads ${FORMAT}. Update pulumi-localcluster.`);
+    throw new NewerFormatError(
+      `${file} has format ${format}, and this release reads ${FORMAT}. Update pulumi-localcluster.`,
+    );
   return description.parse(value);
 }
 
@@ -86,7 +89,7 @@ async function read(file: string, depth: Depth): Promise<Description> {
   for await (const entry of entriesIn(createReadStream(file), createGunzip())) {
     const [{ name }, bytes] = [entry.header, entry as AsyncIterable<Buffer>];
     if (!found) {
-      found = describedBy(name === DESCRIPTION && (await json(bytes)), file);
+      found = parseDescription(name === DESCRIPTION && (await json(bytes)), file);
       if (depth === "describe") return found;
       continue;
     }
@@ -111,10 +114,10 @@ async function read(file: string, depth: Depth): Promise<Description> {
 
 export function readSnapshot(file: string, depth: Depth): Promise<Description> {
   return read(file, depth).catch((error: unknown) => {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof NewerFormatError) throw error;
     const code = codeOf(error) ?? "";
     if (code === "ENOENT") throw new PermanentError(`${file} does not exist. Correct the path.`);
     if (/^E(ACCES|ISDIR|NOSPC|PERM)$/.test(code)) throw new PermanentError(`${file} cannot be unpacked (${code}).`);
-    throw new PermanentError(`${file} is damaged, or is not a snapshot. Nothing was changed. Use another.`);
+    throw new PermanentError(`${file} is damaged, or is not a snapshot. Nothing was changed. Use another snapshot.`);
   });
 }

@@ -9,7 +9,7 @@ import type { ClusterSpec } from "../../spec/cluster.js";
 import { incompatibilities } from "./compatibility.js";
 import { type Description, PARTS, readSnapshot } from "./file.js";
 
-const blaming = <T>(reading: Promise<T>): Promise<T> =>
+const asInputError = <T>(reading: Promise<T>): Promise<T> =>
   reading.catch((error: unknown) => {
     throw new InputError([`restoreFrom: ${messageOf(error)}`]);
   });
@@ -21,12 +21,16 @@ export async function checkOrigin(
   { projectDirectory }: Operation,
 ): Promise<void> {
   const problems = incompatibilities(
-    await blaming(readSnapshot(userPath(file, projectDirectory), "verify")),
+    await asInputError(readSnapshot(userPath(file, projectDirectory), "verify")),
     version,
     networking,
   );
   if (problems.length > 0)
-    throw new InputError(problems.map((problem) => `restoreFrom: ${problem} Make the program match it.`));
+    throw new InputError(
+      problems.map(
+        (problem) => `restoreFrom: the snapshot does not fit this cluster: ${problem} Change the program to match it.`,
+      ),
+    );
 }
 
 /** Services keep their addresses, and Secrets their encryption. */
@@ -35,7 +39,7 @@ export function inheritanceFrom(
   operation: Operation,
 ): Promise<{ networking: Description["networking"]; secretsKey: string }> {
   return withScratch(operation, async (into) => {
-    const { networking } = await blaming(readSnapshot(userPath(file, operation.projectDirectory), { into }));
+    const { networking } = await asInputError(readSnapshot(userPath(file, operation.projectDirectory), { into }));
     return { networking, secretsKey: await readFile(join(into, PARTS.secretsKey), "utf8") };
   });
 }

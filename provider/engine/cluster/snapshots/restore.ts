@@ -1,4 +1,4 @@
-// Puts a snapshot in the place of a cluster's data. It needs no API, and can be run again if it is cut short.
+// Replaces a cluster's data with a snapshot's. It needs no API, and can be run again if it is cut short.
 import { createReadStream } from "node:fs";
 import { readFile as readLocalFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -21,7 +21,7 @@ import { uploadConfig } from "../steps/upload-config.js";
 import { adopt } from "./adopt.js";
 import { incompatibilities, targetNodeOf } from "./compatibility.js";
 import { type Description, PARTS, readSnapshot, volumesPart } from "./file.js";
-import { NOT_OUR_ETCD } from "./take.js";
+import { EXTERNAL_ETCD } from "./take.js";
 
 const PEER_PORT = 2380;
 
@@ -59,7 +59,7 @@ async function replaceData(
   const { cluster, operation, signal } = context;
   const { driver, identity } = cluster;
   const controlPlanes = hosts.filter(({ role }) => role === "control-plane");
-  const heir = (node: string): string => targetNodeOf(node, snapshot.name, identity.name, hosts);
+  const targetOf = (node: string): string => targetNodeOf(node, snapshot.name, identity.name, hosts);
   const onAll = (some: readonly HostState[], ...argv: string[]): Promise<unknown> =>
     Promise.all(some.map(({ name }) => execute(driver.host(name), argv, { signal })));
 
@@ -69,7 +69,10 @@ async function replaceData(
   await onAll(hosts, "mkdir", "-p", `${PATHS.restoring}/volumes`);
   for (const node of snapshot.volumesOf) {
     const argv = ["tar", "--extract", "--numeric-owner", `--directory=${PATHS.restoring}/volumes`];
-    await execute(driver.host(heir(node)), argv, { signal, stdin: createReadStream(join(folder, volumesPart(node))) });
+    await execute(driver.host(targetOf(node)), argv, {
+      signal,
+      stdin: createReadStream(join(folder, volumesPart(node))),
+    });
   }
 
   // Nothing has changed up to here.
@@ -81,7 +84,7 @@ async function replaceData(
   await adopt(
     context,
     hosts.map(({ name }) => name),
-    heir,
+    targetOf,
   );
   // A kubelet registers its Node only when it starts.
   await Promise.all(hosts.map(({ name }) => restartKubelet(driver.host(name), context, ["localcluster-agent"])));
@@ -95,20 +98,20 @@ async function replaceData(
   await uploadConfig(context, { host, controlPlane });
 }
 
-/** The file is checked, and every node has unpacked its share, before anything changes. */
+/** The file is checked, and every node has unpacked its part, before anything changes. */
 export function restoreSnapshot(cluster: Cluster, file: string, outer: Operation): Promise<void> {
   const { driver, identity } = cluster;
-  if (identity.externalEtcd) throw new PermanentError(NOT_OUR_ETCD);
+  if (identity.externalEtcd) throw new PermanentError(EXTERNAL_ETCD);
   return withLock(identity.clusterId, outer, (operation) =>
     withScratch(operation, async (into) => {
       const snapshot = await readSnapshot(file, { into });
       const isOfAnother = (await readLocalFile(join(into, PARTS.secretsKey), "utf8")) !== identity.secretsKey;
       const problems = isOfAnother
-        ? [`it is of another cluster, "${snapshot.name}".`]
+        ? [`it was taken of another cluster, "${snapshot.name}".`]
         : incompatibilities(snapshot, cluster.version, identity);
       if (problems.length > 0) {
         throw new PermanentError(
-          `${file} cannot be restored here: ${problems.join(" ")} Start a new cluster from it with restoreFrom.`,
+          `${file} cannot be restored here: ${problems.join(" ")} To create a new cluster from it, use the argument restoreFrom.`,
         );
       }
       const hosts = await driver.hosts();

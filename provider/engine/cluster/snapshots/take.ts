@@ -11,13 +11,14 @@ import type { Actions } from "../step.js";
 import type { Context } from "../steps/context.js";
 import { PARTS, volumesPart, writeSnapshot } from "./file.js";
 
-export interface Taking {
+export interface SnapshotOptions {
   readonly volumes?: boolean;
-  /** Packs what the last upgrade kept, in place of the present. */
+  /** Saves the backup that the last upgrade made, instead of the current etcd. */
   readonly beforeUpgrade?: boolean;
 }
 
-export const NOT_OUR_ETCD = "The cluster's etcd is external. Use that etcd's own tools for snapshots.";
+export const EXTERNAL_ETCD =
+  "The cluster uses an external etcd. Save and restore its snapshots with etcdctl and etcdutl.";
 
 async function saveEtcd(host: Host, folder: string, kubernetesVersion: string, signal: AbortSignal): Promise<void> {
   const about = (content: string): Promise<void> => writeFiles(host, [{ path: `${folder}/about`, content }], signal);
@@ -74,21 +75,26 @@ async function freshSnapshot({ cluster, signal }: Context, hosts: readonly Host[
 
 /** The newest that an upgrade has left. */
 async function keptSnapshot({ signal }: Context, hosts: readonly Host[]): Promise<Source> {
-  const kept = await Promise.all(hosts.map((host) => sourceIn(host, PATHS.beforeUpgrade, signal).catch(() => [])));
+  // A node that made no backup has no description of one, and one that was interrupted has an empty one.
+  const orNone = (error: unknown): [] => {
+    if (error instanceof CommandError || error instanceof SyntaxError) return [];
+    throw error;
+  };
+  const kept = await Promise.all(hosts.map((host) => sourceIn(host, PATHS.beforeUpgrade, signal).catch(orNone)));
   const [newest] = kept.flat().sort((a, b) => b.about.takenAt.localeCompare(a.about.takenAt));
-  if (!newest) throw new PermanentError("No control plane has a snapshot from before an upgrade.");
+  if (!newest) throw new PermanentError("No running control plane has a backup of etcd from before an upgrade.");
   return newest;
 }
 
-export async function takeSnapshot(context: Context, file: string, taking: Taking): Promise<void> {
+export async function takeSnapshot(context: Context, file: string, options: SnapshotOptions): Promise<void> {
   const { cluster, operation, signal } = context;
   const { driver, identity } = cluster;
-  if (identity.externalEtcd) throw new PermanentError(NOT_OUR_ETCD);
+  if (identity.externalEtcd) throw new PermanentError(EXTERNAL_ETCD);
   const nodes = await driver.hosts();
   const controlPlanes = nodes.filter(({ role, power }) => role === "control-plane" && power === "running");
   operation.status("taking a snapshot of etcd");
   const hosts = controlPlanes.map(({ name }) => driver.host(name));
-  const { host, about, folder: source } = await (taking.beforeUpgrade ? keptSnapshot : freshSnapshot)(context, hosts);
+  const { host, about, folder: source } = await (options.beforeUpgrade ? keptSnapshot : freshSnapshot)(context, hosts);
 
   await withScratch(operation, async (folder) => {
     await download(host, ["cat", `${source}/${PARTS.etcd}`], join(folder, PARTS.etcd), signal);
@@ -97,7 +103,7 @@ export async function takeSnapshot(context: Context, file: string, taking: Takin
       await download(host, ["cat", `${PATHS.pki}/${key}`], join(folder, key), signal);
     await writeFile(join(folder, PARTS.secretsKey), identity.secretsKey, { mode: 0o600 });
 
-    const volumesOf = taking.volumes ? nodes.map(({ name }) => name) : [];
+    const volumesOf = options.volumes ? nodes.map(({ name }) => name) : [];
     for (const name of volumesOf) {
       operation.status(`copying the volumes of ${name}`);
       await execute(driver.host(name), ["mkdir", "-p", VOLUMES], { signal });

@@ -2,19 +2,14 @@
 import { buffer, text } from "node:stream/consumers";
 import { extract } from "tar-stream";
 import { PATHS } from "../../node/paths.js";
-import type { PublicIdentity } from "../../spec/identity.js";
-import type { KeyPair } from "../../spec/user-files.js";
-import type { Power } from "../driver.js";
+import type { ClusterKeys, FoundCluster } from "../management.js";
 import { type Engine, tolerating } from "./engine.js";
 import { clustersOn } from "./network.js";
 import { LABELS, Owned, powerOf } from "./owned.js";
 
-export interface FoundCluster {
-  readonly identity: PublicIdentity;
-  readonly nodes: readonly { readonly name: string; readonly role: string; readonly power: Power }[];
-}
+type ListedCluster = Pick<FoundCluster, "identity" | "nodes">;
 
-export async function findClusters(engine: Engine): Promise<FoundCluster[]> {
+export async function findClusters(engine: Engine): Promise<ListedCluster[]> {
   const identities = clustersOn(await engine.api.listNetworks()).sort((a, b) => a.name.localeCompare(b.name));
   const clusters = identities.map(async (identity) => {
     const owned = new Owned(engine, identity.clusterId);
@@ -38,14 +33,8 @@ export async function fileIn(engine: Engine, container: string, path: string): P
   return undefined;
 }
 
-export interface Keys {
-  readonly ca: KeyPair;
-  readonly secretsKey: string;
-  readonly version: string;
-}
-
 /** What a control plane keeps of its cluster. Whoever may use the engine can read it anyway. */
-export async function readKeys(engine: Engine, { nodes }: FoundCluster): Promise<Keys | undefined> {
+export async function readKeys(engine: Engine, { nodes }: ListedCluster): Promise<ClusterKeys | undefined> {
   for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
     const paths = [
       PATHS.caChain,

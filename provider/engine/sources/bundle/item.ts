@@ -9,7 +9,7 @@ export interface Item {
   readonly keys: readonly string[];
 }
 
-const FACTORIES = ["releases", "helm", "vmImages", "crio", "github", "nvidia"] as const;
+const SITES = ["releases", "helm", "vmImages", "crio", "github", "nvidia"] as const;
 
 /** Without the query, which may hold a token. */
 export function nameOfUrl(url: string): string {
@@ -21,7 +21,7 @@ export const itemKnownBy = (name: string, ...identities: string[]): Item => ({ n
 
 export function itemAt(url: string, operation: Operation): Item {
   const sources = sourcesOf(operation);
-  const upstream = FACTORIES.filter((site) => url.startsWith(`${sources[site]}/`)).map(
+  const upstream = SITES.filter((site) => url.startsWith(`${sources[site]}/`)).map(
     (site) => UPSTREAM[site] + url.slice(sources[site].length),
   );
   return itemKnownBy(nameOfUrl(url), url, ...upstream);

@@ -15,7 +15,7 @@ import { closureOf, type Package, readPackageIndex } from "./package-index.js";
 import { recordContent } from "./recording.js";
 
 const unusable = (problem: string): PermanentError =>
-  new PermanentError(`sources.packages: ${problem}. Set it to a whole mirror of the distribution's archive.`);
+  new PermanentError(`sources.packages: ${problem}. Set it to a complete mirror of the distribution's archive.`);
 
 function digestsIn(release: string): Map<string, string> {
   const table = /^SHA256:\s*\n((?: .*\n)*)/m.exec(release)?.[1] ?? "";

@@ -39,7 +39,7 @@ async function inFile<T>(path: string, read: (file: FileHandle) => Promise<T>): 
 }
 
 export const isBundle = async (path: string): Promise<boolean> =>
-  (await inFile(path, indexSize).catch(() => undefined)) !== undefined;
+  (await stat(path)).isFile() && (await inFile(path, indexSize)) !== undefined;
 
 async function load(path: string, file: FileHandle): Promise<Bundle> {
   const size = await indexSize(file);

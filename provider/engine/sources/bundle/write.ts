@@ -20,7 +20,8 @@ export async function writeBundle(
   for (const [key, { name, file }] of byKey) {
     signal.throwIfAborted();
     const sha256 = digests.get(file) ?? (await digestOf(file));
-    if (!sha256) throw new Error(`${name} has left the cache meanwhile. Run the command again.`);
+    if (!sha256)
+      throw new Error(`${name} was removed from the cache while the bundle was being made. Run the command again.`);
     digests.set(file, sha256);
     downloads[key] = { name, sha256 };
   }

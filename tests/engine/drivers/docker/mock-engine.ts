@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { archiveOf } from "../../../../provider/engine/base/archive.js";
 import { LABELS } from "../../../../provider/engine/drivers/docker/owned.js";
 
 export const docker = (ID: string) => () => ({ ID });
@@ -24,6 +25,9 @@ export async function mockEngine(info: () => object) {
     networks: [],
     volumes: [],
     containers: [],
+    images: [],
+    /** The files that every container has, by their paths. */
+    files: {},
     /** Each request that is not a reading. */
     writes: [] as string[],
     holdNodeOf(clusterId: string) {
@@ -38,7 +42,11 @@ export async function mockEngine(info: () => object) {
     const { pathname, searchParams } = new URL(request.url, "http://engine");
     const { label = [] } = JSON.parse(searchParams.get("filters") ?? "{}");
     const chosen = (all) =>
-      all.filter(({ Labels }) => label.every((each) => each.split("=")[1] === Labels[each.split("=")[0]]));
+      all.filter(({ Labels }) =>
+        label
+          .map((each) => each.split("="))
+          .every(([key, value = Labels[key]]) => key in Labels && Labels[key] === value),
+      );
     const [, kind, name] = pathname.split("/");
     if (request.method !== "GET") engine.writes.push(`${request.method} ${pathname}`);
     if (request.method === "DELETE") engine[kind] = engine[kind].filter(({ Name }) => Name !== name);
@@ -46,13 +54,17 @@ export async function mockEngine(info: () => object) {
       const network = await json(request);
       engine.networks.push({ ...network, Id: network.Name });
     }
+    const path = searchParams.get("path");
+    if (path in engine.files) return archiveOf([{ path: "file", content: engine.files[path] }]).pipe(response);
     const answers = {
+      "/images/json": chosen(engine.images),
       "/info": { OSType: "linux", Architecture: "x86_64", ...engine.info() },
       "/networks": chosen(engine.networks),
       "/volumes": { Volumes: chosen(engine.volumes) },
       "/containers/json": chosen(engine.containers),
     };
-    response.statusCode = { POST: 201, DELETE: 204 }[request.method] ?? (pathname in answers ? 200 : 404);
+    response.statusCode =
+      { POST: name === "create" ? 201 : 204, DELETE: 204 }[request.method] ?? (pathname in answers ? 200 : 404);
     response.end(JSON.stringify(answers[pathname] ?? {}));
   }).listen(join(directory, "sock"));
   await once(server, "listening");

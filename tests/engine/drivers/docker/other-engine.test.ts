@@ -3,7 +3,7 @@ import { isLost, removeEverything, removeHosts } from "../../../../provider/engi
 import { findEngine } from "../../../../provider/engine/drivers/docker/engine.js";
 import { provider as identities } from "../../../../provider/resources/providers/cluster-identity.js";
 import { provider as nodes } from "../../../../provider/resources/providers/cluster-node.js";
-import { localcluster } from "../../../support/command-line.js";
+import { inProcess } from "../../../cli/in-process.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
 import { Stack } from "../../../support/stack.js";
@@ -106,7 +106,7 @@ describe("a cluster's engine", () => {
   it("is named by the command when it has no such cluster", async () => {
     const engine = await start(docker("two"));
     for (const args of [["kubeconfig"], ["gc", "dev", "--yes"]]) {
-      const { code, stderr } = await localcluster(args, { env: pointing(engine) });
+      const { code, stderr } = await inProcess(args, { env: pointing(engine) });
       expect([code, stderr.includes(engine.host)], stderr).to.deep.equal([1, true]);
     }
   });

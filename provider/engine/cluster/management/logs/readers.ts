@@ -1,26 +1,19 @@
-// The texts of a support bundle. It holds no object's spec and no log of the user's own pods: those can hold secrets.
+// What goes into an archive of logs. It has no object's spec and no log of the user's own pods: those can hold secrets.
 import pMap from "p-map";
-import { messageOf } from "../../engine/base/errors.js";
-import { withDeadline } from "../../engine/base/waiting.js";
-import { Owned } from "../../engine/drivers/docker/owned.js";
-import type { KubernetesClient, ObjectMeta } from "../../engine/kubernetes/client.js";
-import { program } from "../../engine/node/paths.js";
-import { ContainerHost } from "../../engine/transport/container-host.js";
-import { execute } from "../../engine/transport/host.js";
-import type { Chosen } from "../clusters.js";
+import { messageOf } from "../../../base/errors.js";
+import { withDeadline } from "../../../base/waiting.js";
+import type { LogReaders } from "../../../drivers/management.js";
+import type { KubernetesClient, ObjectMeta } from "../../../kubernetes/client.js";
+import { program } from "../../../node/paths.js";
+import { execute, type Host } from "../../../transport/host.js";
 
-/** By the file's path in the bundle. */
-export type Readers = Record<string, (signal: AbortSignal) => Promise<string>>;
-
-const LINES = 2000;
+export const LINES = 2000;
 const READ_SECONDS = 60;
 const SYSTEM_LOGS = ["find", "/var/log/pods", "-path", "/var/log/pods/kube-system_*", "-name", "*.log"];
 
-const asJson = (value: unknown): string => JSON.stringify(value, undefined, 2);
-
 /** A part that cannot be read says why, in its place. */
-export async function readAll(readers: Readers, signal: AbortSignal): Promise<Record<string, string>> {
-  const read = async ([path, reader]: [string, Readers[string]]): Promise<[string, string]> => [
+export async function readAll(readers: LogReaders, signal: AbortSignal): Promise<Record<string, string>> {
+  const read = async ([path, reader]: [string, LogReaders[string]]): Promise<[string, string]> => [
     path,
     await withDeadline(signal, READ_SECONDS, "no answer", reader).catch(
       (error: unknown) => `Could not be read: ${messageOf(error)}`,
@@ -29,38 +22,14 @@ export async function readAll(readers: Readers, signal: AbortSignal): Promise<Re
   return Object.fromEntries(await pMap(Object.entries(readers), read, { concurrency: 4, signal }));
 }
 
-export async function engineReaders({ engine, identity, nodes }: Chosen): Promise<Readers> {
-  const containers = await new Owned(engine, identity.clusterId).containers();
-  const logs = containers.map(({ Id, Names }) => [
-    `containers${Names[0]}.log`,
-    async () => {
-      const framed = await engine.api.getContainer(Id).logs({ stdout: true, stderr: true, tail: LINES });
-      // Without a terminal, each line comes behind a header of eight bytes.
-      // biome-ignore lint/suspicious/noControlCharactersInRegex: the header is binary
-      return Buffer.from(framed.toString("latin1").replace(/[\x01\x02]\0\0\0[\s\S]{4}/g, ""), "latin1").toString();
-    },
-  ]);
-  const summary = async (): Promise<string> => {
-    const { ServerVersion, OperatingSystem, KernelVersion, CgroupVersion, Driver } = await engine.api.info();
-    const { architecture, cpus, memory } = engine;
-    const about = { ServerVersion, OperatingSystem, KernelVersion, CgroupVersion, Driver, architecture, cpus, memory };
-    return asJson({
-      identity,
-      nodes,
-      engine: about,
-      containers: containers.map(({ Names, Image, Status }) => [Names[0], Image, Status]),
-    });
-  };
-  return { "cluster.json": summary, ...Object.fromEntries(logs) };
-}
-
 /** From the node itself, so they are there when the API is not. */
-export async function nodeReaders({ engine }: Chosen, name: string, outer: AbortSignal): Promise<Readers> {
-  const host = new ContainerHost(engine, name);
+export async function nodeReaders(host: Host, outer: AbortSignal): Promise<LogReaders> {
+  const { name } = host;
   const run =
     (...argv: string[]) =>
     (signal: AbortSignal) =>
       execute(host, argv, { signal });
+  // Whatever keeps the pods' logs from being listed, the rest is still worth reading.
   const pods = await withDeadline(outer, READ_SECONDS, "", run(...SYSTEM_LOGS)).catch(() => "");
   const journal = ["journalctl", `--lines=${LINES}`, "--output=short-iso", "--no-hostname", "--no-pager", "--quiet"];
   return Object.fromEntries([
@@ -103,7 +72,7 @@ interface Event {
   readonly involvedObject: { kind: string; namespace?: string; name: string };
 }
 
-export function apiReaders(api: KubernetesClient): Readers {
+export function apiReaders(api: KubernetesClient): LogReaders {
   const lines =
     <T>(path: string, line: (item: T) => string | string[]) =>
     async (signal: AbortSignal) =>
@@ -127,7 +96,7 @@ export function apiReaders(api: KubernetesClient): Readers {
   };
 }
 
-/** The values of the cluster's Secrets, so that they can be struck out wherever a program has logged one. */
+/** The values of the cluster's Secrets, so that they can be hidden wherever a program has logged one. */
 export async function secretsOf(api: KubernetesClient, signal: AbortSignal): Promise<string[]> {
   const secrets = await api.list<{ type: string; data?: Record<string, string> }>("/api/v1/secrets", signal);
   return secrets

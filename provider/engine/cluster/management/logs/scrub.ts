@@ -1,4 +1,4 @@
-import { redact } from "../../engine/base/redaction.js";
+import { redact } from "../../../base/redaction.js";
 
 const LOOKS_SECRET = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
@@ -9,6 +9,6 @@ const LOOKS_SECRET = [
   /(?<=(?:password|passwd|secret|token|key-data)\\?["']?\s?[=:]\s?\\?["']?)[^\s"'\\,]+/gi,
 ];
 
-/** Strikes out the `known` secrets, and whatever looks like one. */
+/** Hides the `known` secrets, and whatever looks like one. */
 export const scrub = (text: string, known: readonly string[]): string =>
   LOOKS_SECRET.reduce((rest, pattern) => rest.replace(pattern, "[secret]"), redact(text, known));

@@ -1,9 +1,9 @@
-import { messageOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { downloadImage } from "../../engine/sources/images.js";
-import { isOnLoopback } from "../../engine/sources/no-proxy.js";
-import type { Release } from "../../engine/sources/releases.js";
-import { fullImageName, imageReference } from "../../engine/spec/images.js";
+import { messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
+import { downloadImage } from "../../sources/images.js";
+import { isOnLoopback } from "../../sources/no-proxy.js";
+import type { Release } from "../../sources/releases.js";
+import { fullImageName, imageReference } from "../../spec/images.js";
 
 export interface Workloads {
   /** In the objects of addons. */
@@ -29,7 +29,7 @@ export async function downloadWorkloads(
     operation.status(`downloading ${name}`);
     await downloadImage(name, release, operation).catch((error: unknown) => {
       operation.signal.throwIfAborted();
-      const advice = `If it is private or built locally, put it in the cluster's images, or add --without-image ${name}.`;
+      const advice = `If it is private or built locally, list it in the cluster's images argument, or leave it out with --without-image ${name}.`;
       throw needed.includes(name) ? new Error(`${messageOf(error)}\n${advice}`) : error;
     });
   }

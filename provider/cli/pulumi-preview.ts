@@ -2,36 +2,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { codeOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { projectAround } from "../../engine/base/user-path.js";
-import { withDeadline } from "../../engine/base/waiting.js";
-import { UsageError } from "../terminal.js";
+import { type bundles, codeOf, type Operation, projectAround, UsageError, withDeadline } from "../engine/index.js";
 
 type Props = Readonly<Record<string, unknown>>;
-
-export interface PreviewedCluster {
-  readonly name: string;
-  readonly args: Props;
-  /** The exact version that the program asks for, and the one that the stack has now. */
-  readonly version?: string;
-  readonly present?: string;
-}
 
 interface Preview {
   readonly steps?: { op: string; urn: string; oldState?: { inputs?: Props }; newState?: { inputs?: Props } }[];
   readonly diagnostics?: { severity: string; message: string }[];
 }
 
-const NO_PROGRAM = "or give --kubernetes-version to bundle with no program.";
+const NO_PROGRAM = "or give --kubernetes-version to bundle a default cluster.";
 const PREVIEW_SECONDS = 3600;
-const STUCK = "`pulumi preview` did not end in an hour. Run it yourself, to see what it waits for.";
-
-export function findProject(directory: string): string {
-  const found = projectAround(directory);
-  if (found) return found;
-  throw new UsageError(`There is no Pulumi.yaml here. Run this in a Pulumi project, ${NO_PROGRAM}`);
-}
+const STUCK = "`pulumi preview` did not end in an hour. Run it yourself to see what it is waiting for.";
 
 async function preview(stack: string | undefined, { env, signal, projectDirectory: cwd }: Operation): Promise<Preview> {
   const args = ["preview", "--json", "--show-sames", "--non-interactive", "--color=never"];
@@ -45,7 +27,9 @@ async function preview(stack: string | undefined, { env, signal, projectDirector
   const [out, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).catch(
     (error: unknown) => {
       signal.throwIfAborted();
-      throw codeOf(error) === "ENOENT" ? new Error(`pulumi is not on PATH. Install it, ${NO_PROGRAM}`) : error;
+      throw codeOf(error) === "ENOENT"
+        ? new Error(`The pulumi command was not found. Install Pulumi, ${NO_PROGRAM}`)
+        : error;
     },
   );
   const summary = JSON.parse(/^\{$.*^\}/ms.exec(out)?.[0] ?? "{}") as Preview;
@@ -56,7 +40,11 @@ async function preview(stack: string | undefined, { env, signal, projectDirector
   throw new Error(`\`pulumi preview\` failed:\n${[...messages, errors].join("").trim()}`);
 }
 
-export async function declaredClusters(stack: string | undefined, operation: Operation): Promise<PreviewedCluster[]> {
+export async function declaredClusters(
+  stack: string | undefined,
+  operation: Operation,
+): Promise<bundles.PreviewedCluster[]> {
+  operation.status("running `pulumi preview` to find the program's clusters and addons");
   const { steps = [] } = await withDeadline(operation.signal, PREVIEW_SECONDS, STUCK, (signal) =>
     preview(stack, { ...operation, signal }),
   );
@@ -70,4 +58,11 @@ export async function declaredClusters(stack: string | undefined, operation: Ope
     );
     return { name: urn.slice(urn.indexOf(type) + type.length), args: newState?.inputs ?? {}, version, present };
   });
+}
+
+/** The program of the Pulumi project that `start` is in. */
+export function findProgram(start: string, stack: string | undefined): bundles.BundleRequest["program"] {
+  const directory = projectAround(start);
+  if (!directory) throw new UsageError(`There is no Pulumi.yaml here. Run this in a Pulumi project, ${NO_PROGRAM}`);
+  return { directory, preview: (operation) => declaredClusters(stack, operation) };
 }

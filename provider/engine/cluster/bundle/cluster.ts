@@ -1,25 +1,26 @@
-// Downloads one cluster's share of a bundle.
-import { renderClusterAddons } from "../../engine/addons/cluster-set.js";
-import { imagesIn } from "../../engine/addons/workload-images.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { containsUnknown } from "../../engine/base/unknown.js";
-import { downloadClusterNeeds } from "../../engine/cluster/bundle/downloads.js";
-import { kubeadmImages } from "../../engine/cluster/bundle/kubeadm-images.js";
-import { identify } from "../../engine/node/images/identify.js";
-import { itemAt } from "../../engine/sources/bundle/item.js";
-import { recordContent } from "../../engine/sources/bundle/recording.js";
-import { withOutbound } from "../../engine/sources/outbound.js";
-import { type Architecture, channelUrl, resolveVersion } from "../../engine/sources/releases.js";
-import { addonSet } from "../../engine/spec/addon-set.js";
-import { images as imageList } from "../../engine/spec/images.js";
-import { section } from "../../engine/spec/properties.js";
-import { proxySchema, trustedCaCertificates } from "../../engine/spec/proxy.js";
-import { sourcesOf, sourcesSchema } from "../../engine/spec/sources.js";
-import { parse } from "../../engine/spec/validate.js";
-import { isExact, kubernetesVersion, minorsBetween } from "../../engine/spec/version.js";
-import type { PreviewedCluster } from "./program.js";
+// Downloads what one cluster needs into a bundle.
+import { renderClusterAddons } from "../../addons/cluster-set.js";
+import { imagesIn } from "../../addons/workload-images.js";
+import type { Operation } from "../../base/operation.js";
+import { containsUnknown } from "../../base/unknown.js";
+import { identify } from "../../node/images/identify.js";
+import { itemAt } from "../../sources/bundle/item.js";
+import { recordContent } from "../../sources/bundle/recording.js";
+import { withOutbound } from "../../sources/outbound.js";
+import { type Architecture, channelUrl, resolveVersion } from "../../sources/releases.js";
+import { addonSet } from "../../spec/addon-set.js";
+import { images as imageList } from "../../spec/images.js";
+import { section } from "../../spec/properties.js";
+import { proxySchema, trustedCaCertificates } from "../../spec/proxy.js";
+import { sourcesOf, sourcesSchema } from "../../spec/sources.js";
+import { parse } from "../../spec/validate.js";
+import { isExact, kubernetesVersion, minorsBetween } from "../../spec/version.js";
+import { downloadRelease } from "./downloads.js";
+import { kubeadmImages } from "./kubeadm-images.js";
+import type { PreviewedCluster } from "./request.js";
 
-export interface Share {
+/** What is left to download once for all the clusters. */
+export interface ClusterNeeds {
   readonly versions: readonly string[];
   readonly packages: readonly string[];
   readonly images: readonly string[];
@@ -36,7 +37,9 @@ const outboundSchema = section({ proxy: proxySchema, trustedCaCertificates, sour
 export function outboundOf({ name, args }: PreviewedCluster, operation: Operation): Promise<Operation> {
   const shown = ["proxy", "trustedCaCertificates", "sources"].flatMap((key) => {
     if (!isHidden(args[key])) return [[key, args[key]]];
-    operation.warn(`The ${key} of "${name}" is secret or not yet known, so the environment's is used.`);
+    operation.warn(
+      `The argument ${key} of the cluster "${name}" is secret or not known in a preview, so the bundle is downloaded without it.`,
+    );
     return [];
   });
   return withOutbound(operation, parse(outboundSchema, Object.fromEntries(shown)));
@@ -45,7 +48,9 @@ export function outboundOf({ name, args }: PreviewedCluster, operation: Operatio
 /** The version, and those that an upgrade to it passes through. */
 async function versionsOf({ name, args, version, present }: PreviewedCluster, operation: Operation): Promise<string[]> {
   if (isHidden(version))
-    throw new Error(`kubernetesVersion: that of "${name}" is secret or not yet known. Write it out.`);
+    throw new Error(
+      `kubernetesVersion: the version of the cluster "${name}" is secret or not known in a preview. Set it to a plain string, such as "1.34".`,
+    );
   const sources = sourcesOf(operation);
   const asked = kubernetesVersion.safeParse(args.kubernetesVersion).data;
   const exact = version ?? (await resolveVersion(asked ?? "stable", sources, operation));
@@ -56,22 +61,25 @@ async function versionsOf({ name, args, version, present }: PreviewedCluster, op
   return [...(await Promise.all(between.map((minor) => resolveVersion(minor, sources, operation)))), exact];
 }
 
-export async function downloadShare(
+export async function downloadCluster(
   cluster: PreviewedCluster,
   { architecture, printed }: { architecture: Architecture; printed?: string },
   operation: Operation,
-): Promise<Share> {
+): Promise<ClusterNeeds> {
   const { name, args } = cluster;
   const versions = await versionsOf(cluster, operation);
   const addons = containsUnknown(args.addons) ? undefined : addonSet.safeParse(args.addons ?? undefined).data;
-  if (!addons) operation.warn(`The addons of "${name}" are secret or not yet known, so their images are left out.`);
+  if (!addons)
+    operation.warn(
+      `The addons of the cluster "${name}" are secret or not known in a preview, so the bundle lacks their images. Add those with --image.`,
+    );
 
   const [packages, images]: [string[], string[]] = [[], []];
   for (const version of versions) {
     operation.status(`downloading Kubernetes ${version} for ${architecture}`);
     const release = { version, architecture, sources: sourcesOf(operation) };
     const listed = await kubeadmImages(release, printed, operation);
-    const needs = await downloadClusterNeeds({ release, kubeadmImages: listed, args }, operation);
+    const needs = await downloadRelease({ release, kubeadmImages: listed, args }, operation);
     packages.push(...needs.packages);
     images.push(...needs.images, ...imagesIn(await renderClusterAddons(addons ?? {}, version)));
   }

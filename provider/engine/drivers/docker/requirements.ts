@@ -1,14 +1,8 @@
-// What `doctor` makes of the things that it has measured.
-
-export interface Finding {
-  readonly check: string;
-  readonly result: "ok" | "warning" | "failed";
-  readonly found: string;
-  readonly fix?: string;
-}
+// What an engine's machine needs in order to run clusters.
+import type { Finding } from "../finding.js";
 
 /** Of the engine's machine, which on a desktop is a VM. */
-export interface Measures {
+export interface Measurements {
   readonly cgroupVersion: number;
   readonly limitsMemory: boolean;
   readonly memory: number;
@@ -26,48 +20,48 @@ function finding(check: string, found: string, fails: boolean, warns: boolean, f
   return fails || warns ? { check, result: fails ? "failed" : "warning", found, fix } : { check, result: "ok", found };
 }
 
-export function judgeEngine({
+export function engineFindings({
   cgroupVersion,
   limitsMemory,
   memory,
-}: Pick<Measures, "cgroupVersion" | "limitsMemory" | "memory">): Finding[] {
+}: Pick<Measurements, "cgroupVersion" | "limitsMemory" | "memory">): Finding[] {
   return [
     finding(
       "cgroups",
       `version ${cgroupVersion}, ${limitsMemory ? "with" : "without"} the memory controller`,
       !limitsMemory,
       cgroupVersion < 2,
-      "Boot the engine's machine with systemd.unified_cgroup_hierarchy=1 cgroup_enable=memory.",
+      "Add `systemd.unified_cgroup_hierarchy=1 cgroup_enable=memory` to the kernel command line of the machine that runs the engine, and reboot it.",
     ),
     finding(
       "memory",
       gibibytes(memory),
       memory < 1.5 * GIBIBYTE,
       memory < 3.5 * GIBIBYTE,
-      "Give the engine 4 GiB or more. Docker Desktop has that under Settings, Resources.",
+      "Give the container engine 4 GiB of memory or more. In Docker Desktop, that is under Settings, Resources.",
     ),
   ];
 }
 
-export function judgeMachine({
+export function machineFindings({
   freeDisk,
   inotifyInstances,
   inotifyWatches,
-}: Pick<Measures, "freeDisk" | "inotifyInstances" | "inotifyWatches">): Finding[] {
+}: Pick<Measurements, "freeDisk" | "inotifyInstances" | "inotifyWatches">): Finding[] {
   return [
     finding(
       "disk",
       `${gibibytes(freeDisk)} free`,
       freeDisk < 2 * GIBIBYTE,
       freeDisk < 10 * GIBIBYTE,
-      "Free 10 GiB on the engine's disk: see `localcluster gc` and `docker system df`.",
+      "Make 10 GiB free on the container engine's disk. `localcluster gc` and `docker system df` show what can be removed.",
     ),
     finding(
       "inotify",
       `${inotifyInstances} instances, ${inotifyWatches} watches`,
       false,
       inotifyInstances < INSTANCES || inotifyWatches < WATCHES,
-      `Several nodes need more. On the engine's machine: sudo sysctl fs.inotify.max_user_instances=${Math.max(INSTANCES, inotifyInstances)} fs.inotify.max_user_watches=${Math.max(WATCHES, inotifyWatches)}`,
+      `A cluster of several nodes needs higher limits. On the machine that runs the engine, run: sudo sysctl fs.inotify.max_user_instances=${Math.max(INSTANCES, inotifyInstances)} fs.inotify.max_user_watches=${Math.max(WATCHES, inotifyWatches)}`,
     ),
   ];
 }

@@ -1,0 +1,37 @@
+import { messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
+import { withDeadline } from "../../base/waiting.js";
+import { type Finding, failedCheck } from "../../drivers/finding.js";
+import { fetchText } from "../../sources/download.js";
+import { DownloadError } from "../../sources/http.js";
+import { locationsOf } from "../../sources/images.js";
+import { resolveSources } from "../../spec/sources.js";
+import { managedDrivers } from "./find.js";
+
+const ANSWER_SECONDS = 15;
+const DEBIAN = "http://deb.debian.org/debian";
+
+async function checkSource(check: string, url: string, operation: Operation): Promise<Finding> {
+  try {
+    const ask = (signal: AbortSignal): Promise<string> => fetchText(url, { ...operation, signal });
+    await withDeadline(operation.signal, ANSWER_SECONDS, `no answer in ${ANSWER_SECONDS} s`, ask);
+  } catch (error) {
+    // A registry that asks for a token is there.
+    const wantsToken = error instanceof DownloadError && error.response?.status === 401 && url.endsWith("/v2/");
+    const fix = `Check your network connection, or set ${check} to a mirror in the file that LOCALCLUSTER_SOURCES names.`;
+    if (!wantsToken) return failedCheck(check, `${url}: ${messageOf(error)}`, fix);
+  }
+  return { check, result: "ok", found: url };
+}
+
+export async function runChecks(operation: Operation): Promise<Finding[]> {
+  const sources = await resolveSources({}, operation);
+  const [pause] = locationsOf("registry.k8s.io/pause:latest", sources);
+  const findings = await Promise.all([
+    ...(await managedDrivers()).map((driver) => driver.check(sources, operation)),
+    checkSource("sources.releases", `${sources.releases}/stable.txt`, operation),
+    checkSource("sources.images", `${pause?.registry}/v2/`, operation),
+    checkSource("sources.packages", `${sources.packages ?? DEBIAN}/dists/trixie/InRelease`, operation),
+  ]);
+  return findings.flat();
+}

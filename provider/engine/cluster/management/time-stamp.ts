@@ -1,0 +1,2 @@
+/** For the names of files. */
+export const timeStamp = (): string => new Date().toISOString().replace(/\D/g, "").slice(0, 14);

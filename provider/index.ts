@@ -1,6 +1,5 @@
 export type { ObjectReference } from "./engine/addons/manifest.js";
-export type { CatalogName, ClusterAddonName } from "./engine/spec/addon-set.js";
-export type { RegistryHosts } from "./engine/spec/own-addons.js";
+export type { CatalogName, ClusterAddonName, RegistryHosts } from "./engine/index.js";
 export { Addon } from "./resources/addon.js";
 export type { AddonArgs, RepositoryArgs } from "./resources/addon-args.js";
 export type {

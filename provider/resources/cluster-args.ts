@@ -1,5 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
-import type { ClusterAddonName } from "../engine/spec/addon-set.js";
+import type { ClusterAddonName } from "../engine/index.js";
 import type { ComponentPatchArgs, EtcdArgs, ExtraArgs, SecurityArgs, UpgradeArgs } from "./component-args.js";
 import type { Dictionary, List, NodeArgs, NodeDefaultsArgs } from "./node-args.js";
 

@@ -1,5 +1,5 @@
 import { type Input, type Output, RunError } from "@pulumi/pulumi";
-import type { Identity } from "../engine/spec/identity.js";
+import type { Identity } from "../engine/index.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 
 /**

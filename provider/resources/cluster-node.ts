@@ -6,6 +6,7 @@ import type { LocalCluster } from "./local-cluster.js";
 import type { NodeArgs } from "./node-args.js";
 import { resourceMark } from "./project.js";
 import { secretPaths, withSecretLogins } from "./secret-paths.js";
+import { SECRET_OUTPUTS } from "./state/cluster-node.js";
 
 /** The cluster's arguments that a node takes. A preview shows a change to the first kind on the node too. */
 const SHOWN = [
@@ -41,7 +42,7 @@ export interface ClusterNodeArgs extends NodeArgs {
   role?: Input<"worker" | "control-plane">;
 }
 
-/** One node of a `LocalCluster`, with a life of its own. Deleting it drains it first. */
+/** One node of a `LocalCluster`, as a resource of its own. Deleting it drains it first. */
 export class ClusterNode extends DynamicResource {
   /** The name of its Node and of its host. */
   declare readonly nodeName: Output<string>;
@@ -68,7 +69,7 @@ export class ClusterNode extends DynamicResource {
       __replaceOnChanges: options.replaceOnChanges,
       __deletedWithCluster: chosen.deletedWith === cluster,
     };
-    const forced = { additionalSecretOutputs: ["__identity", "__inputs"], deleteBeforeReplace: true };
+    const forced = { additionalSecretOutputs: SECRET_OUTPUTS, deleteBeforeReplace: true };
     super("ClusterNode", name, inputs, mergeOptions(chosen, forced));
   }
 }

@@ -1,5 +1,5 @@
 // Pulumi's wire form of a secret. The engine masks it in previews, and encrypts it in state.
-import type { Path } from "../engine/base/unknown.js";
+import type { Path } from "../engine/index.js";
 
 const SIGNATURE = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270" };
 

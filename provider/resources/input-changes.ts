@@ -1,6 +1,6 @@
 // Where two sets of a resource's inputs differ. No path leads into a secret, whose keys are secret too.
 import { isDeepStrictEqual } from "node:util";
-import { isRecord, type Path, valueAt } from "../engine/base/unknown.js";
+import { isRecord, type Path, valueAt } from "../engine/index.js";
 import type { ChangeKind } from "./diff-protocol.js";
 import { envelopesIn } from "./envelope.js";
 import { argumentsIn, type Props } from "./provider.js";

@@ -8,15 +8,14 @@ import {
   type Output,
   output,
 } from "@pulumi/pulumi";
-import { fingerprint } from "../engine/base/fingerprint.js";
-import type { Identity } from "../engine/spec/identity.js";
-import type { RegistryHosts } from "../engine/spec/own-addons.js";
+import { clusters, fingerprint, type Identity, type PublicFacts, type RegistryHosts } from "../engine/index.js";
+import { SECRET_OUTPUTS as SECRETS_OF_IDENTITY } from "./state/cluster-identity.js";
+import { SECRET_OUTPUTS } from "./state/local-cluster.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
 import { companionInputs, companionOptions } from "./companions.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import { resourceMark } from "./project.js";
-import type { PublicFacts } from "./providers/cluster-identity.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
 
 const WEBHOOKS = ["authenticationWebhook", "authorizationWebhook", "imagePolicyWebhook"];
@@ -56,7 +55,7 @@ class ClusterIdentity extends DynamicResource {
     };
     super("ClusterIdentity", name, inputs, {
       ...companionOptions("LocalCluster", "ClusterIdentity", options),
-      additionalSecretOutputs: ["__identity", "__kubeconfig"],
+      additionalSecretOutputs: SECRETS_OF_IDENTITY,
       deleteBeforeReplace: true,
     });
   }
@@ -65,13 +64,7 @@ class ClusterIdentity extends DynamicResource {
 /** From the arguments, so that image names made with it stay known while an edit is previewed. */
 async function registryIn(addons: unknown): Promise<RegistryHosts | undefined> {
   // The schemas take a while to load.
-  if (!JSON.stringify(addons ?? "").includes("registry")) return undefined;
-  const [{ addonSet }, { registryHosts, registryPortIn }] = await Promise.all([
-    import("../engine/spec/addon-set.js"),
-    import("../engine/spec/own-addons.js"),
-  ]);
-  const port = registryPortIn(addonSet.safeParse(addons).data ?? {});
-  return port ? registryHosts(port) : undefined;
+  return JSON.stringify(addons ?? "").includes("registry") ? clusters.registryOf(addons) : undefined;
 }
 
 export interface NodeInfo {
@@ -82,7 +75,7 @@ export interface NodeInfo {
 
 /** A kubeadm cluster. An edit changes the same cluster, and keeps its data and its kubeconfig. */
 export class LocalCluster extends DynamicResource implements Linked {
-  /** An administrator's kubeconfig, as text. It is a secret, and stays the same for the cluster's life. */
+  /** An administrator's kubeconfig, as text. It is a secret, and stays the same for as long as the cluster exists. */
   declare readonly kubeconfig: Output<string>;
   /** New with each creation. */
   declare readonly clusterId: Output<string>;
@@ -104,7 +97,7 @@ export class LocalCluster extends DynamicResource implements Linked {
   declare readonly nodes: Output<NodeInfo[]>;
   /** The file that `kubeconfigFile` was merged into. Unknown while an edit is previewed. */
   declare readonly kubeconfigPath: Output<string | undefined>;
-  /** A mark of each of `images`. In a pod's annotations, it restarts the pod when the image changes. */
+  /** A short digest of each of `images`. In a pod's annotations, it restarts the pod when the image changes. */
   declare readonly imageContents: Output<Record<string, string>>;
   /** Where the `registry` addon is, if it is on. */
   declare readonly registry: Output<RegistryHosts | undefined>;
@@ -136,7 +129,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       __replaceOnChanges: options.replaceOnChanges,
       __secrets: secretPaths(args),
     };
-    const own = { additionalSecretOutputs: ["__args", "__findings", "__identity"], deleteBeforeReplace: true };
+    const own = { additionalSecretOutputs: SECRET_OUTPUTS, deleteBeforeReplace: true };
     super("LocalCluster", name, inputs, mergeOptions(options, own));
 
     const onceUp = <T>(value: Output<T>): Output<T> => all([this.id, value]).apply(([, known]) => known as T);

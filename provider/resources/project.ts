@@ -1,6 +1,6 @@
 // Where a resource stands in its program.
 import { getOrganization, getProject, getStack, type Output, output, type ResourceOptions } from "@pulumi/pulumi";
-import { fingerprint } from "../engine/base/fingerprint.js";
+import { fingerprint } from "../engine/index.js";
 
 export const stackName = (): string => `${getOrganization()}/${getProject()}/${getStack()}`;
 

@@ -1,5 +1,5 @@
 // Pulumi's paths, as in `ignoreChanges` and `replaceOnChanges`: `workers[*].labels["a.b"]`.
-import type { Path } from "../engine/base/unknown.js";
+import type { Path } from "../engine/index.js";
 
 export const keysIn = (path: string): string[] =>
   [...path.matchAll(/\["((?:[^"\\]|\\.)*)"\]|[^.[\]]+/g)].map(([plain, quoted]) => quoted ?? plain);

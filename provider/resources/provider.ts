@@ -1,6 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
-import { messageOf } from "../engine/base/errors.js";
-import type { Operation } from "../engine/base/operation.js";
+import { messageOf } from "../engine/index.js";
+import type { Operation } from "../engine/index.js";
 
 /** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and are left out of previews. */
 export type Props = Record<string, unknown>;
@@ -49,6 +49,9 @@ export class HalfMadeError extends Error {
   }
 }
 
+/** A resource that is new, or is about to be replaced, has no old inputs. */
+export const hasAny = (props: Props): boolean => Object.keys(props).length > 0;
+
 /** The keys that the user wrote, less the `outputs` that share the object with them. */
 export function argumentsIn(props: Props, outputs: readonly string[] = []): Props {
   return Object.fromEntries(Object.entries(props).filter(([key]) => !key.startsWith("__") && !outputs.includes(key)));
@@ -75,14 +78,3 @@ export async function keepingStateOnFailure(
   }
 }
 
-/** For `read`: says what is amiss, and keeps it in the state, where `diff` finds it. */
-export function withProblems(operation: Operation, state: Props, found: readonly string[]): ReadResult {
-  for (const problem of found) operation.warn(problem);
-  const problems = [...(state.__unfinished ? [UNFINISHED] : []), ...found];
-  return { props: { ...state, problems: problems.length > 0 ? problems : undefined } };
-}
-
-export const UNFINISHED = "its last change did not finish";
-
-/** Even if the edit is undone, the next `up` has work to do. */
-export const unfinished = (state: Props): Props => ({ ...state, __unfinished: true, problems: [UNFINISHED] });

@@ -1,8 +1,8 @@
 // Pulumi honours `replaceOnChanges` only for providers that list the changed keys, and a dynamic one cannot.
 import { isDeepStrictEqual } from "node:util";
-import { containsUnknown, isRecord, UNKNOWN } from "../engine/base/unknown.js";
+import { containsUnknown, isRecord, UNKNOWN } from "../engine/index.js";
 import { keysIn } from "./property-paths.js";
-import { argumentsIn, type Props } from "./provider.js";
+import { argumentsIn, hasAny, type Props } from "./provider.js";
 
 function differsAt(before: unknown, after: unknown, [key, ...rest]: string[]): boolean {
   if (key === undefined || after === UNKNOWN) return containsUnknown(after) || !isDeepStrictEqual(before, after);
@@ -16,7 +16,7 @@ function differsAt(before: unknown, after: unknown, [key, ...rest]: string[]): b
  * and the replacement is checked afresh, without it.
  */
 export function markReplacement(olds: Props, news: Props): Props {
-  const paths = Object.keys(olds).length > 0 ? ((news.__replaceOnChanges ?? []) as string[]) : [];
+  const paths = hasAny(olds) ? ((news.__replaceOnChanges ?? []) as string[]) : [];
   const changed = paths.filter((path) => differsAt(argumentsIn(olds), argumentsIn(news), keysIn(path)));
   return changed.length > 0 ? { ...news, __replacedFor: changed } : news;
 }

@@ -1,4 +1,4 @@
-// What the end of a whole cluster would take of the claims' data.
+// Refuses to delete a cluster that holds the data of claims, unless the user has allowed that.
 import { type Consent, mayLoseData, refuseDataLoss } from "../base/data-loss.js";
 import { messageOf } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
@@ -25,6 +25,7 @@ async function lossesOf(identity: Identity, established: boolean, operation: Ope
   } catch (error) {
     operation.signal.throwIfAborted();
     const factory = await factoryOf(identity.driver);
+    // When the driver cannot tell either, the cluster is taken to be there.
     if (!established || (await factory.isLost(identity, operation).catch(() => false))) return [];
     const advice = 'Only a running cluster can tell (state: "running")';
     return [`The cluster may hold the data of claims. ${advice}, and its API gave: ${messageOf(error)}`];
@@ -33,12 +34,12 @@ async function lossesOf(identity: Identity, established: boolean, operation: Ope
   }
 }
 
-export async function guardCluster(identity: Identity, ending: DeletionIntent, operation: Operation): Promise<void> {
-  if (mayLoseData(ending)) return;
-  const { established = false, replacedFor = [] } = ending;
+export async function guardCluster(identity: Identity, intent: DeletionIntent, operation: Operation): Promise<void> {
+  if (mayLoseData(intent)) return;
+  const { established = false, replacedFor = [] } = intent;
   const cause = replacedFor.length > 0 ? `A change to ${replacedFor.join(" or ")} replaces` : "This would replace";
   refuseDataLoss(
-    ending,
+    intent,
     await lossesOf(identity, established, operation),
     `${cause} the cluster "${identity.name}" with an empty one. ` +
       "Undo that, delete the claims and volumes first, or set allowDataLoss on the cluster to let the data go.",

@@ -9,6 +9,7 @@ import { guardRemoval } from "./planning/data-guard.js";
 import { PlanInput } from "./planning/plan-input.js";
 import { isClusterDown } from "./planning/start.js";
 import { observeFacts, runContextOf } from "./run-context.js";
+import { type Status, UNFINISHED_CHANGE } from "./state.js";
 import { withContext } from "./steps/context.js";
 
 async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): Promise<string[]> {
@@ -17,7 +18,7 @@ async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): 
   return others.map(({ name, power }) => `${name} is ${power}, not ${state}`);
 }
 
-/** What the next `up` has to mend. Nothing is changed. */
+/** What the next `up` has to repair. Nothing is changed. */
 export function problemsOf(
   cluster: Cluster,
   desired: DesiredState,
@@ -39,6 +40,13 @@ export function problemsOf(
       throw error;
     }
   });
+}
+
+/** Warns of what a refresh has found, and keeps it in the state, where `diff` finds it. */
+export function withProblems<State extends Status>(state: State, found: readonly string[], operation: Operation): State {
+  for (const problem of found) operation.warn(problem);
+  const problems = [...(state.unfinished ? [UNFINISHED_CHANGE] : []), ...found];
+  return { ...state, problems: problems.length > 0 ? problems : undefined };
 }
 
 /** Throws as the removal of the resource's hosts would, for their data. Nothing is changed. */

@@ -1,4 +1,4 @@
-// A cluster's beginning and its end.
+// Reserves a cluster's identity, and deletes what was made under it.
 import { randomBytes } from "node:crypto";
 import { withLock } from "../base/lock.js";
 import type { Operation } from "../base/operation.js";
@@ -60,17 +60,17 @@ export const removeHosts = (
   identity: Identity,
   knownMachines: KnownMachines,
   timeoutSeconds: number,
-  ending: DeletionIntent,
+  intent: DeletionIntent,
   outer: Operation,
 ): Promise<void> =>
   withLock(identity.clusterId, outer, async (operation) => {
-    await guardCluster(identity, ending, operation);
+    await guardCluster(identity, intent, operation);
     await (await factoryOf(identity.driver)).removeHosts(identity, knownMachines, timeoutSeconds, operation);
   });
 
-/** Also sweeps what a failed or killed creation has left. */
-export const removeEverything = (identity: Identity, ending: DeletionIntent, outer: Operation): Promise<void> =>
+/** Also removes what a failed or killed creation has left. */
+export const removeEverything = (identity: Identity, intent: DeletionIntent, outer: Operation): Promise<void> =>
   withLock(identity.clusterId, outer, async (operation) => {
-    await guardCluster(identity, ending, operation);
+    await guardCluster(identity, intent, operation);
     await (await factoryOf(identity.driver)).removeEverything(identity, operation);
   });

@@ -1,20 +1,21 @@
 // Keeps a listed node, and its name, when the program reaches its machine in another way.
-
 import { lookup } from "node:dns/promises";
 import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { factoryOf } from "../drivers/index.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
-import { isAsBefore, keyOf, type Machine } from "../spec/machine.js";
+import { isAsBefore, type KnownMachines, keyOf, type Machine } from "../spec/machine.js";
 import type { ListedNode } from "../spec/node.js";
 import { listedMachines } from "./desired-state.js";
-import type { DeclaredCluster } from "./reconcile.js";
+import { howToReplace } from "./inputs/how-to-replace.js";
+import type { NodeNames } from "./state.js";
 
-/** From a name that is made from `ssh` to the name with which that machine joined, where they differ. It is stored. */
-export type NodeNames = Readonly<Record<string, string>>;
-
-type Machines = Pick<DeclaredCluster, "identity" | "spec" | "knownMachines">;
+export interface ClusterMachines {
+  readonly identity: Identity;
+  readonly spec: ClusterSpec;
+  readonly knownMachines: KnownMachines;
+}
 
 const listedIn = ({ controlPlanes, workers }: ClusterSpec): ListedNode[] => [...controlPlanes, ...workers];
 
@@ -29,29 +30,30 @@ export const namesIn = (spec: ClusterSpec): NodeNames =>
     listedIn(spec).flatMap(({ madeName, name }) => (madeName && madeName !== name ? [[madeName, name]] : [])),
   );
 
-async function nodesOn(
-  { identity, knownMachines }: Machines,
-  desired: readonly Machine[],
+/** For each desired machine, the node of this cluster that it is, if any. It asks the machines. */
+export async function nodesOn(
+  identity: Identity,
+  knownMachines: KnownMachines,
   operation: Operation,
 ): Promise<(Machine | undefined)[]> {
-  if (desired.length === 0) return [];
-  return (await factoryOf(identity.driver)).recognise?.(identity, { ...knownMachines, desired }, operation) ?? [];
+  if (knownMachines.desired.length === 0) return [];
+  return (await factoryOf(identity.driver)).recognise?.(identity, knownMachines, operation) ?? [];
 }
 
 /** With no shared address, the kubeconfig leads to the machine of the one control plane. */
 export const hasFixedControlPlane = ({ machines }: Identity): boolean =>
   machines !== undefined && !machines.virtualIp && !machines.endpoint;
 
-/** `wayOut` says how to get a new cluster. */
-export async function refuseMovedApi(cluster: Machines, wayOut: string, operation: Operation): Promise<void> {
+/** Throws when the only control plane is to be another machine, or the kubeconfig would no longer reach it. */
+export async function refuseMovedApi(cluster: ClusterMachines, operation: Operation): Promise<void> {
   const { identity, knownMachines } = cluster;
   const [was, is] = [knownMachines.others, knownMachines.desired].map((all) =>
     all.find(({ role }) => role === "control-plane"),
   );
   if (!hasFixedControlPlane(identity) || !was || !is || keyOf(was) === keyOf(is)) return;
-  const [node] = await nodesOn(cluster, [is], operation);
+  const [node] = await nodesOn(identity, { ...knownMachines, desired: [is] }, operation);
   if (node?.name !== was.name)
-    throw new InputError([`controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${wayOut}`]);
+    throw new InputError([`controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${howToReplace("controlPlanes")}`]);
   const host = `${identity.machines?.api.host}`;
   await lookup(host).catch(() => {
     throw new InputError([
@@ -62,7 +64,7 @@ export async function refuseMovedApi(cluster: Machines, wayOut: string, operatio
 }
 
 /** The same cluster, in which each node that has no `name` is called what its machine has been called so far. */
-export async function keepingNames<T extends Machines>(cluster: T, operation: Operation): Promise<T> {
+export async function keepingNames<T extends ClusterMachines>(cluster: T, operation: Operation): Promise<T> {
   const { identity, knownMachines } = cluster;
   const listed = listedIn(cluster.spec);
   const inCluster = ({ name }: ListedNode): string => `${identity.name}-${name}`;
@@ -71,11 +73,7 @@ export async function keepingNames<T extends Machines>(cluster: T, operation: Op
     const madeName = listed[index]?.madeName;
     return madeName && !isAsBefore(machine, knownMachines) ? { machine, madeName } : [];
   });
-  const nodes = await nodesOn(
-    cluster,
-    unsure.map(({ machine }) => machine),
-    operation,
-  );
+  const nodes = await nodesOn(identity, { ...knownMachines, desired: unsure.map(({ machine }) => machine) }, operation);
   const held = unsure.flatMap(({ machine, madeName }, index) => {
     const node = nodes[index];
     const stays = node?.owner === machine.owner && node.role === machine.role && !given.includes(node.name);

@@ -1,127 +1,114 @@
-// A `LocalCluster` as a whole: its nodes, then its addons, then its power state.
-import { clusterAddonDrift, convergeClusterAddons } from "../addons/cluster-set.js";
-import { type Session, withSession } from "../addons/live/session.js";
-import type { Manifests } from "../addons/manifest.js";
+// The order of a cluster's work: its nodes, a snapshot, its addons, and its power state.
+import { convergeClusterAddons } from "../addons/cluster-set.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
 import { userPath } from "../base/user-path.js";
 import type { HostState } from "../drivers/driver.js";
 import { factoryOf } from "../drivers/index.js";
-import { readContext } from "../kubernetes/kubeconfig.js";
-import { type ClusterSpec, hostPortRequests } from "../spec/cluster.js";
-import type { Identity } from "../spec/identity.js";
-import type { KnownMachines } from "../spec/machine.js";
-import type { Role } from "../spec/node.js";
-import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
-import { converge } from "./converge.js";
+import { portClaims } from "../spec/cluster.js";
+import { withAddonSession } from "./addon-session.js";
+import { type Cluster, openCluster } from "./cluster.js";
+import { type ConvergeOptions, converge } from "./converge.js";
+import type { DeclaredCluster } from "./declared.js";
 import { type DesiredState, desiredCluster } from "./desired-state.js";
-import { problemsOf } from "./inspect.js";
-import { kubeconfigOf } from "./lifecycle.js";
+import type { ClusterAddons } from "./inputs/addons.js";
 import { powerDown } from "./power.js";
 import { endpointWarning, registryWarning } from "./proxy-warnings.js";
 import { restoreSnapshot } from "./snapshots/restore.js";
+import type { NodeInfo } from "./state.js";
 
-export interface DeclaredCluster {
-  readonly identity: Identity;
-  readonly version: string;
-  readonly spec: ClusterSpec;
-  /** The objects of each addon in the cluster's own set. */
-  readonly addons: Record<string, Manifests>;
-  /** Those that it had. With them, only what differs is written. */
-  readonly previousAddons?: Record<string, Manifests>;
-  readonly knownMachines: KnownMachines;
+export interface AddonChange {
+  readonly desired: ClusterAddons;
+  /** Those that the cluster had. With them, only what differs is written. */
+  readonly previous?: ClusterAddons;
 }
 
-const open = ({ identity, version, spec, knownMachines }: DeclaredCluster, operation: Operation): Promise<Cluster> =>
-  openCluster(identity, version, spec, operation, knownMachines);
-
-function inSession<T>(
-  cluster: Cluster,
-  { networking }: ClusterSpec,
-  operation: Operation,
-  task: (session: Session) => Promise<T>,
-): Promise<T> {
-  const { identity, timeoutSeconds } = cluster;
-  // Pods cannot work before the network that a later `Addon` brings.
-  const skipAwait = !hasPodNetwork(cluster) || networking.kubeProxyMode === "none";
-  const context = readContext(kubeconfigOf(identity), undefined, operation.projectDirectory);
-  return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
-}
-
-/** Applies the addons, and warns of what will stand in the user's way. */
-async function addFinishings(
-  cluster: Cluster,
-  { identity, spec, addons, previousAddons }: DeclaredCluster,
-  { established, registryConfig }: DesiredState,
-  node: string | undefined,
-  operation: Operation,
-): Promise<void> {
-  const isWorthAsking = !established || cluster.proxyAndCa.proxy;
-  const [ofRegistry] = await Promise.all([
-    isWorthAsking && node ? registryWarning(cluster, node, registryConfig, operation) : undefined,
-    spec.kubernetes &&
-      inSession(cluster, spec, operation, (session) =>
-        traced(operation, "addons", () => convergeClusterAddons(session, addons, previousAddons)),
-      ),
-  ]);
-  for (const warning of [ofRegistry, endpointWarning(identity, operation.env)]) if (warning) operation.warn(warning);
-}
+type Task = (hosts: readonly HostState[], operation: Operation) => Promise<void>;
 
 /** A cluster that is to be stopped or paused runs for as long as the changes take. */
 export async function reconcile(
-  whole: DeclaredCluster,
+  declared: DeclaredCluster,
+  addons: AddonChange,
   established: boolean,
   operation: Operation,
-): Promise<{ name: string; role: Role; address: string }[]> {
-  const { identity, spec } = whole;
-  const cluster = await open(whole, operation);
-  const claims = hostPortRequests(spec);
-  if (claims.length > 0)
-    await (await factoryOf(identity.driver)).checkPorts?.(claims, identity.name, identity, operation);
+): Promise<NodeInfo[]> {
+  const { identity, version, spec, knownMachines } = declared;
+  const cluster = await openCluster(identity, version, spec, operation, knownMachines);
+  await checkPorts(declared, operation);
   const desired = desiredCluster(spec, identity, established, operation.projectDirectory);
-  const failed = new AbortController();
-  const beside = { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) };
-  let finishing: Promise<void> | undefined;
-  const finish = (own: readonly HostState[]): Promise<void> =>
-    (finishing ??= addFinishings(cluster, whole, desired, own[0]?.name, beside));
+  const options = { deleteOnFailure: spec.deleteOnFailure };
+  const applyAddons = addonsTask(cluster, declared, addons, desired);
 
-  // In an empty cluster no webhook can stand in the addons' way, so they need not wait for the nodes.
-  const isEmpty = !established && !spec.restoreFrom;
-  const onSettled = (own: readonly HostState[]): void => void (isEmpty && finish(own).catch(() => undefined));
-  let hosts = await converge(cluster, desired, operation, { deleteOnFailure: spec.deleteOnFailure, onSettled }).catch(
-    async (error: unknown) => {
-      failed.abort(error);
-      await finishing?.catch(() => undefined);
-      throw error;
-    },
-  );
-  if (spec.restoreFrom && !established) {
+  let hosts: HostState[];
+  if (established) {
+    hosts = await converge(cluster, desired, operation, options);
+    await applyAddons(hosts, operation);
+  } else if (spec.restoreFrom) {
+    await converge(cluster, desired, operation, options);
     await restoreSnapshot(cluster, userPath(spec.restoreFrom, operation.projectDirectory), operation);
     hosts = await converge(cluster, desired, operation);
+    await applyAddons(hosts, operation);
+  } else {
+    // In an empty cluster no webhook can stand in the addons' way, so they need not wait for the nodes.
+    hosts = await convergeBeside(applyAddons, cluster, desired, operation, options);
   }
-  await finish(hosts);
+
   if (spec.state !== "running") await powerDown(cluster, spec.state, operation);
   return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
 }
 
 /** Stops or pauses a cluster that needs no other change. */
-export async function keepDown(whole: DeclaredCluster, operation: Operation): Promise<void> {
-  if (whole.spec.state !== "running") await powerDown(await open(whole, operation), whole.spec.state, operation);
+export async function keepDown(declared: DeclaredCluster, operation: Operation): Promise<void> {
+  const { identity, version, spec, knownMachines } = declared;
+  if (spec.state === "running") return;
+  await powerDown(await openCluster(identity, version, spec, operation, knownMachines), spec.state, operation);
 }
 
-export async function driftOfCluster(
-  whole: DeclaredCluster,
-  established: boolean,
+async function checkPorts({ identity, spec }: DeclaredCluster, operation: Operation): Promise<void> {
+  const claims = portClaims(spec);
+  if (claims.length === 0) return;
+  await (await factoryOf(identity.driver)).checkPorts?.(claims, identity.name, identity, operation);
+}
+
+/** The task applies the addons, and warns of what will stand in the user's way. */
+function addonsTask(cluster: Cluster, { spec }: DeclaredCluster, addons: AddonChange, desired: DesiredState): Task {
+  const isWorthAsking = !desired.established || cluster.proxyAndCa.proxy;
+  return async ([host], operation) => {
+    const [ofRegistry] = await Promise.all([
+      isWorthAsking && host ? registryWarning(cluster, host.name, desired.registryConfig, operation) : undefined,
+      spec.kubernetes &&
+        withAddonSession(cluster, spec, operation, (session) =>
+          traced(operation, "addons", () => convergeClusterAddons(session, addons.desired, addons.previous)),
+        ),
+    ]);
+    const ofEndpoint = endpointWarning(cluster.identity, operation.env);
+    for (const warning of [ofRegistry, ofEndpoint]) if (warning) operation.warn(warning);
+  };
+}
+
+/** Starts `task` when no step is left, beside the wait for nodes and DNS. It is ended if that wait fails. */
+async function convergeBeside(
+  task: Task,
+  cluster: Cluster,
+  desired: DesiredState,
   operation: Operation,
-): Promise<string[]> {
-  const { identity, spec, addons } = whole;
-  const cluster = await open(whole, operation);
-  const problems = await problemsOf(
-    cluster,
-    desiredCluster(spec, identity, established, operation.projectDirectory),
-    spec.state,
-    operation,
-  );
-  if (problems.length > 0 || spec.state !== "running" || !spec.kubernetes) return problems;
-  return inSession(cluster, spec, operation, (session) => clusterAddonDrift(session, addons));
+  options: ConvergeOptions,
+): Promise<HostState[]> {
+  const failed = new AbortController();
+  let running: Promise<void> | undefined;
+  let ended: Promise<unknown> | undefined;
+  function onSettled(hosts: readonly HostState[]): void {
+    running = task(hosts, { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) });
+    // Its failure is reported after the wait, unless that fails too.
+    ended = Promise.allSettled([running]);
+  }
+  try {
+    const hosts = await converge(cluster, desired, operation, { ...options, onSettled });
+    await running;
+    return hosts;
+  } catch (error) {
+    failed.abort(error);
+    await ended;
+    throw error;
+  }
 }

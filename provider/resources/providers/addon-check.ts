@@ -21,7 +21,7 @@ import { apisDeclaredByOthers } from "./addon-run.js";
 import { parsedIn, toStore } from "./addon-schemas.js";
 import { objectsIn } from "./addon-secrets.js";
 import { type AddonPins, placementIn } from "./addon-target.js";
-import { exactVersion, orDefault } from "./cluster-version.js";
+import { exactVersion, orDefault } from "../../engine/sources/desired-version.js";
 
 /** `objects` stands for these in the state, where they would show each change twice. */
 export const RENDERED_AWAY = ["yaml", "objs", "values"];
@@ -30,7 +30,7 @@ const MAX_RELEASE_NAME = 53;
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
 async function versionFor(olds: Props, news: Props, placed: Placed | undefined, op: Operation): Promise<string> {
-  if (news.__exactVersion !== undefined) return orDefault(await exactVersion(news, fromClusterIn(news), op));
+  if (news.__exactVersion !== undefined) return orDefault(await exactVersion(String(news.__exactVersion), fromClusterIn(news), op));
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
   return (news.chart === undefined && news.catalog === undefined ? undefined : placed?.kubernetesVersion) ?? last;
 }

@@ -15,16 +15,8 @@ import type { Operation } from "../../engine/base/operation.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
-import {
-  type Checked,
-  type Diffed,
-  HalfMadeError,
-  inPlace,
-  keepingStateOnFailure,
-  type Props,
-  type Provider,
-  UNFINISHED,
-} from "../provider.js";
+import { type Checked, type Diffed, HalfMadeError, inPlace, keepingStateOnFailure, type Props, type Provider } from "../provider.js";
+import { UNFINISHED_CHANGE } from "../../engine/index.js";
 import { replacedFor } from "../replace-on-changes.js";
 import { forgetUnrecorded, noteUnrecorded } from "../unrecorded.js";
 import { renderedInputs } from "./addon-check.js";
@@ -148,7 +140,7 @@ export const provider: Provider = {
       settings.some((name) => stored.includes(name)) ||
       clusterIdIn(state) !== clusterIdIn(news) ||
       !isDeepStrictEqual(rendering(withSummaries(state)), rendering(news));
-    if (state.__unfinished) return inPlace(edited, [UNFINISHED]);
+    if (state.__unfinished) return inPlace(edited, [UNFINISHED_CHANGE]);
     return inPlace(edited, !edited && (await wasInterrupted(operation, state, news)) ? [INTERRUPTED] : []);
   },
 

@@ -1,6 +1,6 @@
 // What this process has checked. One provider process serves a whole run, and Pulumi checks every resource that the
 // program still has before it deletes any. So this tells a replacement from a destroy, and a preview from a refresh.
-import type { Props } from "../provider.js";
+import { hasAny, type Props } from "../provider.js";
 
 interface Check {
   /** As the resource's provider was last given them. */
@@ -13,7 +13,7 @@ const checks = new Map<unknown, Check>();
 
 /** `serve` calls this before each provider's `check`. */
 export function recordCheck(olds: Props, inputs: Props): void {
-  const existed = Object.keys(olds).length > 0 || checkOf(inputs.__urn)?.existed === true;
+  const existed = hasAny(olds) || checkOf(inputs.__urn)?.existed === true;
   if (inputs.__urn) checks.set(inputs.__urn, { inputs, existed });
 }
 

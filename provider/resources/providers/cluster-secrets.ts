@@ -1,13 +1,10 @@
 // Every call for a cluster or a node passes through here, so that none of them has to remember its secrets.
-import { InputError, messageOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { isRecord, type Path } from "../../engine/base/unknown.js";
-import { refuseSecretNames } from "../../engine/spec/secret-names.js";
+import { clusters, InputError, isRecord, messageOf, type Operation, type Path, valueAt } from "../../engine/index.js";
 import { withSecrets } from "../envelope.js";
 import { HalfMadeError, type Props, type Provider } from "../provider.js";
-import { redacting, secretPathsIn, withoutSecrets } from "./redaction.js";
+import { identityIn } from "../state/local-cluster.js";
 
-const NAMES = /^((controlPlanes|workers)\.\d+\.)?name$/;
+type Redact = (message: string) => string;
 
 /** What is stored of an argument under another name, where Pulumi does not know it for a secret. */
 const MADE_FROM = {
@@ -15,35 +12,56 @@ const MADE_FROM = {
   kubeconfigPath: /^kubeconfigFile(\.path)?$/,
 };
 
-/** `read` and `delete` are given the state, where a node keeps its inputs and a cluster its arguments. */
+/** In its outputs, a node keeps its inputs and a cluster its arguments. */
 const inputsIn = (props: Props): Props => (props.__inputs ?? { ...props, ...(props.__args as Props) }) as Props;
 
-function stored(props: Props, inputs: Props): Props {
+const secretPathsIn = (inputs: Props): Path[] => (inputs.__secrets ?? []) as Path[];
+
+const redactorFor = (all: readonly Props[]): Promise<Redact> =>
+  clusters.redactor(
+    all.map((inputs) => ({
+      values: secretPathsIn(inputs).map((path) => valueAt(inputs, path)),
+      proxy: inputs.proxy ?? valueAt(inputs, ["fromCluster", "proxy"]),
+      identity: identityIn(inputs),
+    })),
+  );
+
+function stored(props: Props, inputs: Props, redact: Redact): Props {
   const isSecret = (source: RegExp): boolean => secretPathsIn(inputs).some((path) => source.test(path.join(".")));
   const paths = Object.entries(MADE_FROM).flatMap(([key, source]): Path[] => (isSecret(source) ? [[key]] : []));
-  const problems = (props.problems as string[] | undefined)?.map((problem) => withoutSecrets(problem, inputs));
+  const problems = (props.problems as string[] | undefined)?.map(redact);
   return withSecrets({ ...props, problems, ...("__args" in props && { __secrets: inputs.__secrets }) }, paths) as Props;
 }
 
-function failure(error: unknown, inputs: Props): unknown {
-  if (error instanceof InputError) return new InputError(error.problems.map((each) => withoutSecrets(each, inputs)));
-  const message = withoutSecrets(error, inputs);
-  if (error instanceof HalfMadeError) return new HalfMadeError(error.id, stored(error.properties, inputs), message);
+function failure(error: unknown, inputs: Props, redact: Redact): unknown {
+  if (error instanceof InputError) return new InputError(error.problems.map(redact));
+  const message = redact(messageOf(error));
+  if (error instanceof HalfMadeError) {
+    return new HalfMadeError(error.id, stored(error.properties, inputs, redact), message);
+  }
   return message === messageOf(error) ? error : new Error(message);
 }
 
-/** `props` are the call's last argument. */
+/** `args` are those of Pulumi's call. The old ones among them have secrets too, which a host can still quote. */
 export async function keepingSecrets(
   verb: keyof Provider,
-  props: Props,
+  args: readonly unknown[],
   operation: Operation,
   call: (operation: Operation) => Promise<Props | undefined>,
 ): Promise<Props> {
-  const inputs = inputsIn(props);
-  if (verb === "check") refuseSecretNames(secretPathsIn(inputs), NAMES);
-  const result = await call(redacting(operation, inputs)).catch((error: unknown) => {
-    throw failure(error, inputs);
+  const all = args.filter(isRecord).map(inputsIn);
+  const inputs = all.at(-1) ?? {};
+  if (verb === "check") await clusters.checkSecrets(secretPathsIn(inputs));
+  const redact = await redactorFor(all);
+  const result = await call({
+    ...operation,
+    status: (text) => operation.status(redact(text)),
+    warn: (text) => operation.warn(redact(text)),
+  }).catch((error: unknown) => {
+    throw failure(error, inputs, redact);
   });
   const entries = Object.entries(result ?? {});
-  return Object.fromEntries(entries.map(([key, value]) => [key, isRecord(value) ? stored(value, inputs) : value]));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, isRecord(value) ? stored(value, inputs, redact) : value]),
+  );
 }

@@ -1,13 +1,13 @@
 // Every call for a companion passes through here. Its provider sees the arguments under their own names, and what it
 // finds wrong with them is reported for the user's resource.
 import { isDeepStrictEqual } from "node:util";
-import { InputError } from "../../engine/base/errors.js";
-import { isRecord, UNKNOWN } from "../../engine/base/unknown.js";
+import { InputError } from "../../engine/index.js";
+import { isRecord, UNKNOWN } from "../../engine/index.js";
 import { concealed, revealed } from "../concealed.js";
+import { type ResourceType, resourceNameIn, withType } from "../urn.js";
 import { withSecrets } from "../envelope.js";
 import { keysIn } from "../property-paths.js";
-import { argumentsIn, type Props, type Provider } from "../provider.js";
-import { type ResourceType, resourceNameIn, withType } from "../urn.js";
+import { argumentsIn, hasAny, type Props, type Provider } from "../provider.js";
 
 const PRINCIPALS: Partial<Record<ResourceType, ResourceType>> = {
   ClusterVersion: "LocalCluster",
@@ -45,7 +45,7 @@ type Call = (args: unknown[]) => Promise<Props | undefined>;
 
 async function check(olds: Props, news: Props, ignored: string[], shown: string[], call: Call): Promise<Props> {
   const [before, given] = [argumentsIn(olds, shown), argumentsIn(news, shown)];
-  const paths = Object.keys(olds).length > 0 ? ignored.map(keysIn) : [];
+  const paths = hasAny(olds) ? ignored.map(keysIn) : [];
   const args = paths.reduce((all, path) => restored(before, all, path) as Props, given);
   const kept = Object.keys({ ...given, ...args }).filter((key) => !isDeepStrictEqual(args[key], given[key]));
   const secrets = [olds.__secrets ?? []].flat().filter((path) => kept.includes((path as string[])[0] ?? ""));

@@ -1,9 +1,9 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
 
-import { cacheDirectory } from "../../engine/base/cache.js";
-import { InputError, messageOf } from "../../engine/base/errors.js";
-import type { Operation } from "../../engine/base/operation.js";
-import { chownToSudoUser } from "../../engine/base/sudo-user.js";
+import { cacheDirectory } from "../../engine/index.js";
+import { InputError, messageOf } from "../../engine/index.js";
+import type { Operation } from "../../engine/index.js";
+import { handToSudoUser } from "../../engine/index.js";
 import { withDetails } from "../diff-protocol.js";
 import { notingEnvelopes } from "../input-changes.js";
 import { inOperation } from "../operation.js";
@@ -47,12 +47,12 @@ async function callProvider(
   const { provider } = await PROVIDERS[type]();
   async function call(given: Operation): Promise<Props | undefined> {
     const answer = await Reflect.apply(provider[verb], provider, [given, ...args]);
-    if (answer?.outs?.kubeconfigPath) chownToSudoUser([answer.outs.kubeconfigPath], process.env);
+    if (answer?.outs?.kubeconfigPath) handToSudoUser([answer.outs.kubeconfigPath], process.env);
     return answer;
   }
   // An addon's secrets are known only once it is rendered, so it keeps them itself.
   if (type === "Addon") return call(operation);
-  return (await import("./cluster-secrets.js")).keepingSecrets(verb, args.at(-1) as Props, operation, call);
+  return (await import("./cluster-secrets.js")).keepingSecrets(verb, args, operation, call);
 }
 
 export async function serve(type: ResourceType, verb: Verb, given: unknown[]): Promise<unknown> {
@@ -65,8 +65,8 @@ export async function serve(type: ResourceType, verb: Verb, given: unknown[]): P
       const result = (await (isCompanion(type) ? asCompanion(type, verb, args, call) : call(args))) ?? {};
       if (verb === "diff") {
         const { migrated } = (await PROVIDERS[type]()).provider;
-        const setting = { isRefresh: !wasChecked(props), isCompanion: isCompanion(type), migrated };
-        const details = await shownDiff(result, { ...props, __envelopes }, setting, operation);
+        const options = { isRefresh: !wasChecked(props), isCompanion: isCompanion(type), migrated };
+        const details = await shownDiff(result, { ...props, __envelopes }, options, operation);
         return details ? withDetails(asJson(result), details) : asJson(result);
       }
       const inputs = result.inputs && notingEnvelopes(result.inputs as Props);
@@ -80,6 +80,6 @@ export async function serve(type: ResourceType, verb: Verb, given: unknown[]): P
     }
     throw forPulumi(error);
   } finally {
-    chownToSudoUser([cacheDirectory(process.env)], process.env);
+    handToSudoUser([cacheDirectory(process.env)], process.env);
   }
 }

@@ -1,6 +1,6 @@
 // What a preview shows of a `diff`. Left to itself, Pulumi shows our bookkeeping among an edit's changes, and prints
 // every input for a replacement or for an update that no edit has caused.
-import type { Operation } from "../../engine/base/operation.js";
+import type { Operation } from "../../engine/index.js";
 import { revealed } from "../concealed.js";
 import { type DetailedDiff, takeRequest } from "../diff-protocol.js";
 import { type Change, changesBetween } from "../input-changes.js";
@@ -24,8 +24,8 @@ const REASONS: Record<string, string> = {
 
 const keyOf = ({ path }: Change): string => String(path[0]);
 
-interface Setting extends Pick<Provider, "migrated"> {
-  /** Pulumi compares the state with itself, and `read` has said what is amiss. */
+interface DiffOptions extends Pick<Provider, "migrated"> {
+  /** Pulumi compares the state with itself, and `read` has reported the drift. */
   readonly isRefresh: boolean;
   readonly isCompanion: boolean;
 }
@@ -33,7 +33,7 @@ interface Setting extends Pick<Provider, "migrated"> {
 export async function shownDiff(
   { changes, replaces = [], reasons = [] }: DiffResult,
   news: Props,
-  { isRefresh, isCompanion, migrated = revealed }: Setting,
+  { isRefresh, isCompanion, migrated = revealed }: DiffOptions,
   operation: Operation,
 ): Promise<DetailedDiff | undefined> {
   const request = takeRequest(news.__urn);

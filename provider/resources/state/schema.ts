@@ -28,7 +28,7 @@ export function outputsSchema<Outputs extends object>(
       if (Number(version) > current) {
         throw new PermanentError(
           `A newer release of pulumi-localcluster wrote the state of this ${type} (version ${version}), and this ` +
-            `release reads up to version ${current}. Upgrade the package. Nothing was changed.`,
+            `release reads up to version ${current}. Upgrade the package.`,
         );
       }
       return migrations.slice(Number(version) - 1).reduce((outputs, migrate) => migrate(outputs), stored) as Outputs;

@@ -1,0 +1,11 @@
+import { containsUnknown } from "../../base/unknown.js";
+import { type ClusterSpec, clusterSchema } from "../../spec/cluster.js";
+import type { Arguments } from "../state.js";
+
+/** Some of a cluster's arguments, with the defaults of all others. Nothing while one of them is unknown. */
+export function partOf(args: Arguments, ...keys: (keyof ClusterSpec)[]): ClusterSpec | undefined {
+  const part = Object.fromEntries(keys.map((key) => [key, args[key]]));
+  return containsUnknown(part) ? undefined : clusterSchema.safeParse(part).data;
+}
+
+export const allowsDataLoss = (args: Arguments): boolean => partOf(args, "allowDataLoss")?.allowDataLoss ?? false;

@@ -1,0 +1,82 @@
+// Creates or changes a cluster, and returns its new state.
+import type { Operation } from "../base/operation.js";
+import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
+import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
+import type { HostKeyPins } from "../spec/machine.js";
+import { changedProperties } from "../spec/properties.js";
+import { parse } from "../spec/validate.js";
+import { type DeclaredCluster, declaredCluster } from "./declared.js";
+import { contentHashOf } from "./diff.js";
+import { addonsOf } from "./inputs/addons.js";
+import { updateKubeconfigFile } from "./kubeconfig/user-file.js";
+import { keepingNames, namesIn, refuseMovedApi } from "./node-names.js";
+import { keepDown, reconcile } from "./reconcile.js";
+import { type CheckedCluster, type ClusterState, type NodeInfo, UnfinishedError } from "./state.js";
+
+/** Asks the machines that are reached in a new way which nodes they are. */
+async function recognised(cluster: DeclaredCluster, operation: Operation): Promise<DeclaredCluster> {
+  await refuseMovedApi(cluster, operation);
+  return keepingNames(cluster, operation);
+}
+
+const hostKeysOf = ({ identity, knownMachines }: DeclaredCluster): HostKeyPins | undefined =>
+  identity.machines && knownMachines.hostKeys;
+
+const hasProblems = ({ problems = [] }: ClusterState): boolean => problems.length > 0;
+
+/** Whether the cluster can stay stopped or paused through an update. */
+async function staysDown(state: ClusterState, next: CheckedCluster, { state: power }: ClusterSpec): Promise<boolean> {
+  const needsApi = changedProperties(clusterSchema, state.args, next.args).some(
+    ({ name, change }) => ["in place", "rolling"].includes(change) && !["state", "kubeconfigFile"].includes(name),
+  );
+  if (needsApi || state.contentHash !== (await contentHashOf(next)) || state.unfinished) return false;
+  // Only what runs can be paused.
+  const mayRun = parse(clusterSchema, state.args).state !== "stopped" && !hasProblems(state);
+  return power === "stopped" || (power === "paused" && mayRun);
+}
+
+async function stateAfter(
+  before: ClusterState | undefined,
+  checked: CheckedCluster,
+  cluster: DeclaredCluster,
+  nodes: readonly NodeInfo[],
+  operation: Operation,
+): Promise<ClusterState> {
+  const { identity, spec } = cluster;
+  const { args, version, imageContents, components, etcdOf } = checked;
+  return {
+    ...{ args, identity, version, imageContents, components, etcdOf, nodes },
+    contentHash: await contentHashOf(checked),
+    established: spec.kubernetes || before?.established === true,
+    hostKeys: hostKeysOf(cluster),
+    nodeNames: identity.machines && namesIn(spec),
+    nodeFiles: spec.state === "running" ? nodeFilesVersion(hostKindOf(identity)) : before?.nodeFiles,
+    kubeconfigPath: await updateKubeconfigFile(identity, spec.kubeconfigFile, before, operation),
+  };
+}
+
+/** A failure leaves no state. By the identity, the next try adopts what was made, and `identities.destroy` removes it. */
+export async function create(checked: CheckedCluster, operation: Operation): Promise<ClusterState> {
+  const cluster = await recognised(declaredCluster(checked), operation);
+  const addons = { desired: (await addonsOf(checked)) ?? {} };
+  const nodes = await reconcile(cluster, addons, false, operation);
+  return stateAfter(undefined, checked, cluster, nodes, operation);
+}
+
+/** Throws an `UnfinishedError` when it may have changed something. */
+export async function update(state: ClusterState, next: CheckedCluster, operation: Operation): Promise<ClusterState> {
+  const cluster = await recognised(declaredCluster(next, state), operation);
+  const desired = (await addonsOf(next)) ?? {};
+  try {
+    if (await staysDown(state, next, cluster.spec)) {
+      await keepDown(cluster, operation);
+      return await stateAfter(state, next, cluster, state.nodes, operation);
+    }
+    // After a refresh that found a problem, the addons are not taken to be as they were, and all drift is repaired.
+    const previous = hasProblems(state) ? undefined : await addonsOf(state);
+    const nodes = await reconcile(cluster, { desired, previous }, state.established, operation);
+    return await stateAfter(state, next, cluster, nodes, operation);
+  } catch (error) {
+    throw new UnfinishedError({ ...state, hostKeys: hostKeysOf(cluster) }, error);
+  }
+}

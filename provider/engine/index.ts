@@ -2,6 +2,7 @@
 // Users' programs load it too, so it stays light: a verb loads its code when it is first called.
 
 export { cacheDirectory } from "./base/cache.js";
+export { DataLossError } from "./base/data-loss.js";
 export { codeOf, InputError, messageOf, PermanentError, UsageError } from "./base/errors.js";
 export { fingerprint } from "./base/fingerprint.js";
 export type { Operation } from "./base/operation.js";
@@ -10,9 +11,6 @@ export { containsUnknown, isRecord, type Path, UNKNOWN, valueAt } from "./base/u
 export { projectAround } from "./base/user-path.js";
 export { withDeadline } from "./base/waiting.js";
 export * as bundles from "./cluster/bundle/index.js";
-export * as management from "./cluster/management/index.js";
-export * as snapshots from "./cluster/snapshots/index.js";
-export { DataLossError } from "./base/data-loss.js";
 export type { ClusterPreview } from "./cluster/check.js";
 export type { DeletionIntent } from "./cluster/data-guard.js";
 export type { IdentityInputs } from "./cluster/identity/check.js";
@@ -20,11 +18,21 @@ export type { CreatedIdentity, PublicFacts } from "./cluster/identity/create.js"
 export type { IdentityState } from "./cluster/identity/diff.js";
 export * as identities from "./cluster/identity/index.js";
 export * as clusters from "./cluster/index.js";
+export type { ClusterAddons } from "./cluster/inputs/addons.js";
+export * as management from "./cluster/management/index.js";
 export type { NodeDestroyOptions } from "./cluster/nodes/destroy.js";
 export * as nodes from "./cluster/nodes/index.js";
 export type { CheckedNode, NodeInputs, NodeState } from "./cluster/nodes/state.js";
-export { type Arguments, type CheckedCluster, type ClusterInputs, type ClusterState, type MaybeUnknown, UNFINISHED_CHANGE, UnfinishedError } from "./cluster/state.js";
+export * as snapshots from "./cluster/snapshots/index.js";
+export {
+  type Arguments,
+  type CheckedCluster,
+  type ClusterInputs,
+  type ClusterState,
+  type MaybeUnknown,
+  UNFINISHED_CHANGE,
+  UnfinishedError,
+} from "./cluster/state.js";
 export type { CatalogName, ClusterAddonName } from "./spec/addon-set.js";
 export type { Identity } from "./spec/identity.js";
 export type { RegistryHosts } from "./spec/own-addons.js";
-export type { ClusterAddons } from "./cluster/inputs/addons.js";

@@ -9,14 +9,14 @@ import {
   output,
 } from "@pulumi/pulumi";
 import { clusters, fingerprint, type Identity, type PublicFacts, type RegistryHosts } from "../engine/index.js";
-import { SECRET_OUTPUTS as SECRETS_OF_IDENTITY } from "./state/cluster-identity.js";
-import { SECRET_OUTPUTS } from "./state/local-cluster.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
 import { companionInputs, companionOptions } from "./companions.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import { resourceMark } from "./project.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
+import { SECRET_OUTPUTS as SECRETS_OF_IDENTITY } from "./state/cluster-identity.js";
+import { SECRET_OUTPUTS } from "./state/local-cluster.js";
 
 const WEBHOOKS = ["authenticationWebhook", "authorizationWebhook", "imagePolicyWebhook"];
 const SECRET_SETTINGS = ["certificateAuthority", "staticTokens", ...WEBHOOKS];

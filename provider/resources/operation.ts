@@ -2,9 +2,8 @@ import { setMaxListeners } from "node:events";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
 import type { Resource } from "@pulumi/pulumi";
-import { codeOf } from "../engine/index.js";
 import type { Operation } from "../engine/index.js";
-import { projectAround } from "../engine/index.js";
+import { codeOf, projectAround } from "../engine/index.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
 type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");

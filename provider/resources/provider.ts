@@ -1,6 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
-import { messageOf } from "../engine/index.js";
 import type { Operation } from "../engine/index.js";
+import { messageOf } from "../engine/index.js";
 
 /** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and are left out of previews. */
 export type Props = Record<string, unknown>;
@@ -77,4 +77,3 @@ export async function keepingStateOnFailure(
     return { id, props: state };
   }
 }
-

@@ -1,6 +1,8 @@
 // What `up` stores for a cluster's arguments: the real planner, on the model.
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
 import { desiredCluster, listedMachines } from "../../provider/engine/cluster/desired-state.js";
+import { checkComponents } from "../../provider/engine/cluster/inputs/components.js";
+import { checkAuthorities, checkMounts } from "../../provider/engine/cluster/inputs/environment.js";
 import { runContextOf } from "../../provider/engine/cluster/run-context.js";
 import { componentsFile } from "../../provider/engine/cluster/steps/control-plane.js";
 import { nodeContainer } from "../../provider/engine/drivers/docker/node-container.js";
@@ -8,8 +10,7 @@ import { tagOf } from "../../provider/engine/drivers/qemu/shares.js";
 import { clusterSchema, mountsIn } from "../../provider/engine/spec/cluster.js";
 import { keyOf } from "../../provider/engine/spec/machine.js";
 import { parse } from "../../provider/engine/spec/validate.js";
-import { checkAuthorities, checkMounts } from "../../provider/resources/providers/environment.js";
-import { componentInputs } from "../../provider/resources/providers/restarts.js";
+import { writeInputs } from "../../provider/resources/state/local-cluster.js";
 import { VERSION } from "../engine/cluster/model.js";
 import { Run } from "../engine/cluster/run.js";
 import { quietOperation } from "../support/operation.js";
@@ -51,7 +52,12 @@ export async function storedBy(cluster) {
   const { hosts, sidecars, components, settings, published, dns, nodes } = (await clusterAfter(cluster)).model;
   const args = programs.at(-1);
   const spec = parse(clusterSchema, args);
-  const inputs = { ...args, __identity: identity, __secrets: [] };
+  const inputs = { args, identity, version: VERSION };
+  const checked = {
+    ...(await checkComponents(inputs, undefined, operation)),
+    authoritiesHash: checkAuthorities(args, operation),
+    mountsHash: identity.engine && (await checkMounts(mountsIn(spec), inputs, operation)),
+  };
   const file = components && componentsFile(components, record?.heldEtcd);
   const volume = { Labels: { "pulumi-localcluster.slot": "10" } };
   const labelsOf = (host) => nodeContainer(identity, "", volume, host, host.image).Labels;
@@ -68,10 +74,7 @@ export async function storedBy(cluster) {
     coredns: dns && [dns.corefile, dns.startedWith],
     machines: listedMachines(spec, identity.name),
     shareTags: mountsIn(spec).map(tagOf),
-    inputs: {
-      ...(await componentInputs({}, inputs, VERSION, operation)),
-      __authorities: checkAuthorities(args, operation),
-      __mounts: identity.engine && (await checkMounts(mountsIn(spec), inputs, operation)),
-    },
+    // Release 0.1 had no outline of the addons.
+    inputs: { ...writeInputs({}, checked), addonOutline: undefined },
   });
 }

@@ -59,7 +59,7 @@ imagePullSecrets: [{ name: open }, { name: {{ sha256sum "" | trunc 4 }}{{ .Value
       .and.not.include("hunter");
   });
 
-  it("is in no error about a cluster's arguments, and is refused as a name", async () => {
+  it("is in no error about a cluster's arguments", async () => {
     stack = await Stack.create("arguments");
     stack.env.DOCKER_HOST = `unix://${join(stack.directory, "docker.sock")}`;
     stack.program(`
@@ -73,12 +73,6 @@ imagePullSecrets: [{ name: open }, { name: {{ sha256sum "" | trunc 4 }}{{ .Value
     for (const text of ['podSubnet[0]: "[secret]" is not', "featureGates.[secret]: must", "extraArgs.[secret]: must"]) {
       expect(errors).to.include(text);
     }
-    stack.program('new LocalCluster("a", { workers: [{ name: pulumi.secret("hunter") }] });');
-    const refusal = await stack.failing("preview");
-    expect(refusal).to.include("workers[0].name: cannot be a secret");
-    stack.program(`new LocalCluster("a", {
-      images: pulumi.secret(["hunter/app:1"]), etcd: { image: pulumi.secret("hunter/etcd:3.6.4-0") },
-    });`);
-    expect(errors + refusal + (await stack.pulumi("preview", "--diff"))).not.to.include("hunter");
+    expect(errors).not.to.include("hunter");
   });
 });

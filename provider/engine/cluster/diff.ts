@@ -3,15 +3,15 @@ import { InputError } from "../base/errors.js";
 import { fingerprint } from "../base/fingerprint.js";
 import type { Operation } from "../base/operation.js";
 import { UNKNOWN } from "../base/unknown.js";
+import { factoryOf } from "../drivers/index.js";
 import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
 import { clusterSchema } from "../spec/cluster.js";
 import { traitsOf } from "../spec/drivers.js";
-import { factoryOf } from "../drivers/index.js";
-import { howToReplace } from "./inputs/how-to-replace.js";
 import { changedProperties } from "../spec/properties.js";
 import { versionChangeProblem } from "../spec/version.js";
 import { declaredCluster } from "./declared.js";
 import { addonsOf } from "./inputs/addons.js";
+import { howToReplace } from "./inputs/how-to-replace.js";
 import { partOf } from "./inputs/known.js";
 import { refuseMovedApi } from "./node-names.js";
 import type { CheckedCluster, ClusterState, Diff } from "./state.js";
@@ -50,7 +50,8 @@ async function outsideReasons(state: ClusterState, operation: Operation): Promis
 
 /** Throws an `InputError` for a change that is refused. `identities.diff` says which arguments need a new identity. */
 export async function diff(state: ClusterState, next: CheckedCluster, operation: Operation): Promise<Diff> {
-  if (state.identity.clusterId !== next.identity?.clusterId) return { replaces: ["identity"], edited: true, reasons: [] };
+  if (state.identity.clusterId !== next.identity?.clusterId)
+    return { replaces: ["identity"], edited: true, reasons: [] };
   refuseDowngrade(state, next);
   await refuseMovedControlPlane(state, next, operation);
   const hasNewArguments = changedProperties(clusterSchema, state.args, next.args).length > 0;

@@ -43,7 +43,11 @@ export function problemsOf(
 }
 
 /** Warns of what a refresh has found, and keeps it in the state, where `diff` finds it. */
-export function withProblems<State extends Status>(state: State, found: readonly string[], operation: Operation): State {
+export function withProblems<State extends Status>(
+  state: State,
+  found: readonly string[],
+  operation: Operation,
+): State {
   for (const problem of found) operation.warn(problem);
   const problems = [...(state.unfinished ? [UNFINISHED_CHANGE] : []), ...found];
   return { ...state, problems: problems.length > 0 ? problems : undefined };

@@ -53,7 +53,9 @@ export async function refuseMovedApi(cluster: ClusterMachines, operation: Operat
   if (!hasFixedControlPlane(identity) || !was || !is || keyOf(was) === keyOf(is)) return;
   const [node] = await nodesOn(identity, { ...knownMachines, desired: [is] }, operation);
   if (node?.name !== was.name)
-    throw new InputError([`controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${howToReplace("controlPlanes")}`]);
+    throw new InputError([
+      `controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${howToReplace("controlPlanes")}`,
+    ]);
   const host = `${identity.machines?.api.host}`;
   await lookup(host).catch(() => {
     throw new InputError([

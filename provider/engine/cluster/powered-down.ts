@@ -4,7 +4,10 @@ import { partOf } from "./inputs/known.js";
 import type { ClusterInputs } from "./state.js";
 
 /** Whether the cluster has hosts, and all are stopped or paused as the arguments ask. Then it has run before. */
-export async function isPoweredDown({ args, identity, version }: ClusterInputs, operation: Operation): Promise<boolean> {
+export async function isPoweredDown(
+  { args, identity, version }: ClusterInputs,
+  operation: Operation,
+): Promise<boolean> {
   const spec = partOf(args, "state", "kubernetes", "driver", "controlPlanes", "nodeDefaults");
   if (!identity || !spec?.kubernetes || spec.state === "running") return false;
   const { openCluster } = await import("./cluster.js");

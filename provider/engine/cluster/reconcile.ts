@@ -5,7 +5,7 @@ import { traced } from "../base/trace.js";
 import { userPath } from "../base/user-path.js";
 import type { HostState } from "../drivers/driver.js";
 import { factoryOf } from "../drivers/index.js";
-import { portClaims } from "../spec/cluster.js";
+import { hostPortRequests } from "../spec/cluster.js";
 import { withAddonSession } from "./addon-session.js";
 import { type Cluster, openCluster } from "./cluster.js";
 import { type ConvergeOptions, converge } from "./converge.js";
@@ -65,9 +65,9 @@ export async function keepDown(declared: DeclaredCluster, operation: Operation):
 }
 
 async function checkPorts({ identity, spec }: DeclaredCluster, operation: Operation): Promise<void> {
-  const claims = portClaims(spec);
-  if (claims.length === 0) return;
-  await (await factoryOf(identity.driver)).checkPorts?.(claims, identity.name, identity, operation);
+  const requests = hostPortRequests(spec);
+  if (requests.length === 0) return;
+  await (await factoryOf(identity.driver)).checkPorts?.(requests, identity.name, identity, operation);
 }
 
 /** The task applies the addons, and warns of what will stand in the user's way. */

@@ -8,6 +8,7 @@ import { addonProblems, addonSchema } from "../../engine/addons/spec.js";
 import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { containsUnknown, UNKNOWN } from "../../engine/base/unknown.js";
+import { exactVersion, orDefault } from "../../engine/sources/desired-version.js";
 import { addonSet } from "../../engine/spec/addon-set.js";
 import { labelFrom } from "../../engine/spec/names.js";
 import { flag } from "../../engine/spec/scalars.js";
@@ -21,7 +22,6 @@ import { apisDeclaredByOthers } from "./addon-run.js";
 import { parsedIn, toStore } from "./addon-schemas.js";
 import { objectsIn } from "./addon-secrets.js";
 import { type AddonPins, placementIn } from "./addon-target.js";
-import { exactVersion, orDefault } from "../../engine/sources/desired-version.js";
 
 /** `objects` stands for these in the state, where they would show each change twice. */
 export const RENDERED_AWAY = ["yaml", "objs", "values"];
@@ -30,7 +30,8 @@ const MAX_RELEASE_NAME = 53;
 const fromClusterIn = (news: Props): Props => (news.__fromCluster ?? {}) as Props;
 
 async function versionFor(olds: Props, news: Props, placed: Placed | undefined, op: Operation): Promise<string> {
-  if (news.__exactVersion !== undefined) return orDefault(await exactVersion(String(news.__exactVersion), fromClusterIn(news), op));
+  if (news.__exactVersion !== undefined)
+    return orDefault(await exactVersion(String(news.__exactVersion), fromClusterIn(news), op));
   const last = String(olds.__renderedFor ?? DEFAULT_VERSION);
   return (news.chart === undefined && news.catalog === undefined ? undefined : placed?.kubernetesVersion) ?? last;
 }

@@ -13,10 +13,18 @@ import { refreshSummarised, storedSchemas } from "../../engine/addons/stored-sch
 import { InputError } from "../../engine/base/errors.js";
 import type { Operation } from "../../engine/base/operation.js";
 import { UNKNOWN } from "../../engine/base/unknown.js";
+import { UNFINISHED_CHANGE } from "../../engine/index.js";
 import { changedProperties } from "../../engine/spec/properties.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
-import { type Checked, type Diffed, HalfMadeError, inPlace, keepingStateOnFailure, type Props, type Provider } from "../provider.js";
-import { UNFINISHED_CHANGE } from "../../engine/index.js";
+import {
+  type Checked,
+  type Diffed,
+  HalfMadeError,
+  inPlace,
+  keepingStateOnFailure,
+  type Props,
+  type Provider,
+} from "../provider.js";
 import { replacedFor } from "../replace-on-changes.js";
 import { forgetUnrecorded, noteUnrecorded } from "../unrecorded.js";
 import { renderedInputs } from "./addon-check.js";

@@ -9,7 +9,9 @@ export const provider: Provider = {
     const version = await clusters.resolveVersion(readInputs(news).args, operation, readInputs(olds));
     return { inputs: { ...news, version } };
   },
-  diff: async (_operation, _id, stored, news) => ({ changes: readOutputs(stored).version !== readInputs(news).version }),
+  diff: async (_operation, _id, stored, news) => ({
+    changes: readOutputs(stored).version !== readInputs(news).version,
+  }),
   create: async (_operation, inputs) => ({ id: "version", outs: outputsFor(inputs) }),
   read: async (_operation, id, props) => ({ id, props }),
   update: async (_operation, _id, _stored, news) => ({ outs: outputsFor(news) }),

@@ -1,13 +1,12 @@
 // Every call for a companion passes through here. Its provider sees the arguments under their own names, and what it
 // finds wrong with them is reported for the user's resource.
 import { isDeepStrictEqual } from "node:util";
-import { InputError } from "../../engine/index.js";
-import { isRecord, UNKNOWN } from "../../engine/index.js";
+import { InputError, isRecord, UNKNOWN } from "../../engine/index.js";
 import { concealed, revealed } from "../concealed.js";
-import { type ResourceType, resourceNameIn, withType } from "../urn.js";
 import { withSecrets } from "../envelope.js";
 import { keysIn } from "../property-paths.js";
 import { argumentsIn, hasAny, type Props, type Provider } from "../provider.js";
+import { type ResourceType, resourceNameIn, withType } from "../urn.js";
 
 const PRINCIPALS: Partial<Record<ResourceType, ResourceType>> = {
   ClusterVersion: "LocalCluster",

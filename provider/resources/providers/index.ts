@@ -1,9 +1,7 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
 
-import { cacheDirectory } from "../../engine/index.js";
-import { InputError, messageOf } from "../../engine/index.js";
 import type { Operation } from "../../engine/index.js";
-import { handToSudoUser } from "../../engine/index.js";
+import { cacheDirectory, chownToSudoUser, InputError, messageOf } from "../../engine/index.js";
 import { withDetails } from "../diff-protocol.js";
 import { notingEnvelopes } from "../input-changes.js";
 import { inOperation } from "../operation.js";
@@ -47,7 +45,7 @@ async function callProvider(
   const { provider } = await PROVIDERS[type]();
   async function call(given: Operation): Promise<Props | undefined> {
     const answer = await Reflect.apply(provider[verb], provider, [given, ...args]);
-    if (answer?.outs?.kubeconfigPath) handToSudoUser([answer.outs.kubeconfigPath], process.env);
+    if (answer?.outs?.kubeconfigPath) chownToSudoUser([answer.outs.kubeconfigPath], process.env);
     return answer;
   }
   // An addon's secrets are known only once it is rendered, so it keeps them itself.
@@ -80,6 +78,6 @@ export async function serve(type: ResourceType, verb: Verb, given: unknown[]): P
     }
     throw forPulumi(error);
   } finally {
-    handToSudoUser([cacheDirectory(process.env)], process.env);
+    chownToSudoUser([cacheDirectory(process.env)], process.env);
   }
 }

@@ -6,7 +6,7 @@ import type { Operation } from "../../base/operation.js";
 import { isRecord, UNKNOWN } from "../../base/unknown.js";
 import type { DriverTarget } from "../../drivers/factory.js";
 import { factoryOf, openLocalImages } from "../../drivers/index.js";
-import { portClaims } from "../../spec/cluster.js";
+import { hostPortRequests } from "../../spec/cluster.js";
 import { isArchive } from "../../spec/images.js";
 import type { Mount } from "../../spec/mounts.js";
 import { collide } from "../../spec/ports.js";
@@ -47,9 +47,9 @@ export async function checkPorts(
 ): Promise<void> {
   const [held = [], desired = []] = [before, args].map((each) => {
     const spec = partOf(each, "ports", "addons");
-    return spec && portClaims(spec);
+    return spec && hostPortRequests(spec);
   });
-  const added = desired.filter((claim) => !held.some((other) => collide(claim, other)));
+  const added = desired.filter((request) => !held.some((other) => collide(request, other)));
   const target = targetOf({ args });
   if (added.length > 0) await (await factoryOf(target.driver)).checkPorts?.(added, name, target, operation);
 }
@@ -62,7 +62,7 @@ export async function imageContents(
 ): Promise<LocalContents["imageContents"]> {
   const sources = partOf(cluster.args, "images")?.images;
   if (!sources?.length) return sources ? undefined : UNKNOWN;
-  const { absenceOf, identify } = await import("../../node/images/identify.js");
+  const { missingImageProblem, identify } = await import("../../node/images/identify.js");
   const engine = sources.every(isArchive)
     ? undefined
     : await openLocalImages(targetOf(cluster), operation.env).catch((error: unknown) => {
@@ -73,7 +73,7 @@ export async function imageContents(
     const image = await identify(source, store, operation.projectDirectory);
     const content =
       image.content?.slice("sha256:".length).slice(0, 12) ?? (isRecord(before) ? before[source] : undefined);
-    if (!content && (engine || image.file)) throw new InputError([absenceOf(image)]);
+    if (!content && (engine || image.file)) throw new InputError([missingImageProblem(image)]);
     return [source, content ?? "not read"];
   });
   return Object.fromEntries(await Promise.all(contents));

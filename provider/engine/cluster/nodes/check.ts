@@ -2,9 +2,9 @@ import { InputError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { severalControlPlanesProblem } from "../../spec/driver-problems.js";
 import { impliedDriver, traitsOf } from "../../spec/drivers.js";
-import { nodeProblems } from "../../spec/node-problems.js";
 import type { Identity } from "../../spec/identity.js";
 import { clusterNodeSchema } from "../../spec/node.js";
+import { nodeProblems } from "../../spec/node-problems.js";
 import { validate } from "../../spec/validate.js";
 import type { DesiredNode } from "../desired-state.js";
 import { checkAuthorities, checkMounts, imageContents } from "../inputs/environment.js";
@@ -15,7 +15,8 @@ function problemsOfNode(node: DesiredNode, identity: Identity | undefined): stri
   const { driver, machines } = identity ?? { driver: impliedDriver([node]) };
   // Before its cluster is made, the driver is not known.
   if (!driver) return nodeProblems(node.name, node.role, { ...node, sysctls: {}, firewall: undefined });
-  if (traitsOf(driver).isThisMachine) return [`cluster: with the driver "${driver}", this machine is the only node. Remove this one.`];
+  if (traitsOf(driver).isThisMachine)
+    return [`cluster: with the driver "${driver}", this machine is the only node. Remove this one.`];
   const isShared = !machines || Boolean(machines.virtualIp ?? machines.endpoint);
   const several = node.role === "control-plane" && severalControlPlanesProblem(driver, isShared);
   return [...nodeProblems(node.name, node.role, node, driver), ...(several ? [`role: ${several}`] : [])];

@@ -48,19 +48,24 @@ const projectDirectory = projectAround(process.cwd()) ?? process.cwd();
 export async function inOperation<T>(urn: unknown, task: (operation: Operation) => Promise<T>): Promise<T> {
   const row = typeof urn === "string" ? ({ urn: { promise: async () => urn } } as unknown as Resource) : undefined;
   let delivered: Promise<unknown> = Promise.resolve();
+  let shown = "";
+  function status(text: string): void {
+    shown = text;
+    if (!signal.aborted) delivered = log.info(text, row, undefined, true);
+  }
   try {
     return await task({
       signal,
       projectDirectory,
       env: process.env,
-      status(text) {
-        if (!signal.aborted) delivered = log.info(text, row, undefined, true);
-      },
+      status,
       warn(text) {
         if (!signal.aborted) delivered = log.warn(text, row);
       },
     });
   } finally {
+    // Pulumi repeats a row's last status beside "created", until an empty one replaces it.
+    if (shown) status("");
     await delivered;
   }
 }

@@ -52,7 +52,9 @@ describe("Addon, through the Pulumi CLI", () => {
     program({ timeoutSeconds: 2 });
     expect(await stack.failing("up", "--yes", "--skip-preview")).to.include("Not ready after 2 s");
     program({ timeoutSeconds: 2, skipAwait: true });
-    await stack.up();
+    expect(await stack.up())
+      .to.include("applying 1 objects")
+      .and.match(/:Addon app updated \(.*\) \[diff: \+skipAwait\]; *$/m);
     expect((await stack.outputs()).resources).to.deep.equal([
       { apiVersion: "apps/v1", kind: "Deployment", namespace, name: "web" },
     ]);

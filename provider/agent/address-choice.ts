@@ -8,20 +8,20 @@ export interface EndpointSlice extends Named {
 /** A Service with a class is another controller's. */
 export const isOurs = ({ spec }: Service): boolean => spec.type === "LoadBalancer" && !spec.loadBalancerClass;
 
-/** An address in use stays where it is. Wishes come next, and the others share what is left. */
+/** An address in use stays where it is. Requested addresses come next, and the others share what is left. */
 export function chooseAddresses(services: readonly Service[], pool: readonly string[]): Map<Service, string[]> {
   const free = new Set(pool);
   const slots = oldestFirst(services.filter(isOurs)).flatMap((service) =>
     (service.spec.ipFamilies ?? ["IPv4"]).map((family) => {
       const fits = (address: string): boolean => isIpv6(address) === (family === "IPv6");
-      const wish = [service.spec.loadBalancerIP ?? []].flat().find(fits);
-      return { service, fits, wish, address: undefined as string | undefined };
+      const requested = [service.spec.loadBalancerIP ?? []].flat().find(fits);
+      return { service, fits, requested, address: undefined as string | undefined };
     }),
   );
   const candidates: ((slot: (typeof slots)[number]) => readonly string[])[] = [
-    ({ service, wish }) => balancedAddressesOf(service).filter((address) => address === (wish ?? address)),
-    ({ wish }) => (wish ? [wish] : []),
-    ({ wish }) => (wish ? [] : pool),
+    ({ service, requested }) => balancedAddressesOf(service).filter((address) => address === (requested ?? address)),
+    ({ requested }) => (requested ? [requested] : []),
+    ({ requested }) => (requested ? [] : pool),
   ];
   for (const candidatesFor of candidates) {
     for (const slot of slots) {

@@ -11,7 +11,7 @@ export interface Call {
   readonly path: string;
   readonly body?: object;
   readonly contentType?: string;
-  /** Refusals which mean that the work is done. */
+  /** Error statuses which mean that the work is done. */
   readonly tolerated?: readonly number[];
 }
 
@@ -37,7 +37,7 @@ export async function open(credentials: Credentials, call: Call, signal: AbortSi
   const options = { ...tls, method, headers, signal, timeout: (WATCH_SECONDS + 10) * 1000 };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const sent = request(credentials.server + path, options, resolve).on("error", reject);
-    sent.on("timeout", () => sent.destroy(new Error("the API server fell silent"))).end(payload);
+    sent.on("timeout", () => sent.destroy(new Error("the API server stopped answering"))).end(payload);
   });
   const status = response.statusCode ?? 0;
   if (status < 300 || tolerated.includes(status)) return response;

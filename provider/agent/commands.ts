@@ -11,7 +11,7 @@ export const run = (command: string, args: string[], input?: string): string =>
 
 export const ip = <T>(...args: string[]): T[] => JSON.parse(run("ip", ["-json", ...args]) || "[]") as T[];
 
-/** One line that fails, for a Node that we have no way to, must not cost the others theirs. */
+/** A line that fails, such as a route to an unreachable Node, must not stop the others. */
 export function batch(command: "ip" | "bridge", lines: readonly string[], ...flags: string[]): void {
   const { stderr } = attempt(command, [...flags, "-force", "-batch", "-"], `${lines.join("\n")}\n`);
   if (stderr) console.error(stderr.trim());

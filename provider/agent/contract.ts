@@ -73,7 +73,7 @@ export interface StaticPod {
   readonly name: string;
   /** Empty for one that is to go. */
   readonly manifest: string;
-  /** The URL that answers while it is well. */
+  /** The URL that answers while it is healthy. */
   readonly health?: string;
   /** Even if its manifest stays the same. */
   readonly restart?: boolean;

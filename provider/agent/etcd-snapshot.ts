@@ -20,7 +20,7 @@ const call = request(`${url}/v3/maintenance/snapshot`, {
   servername: "localhost",
   timeout: 60_000,
 });
-call.on("timeout", () => call.destroy(new Error("etcd fell silent")));
+call.on("timeout", () => call.destroy(new Error("etcd stopped answering")));
 const [response] = (await once(call.end("{}"), "response")) as [IncomingMessage];
 
 async function* database(): AsyncIterable<Buffer> {
@@ -29,6 +29,6 @@ async function* database(): AsyncIterable<Buffer> {
     if (!result) throw new Error(`etcd answered ${line}`);
     yield Buffer.from(result.blob ?? "", "base64");
   }
-  if (!response.complete) throw new Error("etcd broke off");
+  if (!response.complete) throw new Error("etcd closed the connection before the snapshot was complete");
 }
 await pipeline(database, createWriteStream(process.argv[2] ?? "", { mode: 0o600 }));

@@ -76,13 +76,13 @@ export function holdAddresses(own: string, desired: readonly string[]): void {
   const held = existsSync(HELD_FILE) ? readFileSync(HELD_FILE, "utf8").split("\n").filter(Boolean) : [];
   const link = held.length + desired.length > 0 ? linkOf(own)?.ifname : undefined;
   if (!link) return;
-  const alone = (address: string): string[] => [`${address}/${isIpv6(address) ? 128 : 32}`, "dev", link];
-  for (const address of held) if (!desired.includes(address)) attempt("ip", ["address", "delete", ...alone(address)]);
+  const onLink = (address: string): string[] => [`${address}/${isIpv6(address) ? 128 : 32}`, "dev", link];
+  for (const address of held) if (!desired.includes(address)) attempt("ip", ["address", "delete", ...onLink(address)]);
   mkdirSync(dirname(HELD_FILE), { recursive: true });
   writeFileSync(HELD_FILE, desired.join("\n"));
   for (const address of desired) {
     // A deprecated address is never chosen as the source of the node's own traffic.
-    run("ip", ["address", "replace", ...alone(address), ...(isIpv6(address) ? ["nodad", "preferred_lft", "0"] : [])]);
+    run("ip", ["address", "replace", ...onLink(address), ...(isIpv6(address) ? ["nodad", "preferred_lft", "0"] : [])]);
     // Neighbours may remember another node at this address.
     if (!isIpv6(address)) execFile("arping", ["-U", "-c", "1", "-I", link, address], () => undefined);
   }

@@ -1,4 +1,4 @@
-// complaints NODE NAME...: prints what each of these static pods said before it last exited, if it has.
+// last-logs NODE NAME...: prints the last errors of each of these static pods that has exited.
 import { lastErrorsIn, logsOf } from "./static-pod-status.js";
 
 const [node = "", ...names] = process.argv.slice(2);

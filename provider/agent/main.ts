@@ -28,13 +28,15 @@ function onChange<T>(apply: (value: T) => void): (value: T) => void {
   };
 }
 
-/** Runs `duty` while its setting is on, and starts it afresh for another value. */
-function switchable<T>(duty: (setting: T, stopped: AbortSignal) => Promise<void>): (setting: T | undefined) => void {
+/** Runs `controller` while its setting is on, and restarts it for another value. */
+function switchable<T>(
+  controller: (setting: T, stopped: AbortSignal) => Promise<void>,
+): (setting: T | undefined) => void {
   let running = new AbortController();
   return onChange((setting) => {
     running.abort();
     running = new AbortController();
-    if (setting) void duty(setting, running.signal);
+    if (setting) void controller(setting, running.signal);
   });
 }
 
@@ -71,7 +73,7 @@ await whenever([nodes, settingsMaps], signal, () => {
   storage(settings.storage);
   loadBalancer(settings.loadBalancerAddresses);
   if (!settings.loadBalancerAddresses) hold([]);
-  // The settings decide the size of pods' packets, which a pod keeps for life.
+  // The settings decide the pods' MTU, which cannot change once a pod runs.
   if (!config.podNetwork || !ranges || (config.awaitsSettings && !settings.vxlan)) return;
   // Only nodes have a route back to a pod. Other containers on their network do not.
   const exempt = [

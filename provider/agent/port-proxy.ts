@@ -1,4 +1,4 @@
-// port-proxy CONFIG: leads the published ports into the cluster. It follows Services, which come and go without `up`.
+// port-proxy CONFIG: forwards the published ports into the cluster. It follows Services, which come and go without `up`.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { ProxyConfig } from "./contract.js";
 import type { NodeObject, Service } from "./objects.js";

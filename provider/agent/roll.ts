@@ -1,4 +1,4 @@
-// roll: puts the static pods on standard input in force, one at a time, and takes back one that does not come up.
+// roll: rolls out the static pods on standard input, one at a time, and rolls back one that does not become ready.
 // It runs on the node, so that it finishes though the engine is killed or the API is down.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -8,17 +8,17 @@ import type { Roll, StaticPod } from "./contract.js";
 import { answers, lastErrorsIn, listenerAt, logsOf } from "./static-pod-status.js";
 
 const MANIFESTS = "/etc/kubernetes/manifests";
-/** A manifest is here from before it is replaced until its successor has proved itself. */
-const PROVEN = "/var/lib/localcluster/proven-manifests";
-const MOST_STARTS = 3;
+/** A manifest is here from before it is replaced until the new one is ready. */
+const LAST_GOOD = "/var/lib/localcluster/proven-manifests";
+const MAX_STARTS = 3;
 /** Some programs answer before they have read all their settings. */
-const PROBATION_MS = 3000;
+const MIN_READY_MS = 3000;
 
 const { node, pods, timeoutSeconds } = (await json(process.stdin)) as Roll;
 
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-/** The kubelet passes over a file whose name starts with a dot. */
+/** The kubelet ignores a file whose name starts with a dot. */
 function write(path: string, content: string): void {
   const partial = join(dirname(path), `.${basename(path)}`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -30,27 +30,27 @@ const place = (path: string, manifest: string): void =>
   manifest ? write(path, manifest) : rmSync(path, { force: true });
 
 /** etcd reads these flags only when it has no data, and kubeadm writes them differently on joining. */
-const essence = (manifest: string): string => manifest.replace(/^ *- --initial-cluster.*\n/gm, "");
+const withoutBootstrapFlags = (manifest: string): string => manifest.replace(/^ *- --initial-cluster.*\n/gm, "");
 
-/** Returns why no server but the `former` one came to serve. */
+/** Waits for a server other than the `former` one to be ready, and returns the reason if none is. */
 async function failureOf(
   { name, health }: StaticPod,
   former: string,
   earlierLogs: readonly string[] | undefined,
 ): Promise<string | undefined> {
   const starts = new Set<string>();
-  let [serving, since, complaint] = ["", 0, ""];
+  let [serving, since, lastErrors] = ["", 0, ""];
   for (const giveUpAt = Date.now() + timeoutSeconds * 1000; health; await sleep(500)) {
     const listener = listenerAt(health);
     if (listener === "" || listener === former || !(await answers(health))) serving = "";
     else if (listener !== serving) [serving, since] = [listener, Date.now()];
-    else if (Date.now() - since >= PROBATION_MS) break;
+    else if (Date.now() - since >= MIN_READY_MS) break;
 
     for (const log of logsOf(name, node)) if (earlierLogs && !earlierLogs.includes(log)) starts.add(log);
-    // The newest may not have said anything yet.
-    complaint = lastErrorsIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || complaint;
-    if (!serving && starts.size >= MOST_STARTS) return `keeps exiting:\n${complaint}`;
-    if (Date.now() > giveUpAt) return `was not ready in ${timeoutSeconds} s:\n${complaint || "it never started"}`;
+    // The newest may not have logged anything yet.
+    lastErrors = lastErrorsIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || lastErrors;
+    if (!serving && starts.size >= MAX_STARTS) return `keeps exiting:\n${lastErrors}`;
+    if (Date.now() > giveUpAt) return `was not ready in ${timeoutSeconds} s:\n${lastErrors || "it never started"}`;
   }
   return undefined;
 }
@@ -61,12 +61,12 @@ async function awaitEnd({ health }: StaticPod): Promise<void> {
 }
 
 async function roll(pod: StaticPod): Promise<void> {
-  const [path, proven] = [join(MANIFESTS, `${pod.name}.yaml`), join(PROVEN, `${pod.name}.yaml`)];
+  const [path, lastGood] = [join(MANIFESTS, `${pod.name}.yaml`), join(LAST_GOOD, `${pod.name}.yaml`)];
   const current = read(path);
-  const isSame = essence(current) === essence(pod.manifest);
-  if (isSame && !pod.restart && !existsSync(proven)) return;
+  const isSame = withoutBootstrapFlags(current) === withoutBootstrapFlags(pod.manifest);
+  if (isSame && !pod.restart && !existsSync(lastGood)) return;
 
-  if (!existsSync(proven)) write(proven, current);
+  if (!existsSync(lastGood)) write(lastGood, current);
   if (isSame && pod.restart) {
     place(path, "");
     await awaitEnd(pod);
@@ -76,15 +76,15 @@ async function roll(pod: StaticPod): Promise<void> {
   const failure = await failureOf(pod, former, earlierLogs);
   if (failure) {
     const failed = pod.health ? listenerAt(pod.health) : "";
-    place(path, read(proven));
+    place(path, read(lastGood));
     // If the old server never stopped, it is the one to wait for.
-    const relapse = read(proven) && (await failureOf(pod, failed === former ? "" : failed, undefined));
+    const rollbackFailure = read(lastGood) && (await failureOf(pod, failed === former ? "" : failed, undefined));
     console.error(
-      `${pod.name} ${relapse ? "is down, also with its old settings" : "runs with its old settings again"}. With the new ones it ${failure}`,
+      `${pod.name} ${rollbackFailure ? "is down, also with its old settings" : "runs with its old settings again"}. With the new ones it ${failure}`,
     );
     process.exitCode = 1;
   }
-  rmSync(proven);
+  rmSync(lastGood);
 }
 
 for (const pod of pods) if (!process.exitCode) await roll(pod);

@@ -50,8 +50,8 @@ export const logsOf = (name: string, node: string): string[] =>
 export function lastErrorsIn(log: string): string {
   const text = existsSync(log) ? readFileSync(log, "utf8") : "";
   const lines = text.split("\n").map((line) => line.replace(/^\S+ std(out|err) [FP] /, "").slice(0, 500));
-  const telling = lines.filter((line) =>
+  const errors = lines.filter((line) =>
     /^(error|panic|flag provided|invalid value|[EF]\d{4} )|"level":"(fatal|panic|error)"|"error":/i.test(line),
   );
-  return (telling.length > 0 ? telling : lines.filter(Boolean)).slice(-LINES_SHOWN).join("\n");
+  return (errors.length > 0 ? errors : lines.filter(Boolean)).slice(-LINES_SHOWN).join("\n");
 }

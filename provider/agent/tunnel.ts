@@ -23,8 +23,8 @@ export function isOffLink({ node }: Route): boolean {
   return stdout.includes(" via ");
 }
 
-/** VXLAN has no login, so only nodes may send it. */
-function admitOnly(address: string, peers: readonly string[]): void {
+/** VXLAN has no authentication, so only nodes may send it. */
+function acceptOnlyFrom(address: string, peers: readonly string[]): void {
   const rules = [...peers.map((peer) => `-s ${peer} -j RETURN`), `-p udp --dport ${VXLAN_PORT} -j DROP`];
   const text = ["*raw", `:${CHAIN} - [0:0]`, ...rules.map((rule) => `-A ${CHAIN} ${rule}`), "COMMIT\n"].join("\n");
   loadChain(isIpv6(address), text, ["raw", "PREROUTING", CHAIN], "--insert");
@@ -34,7 +34,7 @@ function admitOnly(address: string, peers: readonly string[]): void {
 export function setTunnel(address: string, ranges: readonly string[], routes: readonly Route[], mtu: number): void {
   const exists = ip<{ ifname: string }>("link", "show").some(({ ifname }) => ifname === TUNNEL);
   if (routes.length === 0) return void (exists && run("ip", ["link", "delete", TUNNEL]));
-  admitOnly(address, [...new Set(routes.map(({ node }) => node))]);
+  acceptOnlyFrom(address, [...new Set(routes.map(({ node }) => node))]);
   const kind = ["type", "vxlan", "id", "1", "local", address, "dstport", `${VXLAN_PORT}`, "nolearning"];
   if (!exists) run("ip", ["link", "add", TUNNEL, "address", macOf(address), "mtu", `${mtu}`, ...kind]);
   batch("ip", [

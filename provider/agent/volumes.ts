@@ -39,7 +39,7 @@ export interface Provisioner {
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 const OFFERED_TO = "volume.kubernetes.io/storage-provisioner";
 
-function objectionTo({ spec }: Claim): string | undefined {
+function unsupportedFieldOf({ spec }: Claim): string | undefined {
   if (spec.volumeMode === "Block") return "volumeMode: Block";
   return spec.selector ? "a selector" : spec.dataSourceRef && "a dataSource";
 }
@@ -49,13 +49,13 @@ const referenceTo = ({ metadata: { name, namespace, uid } }: Claim): object => (
   ...{ name, namespace, uid },
 });
 
-function refusal(claim: Claim, objection: string): Call {
+function failureEvent(claim: Claim, unsupported: string): Call {
   const body = {
     metadata: { name: `unsupported.${claim.metadata.uid}` },
     involvedObject: referenceTo(claim),
     type: "Warning",
     reason: "ProvisioningFailed",
-    message: `Local volumes are folders, and cannot serve a claim with ${objection}. Remove that.`,
+    message: `Local volumes are folders, and cannot serve a claim with ${unsupported}. Remove it from the claim.`,
     source: { component: PROVISIONER },
   };
   return { method: "POST", path: `/api/v1/namespaces/${claim.metadata.namespace}/events`, body, tolerated: [403, 409] };
@@ -95,22 +95,22 @@ export async function provision(provisioner: Provisioner, signal: AbortSignal): 
     const storageClass = classes.all.find(({ metadata }) => metadata.name === claim.spec.storageClassName);
     if (claim.spec.volumeName || deletionTimestamp || annotations[OFFERED_TO] !== PROVISIONER || !storageClass) return;
     const node = storageClass.volumeBindingMode === "Immediate" ? leader() : annotations[SELECTED_NODE];
-    const [name, objection] = [`pvc-${uid}`, objectionTo(claim)];
+    const [name, unsupported] = [`pvc-${uid}`, unsupportedFieldOf(claim)];
     if (node !== nodeName || refused.has(name) || volumes.all.some(({ metadata }) => metadata.name === name)) return;
-    if (!objection) await makeFolder(join(directory, name));
+    if (!unsupported) await makeFolder(join(directory, name));
     await send(
       credentials,
-      objection ? refusal(claim, objection) : volumeFor(claim, name, storageClass, provisioner),
+      unsupported ? failureEvent(claim, unsupported) : volumeFor(claim, name, storageClass, provisioner),
       signal,
     );
-    if (objection) refused.add(name);
+    if (unsupported) refused.add(name);
   }
 
   async function keep({ metadata: { name, uid, annotations = {} }, spec, status }: Volume): Promise<void> {
     if (annotations[PROVISIONED_BY] !== PROVISIONER) return;
     const isHere = annotations[HELD_BY] === nodeName;
     const isFreed = status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete";
-    // A node that was made anew has lost the data. An empty folder lets the pod start all the same.
+    // A node that was recreated has lost the data. An empty folder lets the pod start all the same.
     if (!isFreed) return isHere ? makeFolder(join(directory, name)) : undefined;
     const isOrphan = !nodes.all.some(({ metadata }) => metadata.name === annotations[HELD_BY]);
     if (!isHere && !(isOrphan && leader() === nodeName)) return;

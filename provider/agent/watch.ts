@@ -70,17 +70,17 @@ export async function whenever(
   task: () => Promise<void> | void,
 ): Promise<void> {
   let isDue = true;
-  let startHosts = (): void => undefined;
+  let wake = (): void => undefined;
   const changed = (): void => {
     isDue = true;
-    startHosts();
+    wake();
   };
   for (const { listeners } of sources) listeners.add(changed);
   signal.addEventListener("abort", changed);
   await keepTrying(signal, async () => {
     if (!isDue || !sources.every(({ isLoaded }) => isLoaded)) {
       return new Promise((resolve) => {
-        startHosts = resolve;
+        wake = resolve;
       });
     }
     isDue = false;

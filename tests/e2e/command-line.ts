@@ -67,7 +67,7 @@ export function commandLineScenarios(name: string, stack: () => Stack, servesAga
     await buildImage("e2e-loaded:dev", "second");
     await dockerCli(["save", "e2e-loaded:dev", "--output", join(stack().directory, "my image.tar")]);
     await dockerCli(["rmi", "e2e-loaded:dev"]);
-    await fails(["load", "-c", name, "e2e-loaded:dev"], 1, "the engine has no image e2e-loaded:dev");
+    await fails(["load", "-c", name, "e2e-loaded:dev"], 1, "the container engine has no image e2e-loaded:dev");
     expect(await done("load", "-c", name, "--node", "control-plane-1", "my image.tar")).to.include("loaded on");
     expect(await cluster.wordIn("e2e-loaded:dev", "Never")).to.equal("second");
   });

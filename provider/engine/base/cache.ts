@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import type { Operation } from "./operation.js";
 
 /**
- * Where this user's downloads and locks are kept. Deleting it loses nothing.
+ * Where this user's downloads and locks are kept. It is safe to delete.
  * `env-paths` would move it: on macOS and Windows it ignores XDG_CACHE_HOME, and on Windows it adds a subfolder.
  */
 export function cacheDirectory(env: NodeJS.ProcessEnv): string {

@@ -16,8 +16,8 @@ export const mayLoseData = ({ destroying = false, allowDataLoss = false }: Conse
 
 /**
  * Throws rather than let data go without consent. `losses` has a sentence for each claim that would go, and for
- * each place whose claims cannot be seen. `wayOut` says what the user can do instead.
+ * each place whose claims cannot be seen. `advice` says what the user can do instead.
  */
-export function refuseDataLoss(consent: Consent, losses: readonly string[], wayOut: string): void {
-  if (losses.length > 0 && !mayLoseData(consent)) throw new DataLossError(`${listOfProblems(losses)}\n${wayOut}`);
+export function refuseDataLoss(consent: Consent, losses: readonly string[], advice: string): void {
+  if (losses.length > 0 && !mayLoseData(consent)) throw new DataLossError(`${listOfProblems(losses)}\n${advice}`);
 }

@@ -1,4 +1,4 @@
-// The commonest names of Kubernetes' own fields. As keys they tell nothing, and an error is no use without them.
+// The commonest names of Kubernetes' own fields. They reveal no secret, and errors need them.
 
 const OF_OBJECTS = `apiVersion kind metadata spec status items data stringData binaryData type immutable rules subjects
   roleRef aggregationRule webhooks secrets imagePullSecrets automountServiceAccountToken provisioner parameters

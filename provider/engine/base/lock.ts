@@ -6,7 +6,7 @@ import { cacheDirectory } from "./cache.js";
 import { codeOf, PermanentError } from "./errors.js";
 import type { Operation } from "./operation.js";
 
-/** A holder renews its lock while it lives. The lock of a killed one is free after this long. */
+/** A process renews its lock while it runs. If it is killed, the lock is free after this long. */
 const STALE_MS = 20_000;
 const ANNOUNCE_AFTER_TRIES = 20;
 /** Longer than a hung command may take, so that the holder is the first to give up. */
@@ -29,11 +29,11 @@ async function acquire(
       if (codeOf(error) !== "ELOCKED") throw error;
     });
     if (release) return release;
-    if (tries === ANNOUNCE_AFTER_TRIES) status(`waiting for other work on ${name}`);
+    if (tries === ANNOUNCE_AFTER_TRIES) status(`waiting for another command to release the lock on ${name}`);
     await sleep(100);
   }
   throw new PermanentError(
-    `Waited ${TIMEOUT_HOURS} hours for other work on ${name}. ` +
+    `Waited ${TIMEOUT_HOURS} hours for the lock on ${name}. ` +
       "Let the other `pulumi` or `localcluster` command end, or stop it. Then run this one again.",
   );
 }

@@ -23,14 +23,14 @@ export interface Sources {
   readonly bundle?: string;
 }
 
-/** How downloads leave this machine. */
+/** The proxy, CAs and mirrors that downloads use. */
 export interface Outbound {
   /** When absent, the environment's. */
   readonly proxy?: ProxySettings | false;
-  /** In PEM. They are trusted besides the usual ones. */
+  /** CA certificates in PEM, trusted in addition to the default ones. */
   readonly authorities?: string;
   /** The absolute path of a bundle, which then serves every download. */
   readonly bundle?: string;
-  /** By these, a bundle knows a file whichever mirror it came from. */
+  /** Lets a bundle recognise a file, whichever mirror it came from. */
   readonly sources?: Sources;
 }

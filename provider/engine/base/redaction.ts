@@ -51,7 +51,7 @@ function spansOf(message: string, texts: readonly string[], pattern: typeof asVa
 }
 
 /** Spans that overlap are hidden as one. So is what was hidden before, for a message may pass more than once. */
-function strike(message: string, spans: readonly Span[]): string {
+function hideSpans(message: string, spans: readonly Span[]): string {
   let [result, done] = ["", 0];
   for (const [start, end] of [...spans, ...spansOf(message, [HIDDEN], literal)].sort(([a], [b]) => a - b)) {
     if (start >= done) result += message.slice(done, start) + HIDDEN;
@@ -62,7 +62,7 @@ function strike(message: string, spans: readonly Span[]): string {
 
 /** Hides each secret where the message has all of it. */
 export const redact = (message: string, secrets: readonly string[]): string =>
-  strike(message, spansOf(message, secrets.flatMap(spellingsOf), asValue));
+  hideSpans(message, spansOf(message, secrets.flatMap(spellingsOf), asValue));
 
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
@@ -72,14 +72,14 @@ const unescaped = (text: string): string =>
     code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
   );
 
-/** A parser quotes the part that it stumbled on, in its own spelling, and may cut it short. */
-function strikeQuotedParts(message: string, secrets: readonly string[]): string {
+/** A parser quotes the part that it failed on, in its own spelling, and may cut it short. */
+function hideQuotedParts(message: string, secrets: readonly string[]): string {
   function hide(quotation: string): string {
     const part = unescaped(quotation.slice(1, -1)).replace(/\.\.\.$/, "");
     const isPart = part.length >= SHORTEST_UNQUOTED && !isFieldName(part);
-    const tells = (secret: string): boolean =>
+    const reveals = (secret: string): boolean =>
       secret.includes(part) || (part.includes(secret) && !quotation.includes(secret));
-    return isPart && secrets.some(tells) ? `${quotation[0]}${HIDDEN}${quotation[0]}` : quotation;
+    return isPart && secrets.some(reveals) ? `${quotation[0]}${HIDDEN}${quotation[0]}` : quotation;
   }
   return message
     .replace(/"(?:[^"\\\n]|\\.)*"/g, hide)
@@ -96,7 +96,7 @@ export function redactor(values: readonly string[], keys: readonly string[]): (m
   const ofValues = [...[...values, ...lines].flatMap(spellingsOf), ...long.map(inBase64), ...inUrls];
   const ofKeys = keys.flatMap(spellingsOf).map((key) => key.toLowerCase());
   return (message) => {
-    const rest = strikeQuotedParts(message, long);
-    return strike(rest, [...spansOf(rest, ofValues, asValue), ...spansOf(rest, ofKeys, asKey, true)]);
+    const rest = hideQuotedParts(message, long);
+    return hideSpans(rest, [...spansOf(rest, ofValues, asValue), ...spansOf(rest, ofKeys, asKey, true)]);
   };
 }

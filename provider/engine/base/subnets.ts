@@ -28,7 +28,7 @@ const asAddress = (value: bigint, bits: number): string =>
 
 const sizeOf = (subnet: string): bigint => 1n << BigInt(bitsOf(subnet) - prefixOf(subnet));
 
-/** The address that lies `offset` after the first of `subnet`. */
+/** The address that is `offset` after the first of `subnet`. */
 export function addressAt(subnet: string, offset: number | bigint): string {
   const given = asNumber(subnet.replace(/\/.*/, ""));
   return asAddress(given - (given % sizeOf(subnet)) + BigInt(offset), bitsOf(subnet));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
-const NOT_TEXT = "it is not UTF-8 text, or UTF-16 with a byte order mark. Save it as UTF-8";
+const NOT_TEXT = "it is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8";
 
 /** Throws, with a message that can follow a file's name, rather than return wrong text. */
 export function decodeText(bytes: Uint8Array): string {

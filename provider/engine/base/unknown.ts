@@ -11,7 +11,7 @@ export function containsUnknown(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).some(containsUnknown) : value === UNKNOWN;
 }
 
-/** The value at `path`. All that lies under an unknown value is unknown. */
+/** The value at `path`. Everything inside an unknown value is unknown. */
 export function valueAt(root: unknown, path: Path): unknown {
   let value = root;
   for (const key of path) {

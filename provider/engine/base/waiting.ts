@@ -30,7 +30,7 @@ export async function withDeadline<T>(
   }
 }
 
-/** Stops waiting when `signal` fires. The work goes on, for others may be waiting for it too. */
+/** Stops waiting when `signal` fires. The work goes on, because others may be waiting for it too. */
 export function cancellable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const cancel = (): void => reject(signal.reason);
@@ -40,7 +40,7 @@ export function cancellable<T>(work: Promise<T>, signal: AbortSignal): Promise<T
   });
 }
 
-const LAST_RESORT_SECONDS = 3600;
+const HARD_TIMEOUT_SECONDS = 3600;
 
 /** For work that may be slow and silent, and has no limit of its own. Even that must not hang for ever. */
 export function withHardTimeout<T>(
@@ -49,25 +49,25 @@ export function withHardTimeout<T>(
   task: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   // The limits of steps and waits have to run out first.
-  const seconds = Math.max(LAST_RESORT_SECONDS, 3 * timeoutSeconds);
+  const seconds = Math.max(HARD_TIMEOUT_SECONDS, 3 * timeoutSeconds);
   const reason = `${what} did not finish in ${seconds} s. If the machine is only slow, raise timeoutSeconds.`;
   return withDeadline(signal, seconds, reason, (limited) => cancellable(task(limited), limited));
 }
 
 /**
- * Asks `obstacle` until it names none. An error counts as an obstacle, unless it is permanent.
- * A timeout says what was awaited, and what last stood in the way.
+ * Calls `check` until it returns no problem. An error counts as a problem, unless it is permanent.
+ * A timeout's message has `what` and the last problem.
  */
 export async function waitFor(
   what: string,
   { signal, timeoutSeconds }: WaitOptions,
-  obstacle: (signal: AbortSignal) => Promise<string | undefined>,
+  check: (signal: AbortSignal) => Promise<string | undefined>,
 ): Promise<void> {
   let last: string | undefined = "no answer";
   try {
     await withDeadline(signal, timeoutSeconds, "timed out", async (limited) => {
       for (let pause = 50; ; pause = Math.min(pause * 1.5, 500)) {
-        last = await obstacle(limited).catch((error: unknown) => {
+        last = await check(limited).catch((error: unknown) => {
           if (error instanceof PermanentError || limited.aborted) throw error;
           return messageOf(error);
         });

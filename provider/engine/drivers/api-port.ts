@@ -1,19 +1,19 @@
 import { randomInt } from "node:crypto";
 import { PermanentError } from "../base/errors.js";
-import { type Claim, type ClusterSpec, hostPortRequests } from "../spec/cluster.js";
+import { type ClusterSpec, type HostPortRequest, hostPortRequests } from "../spec/cluster.js";
 import { describeBinding } from "../spec/ports.js";
 
 // Below the NodePort range, and the ranges from which systems give out ports for outgoing connections.
 const PORTS = [20_000, 30_000] as const;
 const PORT_TRIES = 50;
 
-export const inUse = (claim: Claim, holder: string | undefined): string =>
+export const inUse = (claim: HostPortRequest, holder: string | undefined): string =>
   `${claim.property}: ${describeBinding(claim)} is in use by ${holder}. Stop that, or choose another port.`;
 
 /** The user's port, or else a free one. `holderOf` names what has a port. */
 export async function chooseApiPort(
   spec: ClusterSpec,
-  holderOf: (claim: Claim) => Promise<string | undefined>,
+  holderOf: (claim: HostPortRequest) => Promise<string | undefined>,
 ): Promise<number> {
   const { listenAddress, port: desired } = spec.apiServer;
   const published = new Set(hostPortRequests(spec).map(({ hostPort }) => hostPort));

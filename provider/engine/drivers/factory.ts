@@ -4,7 +4,7 @@ import type { Sources } from "../base/outbound.js";
 import type { ProxyAndCa } from "../node/environment.js";
 import type { ImageStore } from "../node/images/identify.js";
 import type { Release } from "../sources/releases.js";
-import type { Claim, ClusterSpec } from "../spec/cluster.js";
+import type { ClusterSpec, HostPortRequest } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
 import type { KnownMachines, Machine } from "../spec/machine.js";
 import type { Mount } from "../spec/mounts.js";
@@ -75,7 +75,12 @@ export interface DriverFactory {
   /** For a driver that supports `mounts`. */
   locateMounts?(mounts: readonly Mount[], target: DriverTarget, operation: Operation): LocatedMounts;
   /** Throws for ports that something else than the cluster `name` holds. Passes when it cannot look. */
-  checkPorts?(claims: readonly Claim[], name: string, target: DriverTarget, operation: Operation): Promise<void>;
+  checkPorts?(
+    claims: readonly HostPortRequest[],
+    name: string,
+    target: DriverTarget,
+    operation: Operation,
+  ): Promise<void>;
   /** For each desired machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
   recognise?(identity: Identity, knownMachines: KnownMachines, operation: Operation): Promise<(Machine | undefined)[]>;
   /** Whether the user's machine has an address that the nodes' firewalls have not been told of. */

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import type { Credentials } from "../../agent/contract.js";
 import { toJson } from "../base/yaml.js";
 
-/** A way in to any cluster, as a kubeconfig describes it. */
+/** How to connect to a cluster, as a kubeconfig describes it. */
 export interface Access extends Partial<Credentials> {
   readonly server: string;
   readonly servername?: string;
@@ -48,7 +48,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
-    /** The fields that the server objects to, such as `spec.selector`. */
+    /** The fields that the server rejected, such as `spec.selector`. */
     readonly fields: readonly string[] = [],
   ) {
     super(message);
@@ -58,12 +58,12 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
 
-/** For `catch`, where credentials that lack a right can do without it. */
+/** For `catch`, where the request is optional for credentials that lack the permission. */
 export function unlessForbidden(error: unknown): undefined {
   if (!hasStatus(error, 403)) throw error;
 }
 
-function refusalIn(status: number, body: string): ApiError {
+function apiErrorIn(status: number, body: string): ApiError {
   try {
     const { message, details } = JSON.parse(body) as { message?: string; details?: { causes?: { field?: string }[] } };
     const fields = details?.causes?.map(({ field }) => field ?? "");
@@ -105,7 +105,7 @@ export class KubernetesClient {
     });
     const answer = await text(response);
     const status = response.statusCode ?? 0;
-    if (status >= 300) throw refusalIn(status, answer);
+    if (status >= 300) throw apiErrorIn(status, answer);
     return answer;
   }
 

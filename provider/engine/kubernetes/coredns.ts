@@ -10,7 +10,7 @@ export interface DnsSettings extends CorefileSettings {
 export interface DnsState {
   readonly replicas: number;
   readonly corefile: string;
-  /** Stands for the settings that its pods started with. */
+  /** The hash of the settings that its pods started with. */
   readonly startedWith?: string;
 }
 

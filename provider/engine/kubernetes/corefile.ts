@@ -1,13 +1,13 @@
-// Our lines in a Corefile that the user may edit too. Each ends in a mark, and all else stays as it is.
+// Our lines in a Corefile that the user may edit too. Each ends in a marker comment, and all else stays as it is.
 import { MACHINE_NAME } from "../spec/drivers.js";
 
 export interface CorefileSettings {
   readonly logsQueries: boolean;
-  /** The address of the engine's machine. */
+  /** The address of the machine that runs Docker or Podman. */
   readonly machine?: string;
 }
 
-const MARK = "# pulumi-localcluster";
+const MARKER = "# pulumi-localcluster";
 const OPENS_ROOT = /^\s*(dns:\/\/)?\.(:53)?\s*\{/;
 
 const codeIn = (line: string): string => line.replace(/(^|\s)#.*/, "");
@@ -27,24 +27,24 @@ function find(lines: readonly string[], start: number, plugin: string): { at?: n
 
 /** Our lines go. If the user has put entries in our block, or we have opened one on their line, the block stays. */
 function withoutOurs(lines: readonly string[]): string[] {
-  const opening = lines.findIndex((line) => line.trim() === `hosts { ${MARK}`);
+  const opening = lines.findIndex((line) => line.trim() === `hosts { ${MARKER}`);
   const block = opening < 0 ? [] : lines.slice(opening, find(lines, opening, "").end);
-  const isShared = block.some((line) => !line.endsWith(MARK) && line.trim() !== "");
+  const isShared = block.some((line) => !line.endsWith(MARKER) && line.trim() !== "");
   const keeps = (line: string, index: number): boolean =>
     isShared && index >= opening && index < opening + block.length && !line.includes(MACHINE_NAME);
   return lines.flatMap((line, index) => {
-    if (!line.endsWith(MARK)) return line;
-    return keeps(line, index) ? line.slice(0, -MARK.length).trimEnd() : [];
+    if (!line.endsWith(MARKER)) return line;
+    return keeps(line, index) ? line.slice(0, -MARKER.length).trimEnd() : [];
   });
 }
 
 /** CoreDNS takes one `hosts` in a block, so the entry joins one that is there. */
 function addMachine(lines: string[], root: number, address: string): void {
-  const entry = `        ${address} ${MACHINE_NAME} ${MARK}`;
+  const entry = `        ${address} ${MACHINE_NAME} ${MARKER}`;
   const { at, end } = find(lines, root, "hosts");
   if (lines.slice(root, end).some((line) => wordsIn(line).includes(MACHINE_NAME))) return;
   if (at === undefined) {
-    lines.splice(root + 1, 0, `    hosts { ${MARK}`, entry, `        fallthrough ${MARK}`, `    } ${MARK}`);
+    lines.splice(root + 1, 0, `    hosts { ${MARKER}`, entry, `        fallthrough ${MARKER}`, `    } ${MARKER}`);
   } else if (depthChange(lines[at] ?? "") > 0) {
     lines.splice(at + 1, 0, entry);
   } else {
@@ -61,8 +61,8 @@ export function editCorefile(corefile: string, { logsQueries, machine }: Corefil
   const lines = withoutOurs(given);
   const root = lines.findIndex((line) => OPENS_ROOT.test(line));
   if (root >= 0 && machine) addMachine(lines, root, machine);
-  if (root >= 0 && logsQueries) lines.splice(root + 1, 0, `    log ${MARK}`);
-  // The user may have moved our lines, or indented them anew.
-  const essence = (all: string[]): string => `${all.map((line) => line.trim()).sort()}`;
-  return essence(lines) === essence(given) ? corefile : lines.join("\n");
+  if (root >= 0 && logsQueries) lines.splice(root + 1, 0, `    log ${MARKER}`);
+  // The user may have moved our lines, or changed their indentation.
+  const normalised = (all: string[]): string => `${all.map((line) => line.trim()).sort()}`;
+  return normalised(lines) === normalised(given) ? corefile : lines.join("\n");
 }

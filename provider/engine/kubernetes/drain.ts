@@ -22,19 +22,21 @@ async function evict(api: KubernetesClient, { metadata }: Pod, signal: AbortSign
       await api.send("POST", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, { signal, body });
     }
   } catch (error) {
-    const advice = hasStatus(error, 429) ? " Give the pod room elsewhere, or relax its PodDisruptionBudget." : "";
+    const advice = hasStatus(error, 429)
+      ? " Make room for the pod on another node, or relax its PodDisruptionBudget."
+      : "";
     if (!hasStatus(error, 404)) return `pod ${namespace}/${name}: ${messageOf(error)}${advice}`;
   }
-  return `pod ${namespace}/${name} is ending`;
+  return `pod ${namespace}/${name} is terminating`;
 }
 
-/** Nothing would make it again elsewhere, or its data is on this node. */
+/** No controller would recreate it on another node, or its data is on this node. */
 const isTied = ({ metadata, spec }: Pod): boolean =>
   !metadata.ownerReferences?.length || (spec?.volumes?.some((volume) => "persistentVolumeClaim" in volume) ?? false);
 
 /**
  * Evicts a cordoned node's pods, within their disruption budgets, and waits until they are gone.
- * A node that closes only for a while keeps the pods that are tied to it.
+ * A node that is drained only for a while keeps the pods that are tied to it.
  */
 export function drain(
   api: KubernetesClient,
@@ -44,7 +46,7 @@ export function drain(
 ): Promise<void> {
   // A pod that names this node comes back each time, cordon or not.
   let first: Set<string | undefined> | undefined;
-  return waitFor(`the pods of ${node} to leave`, waitOptions, async (signal) => {
+  return waitFor(`${node} to drain`, waitOptions, async (signal) => {
     const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node}`, signal);
     first ??= new Set(pods.map(({ metadata }) => metadata.uid));
     const leaving = pods.filter(

@@ -70,7 +70,7 @@ function contextIn(file: z.output<typeof fileSchema>, name: string, directory: s
   const context = file.contexts?.find((entry) => entry.name === name)?.context;
   if (!context) {
     const known = file.contexts?.map((entry) => entry.name) ?? [];
-    const advice = known.length > 0 ? suggest(name, known) : "It has none at all.";
+    const advice = known.length > 0 ? suggest(name, known) : "It has no contexts.";
     throw new MissingContextError([`context: the kubeconfig has no context "${name}". ${advice}`]);
   }
   const cluster = file.clusters?.find((entry) => entry.name === context.cluster)?.cluster ?? {};

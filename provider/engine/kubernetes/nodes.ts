@@ -6,7 +6,7 @@ import type { ObjectMeta } from "./client.js";
 export const CLUSTER_LABEL = "pulumi-localcluster/cluster-id";
 export const CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane";
 const OWNED = "pulumi-localcluster/owned";
-/** Tells our cordon from a person's. */
+/** Set when we cordon a Node, so that we never undo a user's cordon. */
 const LEAVING = "pulumi-localcluster/leaving";
 
 export interface KubeNode {
@@ -49,7 +49,7 @@ function ownedIn({ metadata }: KubeNode): string[] {
   return metadata.annotations?.[OWNED]?.split(",").filter(Boolean) ?? [];
 }
 
-/** The merge patch that gives a Node its marks and takes away our earlier ones, or nothing when it has them. */
+/** The merge patch that gives a Node its labels and taints and removes our earlier ones, or nothing when it has them. */
 export function labelsAndTaintsPatch(node: KubeNode, desired: LabelsAndTaints): object | undefined {
   const { labels: present = {}, annotations = {}, resourceVersion } = node.metadata;
   // A taint's id holds a colon, and a label's key cannot.
@@ -66,7 +66,7 @@ export function labelsAndTaintsPatch(node: KubeNode, desired: LabelsAndTaints): 
   const same = dropped.length + changed.length === 0 && isDeepStrictEqual([taints, before], [merged, owned]);
   if (same && !annotations[LEAVING]) return undefined;
   return {
-    // The list of taints is written whole, so the patch must fail if another writer came between.
+    // The patch replaces the list of taints, so the patch must fail if another writer came between.
     metadata: {
       resourceVersion,
       labels: Object.fromEntries([...dropped.map((key) => [key, null]), ...changed]),

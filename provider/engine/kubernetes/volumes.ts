@@ -35,7 +35,7 @@ export const describeData = ({ claim, isRetained }: VolumeData): string =>
 
 function holdsData({ metadata, spec, status }: Volume): boolean {
   if (status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete") return false;
-  // Ours are made for a claim, so one that has none is a retained one that is on offer again.
+  // Ours are made for a claim, so one that has none is a retained one that is available again.
   return spec.claimRef !== undefined || metadata.annotations?.[PROVISIONED_BY] === PROVISIONER;
 }
 

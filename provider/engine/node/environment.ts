@@ -1,4 +1,4 @@
-// A company's proxy and authorities, as a host's package manager, runtime and kubelet are given them.
+// The proxy and CA settings for a host's package manager, runtime and kubelet.
 import type { ArchiveEntry } from "../base/archive.js";
 import type { ProxySettings } from "../base/outbound.js";
 import { hostAndPort, portOf } from "../base/subnets.js";
@@ -56,7 +56,7 @@ export function proxyVariables(
   );
 }
 
-/** `with-environment` reads these. The host's own store of authorities is left as it is. */
+/** `with-environment` reads these. The host's own CA store is left as it is. */
 export function environmentFiles(
   { proxy, authorities }: ProxyAndCa,
   excluded: readonly string[],

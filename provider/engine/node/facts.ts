@@ -9,9 +9,9 @@ export interface HostFacts {
   readonly memory: number;
   /** A resolv.conf whose servers pods can reach. */
   readonly resolvConf: string;
-  /** Its kernel and its disk are its own. */
+  /** False for a container, which shares a kernel and a disk. */
   readonly isMachine: boolean;
-  /** Its root is not the kernel's. */
+  /** It runs in a user namespace. */
   readonly isRootless: boolean;
 }
 

@@ -21,11 +21,11 @@ interface OnLink {
 
 export interface FirewallFacts {
   readonly isOn: boolean;
-  /** Our chains are sent packets. */
+  /** The built-in chains jump to ours. */
   readonly isLoaded: boolean;
   readonly settings?: FirewallSettings;
-  /** Stands for the rules that it was last given. */
-  readonly mark?: string;
+  /** The hash of the rules that it was last given. */
+  readonly hash?: string;
   /** Where this SSH connection comes from, and the port that it came to. */
   readonly login?: { readonly address: string; readonly port: string };
   /** Each with the prefix of its subnet. */
@@ -71,7 +71,7 @@ function loginIn(connection = ""): FirewallFacts["login"] {
   return ipaddr.isValid(from) && /^\d+$/.test(port) ? { address: ipaddr.process(from).toString(), port } : undefined;
 }
 
-/** Nothing for a machine that is not equipped yet, or is leaving. */
+/** Nothing for a machine that is not provisioned yet, or is being reset. */
 export async function readFirewallFacts(host: Host, signal: AbortSignal): Promise<FirewallFacts | undefined> {
   const found = parseScriptOutput(await runScript(host, "machine/firewall-facts", [], signal));
   if (!found.switch) return undefined;
@@ -81,7 +81,7 @@ export async function readFirewallFacts(host: Host, signal: AbortSignal): Promis
     // Two hooks in each of two tables.
     isLoaded: (found.ipv4Rule ?? []).filter((rule) => /^-A (\w+) -j LOCALCLUSTER-\1$/.test(rule)).length >= 4,
     settings: settings ? (JSON.parse(settings) as FirewallSettings) : undefined,
-    mark: found.mark?.[0],
+    hash: found.hash?.[0],
     login: loginIn(found.login?.[0]),
     addresses: (found.address ?? []).map((line) => {
       const [link = "", address = ""] = line.split(" ");

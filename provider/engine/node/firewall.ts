@@ -1,4 +1,4 @@
-// The rules that let a cluster through a machine's firewall, keep strangers from it, and keep pods from a cloud's credentials.
+// Firewall rules that allow the cluster's traffic, drop other sources, and keep pods from a cloud's metadata service.
 import { VXLAN_PORT } from "../../agent/contract.js";
 import type { ArchiveEntry } from "../base/archive.js";
 import { type Family, familyOf } from "../base/subnets.js";
@@ -45,7 +45,7 @@ export interface FirewallPolicy {
 const tcp = (range: string | number): Ports => ({ protocol: "tcp", range: `${range}` });
 const udp = (range: string | number): Ports => ({ protocol: "udp", range: `${range}` });
 
-/** etcd and its twin for events, the kubelet, kube-proxy's health and the tunnel. */
+/** etcd, the etcd for Events, the kubelet, kube-proxy's health and the tunnel. */
 const portsForNodes = ({ role }: FirewallPolicy): Ports[] => [
   ...(role === "control-plane" ? [tcp("2379-2380"), tcp("2382-2383")] : []),
   ...[tcp(10_250), tcp(10_256), udp(VXLAN_PORT)],
@@ -72,10 +72,10 @@ function table(name: string, chains: Record<string, readonly string[]>): string[
 }
 
 /**
- * Drops what strangers send to the cluster. It is in the mangle table, which sees a packet after kube-proxy's DNAT
+ * Drops what other sources send to the cluster. It is in the mangle table, which sees a packet after kube-proxy's DNAT
  * and before any filter rule: kube-proxy keeps its own ACCEPT at the top of those, and firewalld accepts all DNAT.
  */
-function refusals(policy: FirewallPolicy): string[] {
+function dropRules(policy: FirewallPolicy): string[] {
   const { podSubnet, serviceSubnet, nodes, clients, opened, outerLinks, usesIpvs } = policy;
   const first = [
     ...podSubnet.flatMap((pods) => outerLinks.map((link) => `-i ${link} -s ${pods} -j DROP`)),
@@ -105,7 +105,7 @@ function refusals(policy: FirewallPolicy): string[] {
 }
 
 /** Goes ahead of the machine's own rules. */
-function permissions(policy: FirewallPolicy): string[] {
+function acceptRules(policy: FirewallPolicy): string[] {
   const { podSubnet, nodes, clients } = policy;
   return table("filter", {
     [NODES]: nodes.map((source) => `-s ${source} -j ACCEPT`),
@@ -128,17 +128,17 @@ function permissions(policy: FirewallPolicy): string[] {
   });
 }
 
-function iptablesRules(whole: FirewallPolicy, family: Family): string[] {
+function iptablesRules(bothFamilies: FirewallPolicy, family: Family): string[] {
   const own = (subnets: readonly string[]): string[] => subnets.filter((subnet) => familyOf(subnet) === family);
   const policy = {
-    ...whole,
-    podSubnet: own(whole.podSubnet),
-    serviceSubnet: own(whole.serviceSubnet),
-    nodes: own(whole.nodes),
-    clients: own(whole.clients),
-    opened: whole.opened.filter((each) => (each.family ?? family) === family),
+    ...bothFamilies,
+    podSubnet: own(bothFamilies.podSubnet),
+    serviceSubnet: own(bothFamilies.serviceSubnet),
+    nodes: own(bothFamilies.nodes),
+    clients: own(bothFamilies.clients),
+    opened: bothFamilies.opened.filter((each) => (each.family ?? family) === family),
   };
-  return [...refusals(policy), ...permissions(policy)];
+  return [...dropRules(policy), ...acceptRules(policy)];
 }
 
 /** Rich rules are spelt as firewalld lists them, which is how the script knows those that it has. */

@@ -22,7 +22,7 @@ export async function installToolkit(
   if (!(await succeeds("test", "-e", "/dev/nvidiactl"))) {
     throw new PermanentError(
       (await succeeds("test", "-e", "/dev/dxg"))
-        ? `gpus: ${host.name} is under WSL 2, whose GPUs nodes cannot use. Remove gpus.`
+        ? `gpus: ${host.name} runs under WSL 2, where nodes cannot use GPUs. Remove gpus.`
         : `gpus: ${host.name} has no NVIDIA device. Install the driver on its machine, or remove gpus.`,
     );
   }

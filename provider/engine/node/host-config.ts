@@ -1,4 +1,4 @@
-// What a host is given besides Kubernetes' own settings. The node image holds the usual equipment of a container.
+// A host's configuration, apart from Kubernetes' own. The node image has the default one for a container.
 import { fingerprint } from "../base/fingerprint.js";
 import type { Disk } from "../spec/devices.js";
 import type { RuntimeChoice } from "../spec/runtime.js";
@@ -12,11 +12,11 @@ export interface HostConfig extends ProxyAndCa {
   readonly machine?: { readonly firewall: boolean; readonly disks: readonly Disk[]; readonly hasKubernetes: boolean };
 }
 
-const BAKED: HostConfig = { runtime: { name: "containerd" }, hasGpus: false };
+const NODE_IMAGE_CONFIG: HostConfig = { runtime: { name: "containerd" }, hasGpus: false };
 
-/** Stands for it in a node's record. It is empty for what the node image holds. */
+/** Stored in a node's record. It is empty for the node image's own configuration. */
 export function hostConfigHash(hostConfig: HostConfig, kubernetes: string, unproxied: readonly string[]): string {
-  if (fingerprint(hostConfig) === fingerprint(BAKED)) return "";
+  if (fingerprint(hostConfig) === fingerprint(NODE_IMAGE_CONFIG)) return "";
   // Which release of a runtime suits depends on Kubernetes' minor version.
   return fingerprint([hostConfig, minorOf(kubernetes), unproxied]);
 }

@@ -18,7 +18,7 @@ export const NODE_PACKAGES: Packages = {
 };
 
 /** Besides those of a node: its init, and the programs of the API's load balancer and the sidecars. */
-const IMAGE_PACKAGES: readonly string[] = ["systemd", "systemd-sysv", "nftables", "haproxy", "docker-registry"];
+const CONTAINER_PACKAGES: readonly string[] = ["systemd", "systemd-sysv", "nftables", "haproxy", "docker-registry"];
 export const MACHINE_PACKAGES: Packages = both("kmod", "e2fsprogs");
 export const VIRTUAL_IP_PACKAGES: Packages = both("keepalived");
 
@@ -31,7 +31,7 @@ export const RUNTIME_PACKAGES: Record<RuntimeName, Packages> = {
 
 /** Those of the image that containers start from. */
 export const NODE_IMAGE_PACKAGES: readonly string[] = [
-  ...IMAGE_PACKAGES,
+  ...CONTAINER_PACKAGES,
   ...NODE_PACKAGES.debian,
   ...RUNTIME_PACKAGES.containerd.debian,
 ];

@@ -1,4 +1,4 @@
-// The parts of making a host fit to be a node. The node image is baked with them, and a machine is equipped with them.
+// The provisioning that building the node image and setting up a machine have in common.
 import { rootCertificates } from "node:tls";
 import type { ArchiveEntry } from "../base/archive.js";
 import { messageOf, PermanentError } from "../base/errors.js";
@@ -31,7 +31,7 @@ export async function systemOf(host: Host, signal: AbortSignal): Promise<System>
   };
 }
 
-/** Puts `files` in the place of the host's proxy and authorities. */
+/** Replaces the host's proxy and CA files with `files`. */
 export async function setEnvironment(host: Host, files: readonly ArchiveEntry[], signal: AbortSignal): Promise<void> {
   await execute(host, ["rm", "-rf", ...ENVIRONMENT_PATHS], { signal });
   if (files.length > 0) await writeFiles(host, files, signal);
@@ -49,7 +49,7 @@ export async function installPackages(
   operation.status(`installing packages on ${host.name}`);
   const bundled = (isDebian && (await bundledPackages(system, operation))) || [];
   const mirror = aptSourcesFor(bundled, PATHS.bundledPackages).join("\n") || sources.packages;
-  // A bare image trusts no one, and would refuse a mirror on https.
+  // A bare image has no CA certificates, and would refuse a mirror on https.
   const roots = { path: program("roots.pem"), content: rootCertificates.join("\n") };
   const archive = bundled.map((entry) => ({ ...entry, path: `${PATHS.bundledPackages}/${entry.path}` }));
   await writeFiles(host, [...nodeFiles("packages"), roots, ...archive], signal);
@@ -60,7 +60,7 @@ export async function installPackages(
     await execute(host, argv, { signal });
   } catch (error) {
     signal.throwIfAborted();
-    const advice = `Check that ${host.name} can reach its packages, or set proxy${isDebian ? " or sources.packages" : ""}.`;
+    const advice = `Check that ${host.name} can reach its package repositories, or set proxy${isDebian ? " or sources.packages" : ""}.`;
     throw error instanceof CommandError ? new PermanentError(`${messageOf(error)}\n${advice}`) : error;
   } finally {
     if (bundled.length > 0 && !signal.aborted) await host.run(["rm", "-rf", PATHS.bundledPackages], { signal });

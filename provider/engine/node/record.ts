@@ -1,19 +1,19 @@
 import { execute, type Host } from "../transport/host.js";
 import { program } from "./paths.js";
 
-/** What has been done to a node, kept on the node. Each entry is written after its work is on disk. */
+/** What has been done to a node, kept on the node under these keys. Each is written after its work is on disk. */
 export interface NodeRecord {
   /** The Kubernetes version. It is absent until kubeadm starts, and `UNFINISHED` until it has ended well. */
   readonly version?: string;
   /** The version of its scripts and agent. Release 0.1 gave them none. */
   readonly files?: string;
-  /** Fingerprints of the settings in force. */
+  /** Hashes of the applied settings. */
   readonly settings?: string;
   readonly controlPlane?: string;
   readonly registries?: string;
-  /** Of its runtime, proxy, firewall and disks. A container that has only what its image has, has none. */
+  /** The hash of its `HostConfig`. A container with the node image's own configuration has none. */
   readonly equipment?: string;
-  /** What its pods cannot outlive a change of: the runtime and its cgroup driver. */
+  /** The hash of the runtime and its cgroup driver, a change of which restarts the pods. */
   readonly runtime?: string;
   /** Present while `kubernetes: false` keeps Kubernetes from running. */
   readonly suspended?: string;
@@ -25,7 +25,7 @@ export interface NodeRecord {
   readonly heldEtcd?: string;
   /** Not empty from when its certificates are renewed until its control plane has restarted. */
   readonly restart?: string;
-  /** The address of the engine's machine, noted at each boot. */
+  /** The address of the engine's machine, recorded at each boot. */
   readonly machine?: string;
   /** How many voting members etcd had when it last answered, if not one. */
   readonly members?: string;

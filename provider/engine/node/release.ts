@@ -63,11 +63,11 @@ export async function stageRelease(
     withDeadline(
       operation.signal,
       timeoutSeconds,
-      `A node did not take Kubernetes ${version} in ${timeoutSeconds} s.`,
+      `Copying Kubernetes ${version} to a node did not finish in ${timeoutSeconds} s.`,
       task,
     );
   const binaries = await downloadBinaries(release, operation, `${PATHS.releases}/${version}`);
-  operation.status(`giving the nodes Kubernetes ${version}`);
+  operation.status(`copying Kubernetes ${version} to the nodes`);
   await Promise.all(targets.map(({ host }) => inTime((signal) => writeFiles(host, binaries, signal))));
 
   const imports: (() => Promise<unknown>)[] = [];

@@ -11,12 +11,12 @@ export const runScript = (
 ): Promise<string> =>
   execute(host, ["bash", "-s", "--", ...args], { signal, stdin: Readable.from([scriptText(script)]) });
 
-/** The values of each key that node-files/machine-preflight/machine-facts prints. */
+/** The values of each key in a script's KEY=VALUE lines. */
 export type ScriptOutput = Readonly<Record<string, readonly string[]>>;
 
 export function parseScriptOutput(output: string): ScriptOutput {
-  const survey: Record<string, string[]> = {};
+  const values: Record<string, string[]> = {};
   for (const [, key = "", value = ""] of output.matchAll(/^(\w+)=(.*)$/gm))
-    survey[key] = [...(survey[key] ?? []), value.trim()];
-  return survey;
+    values[key] = [...(values[key] ?? []), value.trim()];
+  return values;
 }

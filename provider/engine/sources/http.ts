@@ -17,9 +17,9 @@ class HttpError extends Error {
   }
 }
 
-/** A download that has had all its tries. */
+/** A download that failed after all its retries. */
 export class DownloadError extends PermanentError {
-  /** The server's refusal, when it answered at all. */
+  /** The server's error response, when it answered at all. */
   readonly response?: Response;
 
   constructor(url: string, cause: unknown) {
@@ -28,13 +28,13 @@ export class DownloadError extends PermanentError {
   }
 }
 
-/** A download that failed on its way, so that another mirror would not help. */
+/** A download that failed on a proxy or a certificate, so that another mirror would not help. */
 export class NoRouteError extends PermanentError {}
 
 export const isNotFound = (error: unknown): boolean => error instanceof DownloadError && error.response?.status === 404;
 
-function mayHeal(error: Error): boolean {
-  if (error instanceof RouteError) return error.mayHeal;
+function isRetryable(error: Error): boolean {
+  if (error instanceof RouteError) return error.isRetryable;
   if (error instanceof HttpError) return error.response.status >= 500 || [408, 429].includes(error.response.status);
   return !(error instanceof InputError);
 }
@@ -69,10 +69,10 @@ async function respond(request: Transfer, operation: Operation): Promise<Respons
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
     if (!location) throw new HttpError(response);
     const next = new URL(location, url);
-    // fetch would quote such a URL in its refusal.
+    // fetch would quote such a URL in its error.
     if (next.username || next.password || !/^https?:$/.test(next.protocol)) throw new HttpError(response);
-    const { authorization: _, ...impersonal } = headers;
-    [url, headers] = [next, next.origin === url.origin ? headers : impersonal];
+    const { authorization: _, ...withoutLogin } = headers;
+    [url, headers] = [next, next.origin === url.origin ? headers : withoutLogin];
   }
   throw new Error(`it redirects more than ${REDIRECTS} times`);
 }
@@ -117,7 +117,7 @@ export async function transfer<T>(request: Transfer, operation: Operation, recei
       signal,
       retries: RETRIES,
       minTimeout: 250,
-      shouldRetry: ({ error }) => mayHeal(error),
+      shouldRetry: ({ error }) => isRetryable(error),
     });
   } catch (error) {
     signal.throwIfAborted();

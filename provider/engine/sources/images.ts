@@ -34,8 +34,8 @@ function pullFirst(puller: ImagePuller, [first, ...others]: ImageLocation[]): Pr
  */
 export async function downloadImages(names: string[], release: Release, operation: Operation): Promise<ArchiveEntry[]> {
   const puller = new ImagePuller(release.architecture, operation);
-  const registryConfig = names.map((name) => pullFirst(puller, locationsOf(name, release.sources)));
-  const images = await withMirrorHint("sources.imageRepository or sources.images", Promise.all(registryConfig));
+  const pulls = names.map((name) => pullFirst(puller, locationsOf(name, release.sources)));
+  const images = await withMirrorHint("sources.imageRepository or sources.images", Promise.all(pulls));
   return imageArchive(images.map((image, index) => [names[index] ?? "", image]));
 }
 

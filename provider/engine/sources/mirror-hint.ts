@@ -1,7 +1,7 @@
 import { PermanentError } from "../base/errors.js";
 import { DownloadError } from "./http.js";
 
-/** Adds to a failed download the setting that redirects it. */
+/** Adds to a failed download's message the setting that names a mirror for it. */
 export async function withMirrorHint<T>(setting: string, download: Promise<T>): Promise<T> {
   try {
     return await download;

@@ -34,6 +34,6 @@ export const noProxyVariable = (noProxy: readonly string[], own: readonly string
   noProxy.includes("*") ? "*" : [...new Set([...noProxy.map(withoutWildcard), ...own])].join(",");
 
 export function isOnLoopback(url: string): boolean {
-  const whole = url.includes("://") ? url : `http://${url}`;
-  return URL.canParse(whole) && bypasses(["localhost", "127.0.0.0/8", "::1"], new URL(whole).hostname);
+  const withScheme = url.includes("://") ? url : `http://${url}`;
+  return URL.canParse(withScheme) && bypasses(["localhost", "127.0.0.0/8", "::1"], new URL(withScheme).hostname);
 }

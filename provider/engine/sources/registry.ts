@@ -52,12 +52,12 @@ const ACCEPTED = [
 ].join(", ");
 
 /** Public registries still want a token, which they give to anyone who follows their challenge. */
-async function anonymousToken(refusal: unknown, operation: Operation): Promise<string> {
-  const challenge = (refusal instanceof DownloadError && refusal.response?.headers.get("www-authenticate")) || "";
+async function anonymousToken(error: unknown, operation: Operation): Promise<string> {
+  const challenge = (error instanceof DownloadError && error.response?.headers.get("www-authenticate")) || "";
   const { realm, ...query } = Object.fromEntries(
     [...challenge.matchAll(/(realm|service|scope)="([^"]*)"/g)].map(([, key, value]) => [key, value]),
   ) as Record<string, string>;
-  if (!/^bearer /i.test(challenge) || !realm) throw refusal;
+  if (!/^bearer /i.test(challenge) || !realm) throw error;
   const url = new URL(realm);
   for (const [key, value] of Object.entries(query)) url.searchParams.set(key, value);
   const answer = (await transfer({ url: url.href, unrecorded: true }, operation, (body) => json(body))) as {
@@ -79,8 +79,8 @@ export class ImagePuller {
   async pull({ registry, repository, tag, name = `${repository}:${tag}` }: ImageLocation): Promise<PulledImage> {
     const base = `${registry}/v2/${repository}`;
     const headers: Record<string, string> = { accept: ACCEPTED };
-    const root = await this.#manifest(base, tag, headers, imageItem(name)).catch(async (refusal: unknown) => {
-      headers.authorization = `Bearer ${await anonymousToken(refusal, this.operation)}`;
+    const root = await this.#manifest(base, tag, headers, imageItem(name)).catch(async (error: unknown) => {
+      headers.authorization = `Bearer ${await anonymousToken(error, this.operation)}`;
       return this.#manifest(base, tag, headers, imageItem(name));
     });
     let manifest = root;

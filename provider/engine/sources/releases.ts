@@ -66,7 +66,7 @@ export async function resolveVersion(desired: string, sources: Sources, operatio
   return checkSupported(await published(channelUrl(desired, sources), desired, sources, operation), desired);
 }
 
-/** Each version that an upgrade brings, the last being `to`. One that is `begun` stands for its minor version. */
+/** The versions that an upgrade goes through, ending with `to`. One that is `begun` is used for its minor version. */
 export async function upgradePath(
   from: string,
   to: string,

@@ -1,4 +1,4 @@
-// The way that one request takes: directly or through a proxy, and with whom it trusts.
+// Chooses the proxy and the trusted CAs for a request.
 import { readFileSync } from "node:fs";
 import tls from "node:tls";
 import type { Dispatcher } from "undici";
@@ -14,7 +14,7 @@ export function proxyFor(url: URL, { outbound, env }: Operation): string | undef
   return url.protocol === "https:" ? proxy.https : proxy.http;
 }
 
-/** In PEM. Naming any authority turns Node's own off, so they are named too. */
+/** In PEM. Giving Node any CA turns its default ones off, so they are added. */
 export function withDefaultCas(authorities: string, env: NodeJS.ProcessEnv): string {
   // From Node 22.15. It also knows of the system's store, where Node is told to use that.
   const { getCACertificates } = tls as { getCACertificates?: () => string[] };
@@ -48,14 +48,14 @@ export function dispatcherFor(proxy: string | undefined, operation: Operation): 
   return dispatcher;
 }
 
-export const TRUST_ADVICE = "If it comes from your company's own authority, add that to trustedCaCertificates.";
+export const TRUST_ADVICE = "If a private CA issued it, add that to trustedCaCertificates.";
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_GET_ISSUER|UNABLE_TO_VERIFY_LEAF|CERT_UNTRUSTED|CERT_SIGNATURE_FAILURE/;
 
 /** A request that did not get as far as its server. The message has the advice. */
 export class RouteError extends Error {
   constructor(
     message: string,
-    readonly mayHeal: boolean,
+    readonly isRetryable: boolean,
   ) {
     super(message);
   }
@@ -63,12 +63,12 @@ export class RouteError extends Error {
 
 export const proxyLoginError = (proxy: string, status: number): RouteError =>
   new RouteError(
-    `the proxy ${maskedUrl(proxy)} wants another login (${status}).\n` +
-      "Put the right user name and password in the URL in proxy, or in the environment's if that is not set.",
+    `the proxy ${maskedUrl(proxy)} did not accept the login (${status}).\n` +
+      "Check the user name and password in the URL in proxy or, if that is not set, in http_proxy and https_proxy.",
     false,
   );
 
-/** Says whose fault it is that a request got no answer. */
+/** Adds advice when a request got no answer because of a certificate or the proxy. */
 export function explainFailure(error: unknown, proxy: string | undefined): unknown {
   if (!(error instanceof TypeError)) return error;
   const reason = messageOf(error.cause ?? error);

@@ -1,6 +1,6 @@
 // The checks that span several of a cluster's properties.
 import semver from "semver";
-import { type Claim, type ClusterSpec, hostPortRequests } from "./cluster.js";
+import { type ClusterSpec, type HostPortRequest, hostPortRequests } from "./cluster.js";
 import { driverProblems } from "./driver-problems.js";
 import { askedDriver, DEFAULT_DRIVER } from "./drivers.js";
 import { etcdProblem } from "./etcd.js";
@@ -13,19 +13,19 @@ import { canPatchDns, minorOf, versionInTag } from "./version.js";
 
 function portProblems(spec: ClusterSpec): string[] {
   const { listenAddress, port: hostPort = 0 } = spec.apiServer;
-  const all: Claim[] = [
+  const all: HostPortRequest[] = [
     { listenAddress, hostPort, protocol: "tcp", property: "apiServer.port" },
     ...hostPortRequests(spec),
   ];
-  return all.flatMap((claim, index) => {
-    const other = all.slice(0, index).find((earlier) => collide(earlier, claim));
+  return all.flatMap((request, index) => {
+    const other = all.slice(0, index).find((earlier) => collide(earlier, request));
     const clash = other && `clashes with ${describeBinding(other)} in ${other.property}`;
-    return clash ? `${claim.property}: ${describeBinding(claim)} ${clash}. Choose another port.` : [];
+    return clash ? `${request.property}: ${describeBinding(request)} ${clash}. Choose another port.` : [];
   });
 }
 
 export const SEPARATE_EVENTS_PROBLEM =
-  "etcd.separateEvents: it serves one control plane only. Turn it off, or keep to one.";
+  "etcd.separateEvents: it works with one control plane only. Turn it off, or use one control plane.";
 
 function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSpec): string[] {
   const { external, quota, image, separateEvents } = etcd;
@@ -38,7 +38,9 @@ function etcdProblems({ etcd, extraArgs, controlPlanes, restoreFrom }: ClusterSp
   };
   return [
     ...Object.entries(ofOwn).flatMap(([name, value]) =>
-      external && value ? `${name}: it is for the cluster's own etcd. Remove it, or etcd.external.` : [],
+      external && value
+        ? `${name}: it is for the cluster's own etcd, and cannot be used with etcd.external. Remove one of the two.`
+        : [],
     ),
     ...(separateEvents && controlPlanes.length > 1 ? [SEPARATE_EVENTS_PROBLEM] : []),
   ];
@@ -51,7 +53,7 @@ function runtimeProblems({ containerRuntime, registries, addons }: ClusterSpec):
       Object.keys(registries.mirrors),
     ),
     "registries.cache: Docker takes a cache of docker.io only. Remove the others.": elsewhere(registries.cache),
-    "addons.registry: Docker on a node cannot be led to it. Use images, or another containerRuntime.": addons.registry,
+    "addons.registry: Docker on a node cannot pull from it. Use images, or another containerRuntime.": addons.registry,
   };
   return containerRuntime === "docker"
     ? Object.entries(refused).flatMap(([problem, isAsked]) => (isAsked ? problem : []))
@@ -78,7 +80,9 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
   if (ofImage !== version)
     problems.push(`nodeImage: it holds Kubernetes ${ofImage}, not ${version}. Leave kubernetesVersion out.`);
   if (spec.restoreFrom && !spec.kubernetes)
-    problems.push("restoreFrom: it needs Kubernetes. Remove it, or kubernetes: false.");
+    problems.push(
+      "restoreFrom: it needs Kubernetes, and cannot be used with kubernetes: false. Remove one of the two.",
+    );
   if (spec.networking.kubeProxyMode === "nftables" && minorOf(version) < 31) {
     problems.push('networking.kubeProxyMode: "nftables" needs Kubernetes 1.31. Use "iptables", or a newer version.');
   }

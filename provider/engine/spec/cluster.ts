@@ -34,43 +34,45 @@ export const clusterSchema = section(
         .max(MAX_CLUSTER_NAME, `must be at most ${MAX_CLUSTER_NAME} characters, to fit in host names.`)
         .optional(),
       {
-        about: "The prefix of the nodes' names. No two clusters on an engine share one.",
-        default: "made from project, stack and resource name, and kept across renames",
+        about: "The prefix of the nodes' names. It must be unique among the clusters on one Docker or Podman engine.",
+        default: "generated from the project, stack and resource names; a rename keeps it",
         change: "replaces",
       },
     ),
     driver: property(oneOf(DRIVER_NAMES).optional(), {
       about: "[What the nodes run on](drivers.md): `docker`, `podman`, `ssh`, `local` or `qemu`.",
-      default: "`ssh` when nodes have `ssh`; else the engine that is found",
+      default: "`ssh` when nodes have `ssh`; otherwise Docker or Podman, whichever is found",
       change: "replaces",
     }),
     kubernetesVersion: property(kubernetesVersion.optional(), {
-      about: "`1.34.3`, `v1.34.3`, `1.34` or `stable`. It is resolved again only when the text changes. Never lower.",
+      about:
+        "`1.34.3`, `v1.34.3`, `1.34` or `stable`. The exact version is pinned until you edit this. Downgrades are refused.",
       default: `\`${DEFAULT_VERSION}\``,
       change: "rolling",
     }),
     controlPlanes: property(nodeList("control-plane", 1, MAX_CONTROL_PLANES).prefault(1 as never), {
-      about: `A count up to ${MAX_CONTROL_PLANES}, or a list of nodes.`,
+      about: `The number of control plane nodes, up to ${MAX_CONTROL_PLANES}, or a list of nodes.`,
       default: "`1`",
       change: "in place",
     }),
     workers: property(nodeList("worker", 0, MAX_NODES - MAX_CONTROL_PLANES).prefault([]), {
-      about: `A count up to ${MAX_NODES - MAX_CONTROL_PLANES}, or a list of nodes.`,
+      about: `The number of worker nodes, up to ${MAX_NODES - MAX_CONTROL_PLANES}, or a list of nodes.`,
       default: "`0`",
       change: "in place",
     }),
     nodeDefaults: property(nodeSettingsSchema, {
-      about: "Node settings that lie under every node's own, a `ClusterNode`'s too.",
+      about: "Default settings for every node, including each `ClusterNode`. A node's own settings override them.",
       default: "none",
       change: "in place",
     }),
     scheduleOnControlPlanes: property(flag.optional(), {
-      about: "Lets ordinary pods run on control planes. Turning it off evicts nothing.",
+      about: "Lets ordinary pods run on control planes. Turning it off does not evict them.",
       default: "true while `workers` is empty",
       change: "in place",
     }),
     kubernetes: property(flag.default(true), {
-      about: "`false` gives hosts with a runtime only. On a living cluster, it stops Kubernetes and keeps its data.",
+      about:
+        "`false` installs only the container runtime. On an existing cluster, it stops Kubernetes and keeps its data.",
       change: "in place",
     }),
     containerRuntime: property(oneOf(RUNTIME_NAMES).default("containerd"), {
@@ -79,17 +81,18 @@ export const clusterSchema = section(
     }),
     runtimeOptions: runtimeOptionsSchema,
     nodeImage: property(imageReference.optional(), {
-      about: "A ready image for container nodes, such as `kindest/node:v1.34.0`. Its tag gives the version.",
-      default: "baked on the engine",
+      about:
+        "A prebuilt image for container nodes, such as `kindest/node:v1.34.0`. Its tag sets the Kubernetes version.",
+      default: "built with your Docker or Podman",
       change: "rolling",
     }),
     proxy: property(proxySchema, {
-      about: "`{ http, https, noProxy }`, one URL, or `false`. It is kept as a secret.",
-      default: "the environment's when the cluster is made",
+      about: "The HTTP proxy: `{ http, https, noProxy }`, one URL, or `false` for none. It is stored as a secret.",
+      default: "`http_proxy`, `https_proxy` and `no_proxy`, as they are when the cluster is created",
       change: "rolling",
     }),
     trustedCaCertificates: property(trustedCaCertificates, {
-      about: "More authorities, in PEM or as paths, for downloads, packages and image pulls.",
+      about: "Extra CA certificates, as PEM or paths, to trust for downloads, packages and image pulls.",
       change: "rolling",
     }),
     state: property(oneOf(["running", "paused", "stopped"]).default("running"), {
@@ -102,17 +105,19 @@ export const clusterSchema = section(
       change: "in place",
     }),
     ports: property(ports.default([]), {
-      about: '`"8080:80"`, `"127.0.0.1:53:30053/udp"` or `{ listenAddress, hostPort, port, protocol, service, node }`.',
+      about:
+        'Ports to publish on your machine: `"8080:80"`, `"127.0.0.1:53:30053/udp"` or `{ listenAddress, hostPort, port, protocol, service, node }`.',
       change: "in place",
     }),
     images: property(images.default([]), {
-      about: "Images of the engine, and archives, to load on every node. New content under a tag is a change.",
+      about:
+        "Local Docker or Podman images, or image archives, to load on every node. A rebuilt image is loaded again.",
       change: "in place",
     }),
     registries: registriesSchema,
     kubeconfigFile: property(kubeconfigFile, {
       about:
-        "`true` for the file that kubectl would write, a path, or `{ path, switchContext, namespace, embedCerts }`.",
+        "Adds the cluster to a kubeconfig file: `true` for kubectl's default file, a path, or `{ path, switchContext, namespace, embedCerts }`.",
       change: "in place",
     }),
     networking: networkingSchema,
@@ -123,31 +128,31 @@ export const clusterSchema = section(
     }),
     extraArgs: extraArgsSchema,
     kubeadmConfigPatches: property(kubeadmConfigPatches.default([]), {
-      about: "Merge patches of kubeadm's configuration, as in kind: YAML or objects, each with its `kind`.",
+      about: "Merge patches for kubeadm's configuration, as in kind: YAML or objects, each with its `kind`.",
       change: "rolling",
     }),
     componentPatches: property(componentPatches.default([]), {
-      about: "kubeadm's own patches: `{ target, type, patch }`.",
+      about: "Patches for the components that kubeadm sets up, as with its `--patches`: `{ target, type, patch }`.",
       change: "rolling",
     }),
     security: securitySchema,
     etcd: etcdSchema,
     upgrade: upgradeSchema,
     restoreFrom: property(text.min(1, "must be a path.").optional(), {
-      about: "A snapshot file to start from. It is read only when the cluster is made.",
+      about: "A snapshot file to start from. It is read only when the cluster is created.",
       change: "no effect alone",
     }),
     sources: sourcesSchema,
     timeoutSeconds: property(timeoutSeconds, {
-      about: "The limit on each wait. A download fails only when it stalls.",
+      about: "The timeout for each wait, such as for a node to become Ready. A download times out only when it stalls.",
       change: "no effect alone",
     }),
     deleteOnFailure: property(flag.default(false), {
-      about: "Removes the hosts that a failed `up` made, and never older ones.",
+      about: "Deletes the nodes that a failed `up` created. Nodes from earlier runs are kept.",
       change: "no effect alone",
     }),
     allowDataLoss: property(flag.default(false), {
-      about: "Lets an edit delete [the data of claims](data.md), with a node, an addon or the whole cluster.",
+      about: "Lets an edit delete a node, an addon or the cluster even if that deletes [data on volumes](data.md).",
       change: "no effect alone",
     }),
   },
@@ -162,10 +167,10 @@ export const mountsIn = ({ nodeDefaults, controlPlanes, workers }: ClusterSpec):
   [nodeDefaults, ...controlPlanes, ...workers].flatMap(({ mounts }) => mounts);
 
 /** A port of the engine's machine, and the property that asks for it. */
-export type Claim = Binding & { readonly property: string };
+export type HostPortRequest = Binding & { readonly property: string };
 
 /** All but the API's, which is reserved with the cluster's identity. */
-export function hostPortRequests({ ports, addons }: Pick<ClusterSpec, "ports" | "addons">): Claim[] {
+export function hostPortRequests({ ports, addons }: Pick<ClusterSpec, "ports" | "addons">): HostPortRequest[] {
   const hostPort = registryPortIn(addons);
   return [
     ...ports.map((port) => ({ ...port, property: "ports" })),

@@ -10,7 +10,7 @@ export interface Disk {
   readonly nodePath: string;
 }
 
-/** The node's own notes are kept here, and the system's files in the others. */
+/** The node's own records are kept here, and the system's files in the others. */
 const NEEDED = ["/var/lib/localcluster/disks", "/var/lib/localcluster/record", "/var/lib/localcluster/machine"];
 const SYSTEM = /^\/(bin|boot|dev|etc|lib|proc|run|sbin|sys|usr)(\/|$)/;
 
@@ -29,7 +29,7 @@ export const disks: z.ZodType<Disk[]> = keyedSet(
   disk,
   '[{ device: "/dev/sdb", nodePath: "/mnt/data" }]',
   (each) => each.nodePath,
-).refine((all) => new Set(all.map(({ device }) => device)).size === all.length, "has one device twice.");
+).refine((all) => new Set(all.map(({ device }) => device)).size === all.length, "lists the same device twice.");
 
 const GPUS = 'must be "all", false, or a list of indexes or UUIDs, such as [0] or ["GPU-3a23c669"].';
 

@@ -24,17 +24,17 @@ const externalEtcd = section({
 
 export const etcdSchema = section({
   quota: property(size(16).optional(), {
-    about: 'The most that the database may hold, such as `"8Gi"`.',
+    about: 'The size limit of the database, such as `"8Gi"`.',
     default: "2 GiB",
     change,
   }),
   image: property(imageReference.regex(/:[\w.-]+(@.*)?$/, "must have a tag.").optional(), {
-    about: "Another etcd image. Upgrades leave it alone.",
+    about: "The etcd image to run. Upgrades do not change it.",
     default: "kubeadm's",
     change,
   }),
   separateEvents: property(flag.default(false), {
-    about: "Keeps Events in an etcd of their own. For one control plane only.",
+    about: "Stores Events in a separate etcd. It works with one control plane only.",
     change,
   }),
   external: property(switchable(externalEtcd), {

@@ -10,8 +10,8 @@ export type Flags = Readonly<Record<string, readonly string[]>>;
 
 const change = "rolling";
 
-/** The cluster's own workings depend on these. */
-const SET_FOR_YOU: Record<string, RegExp> = {
+/** We set these, and the cluster depends on their values. */
+const MANAGED_FLAGS: Record<string, RegExp> = {
   apiServer:
     /^(advertise-address|secure-port|etcd-(servers|cafile|certfile|keyfile)|client-ca-file|service-cluster-ip-range|encryption-provider-config)$/,
   controllerManager: /^(leader-elect|secure-port|cluster-cidr|service-cluster-ip-range|kubeconfig)$/,
@@ -32,12 +32,12 @@ function asMap(value: unknown): unknown {
   return { ...map };
 }
 
-export function flagsOf(component: keyof typeof SET_FOR_YOU): z.ZodType<Flags> {
+export function flagsOf(component: keyof typeof MANAGED_FLAGS): z.ZodType<Flags> {
   const name = z
     .string()
     .transform((key) => key.trim().replace(/^--?/, ""))
     .pipe(z.string().regex(/^[a-z][-a-z0-9_]*$/, 'must be the name of a flag, such as "v" or "max-requests-inflight".'))
-    .refine((key) => !SET_FOR_YOU[component]?.test(key), "is set for you. Remove it.");
+    .refine((key) => !MANAGED_FLAGS[component]?.test(key), "is set for you. Remove it.");
   const line = scalarText.refine((value) => !/[\n\r\0]/.test(value), "must be one line of text.");
   const values = z.union(
     [line.transform((one) => [one]), z.array(line).min(1, "must have a value.")],
@@ -47,7 +47,7 @@ export function flagsOf(component: keyof typeof SET_FOR_YOU): z.ZodType<Flags> {
 }
 
 const flagsFor = (component: string, program: string): z.ZodType<Flags> =>
-  property(flagsOf(component).default({}), { about: `Flags of ${program}, such as \`{ v: 2 }\`.`, change });
+  property(flagsOf(component).default({}), { about: `Extra flags for ${program}, such as \`{ v: 2 }\`.`, change });
 
 export const extraArgsSchema = section({
   apiServer: flagsFor("apiServer", "kube-apiserver"),

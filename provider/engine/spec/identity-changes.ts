@@ -26,7 +26,12 @@ function areSameAddresses(...both: [desired: unknown, actual: string | readonly 
   return isDeepStrictEqual(desired, actual);
 }
 
-function isAsMade({ name, path }: Property, desired: unknown, identity: Identity, projectDirectory: string): boolean {
+function isUnchanged(
+  { name, path }: Property,
+  desired: unknown,
+  identity: Identity,
+  projectDirectory: string,
+): boolean {
   if (name === "etcd.external") return areSameAddresses(valueAt(desired, ["endpoints"]), identity.externalEtcd);
   if (name === "driver")
     return desired === undefined ? traitsOf(identity.driver).hostType === "container" : desired === identity.driver;
@@ -62,7 +67,7 @@ export function identityChanges(identity: Identity, args: unknown, projectDirect
     const given = valueAt(args, path) ?? (name === "driver" ? driverImpliedBy(args, identity) : undefined);
     if (containsUnknown(valueAt(given, DECISIVE[name] ? [DECISIVE[name]] : [])))
       return [{ ...property, isKnown: false }];
-    return isAsMade(property, schema.safeParse(given).data, identity, projectDirectory)
+    return isUnchanged(property, schema.safeParse(given).data, identity, projectDirectory)
       ? []
       : [{ ...property, isKnown: true }];
   });

@@ -39,30 +39,31 @@ function subnets(limits: PrefixLimits): z.ZodType<string[] | undefined> {
 
 export const networkingSchema = section({
   nodeSubnet: property(subnets({ ipv4: [8, 24], ipv6: [48, 112] }), {
-    about: "The subnet of the nodes' own addresses.",
+    about: "The subnet for the nodes' addresses.",
     default: "a free one",
     change: "replaces",
   }),
   podSubnet: property(subnets({ ipv4: [8, 24], ipv6: [48, 64] }), {
-    about: "The subnet of pods. Each node takes a /24 of it, or a /64.",
+    about: "The subnet for pods. Each node gets a /24 of it, or a /64 with IPv6.",
     default: "a free one",
     change: "replaces",
   }),
   serviceSubnet: property(subnets({ ipv4: [12, 27], ipv6: [108, 123] }), {
-    about: "The subnet of Services.",
+    about: "The subnet for Services.",
     default: "a free one",
     change: "replaces",
   }),
   dnsDomain: property(text.regex(DNS_NAME, 'must be a domain, such as "cluster.local".').default("cluster.local"), {
-    about: "The domain of Services' names.",
+    about: "The cluster's DNS domain.",
     change: "replaces",
   }),
   ipFamily: property(oneOf(["ipv4", "ipv6", "dual"]).default("ipv4"), {
-    about: "`ipv4`, `ipv6` or `dual`. With `dual`, each subnet may be two, with a comma between.",
+    about:
+      "`ipv4`, `ipv6` or `dual`. With `dual`, each subnet argument takes one subnet of each family, separated by a comma.",
     change: "replaces",
   }),
   cni: property(oneOf(["builtin", "none"]).default("builtin"), {
-    about: "`builtin`, or `none` to leave the pod network to an `Addon`.",
+    about: "`builtin`, or `none` to install your own CNI plugin with an `Addon`.",
     change: "replaces",
   }),
   kubeProxyMode: property(oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables"), {
@@ -70,11 +71,12 @@ export const networkingSchema = section({
     change: "rolling",
   }),
   nonMasqueradeCidrs: property(setOf(subnet({ ipv4: [0, 32], ipv6: [0, 128] })).default([]), {
-    about: "Destinations that see a pod's own address, besides pods and nodes.",
+    about: "Destinations that pods reach without masquerading (SNAT), in addition to pods and nodes.",
     change: "in place",
   }),
   vxlan: property(oneOf(["auto", "always"]).default("auto"), {
-    about: "`auto` wraps pods' traffic only between machines that share no link. Most clouds need `always`.",
+    about:
+      "When pod traffic goes through VXLAN. `auto` uses it only between machines on different networks. Most clouds need `always`.",
     change: "in place",
   }),
   dnsReplicas: property(integer(1, 100).optional(), {
@@ -101,7 +103,7 @@ const endpoint = text.transform((value, context) => {
 
 export const apiServerSchema = section({
   listenAddress: property(ipAddress.default("127.0.0.1"), {
-    about: "The address of the engine's machine on which the API is published.",
+    about: "The address on which the API is published, on the machine that runs Docker, Podman or QEMU.",
     change: "refused",
   }),
   port: property(portNumber.optional(), {
@@ -110,15 +112,15 @@ export const apiServerSchema = section({
     change: "refused",
   }),
   certSANs: property(setOf(certificateName).default([]), {
-    about: "More names and addresses for the API server's certificate.",
+    about: "Extra names and addresses for the API server's certificate.",
     change: "in place",
   }),
   virtualIp: property(ipAddress.optional(), {
-    about: "A free address on the link of the control planes' machines, which keepalived holds on a healthy one.",
+    about: "An unused address on the control plane machines' network. keepalived assigns it to a healthy one.",
     change: "refused",
   }),
   endpoint: property(endpoint.optional(), {
-    about: '`"host:port"` of your own load balancer, in front of port 6443 of the control planes\' machines.',
+    about: '`"host:port"` of your own load balancer, in front of port 6443 of the control plane machines.',
     change: "refused",
   }),
 });
@@ -147,7 +149,9 @@ export function networkingProblems(networking: NetworkingSpec, nodeCount: number
     return [];
   });
   if (networking.cni === "none" && networking.nonMasqueradeCidrs.length > 0) {
-    problems.push('networking.nonMasqueradeCidrs: only the builtin network reads it. Remove it, or cni: "none".');
+    problems.push(
+      'networking.nonMasqueradeCidrs: only the builtin network reads it, and cni is "none". Remove one of the two.',
+    );
   }
   return problems;
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { asSubnet } from "../base/subnets.js";
 import { isRecord } from "../base/unknown.js";
 import { subnet } from "./networking.js";
-import { section } from "./properties.js";
+import { parseNested, section } from "./properties.js";
 import { flag, setOf } from "./scalars.js";
 
 export type Firewall = boolean | { readonly allowFrom: readonly string[] };
@@ -17,16 +17,11 @@ const widened = section({ allowFrom: setOf(source).default([]) }).transform((giv
   given.allowFrom.length > 0 ? given : true,
 );
 
-/** A union would hide which item of the list is wrong. */
 export const firewall: z.ZodType<Firewall> = z.unknown().transform((value, context) => {
-  if (!isRecord(value)) {
-    const { data } = flag.safeParse(value);
-    if (data === undefined) context.addIssue('must be true, false or { allowFrom: ["203.0.113.0/24"] }.');
-    return data ?? z.NEVER;
-  }
-  const result = widened.safeParse(value);
-  for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
-  return result.data ?? z.NEVER;
+  if (isRecord(value)) return parseNested(widened, value, context) ?? z.NEVER;
+  const { data } = flag.safeParse(value);
+  if (data === undefined) context.addIssue('must be true, false or { allowFrom: ["203.0.113.0/24"] }.');
+  return data ?? z.NEVER;
 });
 
 export const allowFromOf = (given: Firewall | undefined): readonly string[] =>

@@ -1,4 +1,4 @@
-// The spellings of a node's settings, each read into one form.
+// Parses each of a node's settings into one form, however it is written.
 import { z } from "zod";
 import { isRecord } from "../base/unknown.js";
 import { section } from "./properties.js";
@@ -106,7 +106,7 @@ export type StaticPod = z.output<typeof staticPod>;
 
 export const staticPods: z.ZodType<StaticPod[]> = z
   .array(staticPod, "must be a list of Pod objects.")
-  .refine((pods) => new Set(pods.map((pod) => pod.metadata.name)).size === pods.length, "has one name twice.")
+  .refine((pods) => new Set(pods.map((pod) => pod.metadata.name)).size === pods.length, "lists the same name twice.")
   .transform((pods) => pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)));
 
 export interface Limits {

@@ -21,40 +21,47 @@ export const MADE_NAME_LENGTH = 30;
 
 const change = "in place";
 const settings = {
-  labels: property(values.labels.default({}), { about: "Labels of the Node, role labels included.", change }),
+  labels: property(values.labels.default({}), { about: "Labels for the Node, including role labels.", change }),
   taints: property(values.taints.default([]), {
-    about: 'Taints of the Node: `"key=value:NoSchedule"` or `{ key, value, effect }`.',
+    about: 'Taints for the Node: `"key=value:NoSchedule"` or `{ key, value, effect }`.',
     change,
   }),
-  cpus: property(values.cpus.optional(), { about: "A CPU limit, which the scheduler sees.", default: "none", change }),
+  cpus: property(values.cpus.optional(), {
+    about: "A CPU limit, which also sets what is allocatable to pods.",
+    default: "none",
+    change,
+  }),
   memory: property(values.memory.optional(), {
-    about: 'A memory limit such as `"4Gi"`, `"4g"` or `"4096Mi"`, which the scheduler sees. Units are powers of 1024.',
+    about:
+      'A memory limit such as `"4Gi"`, `"4g"` or `"4096Mi"`, which also sets what is allocatable to pods. Units are powers of 1024.',
     default: "none",
     change,
   }),
   mounts: property(mounts.default([]), {
-    about: '`"./src:/src:ro"` or `{ hostPath, nodePath, readOnly, propagation }`. A change restarts the node.',
+    about:
+      'Folders to mount in the node: `"./src:/src:ro"` or `{ hostPath, nodePath, readOnly, propagation }`. A change restarts the node.',
     change,
   }),
   kubelet: property(values.kubeletFields.default({}), {
-    about: "KubeletConfiguration fields. A change restarts the kubelet, and no pod.",
+    about: "KubeletConfiguration fields. A change restarts the kubelet, but not the pods.",
     change,
   }),
   sysctls: property(values.sysctls.default({}), {
-    about: "Kernel settings of the node. In a container, namespaced ones only.",
+    about: "Kernel settings for the node. A container node takes namespaced ones only.",
     change,
   }),
-  staticPods: property(values.staticPods.default([]), { about: "Pod objects for the kubelet to run itself.", change }),
+  staticPods: property(values.staticPods.default([]), { about: "Pod objects to run as static pods.", change }),
   gpus: property(gpus.optional(), {
     about: '`"all"`, or a list of indexes or UUIDs of NVIDIA GPUs. A change restarts a container node.',
     change,
   }),
   disks: property(disks.default([]), {
-    about: "`{ device, nodePath }` for each disk of a machine. Only a blank one is formatted.",
+    about: "Disks to mount on a machine, as `{ device, nodePath }`. A disk is formatted only if it is blank.",
     change,
   }),
   firewall: property(firewall.optional(), {
-    about: "[Keeps strangers from a machine's node](machines.md#firewall). `{ allowFrom: [cidr] }` lets more in.",
+    about:
+      "[Limits who can reach](machines.md#firewall) the cluster's ports on a machine. `{ allowFrom: [cidr] }` allows more sources.",
     default: "`true`",
     change,
   }),
@@ -62,12 +69,13 @@ const settings = {
 
 const location = {
   ssh: property(sshSchema.optional(), {
-    about: "[How to reach the node's machine](ssh.md). Another machine replaces the node; new credentials do not.",
+    about:
+      "[How to reach the node's machine](ssh.md). Changing the machine replaces the node; changing the credentials does not.",
     change,
   }),
   address: property(ipAddress.transform((value) => (isIP(value) ? ipaddr.parse(value).toString() : value)).optional(), {
-    about: "The machine's address in the cluster. Another rejoins the node.",
-    default: "`ssh.host` if the machine has it, or else that of its default route",
+    about: "The machine's address in the cluster. A change makes the node leave and join again.",
+    default: "`ssh.host` if the machine has that address; otherwise the address of its default route",
     change,
   }),
 };
@@ -104,7 +112,7 @@ const nodeName = dnsLabel.refine(
 export const clusterNodeSchema = section({
   name: property(nodeName.optional(), {
     about: "The node is called `<cluster>-<name>`.",
-    default: "made from the resource's name, and kept across renames",
+    default: "generated from the resource's name; a rename keeps it",
     change: "replaces",
   }),
   role: property(oneOf(["worker", "control-plane"]).default("worker"), {

@@ -1,4 +1,4 @@
-// The values of the addons that the cluster serves itself, with no pod. Only a cluster's `addons` can have them.
+// The values of the addons that are built into the cluster, and run no pod. Only a cluster's `addons` can have them.
 import { isIP } from "node:net";
 import { z } from "zod";
 import { addressesBetween, addressesWithin } from "../base/subnets.js";
@@ -36,8 +36,8 @@ const pool = z
 
 export const loadBalancerValues = section({
   addresses: property(pool.optional(), {
-    about: "Addresses, ranges and subnets to give out.",
-    default: "114 of the nodes' subnet",
+    about: "Addresses, ranges and subnets to assign to Services.",
+    default: "114 addresses in the nodes' subnet",
     change,
   }),
 });

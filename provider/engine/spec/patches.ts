@@ -22,7 +22,7 @@ const REGISTRATION = [
   "patches",
   "skipPhases",
 ];
-/** Each has an argument of its own, or is fixed for the cluster's life. */
+/** Each has an argument of its own, or cannot change once the cluster exists. */
 const FIXED: Record<ConfigKind, string[]> = {
   ClusterConfiguration: [
     "networking",

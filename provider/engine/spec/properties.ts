@@ -43,7 +43,7 @@ export function property<T extends z.ZodType>(schema: T, rule: Rule): T {
   return own;
 }
 
-/** The nearest of `known` when one is near enough to be a slip, and otherwise all of them. */
+/** The nearest of `known` when one is near enough to be a typo, and otherwise all of them. */
 export function suggest(word: string, known: readonly string[]): string {
   const nearest = closest(word, known);
   return distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3)
@@ -51,7 +51,7 @@ export function suggest(word: string, known: readonly string[]): string {
     : `Choose from: ${known.join(", ")}.`;
 }
 
-function refusal(key: string, shape: Shape, { unsupported = [], misplaced = {} }: OtherKeys): string {
+function unknownKeyMessage(key: string, shape: Shape, { unsupported = [], misplaced = {} }: OtherKeys): string {
   if (unsupported.includes(key)) return "not supported by this version of pulumi-localcluster. Remove it.";
   if (Object.hasOwn(misplaced, key)) return `${misplaced[key]}`;
   return `unknown property. ${suggest(key, Object.keys(shape))}`;
@@ -66,7 +66,7 @@ export function section<S extends Shape>(shape: S, others: OtherKeys = {}): z.Zo
       // One line for each key: `validate` pairs them up again.
       error: (issue) =>
         issue.code === "unrecognized_keys"
-          ? issue.keys.map((key) => refusal(key, shape, others)).join("\n")
+          ? issue.keys.map((key) => unknownKeyMessage(key, shape, others)).join("\n")
           : `must be an object, with keys such as ${Object.keys(shape).slice(0, 3).join(", ")}.`,
     }),
   );
@@ -98,6 +98,13 @@ export function changedProperties(schema: z.ZodType, before: unknown, after: unk
   });
 }
 
+/** Parses with `schema` inside a transform. Unlike a union, it keeps the path and message of each problem. */
+export function parseNested<T>(schema: z.ZodType<T>, value: unknown, context: z.core.$RefinementCtx): T | undefined {
+  const result = schema.safeParse(value);
+  for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
+  return result.data;
+}
+
 /** A section that is off until it is given. `true` turns it on with its defaults. */
 export const switchable = <T>(settings: z.ZodType<T>): z.ZodType<T | undefined> =>
   z
@@ -105,8 +112,5 @@ export const switchable = <T>(settings: z.ZodType<T>): z.ZodType<T | undefined> 
     .optional()
     .transform((value, context) => {
       const on = flag.safeParse(value ?? false).data;
-      if (on === false) return undefined;
-      const result = settings.safeParse(on ? {} : value);
-      for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
-      return result.data;
+      return on === false ? undefined : parseNested(settings, on ? {} : value, context);
     });

@@ -58,7 +58,9 @@ export const proxySchema: z.ZodType<ProxySettings | false | undefined> = z
       : proxyUrl.transform((url) => proxyOf(url, url, [])).safeParse(on ? "" : value);
     for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
     if (result.success && !result.data) {
-      context.addIssue("must be a URL, an object with http or https, or false. Leave it out to use the environment's.");
+      context.addIssue(
+        "must be a URL, an object with http or https, or false. Leave it out to use http_proxy and https_proxy.",
+      );
     }
     return result.data;
   });
@@ -77,11 +79,11 @@ export function proxyInEnvironment(env: NodeJS.ProcessEnv): ProxySettings | unde
     if (name && !url) throw new InputError([`proxy: the variable ${name} ${NOT_A_URL} Correct it, or set proxy.`]);
     return url;
   });
-  // Other programs pass over an entry that they cannot read.
+  // Other programs ignore an entry that they cannot read.
   return proxyOf(http, https, entriesIn(env.no_proxy || env.NO_PROXY || "").filter(isEntry));
 }
 
-/** A login with no password is a token, and is hidden whole. */
+/** A login with no password is a token, and all of it is hidden. */
 export function maskedUrl(url: string): string {
   const { scheme, user, password, address } = partsOf(url);
   if (user === undefined) return url;

@@ -41,19 +41,20 @@ const change = "in place";
 
 export const registriesSchema = section({
   mirrors: property(z.record(host, urls, "must map registry hosts to URLs.").default({}), {
-    about: "For each registry host, a URL or several, tried in order before the registry itself.",
+    about: "Mirror URLs for each registry host. They are tried in order, before the registry itself.",
     change,
   }),
   insecure: property(setOf(host).default([]), {
-    about: "Hosts that are reached with an unchecked certificate, or else by plain HTTP.",
+    about: "Registry hosts to reach without verifying their certificate, or over plain HTTP.",
     change,
   }),
   auth: property(z.record(host, login, "must map registry hosts to { username, password }.").default({}), {
-    about: "`{ username, password }` for each registry or mirror host. It is kept as a secret.",
+    about: "`{ username, password }` for each registry or mirror host. It is stored as a secret.",
     change,
   }),
   cache: property(cached.refine((all) => all.length <= MAX_CACHES, `must name at most ${MAX_CACHES}.`).default([]), {
-    about: "Registries to pull through a cache that outlives the cluster. `true` means `docker.io`.",
+    about:
+      "Registries to run a pull-through cache for. The cache is kept when the cluster is deleted. `true` means `docker.io`.",
     change,
   }),
 });

@@ -28,7 +28,7 @@ export const runtimeOptionsSchema = section({
       .optional(),
     {
       about: "A release of containerd, CRI-O or cri-dockerd to download.",
-      default: "one that suits Kubernetes",
+      default: "one that supports the Kubernetes version",
       change,
     },
   ),
@@ -38,7 +38,7 @@ export const runtimeOptionsSchema = section({
     change,
   }),
   socket: property(socket.optional(), {
-    about: "Where the runtime listens.",
+    about: "The path of the runtime's CRI socket.",
     default: "see [runtimes](runtimes.md)",
     change,
   }),

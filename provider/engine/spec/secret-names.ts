@@ -6,7 +6,7 @@ export const propertyAt = (path: Path): string =>
   z.core.toDotPath(path.map((key) => (/^\d+$/.test(String(key)) ? Number(key) : key)));
 
 export const SECRET_NAME_ADVICE =
-  "A name shows in previews and in state. Use another value, or pulumi.unsecret() if this one need not be hidden.";
+  "A name shows in previews and in Pulumi's state. Use another value, or pulumi.unsecret() if this one need not be hidden.";
 
 /** Refuses the secrets whose dotted path `names` matches. */
 export function refuseSecretNames(secrets: readonly Path[], names: RegExp): void {

@@ -15,7 +15,7 @@ const staticToken = section({
 
 const staticTokens = z
   .array(staticToken, "must be a list of { token, user }.")
-  .refine((all) => new Set(all.map(({ token }) => token)).size === all.length, "has one token twice.")
+  .refine((all) => new Set(all.map(({ token }) => token)).size === all.length, "lists the same token twice.")
   .transform((all) => all.toSorted((a, b) => (a.token < b.token ? -1 : 1)));
 
 const oidc = section({
@@ -41,7 +41,7 @@ const auditLog = section({
 
 export const securitySchema = section({
   certificateAuthority: property(switchable(section({ cert: textOrPath, key: textOrPath })), {
-    about: "`{ cert, key }` of the cluster's CA. `cert` goes on with its chain, up to the root.",
+    about: "`{ cert, key }` of the cluster's CA. For an intermediate CA, `cert` must include the chain up to the root.",
     default: "a new one",
     change: "replaces",
   }),
@@ -50,26 +50,30 @@ export const securitySchema = section({
     change,
   }),
   oidc: property(switchable(oidc), {
-    about: "`{ issuerUrl, clientId, usernameClaim, usernamePrefix, groupsClaim, groupsPrefix, ca }`.",
+    about:
+      "OpenID Connect authentication: `{ issuerUrl, clientId, usernameClaim, usernamePrefix, groupsClaim, groupsPrefix, ca }`.",
     change,
   }),
   authenticationWebhook: property(switchable(webhook), {
-    about: "`{ kubeconfig, cacheSeconds }`. It is asked about unknown tokens.",
+    about: "A webhook that checks the tokens that the API server does not know: `{ kubeconfig, cacheSeconds }`.",
     change,
   }),
   authorizationWebhook: property(switchable(webhook), {
-    about: "`{ kubeconfig, cacheSeconds }`. It is asked about what RBAC does not allow.",
+    about: "A webhook that decides on the requests that RBAC does not allow: `{ kubeconfig, cacheSeconds }`.",
     change,
   }),
   imagePolicyWebhook: property(switchable(section({ kubeconfig: textOrPath, defaultAllow: flag.default(false) })), {
-    about: "`{ kubeconfig, defaultAllow }`. It is asked about every new pod's images.",
+    about: "A webhook that allows or denies each new pod's images: `{ kubeconfig, defaultAllow }`.",
     change,
   }),
   auditLog: property(switchable(auditLog), {
-    about: "`true`, or `{ policy, maxSizeMb, maxBackups, maxAgeDays }`.",
+    about: "Turns on the API server's audit log: `true`, or `{ policy, maxSizeMb, maxBackups, maxAgeDays }`.",
     change,
   }),
-  encryptSecrets: property(flag.default(false), { about: "Encrypts Secrets in etcd, those that exist too.", change }),
+  encryptSecrets: property(flag.default(false), {
+    about: "Encrypts Secrets in etcd, including existing ones.",
+    change,
+  }),
 });
 
 export type SecuritySpec = z.output<typeof securitySchema>;

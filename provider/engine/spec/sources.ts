@@ -42,12 +42,11 @@ const imageName = text.regex(/^[a-z0-9][\w.:/@-]*$/, 'must be an image name, suc
 
 const change = "no effect alone";
 
+const mirror = (upstream: string, about: string): z.ZodOptional<typeof url> =>
+  property(url.optional(), { about, default: `\`${upstream}\``, change });
+
 export const sourcesSchema = section({
-  releases: property(url.optional(), {
-    about: "A mirror of the Kubernetes release site.",
-    default: `\`${UPSTREAM.releases}\``,
-    change,
-  }),
+  releases: mirror(UPSTREAM.releases, "A mirror of the Kubernetes release site."),
   imageRepository: property(repository.optional(), {
     about: "The repository that holds the control plane's images, as for kubeadm.",
     default: "`registry.k8s.io`",
@@ -63,35 +62,15 @@ export const sourcesSchema = section({
     change,
   }),
   baseImage: property(imageName.optional(), {
-    about: "The Debian image that nodes start from. The engine pulls it.",
+    about: "The Debian image that the node image is built from. Docker or Podman pulls it.",
     default: `\`${UPSTREAM.baseImage}\``,
     change,
   }),
-  helm: property(url.optional(), {
-    about: "A mirror of Helm's download site, used when `helm` is not on PATH.",
-    default: `\`${UPSTREAM.helm}\``,
-    change,
-  }),
-  vmImages: property(url.optional(), {
-    about: "A mirror of Debian's cloud images, for virtual machines.",
-    default: `\`${UPSTREAM.vmImages}\``,
-    change,
-  }),
-  crio: property(url.optional(), {
-    about: "A mirror of CRI-O's release archives.",
-    default: `\`${UPSTREAM.crio}\``,
-    change,
-  }),
-  github: property(url.optional(), {
-    about: "A mirror of the files of releases on GitHub, under the same paths.",
-    default: `\`${UPSTREAM.github}\``,
-    change,
-  }),
-  nvidia: property(url.optional(), {
-    about: "A mirror of the packages of NVIDIA's container toolkit.",
-    default: `\`${UPSTREAM.nvidia}\``,
-    change,
-  }),
+  helm: mirror(UPSTREAM.helm, "A mirror of Helm's download site, used when `helm` is not on PATH."),
+  vmImages: mirror(UPSTREAM.vmImages, "A mirror of Debian's cloud images, for virtual machines."),
+  crio: mirror(UPSTREAM.crio, "A mirror of CRI-O's release archives."),
+  github: mirror(UPSTREAM.github, "A mirror of GitHub's release downloads, with the same paths."),
+  nvidia: mirror(UPSTREAM.nvidia, "A mirror of the package repository of NVIDIA's container toolkit."),
   bundle: property(text.min(1, "must be the path of a file.").optional(), {
     about: "A file made by `localcluster bundle`. Every download then comes from it, and none from the network.",
     change,

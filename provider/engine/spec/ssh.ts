@@ -2,7 +2,7 @@
 import { isIPv6 } from "node:net";
 import { z } from "zod";
 import { hostAndPort } from "../base/subnets.js";
-import { section } from "./properties.js";
+import { parseNested, section } from "./properties.js";
 import { portNumber, text, textOrPath } from "./scalars.js";
 
 /** How to log in to a machine. What is left out comes from ssh_config. */
@@ -67,9 +67,7 @@ export const sshSchema: z.ZodType<SshAccess> = z.unknown().transform((value, con
     if (!access) context.addIssue('must be "user@host:port" or { host, user, … }. Put an IPv6 address in brackets.');
     return access ?? z.NEVER;
   }
-  const result = longForm.safeParse(value);
-  for (const issue of result.error?.issues ?? []) context.addIssue(issue as never);
-  return result.data ?? z.NEVER;
+  return parseNested(longForm, value, context) ?? z.NEVER;
 });
 
 const longForm: z.ZodType<SshAccess> = section(

@@ -26,7 +26,7 @@ export function readText(value: string, property: string, projectDirectory: stri
   }
 }
 
-/** Also mends PEM that was indented, or put on one line. */
+/** Also repairs PEM that was indented, or put on one line. */
 function blocksIn(text: string, kind: RegExp): string[] {
   return [...text.replaceAll("\\n", "\n").matchAll(/-----BEGIN ([A-Z ]+)-----([^-]*)-----END \1-----/g)]
     .filter(([, label = ""]) => kind.test(label))
@@ -88,7 +88,7 @@ function authorityProblem(chain: readonly X509Certificate[]): string | undefined
 export function readAuthority(given: KeyPair, projectDirectory: string): KeyPair {
   const property = "security.certificateAuthority";
   const authority = readKeyPair(given, property, projectDirectory);
-  const objection = authorityProblem(certificatesIn(authority.cert).map((block) => new X509Certificate(block)));
-  if (objection) throw new InputError([`${property}.cert: ${objection}`]);
+  const problem = authorityProblem(certificatesIn(authority.cert).map((block) => new X509Certificate(block)));
+  if (problem) throw new InputError([`${property}.cert: ${problem}`]);
   return authority;
 }

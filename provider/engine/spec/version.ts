@@ -20,7 +20,7 @@ export const canPatchDns = (version: string): boolean => minorOf(version) >= 31;
 /** The version that the tag of an image such as `kindest/node:v1.34.0` names. */
 export const versionInTag = (image: unknown): string | undefined => /:v(1\.\d+\.\d+)(@|$)/.exec(`${image}`.trim())?.[1];
 
-function objectionTo(version: string): string | undefined {
+function problemWith(version: string): string | undefined {
   if (version === "stable") return undefined;
   const exact = semver.valid(/^\d+\.\d+$/.test(version) ? `${version}.0` : version);
   if (!exact || version.includes("+")) return `"${version}" is not a version. Write "1.34.3", "1.34" or "stable".`;
@@ -42,15 +42,15 @@ export const kubernetesVersion: z.ZodType<string> = z
   .string({ error: 'must be a string, in quotes: as a number, 1.30 would arrive as 1.3. Write "1.30".' })
   .transform(bare)
   .superRefine((version, context) => {
-    const objection = objectionTo(version);
-    if (objection) context.addIssue(objection);
+    const problem = problemWith(version);
+    if (problem) context.addIssue(problem);
   });
 
 /** Checks what a release site gave for `desired`. */
 export function checkSupported(answer: string, desired: string): string {
   const version = bare(answer);
-  const objection = isExact(version) ? objectionTo(version) : "the release site's answer is not a version.";
-  if (objection) throw new InputError([`kubernetesVersion: for "${desired}", ${objection}`]);
+  const problem = isExact(version) ? problemWith(version) : "the release site's answer is not a version.";
+  if (problem) throw new InputError([`kubernetesVersion: for "${desired}", ${problem}`]);
   return version;
 }
 
@@ -63,5 +63,5 @@ export const upgradeSchema = section({
     about: "Allows a version such as `1.35.0-rc.1`.",
     change: "no effect alone",
   }),
-  etcd: property(flag.default(true), { about: "Upgrades etcd with Kubernetes.", change: "no effect alone" }),
+  etcd: property(flag.default(true), { about: "Upgrades etcd along with Kubernetes.", change: "no effect alone" }),
 });

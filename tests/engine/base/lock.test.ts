@@ -47,7 +47,7 @@ describe("a lock that other work holds", () => {
     const later = performance.now() + 2 * 3_600_000 + 60_000;
     const error = await ask(() => mock.method(performance, "now", () => later)).catch((reason) => reason);
     expect(error).to.be.instanceOf(PermanentError);
-    expect(error.message).to.match(/^Waited 2 hours for other work on dev\. .* stop it/);
+    expect(error.message).to.match(/^Waited 2 hours for the lock on dev\. .* stop it/);
     expect(events).to.eql([]);
   });
 });

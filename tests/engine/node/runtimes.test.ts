@@ -47,7 +47,7 @@ describe("every runtime", () => {
   }
 
   it("is checked against Kubernetes", () => {
-    const fits = (name, version, kubernetes) => RUNTIMES[name].objectionTo(version, kubernetes) === undefined;
+    const fits = (name, version, kubernetes) => RUNTIMES[name].versionProblem(version, kubernetes) === undefined;
     expect([
       fits("containerd", "1.7.24", "1.34.3"),
       fits("containerd", "2.1.0", "1.36.0"),

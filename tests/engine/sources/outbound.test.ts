@@ -84,13 +84,13 @@ describe("downloads on a company's network", () => {
     expect(await unusable.catch(String)).to.include("trustedCaCertificates[1]: must be a certificate");
   });
 
-  it("name the proxy, but not its password, when it wants another login", async () => {
+  it("name the proxy, but not its password, when it did not accept the login", async () => {
     const proxy = network.proxy.replace(`me:${PASSWORD}@`, "");
     for (const scheme of ["https", "http"]) {
-      expect(await get(`${scheme}://${SITE}/file`, { proxy })).to.include("wants another login (407)");
+      expect(await get(`${scheme}://${SITE}/file`, { proxy })).to.include("did not accept the login (407)");
     }
     expect(await get(`https://${SITE}/file`, { proxy: network.proxy.replace("me:", "you:") }))
-      .to.match(/you:\*\*\*@127.0.0.1:\d+ wants another login.* in proxy/s)
+      .to.match(/you:\*\*\*@127.0.0.1:\d+ did not accept the login.* in proxy/s)
       .and.not.include(PASSWORD);
   });
 

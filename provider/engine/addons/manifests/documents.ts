@@ -10,11 +10,11 @@ export interface Document {
   readonly value: unknown;
 }
 
-const MOST_REINDENTED_LINES = 500;
+const MAX_REINDENTED_LINES = 500;
 
 /**
- * Kubernetes lets the later lines of a `[...]`, a `{...}` or a quoted string start anywhere, and many files
- * put the closing bracket under its key. Spaces mean nothing there, so such lines are moved right.
+ * kubectl lets the later lines of a `[...]`, a `{...}` or a quoted string start in any column, and many files put the
+ * closing bracket under its key. YAML forbids that, and js-yaml has no option for it, so such lines are indented.
  */
 export function parseLeniently(text: string): { events: Event[]; source: string } {
   let source = normalised(text);
@@ -23,7 +23,7 @@ export function parseLeniently(text: string): { events: Event[]; source: string 
       return { events: parseEvents(source, { maxDepth: LIMITS.depth }), source };
     } catch (error) {
       const mark = error instanceof YAMLException && error.reason === "deficient indentation" && error.mark;
-      if (!mark || moved === MOST_REINDENTED_LINES) throw error;
+      if (!mark || moved === MAX_REINDENTED_LINES) throw error;
       const lineStart = mark.position - mark.column;
       source = source.slice(0, lineStart) + " ".repeat(LIMITS.depth) + source.slice(lineStart);
     }
@@ -51,5 +51,5 @@ export function parseDocument(
 /** The documents that are not empty. */
 export function parseDocuments(text: string, name: string, isSecret = false): Document[] {
   const schema = kubernetesSchema();
-  return [...splitDocuments({ name, text })].flatMap((piece) => parseDocument(piece, schema, isSecret));
+  return [...splitDocuments({ name, text })].flatMap((document) => parseDocument(document, schema, isSecret));
 }

@@ -56,7 +56,7 @@ export async function readText(source: string, property: string, operation: Oper
   }
 }
 
-/** A pattern that matches nothing is an error: taken for an empty set, a slip would delete every object. */
+/** A pattern that matches nothing is an error: taken for an empty set, a typo would delete every object. */
 async function expand(pattern: string, property: string, { projectDirectory }: Operation): Promise<string[]> {
   if (isUrl(pattern)) return [pattern];
   const path = userPath(pattern, projectDirectory);
@@ -70,11 +70,11 @@ async function expand(pattern: string, property: string, { projectDirectory }: O
     throw new InputError([`${property}: "${pattern}" has no .yaml, .yml or .json file. For subfolders: "${deeper}".`]);
   }
   const { glob } = await import("tinyglobby");
-  const whole = pattern.startsWith("~") ? path : pattern;
-  const portable = process.platform === "win32" ? whole.replaceAll("\\", "/") : whole;
+  const full = pattern.startsWith("~") ? path : pattern;
+  const portable = process.platform === "win32" ? full.replaceAll("\\", "/") : full;
   const matches = await glob(portable, { cwd: projectDirectory, absolute: true, expandDirectories: false });
   if (matches.length > 0) return matches.map((match) => resolve(match)).sort();
-  throw new InputError([`${property}: no file matches "${pattern}". Paths start at the Pulumi project.`]);
+  throw new InputError([`${property}: no file matches "${pattern}". Paths are relative to the Pulumi project.`]);
 }
 
 /** The texts of files, folders, globs and URLs. A file that several of them name is read once. */

@@ -1,4 +1,4 @@
-// From documents to objects in one spelling, so that equal meanings compare equal.
+// Turns documents into normalised objects, so that two spellings of one object compare equal.
 
 import { InputError } from "../../base/errors.js";
 import { isRecord, UNKNOWN } from "../../base/unknown.js";
@@ -16,10 +16,10 @@ export interface Declared {
 /** Which objects there are depends on a value that the preview does not have. */
 export class NotYetKnown extends Error {}
 
-/** What the server keeps for itself. Exported objects carry these, and would be refused for them. */
+/** Set by the API server. The output of `kubectl get` has them, and could not be applied with them. */
 const SERVER_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
 
-function objectionTo(value: unknown): string | undefined {
+function problemWith(value: unknown): string | undefined {
   if (!isRecord(value)) return "not a Kubernetes object: it needs apiVersion, kind and metadata.name.";
   if (value.kind === "Kustomization" && String(value.apiVersion ?? "kustomize.config").startsWith("kustomize.config")) {
     return "a kustomization is not an object. Give the output of `kubectl kustomize`.";
@@ -56,7 +56,7 @@ function foldStringData(secret: Manifest, origin: string): void {
   delete secret.stringData;
 }
 
-function tidy(object: Manifest, origin: string): Manifest {
+function normalise(object: Manifest, origin: string): Manifest {
   for (const name of SERVER_METADATA) Reflect.deleteProperty(object.metadata, name);
   if (isBuiltIn(object.apiVersion)) delete object.status;
   if (typeOf(object) === CRD) delete object.metadata.namespace;
@@ -80,7 +80,7 @@ export class Totals {
 }
 
 /** Checks and copies the objects in `documents`. */
-export function objectsIn(documents: readonly Document[], tally = new Totals()): Declared[] {
+export function objectsIn(documents: readonly Document[], totals = new Totals()): Declared[] {
   const declared: Declared[] = [];
 
   function add({ origin, value }: Document, depth: number): void {
@@ -88,7 +88,7 @@ export function objectsIn(documents: readonly Document[], tally = new Totals()):
       throw new InputError([`${origin}: ${reason}`]);
     };
     if (value === UNKNOWN) throw new NotYetKnown();
-    if (++tally.objects > LIMITS.objects) refuse(TOO_MANY);
+    if (++totals.objects > LIMITS.objects) refuse(TOO_MANY);
     const items = itemsOf(value);
     if (items) {
       if (depth > 10) refuse("lists are nested too deep.");
@@ -96,11 +96,11 @@ export function objectsIn(documents: readonly Document[], tally = new Totals()):
       return;
     }
     const copy = toPlainJson(value, origin, field(value, "kind") === "CustomResourceDefinition");
-    tally.bytes += copy.bytes;
-    if (tally.bytes > LIMITS.totalBytes) refuse(TOO_MUCH);
-    const objection = objectionTo(copy.value);
-    if (objection) refuse(objection);
-    declared.push({ origin, object: tidy(copy.value as Manifest, origin) });
+    totals.bytes += copy.bytes;
+    if (totals.bytes > LIMITS.totalBytes) refuse(TOO_MUCH);
+    const problem = problemWith(copy.value);
+    if (problem) refuse(problem);
+    declared.push({ origin, object: normalise(copy.value as Manifest, origin) });
   }
 
   for (const document of documents) add(document, 0);

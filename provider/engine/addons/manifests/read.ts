@@ -31,20 +31,20 @@ export class ParsedCrds {
   }
 
   /** The objects of a document, with summaries for their schemas. */
-  objectsOf(piece: RawDocument, parse: () => Declared[]): Declared[] {
-    if (!piece.text.includes("CustomResourceDefinition")) return parse();
-    const digest = digestOf(piece);
+  objectsOf(document: RawDocument, parse: () => Declared[]): Declared[] {
+    if (!document.text.includes("CustomResourceDefinition")) return parse();
+    const digest = digestOf(document);
     this.#used.add(digest);
     // After a refresh, the last run's objects may not be what its text said.
     const known = this.#digests.get(digest)?.map((id) => this.#crds.get(id));
     if (known?.every((object) => object !== undefined)) {
-      let whole: Declared[] | undefined;
+      let full: Declared[] | undefined;
       return known.map((object, index) => {
         rememberLazily(object, () => {
-          whole ??= objectsIn(parseDocument(piece));
-          return (whole[index] as Declared).object;
+          full ??= objectsIn(parseDocument(document));
+          return (full[index] as Declared).object;
         });
-        return { origin: piece.origin, object: structuredClone(object) };
+        return { origin: document.origin, object: structuredClone(object) };
       });
     }
     const declared = parse().map((one) => ({ ...one, object: summarised(one.object) }));
@@ -67,9 +67,9 @@ export class ParsedCrds {
 
 /** The objects in `texts`, which count towards the limits together. With `parsed`, large schemas are summaries. */
 export function readManifests(texts: readonly NamedText[], parsed?: ParsedCrds): Declared[] {
-  const [schema, tally] = [kubernetesSchema(), new Totals()];
-  return splitWithinLimits(texts).flatMap((piece) => {
-    const parse = (): Declared[] => objectsIn(parseDocument(piece, schema), tally);
-    return parsed ? parsed.objectsOf(piece, parse) : parse();
+  const [schema, totals] = [kubernetesSchema(), new Totals()];
+  return splitWithinLimits(texts).flatMap((document) => {
+    const parse = (): Declared[] => objectsIn(parseDocument(document, schema), totals);
+    return parsed ? parsed.objectsOf(document, parse) : parse();
   });
 }

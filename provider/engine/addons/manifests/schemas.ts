@@ -1,4 +1,4 @@
-// Schemas are nearly all of a CRD's weight. Previews and states have a line in place of each large one.
+// Schemas are nearly all of a CRD's size, so previews and states hold a one-line summary of each large one.
 import { fingerprint } from "../../base/fingerprint.js";
 import { isRecord, type Path, UNKNOWN } from "../../base/unknown.js";
 import { CRD, field, keyOf, listAt, type Manifest, type Manifests, typeOf } from "../manifest.js";
@@ -7,7 +7,7 @@ import { CRD, field, keyOf, listAt, type Manifest, type Manifests, typeOf } from
 const SMALL_BYTES = 2000;
 const SUMMARY = /^\d+ fields, \d+ kB, digest [\da-f]{12}$/;
 
-/** What each summary that this process has met stands for. Pulumi calls `check` before any verb that writes. */
+/** The schema behind each summary that this process has made. Pulumi calls `check` before any verb that writes. */
 const schemas = new Map<string, () => unknown>();
 
 export const isSummary = (schema: unknown): schema is string => typeof schema === "string" && SUMMARY.test(schema);
@@ -40,7 +40,7 @@ export function summaryOf(schema: unknown, json = JSON.stringify(schema)): strin
   return `${fields} fields, ${Math.round(json.length / 1000)} kB, digest ${fingerprint(schema)}`;
 }
 
-function remembered(schema: unknown): unknown {
+function summariseAndCache(schema: unknown): unknown {
   if (!isRecord(schema)) return schema;
   const json = JSON.stringify(schema);
   if (json.length <= SMALL_BYTES) return schema;
@@ -53,7 +53,7 @@ function remembered(schema: unknown): unknown {
 
 const parserOf = (json: string) => (): unknown => JSON.parse(json);
 
-export const summarised = (object: Manifest): Manifest => mapSchemas(object, remembered);
+export const summarised = (object: Manifest): Manifest => mapSchemas(object, summariseAndCache);
 
 /** For a summary from an earlier run. `parse` gives the whole object, and is called only if a schema is needed. */
 export function rememberLazily(object: Manifest, parse: () => Manifest): void {
@@ -67,9 +67,9 @@ export function rememberLazily(object: Manifest, parse: () => Manifest): void {
 export function withSchemas(object: Manifest): Manifest {
   return mapSchemas(object, (schema) => {
     if (!isSummary(schema)) return schema;
-    const whole = schemas.get(schema);
-    if (!whole) throw new Error(`${keyOf(object)}: its schema was not rendered in this run. Run pulumi up again.`);
-    return whole();
+    const full = schemas.get(schema);
+    if (!full) throw new Error(`${keyOf(object)}: its schema was not rendered in this run. Run pulumi up again.`);
+    return full();
   });
 }
 

@@ -1,4 +1,4 @@
-// Cuts text into documents and measures them, at a small part of the cost of parsing.
+// Splits text into documents and measures them, which is much faster than parsing.
 import { InputError } from "../../base/errors.js";
 import { inMebibytes, LIMITS, TOO_MANY, TOO_MUCH } from "./limits.js";
 
@@ -30,7 +30,7 @@ export function normalised(text: string): string {
 const isJson = (text: string): boolean => /^\s*\{\s*"/.test(text);
 
 /** Cuts JSON after each object that is inside `level` others. Nothing if there is more than objects in it. */
-function cutJson(text: string, level: number): string[] | undefined {
+function splitJson(text: string, level: number): string[] | undefined {
   const parts: string[] = [];
   let [depth, start, inString] = [0, 0, false];
   for (let at = 0; at < text.length; at++) {
@@ -49,8 +49,8 @@ function cutJson(text: string, level: number): string[] | undefined {
 }
 
 /** At each `---`, and between JSON values that follow one another, as `jq` prints them. */
-function* cut(text: string): Generator<string> {
-  const further = (part: string): string[] => (isJson(part) && cutJson(part, 0)) || [part];
+function* split(text: string): Generator<string> {
+  const further = (part: string): string[] => (isJson(part) && splitJson(part, 0)) || [part];
   let start = 0;
   for (const { index } of text.matchAll(/\n---(?=\s)/g)) {
     yield* further(text.slice(start, index + 1));
@@ -62,7 +62,7 @@ function* cut(text: string): Generator<string> {
 /** The documents that are not empty. */
 export function* splitDocuments({ name, text }: NamedText): Generator<RawDocument> {
   let line = 1;
-  for (const part of cut(normalised(text))) {
+  for (const part of split(normalised(text))) {
     const start = part.search(/^(?!---\s*(#.*)?$|%)[ \t]*[^\s#]/m);
     if (start >= 0) yield { name, text: part, line, origin: `${name}:${line + linesIn(part.slice(0, start))}` };
     line += linesIn(part);
@@ -73,7 +73,7 @@ export function* splitDocuments({ name, text }: NamedText): Generator<RawDocumen
 function objectTextsIn(text: string): string[] {
   if (!/\bkind["']?\s*:\s*["']?\w*List\b/.test(text) || !/\bitems["']?\s*:/.test(text)) return [text];
   // The list's own metadata, and what follows the last item, are no items.
-  if (isJson(text)) return (cutJson(text, 1) ?? []).filter((part) => part.includes('"name"'));
+  if (isJson(text)) return (splitJson(text, 1) ?? []).filter((part) => part.includes('"name"'));
   const indentation = /^items:\s*\n( *)- /m.exec(text)?.[1];
   return indentation === undefined ? [] : text.split(`\n${indentation}- `).slice(1);
 }
@@ -96,19 +96,19 @@ export function splitWithinLimits(texts: readonly NamedText[]): RawDocument[] {
     size += text.length;
     if (size > LIMITS.totalBytes) throw new InputError([`${name}: ${TOO_MUCH}`]);
   }
-  const pieces: RawDocument[] = [];
+  const documents: RawDocument[] = [];
   for (const text of texts) {
-    for (const piece of splitDocuments(text)) {
-      const objects = objectTextsIn(piece.text);
+    for (const document of splitDocuments(text)) {
+      const objects = objectTextsIn(document.text);
       count += objects.length;
-      if (count > LIMITS.objects) throw new InputError([`${piece.origin}: ${TOO_MANY}`]);
+      if (count > LIMITS.objects) throw new InputError([`${document.origin}: ${TOO_MANY}`]);
       if (objects.some(isTooLarge)) {
         throw new InputError([
-          `${piece.origin}: an object is over ${inMebibytes(LIMITS.objectBytes)}, which is the limit.`,
+          `${document.origin}: an object is over ${inMebibytes(LIMITS.objectBytes)}, which is the limit.`,
         ]);
       }
-      pieces.push(piece);
+      documents.push(document);
     }
   }
-  return pieces;
+  return documents;
 }

@@ -49,7 +49,7 @@ export async function dueFirewalls(
     const kept = { path: `${PATHS.settings}/firewall.json`, content: `${JSON.stringify(settings)}\n` };
     const files = [...scripts, ...firewallFiles(policy), kept];
     const hash = fingerprint(files);
-    return hash === facts.mark && (facts.isLoaded || !facts.isOn) ? [] : { host: peer.name, files, hash };
+    return hash === facts.hash && (facts.isLoaded || !facts.isOn) ? [] : { host: peer.name, files, hash };
   });
 }
 

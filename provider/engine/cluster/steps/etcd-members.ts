@@ -18,7 +18,7 @@ export async function removeMember(context: Context, { member, via }: StepOf<"re
   // Best effort: it only spares etcd an election, and a member that does not answer is not the leader.
   if (leaving)
     await etcdOn(cluster, leaving)
-      .handOver(staying, signal)
+      .transferLeadership(staying, signal)
       .catch(() => undefined);
   // etcd refuses changes for some seconds after a member has connected.
   await waitFor("etcd to let the member go", context, async (limited) => {

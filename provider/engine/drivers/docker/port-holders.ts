@@ -1,6 +1,6 @@
 import { InputError, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import type { Claim } from "../../spec/cluster.js";
+import type { HostPortRequest } from "../../spec/cluster.js";
 import { type Binding, collide } from "../../spec/ports.js";
 import { inUse } from "../api-port.js";
 import type { DriverTarget } from "../factory.js";
@@ -15,7 +15,7 @@ import { engineFor } from "./reconnect.js";
 export async function portHolders(
   engine: Engine,
   own?: string,
-): Promise<(claim: Claim) => Promise<string | undefined>> {
+): Promise<(claim: HostPortRequest) => Promise<string | undefined>> {
   const [networks, containers] = await Promise.all([engine.api.listNetworks(), engine.api.listContainers()]);
   return async (claim) => {
     const cluster = clustersOn(networks).find(({ listenAddress, port }) =>
@@ -42,7 +42,7 @@ export async function portHolders(
 }
 
 export async function checkPorts(
-  claims: readonly Claim[],
+  claims: readonly HostPortRequest[],
   own: string,
   target: DriverTarget,
   { env }: Operation,

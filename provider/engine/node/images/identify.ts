@@ -78,4 +78,4 @@ export async function identify(source: string, store: ImageStore, directory: str
 export const missingImageProblem = ({ source, file }: LocalImage): string =>
   file
     ? `images: ${file} does not exist. Write it, or correct the path.`
-    : `images: the engine has no image ${source}. Build it or pull it first.`;
+    : `images: the container engine has no image ${source}. Build it or pull it first.`;

@@ -18,7 +18,7 @@ export async function loadedImages(host: Host, signal: AbortSignal): Promise<Loa
   return Object.fromEntries(lines.map((line) => line.split(" ")));
 }
 
-/** One whose source is gone is as good as it gets on a node that has it. */
+/** If the image's source is gone, any content under its names counts. */
 export const hasImage = (loaded: LoadedImages, { names, content }: LocalImage): boolean =>
   names.every((name) => name in loaded && loaded[name] === (content ?? loaded[name]));
 

@@ -43,7 +43,7 @@ export interface Components {
 
 /** What the cluster gives every kubelet of one role. */
 export interface KubeletSettings {
-  /** They lie under a node's own `kubelet`. */
+  /** A node's own `kubelet` overrides them. */
   readonly fields: Fields;
   readonly flags: Flags;
   readonly patches: readonly ComponentPatch[];
@@ -76,7 +76,7 @@ function combine(component: string, own: GivenFlags, theirs: readonly (Flags | u
   for (const [name, values] of theirs.flatMap((each) => Object.entries(each ?? {}))) {
     if (flags.has(name) && !CUMULATIVE.includes(name)) {
       throw new InputError([
-        `extraArgs.${component}.${name}: security or etcd sets this flag too. Keep one of the two.`,
+        `extraArgs.${component}.${name}: the argument security or etcd sets this flag too. Keep one of the two.`,
       ]);
     }
     all.set(name, CUMULATIVE.includes(name) ? [[...(all.get(name) ?? []), ...values].join(",")] : values);
@@ -99,15 +99,15 @@ export const gateList = (gates: Readonly<Record<string, boolean>>): string | und
 const gateFields = ({ featureGates }: Pick<ClusterSpec, "featureGates">): Fields =>
   gateList(featureGates) ? { featureGates } : {};
 
-function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, shelve: AddFile): Fields | undefined {
+function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, addFile: AddFile): Fields | undefined {
   if (!external) return undefined;
   const { cert, key } = readKeyPair(external, "etcd.external", directory);
   const ca = readCertificates(external.ca, "etcd.external.ca", directory);
   return {
     endpoints: external.endpoints,
-    caFile: shelve("etcd-ca", ca),
-    certFile: shelve("etcd-cert", cert),
-    keyFile: shelve("etcd-key", key),
+    caFile: addFile("etcd-ca", ca),
+    certFile: addFile("etcd-cert", cert),
+    keyFile: addFile("etcd-key", key),
   };
 }
 
@@ -115,7 +115,7 @@ function externalEtcd({ external }: ClusterSpec["etcd"], directory: string, shel
 export function componentsOf(spec: ClusterSpec, projectDirectory: string, secretsKey = ""): Components {
   const { etcd, security, extraArgs, networking } = spec;
   const files: Record<string, string> = {};
-  const shelve: AddFile = (name, content) => {
+  const addFile: AddFile = (name, content) => {
     // Anyone who sees the pod sees the path, and must not be able to guess a token from it.
     const path = `${PATHS.componentFiles}/${name}${secretsKey && `-${fingerprint([secretsKey, content])}`}`;
     files[path] = content;
@@ -138,7 +138,7 @@ export function componentsOf(spec: ClusterSpec, projectDirectory: string, secret
       etcd: flagsFor("etcd", { "quota-backend-bytes": etcd.quota }),
       apiServer: flagsFor("apiServer", {
         ...gates,
-        ...securityFlags(security, secretsKey, projectDirectory, shelve),
+        ...securityFlags(security, secretsKey, projectDirectory, addFile),
         "etcd-servers-overrides": events,
       }),
       controllerManager: flagsFor("controllerManager", gates),
@@ -151,7 +151,7 @@ export function componentsOf(spec: ClusterSpec, projectDirectory: string, secret
     patches: spec.componentPatches.filter(({ target }) => target !== "kubeletconfiguration"),
     proxy: networking.kubeProxyMode === "none" ? undefined : proxy,
     etcdImage: etcd.image,
-    externalEtcd: externalEtcd(etcd, projectDirectory, shelve),
+    externalEtcd: externalEtcd(etcd, projectDirectory, addFile),
     separateEvents: etcd.separateEvents,
     encryptSecrets: security.encryptSecrets,
   };

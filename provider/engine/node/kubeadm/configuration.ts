@@ -25,7 +25,7 @@ export interface Registration {
   readonly taints: readonly Taint[];
 }
 
-/** What can change about the control plane while the cluster lives. */
+/** What can change about the control plane of an existing cluster. */
 export interface ControlPlaneSettings extends Components {
   readonly version: string;
   /** Off for a lone control plane, which then starts at once and never gives up its lease under load. */
@@ -36,7 +36,7 @@ export interface ControlPlaneSettings extends Components {
 const KUBELET_TIMEOUT_SECONDS = 90;
 
 /** At the usual rate, making its controllers' accounts takes the controller manager many seconds. */
-const PROMPT_CONTROLLERS: Flags = { "kube-api-qps": ["100"], "kube-api-burst": ["300"] };
+const CONTROLLER_RATE_LIMITS: Flags = { "kube-api-qps": ["100"], "kube-api-burst": ["300"] };
 
 const hasV1beta4 = (version: string): boolean => minorOf(version) >= 31;
 
@@ -126,7 +126,7 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
       extraVolumes: [...volumes, ...theirs("extraVolumes")],
     },
     controllerManager: {
-      extraArgs: extraArgs(version, { ...PROMPT_CONTROLLERS, ...chain, ...flags.controllerManager, ...election }),
+      extraArgs: extraArgs(version, { ...CONTROLLER_RATE_LIMITS, ...chain, ...flags.controllerManager, ...election }),
     },
     scheduler: { extraArgs: extraArgs(version, { ...flags.scheduler, ...election }) },
   });
@@ -162,7 +162,7 @@ export function initConfiguration(
     localAPIEndpoint: localAPIEndpoint(node),
     // kubeadm insists on making a token. Joins make their own, so this one expires at once.
     bootstrapTokens: [{ ttl: "1s" }],
-    // In a container, the preflight checks judge the engine's machine. A machine has had checks of ours.
+    // In a container, the preflight checks would inspect the engine's machine. A machine has passed our own.
     // `follow-rotation` stands in for kubelet-finalize.
     skipPhases: ["preflight", "kubelet-finalize", "show-join-command", ...(settings.proxy ? [] : ["addon/kube-proxy"])],
   };

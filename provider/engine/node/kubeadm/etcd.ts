@@ -41,7 +41,7 @@ export class Etcd {
   }
 
   /** Makes `successor` the leader if this member is, which spares the cluster an election. */
-  async handOver(successor: Etcd, signal: AbortSignal): Promise<void> {
+  async transferLeadership(successor: Etcd, signal: AbortSignal): Promise<void> {
     const [own, next] = await Promise.all([this.#status(signal), successor.#status(signal)]);
     if (own.leader !== own.header.member_id) return;
     await this.#call("/v3/maintenance/transfer-leadership", { targetID: next.header.member_id }, signal);

@@ -10,7 +10,7 @@ export interface Expiry {
 
 const NOTICE_MS = 30 * 86_400_000;
 
-/** The node's certificates that have expired, or will within 30 days or a tenth of their lives. */
+/** The node's certificates that have expired, or will within 30 days or a tenth of their validity. */
 export async function expiringOn(host: Host, signal: AbortSignal): Promise<Expiry[]> {
   const lines = (await execute(host, [program("certificates")], { signal })).split("\n").filter(Boolean);
   return lines.flatMap((line) => {

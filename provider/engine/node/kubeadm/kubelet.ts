@@ -8,7 +8,7 @@ import type { HostFacts } from "../facts.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
 const RESTART_TIMEOUT_SECONDS = 60;
-const PROBATION_MS = 10_000;
+const MIN_READY_MS = 10_000;
 const LINES_SHOWN = 8;
 
 /** How one host's kubelet differs from the cluster's: by what the host is, and by its limits. */
@@ -38,7 +38,7 @@ export const kubeletFieldsOf = (version: string): object => (minorOf(version) >=
 const ROUTINE = /connection refused|\bEOF\b|network not ready|not found|forbidden|eviction manager|crictl/i;
 
 /** The errors in a kubelet's log that say why it or its pods fail: each kind once, the newest last. */
-function tellingLines(log: string): string[] {
+function relevantLines(log: string): string[] {
   const lines = log.split("\n").filter((line) => line.trim() !== "");
   const errors = lines.filter((line) => /^[EF]\d{4} |^(Error|panic):/.test(line));
   const unusual = errors.filter((line) => /^F|command failed/.test(line) || !ROUTINE.test(line));
@@ -48,12 +48,12 @@ function tellingLines(log: string): string[] {
   return messages.filter((_, index) => kinds.lastIndexOf(kinds[index] ?? "") === index).slice(-LINES_SHOWN);
 }
 
-/** The failure's message, followed by what the host's kubelet has to say. */
+/** The failure's message, followed by the errors in the kubelet's log. */
 export async function withKubeletLog(error: unknown, host: Host, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
   const journal = ["journalctl", "--unit=kubelet", "--lines=1000", "--output=cat", "--quiet", "--no-pager"];
   // This only adds detail to another failure, which must still be reported.
-  const lines = tellingLines(await execute(host, journal, { signal }).catch(() => ""));
+  const lines = relevantLines(await execute(host, journal, { signal }).catch(() => ""));
   const log = lines.length > 0 ? `\nThe kubelet's log says:\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
   return messageOf(error) + log;
 }
@@ -78,7 +78,7 @@ export async function restartKubelet(host: Host, waitOptions: WaitOptions, other
 export async function restartKubeletAndVerify(host: Host, waitOptions: WaitOptions): Promise<void> {
   const { signal } = waitOptions;
   await restartKubelet(host, waitOptions);
-  await sleep(PROBATION_MS, undefined, { signal });
+  await sleep(MIN_READY_MS, undefined, { signal });
   const restarts = await execute(host, ["systemctl", "show", "--property=NRestarts", "--value", "kubelet"], { signal });
   if (Number(restarts) > 0) throw new PermanentError(await withKubeletLog("The kubelet keeps exiting.", host, signal));
 }

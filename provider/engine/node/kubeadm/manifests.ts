@@ -20,7 +20,7 @@ const containerIn = (manifest: string): Container =>
 
 export const imageIn = (manifest: string): string => containerIn(manifest).image;
 
-/** With the address at which the kubelet itself would judge it. */
+/** With the URL that the kubelet itself probes. */
 export function staticPod(name: string, manifest: string): StaticPod {
   const { ports, readinessProbe, livenessProbe } = containerIn(manifest);
   const probe = (readinessProbe ?? livenessProbe)?.httpGet;

@@ -90,7 +90,7 @@ export function securityFlags(
   security: SecuritySpec,
   secretsKey: string,
   directory: string,
-  shelve: AddFile,
+  addFile: AddFile,
 ): GivenFlags {
   const {
     staticTokens,
@@ -101,18 +101,18 @@ export function securityFlags(
     auditLog,
   } = security;
   const kubeconfig = (name: string, value: string): string =>
-    shelve(name, webhookKubeconfig(value, `security.${name}.kubeconfig`, directory));
+    addFile(name, webhookKubeconfig(value, `security.${name}.kubeconfig`, directory));
   const ttl = (seconds: number | undefined): string | undefined => (seconds === undefined ? undefined : `${seconds}s`);
   function admission({ kubeconfig: value, defaultAllow }: NonNullable<typeof imagePolicyWebhook>): string {
     const imagePolicy = { kubeConfigFile: kubeconfig("imagePolicyWebhook", value), defaultAllow };
     const plugins = [{ name: "ImagePolicyWebhook", configuration: { imagePolicy } }];
-    return shelve("admission", JSON.stringify({ apiVersion: CONFIG_API, kind: "AdmissionConfiguration", plugins }));
+    return addFile("admission", JSON.stringify({ apiVersion: CONFIG_API, kind: "AdmissionConfiguration", plugins }));
   }
   const policy =
     auditLog && readDocument(auditLog.policy ?? DEFAULT_AUDIT_POLICY, "Policy", "security.auditLog.policy", directory);
   return {
-    "encryption-provider-config": shelve("encryption", encryption(security.encryptSecrets, secretsKey)),
-    ...(staticTokens.length > 0 && { "token-auth-file": shelve("staticTokens", tokenTable(staticTokens)) }),
+    "encryption-provider-config": addFile("encryption", encryption(security.encryptSecrets, secretsKey)),
+    ...(staticTokens.length > 0 && { "token-auth-file": addFile("staticTokens", tokenTable(staticTokens)) }),
     ...(oidc && {
       "oidc-issuer-url": oidc.issuerUrl,
       "oidc-client-id": oidc.clientId,
@@ -121,7 +121,7 @@ export function securityFlags(
       "oidc-groups-claim": oidc.groupsClaim,
       "oidc-groups-prefix": oidc.groupsPrefix,
       "oidc-signing-algs": "RS256,RS384,RS512,ES256,ES384,ES512,PS256,PS384,PS512",
-      "oidc-ca-file": oidc.ca && shelve("oidc-ca", readCertificates(oidc.ca, "security.oidc.ca", directory)),
+      "oidc-ca-file": oidc.ca && addFile("oidc-ca", readCertificates(oidc.ca, "security.oidc.ca", directory)),
     }),
     ...(authn && {
       "authentication-token-webhook-config-file": kubeconfig("authenticationWebhook", authn.kubeconfig),
@@ -140,7 +140,7 @@ export function securityFlags(
       "admission-control-config-file": admission(imagePolicyWebhook),
     }),
     ...(auditLog && {
-      "audit-policy-file": shelve("auditPolicy", toJson({ apiVersion: "audit.k8s.io/v1", ...policy })),
+      "audit-policy-file": addFile("auditPolicy", toJson({ apiVersion: "audit.k8s.io/v1", ...policy })),
       "audit-log-path": `${PATHS.auditLogs}/audit.log`,
       "audit-log-maxsize": auditLog.maxSizeMb,
       "audit-log-maxbackup": auditLog.maxBackups,

@@ -11,7 +11,7 @@ const plain = (flags: Flags): Fields =>
   Object.fromEntries(Object.entries(flags).map(([name, values]) => [name, values.join(" ")]));
 
 /** Without what is empty, so that the preview of a plain cluster is short. */
-const tidy = (fields: Fields): Fields =>
+const withoutEmpty = (fields: Fields): Fields =>
   Object.fromEntries(
     Object.entries(fields).filter(([, value]) =>
       typeof value === "object" ? Object.keys(value ?? {}).length > 0 : value !== undefined,
@@ -68,5 +68,7 @@ export function summaryOf(
       patches: ofWorkers.patches.map(({ patch }) => patch),
     },
   };
-  return Object.fromEntries(Object.entries(entries).flatMap(([name, entry]) => (entry ? [[name, tidy(entry)]] : [])));
+  return Object.fromEntries(
+    Object.entries(entries).flatMap(([name, entry]) => (entry ? [[name, withoutEmpty(entry)]] : [])),
+  );
 }

@@ -17,7 +17,7 @@ import {
 /** Its newest release with long-term support. */
 const DEFAULT_VERSION = "2.3.4";
 
-function objectionTo(version: string, kubernetes: string): string | undefined {
+function versionProblem(version: string, kubernetes: string): string | undefined {
   const oldest = minorOf(kubernetes) >= 36 ? "2.0.0" : "1.7.0";
   return semver.lt(version, oldest) ? `Kubernetes ${kubernetes} needs containerd ${oldest} or later` : undefined;
 }
@@ -41,8 +41,8 @@ export const containerd: Runtime = {
     };
   },
 
-  objectionTo,
-  needsDownload: (installed, kubernetes) => !installed || objectionTo(installed, kubernetes) !== undefined,
+  versionProblem,
+  needsDownload: (installed, kubernetes) => !installed || versionProblem(installed, kubernetes) !== undefined,
 
   async download(version = DEFAULT_VERSION, { sources, architecture }, operation): Promise<ProgramArchive> {
     // The other build needs a newer C library than some distributions have.

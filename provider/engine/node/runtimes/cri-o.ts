@@ -25,7 +25,7 @@ export const crio: Runtime = {
     state: "/run/localcluster/cri-o",
   }),
 
-  objectionTo: (version, kubernetes) =>
+  versionProblem: (version, kubernetes) =>
     minorOf(version) === minorOf(kubernetes)
       ? undefined
       : `Kubernetes ${kubernetes} needs CRI-O 1.${minorOf(kubernetes)}`,

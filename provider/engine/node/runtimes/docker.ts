@@ -22,7 +22,7 @@ export const docker: Runtime = {
     state: "/run/localcluster/docker",
   }),
 
-  objectionTo: (version) => (semver.lt(version, OLDEST) ? `cri-dockerd needs Docker ${OLDEST} or later` : undefined),
+  versionProblem: (version) => (semver.lt(version, OLDEST) ? `cri-dockerd needs Docker ${OLDEST} or later` : undefined),
   needsDownload: () => true,
 
   async download(version, { sources, architecture }, operation): Promise<ProgramArchive> {

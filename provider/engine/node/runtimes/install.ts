@@ -48,11 +48,11 @@ export async function installPrograms(
   await execute(host, [program("place-programs"), folder, archive?.folder ?? ""], { signal, stdin });
 
   const version = await versionOn(host, choice, "used", signal);
-  const objection = version ? runtime.objectionTo(version, release.version) : `${choice.name} does not run there`;
-  if (objection) {
+  const problem = version ? runtime.versionProblem(version, release.version) : `${choice.name} does not run there`;
+  if (problem) {
     const property = choice.version ? "runtimeOptions.version" : "containerRuntime";
     throw new PermanentError(
-      `${property}: ${host.name} has ${choice.name} ${version ?? ""}, but ${objection}. Choose another.`,
+      `${property}: ${host.name} has ${choice.name} ${version ?? ""}, but ${problem}. Choose another.`,
     );
   }
 }

@@ -42,8 +42,8 @@ export interface ProgramArchive {
 export interface Runtime {
   /** In a container it has the usual places. On a machine it keeps clear of one that the user runs. */
   layout(isMachine: boolean): Layout;
-  /** Why that version of it does not serve that version of Kubernetes. */
-  objectionTo(version: string, kubernetes: string): string | undefined;
+  /** Why that version of it does not work with that version of Kubernetes. */
+  versionProblem(version: string, kubernetes: string): string | undefined;
   /** Whether it needs programs that no package has brought. `installed` is the version of one that has. */
   needsDownload(installed: string | undefined, kubernetes: string): boolean;
   download(version: string | undefined, release: Release, operation: Operation): Promise<ProgramArchive>;

@@ -93,7 +93,7 @@ describe("the components' settings", () => {
     [{ extraArgs: { kubeProxy: { "oom-score-adj": 1 } } }, /would ignore this flag/],
     [
       { extraArgs: { apiServer: { "audit-log-path": "-" } }, security: { auditLog: true } },
-      /audit-log-path: security or etcd sets this flag too/,
+      /audit-log-path: the argument security or etcd sets this flag too/,
     ],
     [{ kubeadmConfigPatches: ["kind: [hunter"] }, /^kubeadmConfigPatches\[0\]: is not valid YAML, at line \d.$/],
     [{ kubeadmConfigPatches: ["kind: Pod"] }, /^kubeadmConfigPatches\[0\].kind: must be "ClusterConfiguration"/],

@@ -113,7 +113,7 @@ describe("the command line, with clusters on the engine", () => {
       "",
     );
     expect(files).to.equal("problems.txt\ncluster.json\ncontainers/dev-0.log\napi/error.txt\n");
-    await fails(["logs", "--output", "logs.tgz"], 1, "logs.tgz exists");
+    await fails(["logs", "--output", "logs.tgz"], 1, "logs.tgz already exists");
   });
 
   it("`gc` removes a cluster only when it is named, with --yes, even one that has lost its network", async () => {

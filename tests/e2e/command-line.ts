@@ -114,7 +114,7 @@ export function commandLineScenarios(name: string, stack: () => Stack, servesAga
       [secret, "PRIVATE KEY", "Could not be read", '"[secret]:1"'].filter((text) => all.includes(text)),
     ).to.deep.equal(['"[secret]:1"']);
     const before = readFileSync(file);
-    await fails(["logs", name, "--output", "bundle.tar.gz"], 1, "bundle.tar.gz exists");
+    await fails(["logs", name, "--output", "bundle.tar.gz"], 1, "bundle.tar.gz already exists");
     expect(readFileSync(file).equals(before)).to.equal(true);
   });
 

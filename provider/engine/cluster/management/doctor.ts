@@ -19,7 +19,8 @@ async function checkSource(check: string, url: string, operation: Operation): Pr
     // A registry that asks for a token is there.
     const wantsToken = error instanceof DownloadError && error.response?.status === 401 && url.endsWith("/v2/");
     const fix = `Check your network connection, or set ${check} to a mirror in the file that LOCALCLUSTER_SOURCES names.`;
-    if (!wantsToken) return failedCheck(check, `${url}: ${messageOf(error)}`, fix);
+    const reason = messageOf(error);
+    if (!wantsToken) return failedCheck(check, reason.includes(url) ? reason : `${url}: ${reason}`, fix);
   }
   return { check, result: "ok", found: url };
 }

@@ -17,7 +17,7 @@ export async function save(
 ): Promise<{ file: string }> {
   const { projectDirectory } = operation;
   if (request.file && existsSync(resolve(projectDirectory, request.file)))
-    throw new Error(`${request.file} exists already. Choose another name for the snapshot.`);
+    throw new Error(`${request.file} already exists. Choose another name for the snapshot.`);
   const found = await findCluster(request.cluster, operation);
   const canSave = found.nodes.some(({ role, power }) => role === "control-plane" && power === "running");
   if (request.volumes || !canSave) requireRunning(found, found.nodes);

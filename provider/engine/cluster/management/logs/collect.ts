@@ -64,7 +64,7 @@ export async function collectLogs(
   const file = output ?? `${folder}.tar.gz`;
   const sink = createWriteStream(resolve(projectDirectory, file), { flags: "wx", mode: 0o600 });
   await pipeline(archiveOf(entries), createGzip(), sink).catch((error: unknown) => {
-    const problem = codeOf(error) === "EEXIST" ? "exists already" : `cannot be written (${codeOf(error)})`;
+    const problem = codeOf(error) === "EEXIST" ? "already exists" : `cannot be written (${codeOf(error)})`;
     throw new Error(`${file} ${problem}. Name another file with --output.`);
   });
   return { file, report };

@@ -98,7 +98,7 @@ export interface Driver {
   readonly sidecars?: Sidecars;
   /** Checks all the hosts that the user brings, before any is changed. */
   preflight?(operation: Operation): Promise<void>;
-  /** Does the slow work that a new endpoint or sidecar needs, or new hosts too. It has no time limit, as it downloads. */
+  /** Does the slow work that a new endpoint or sidecar needs, or new hosts too. It may download for long. */
   prepare?(forHosts: boolean, operation: Operation): Promise<void>;
   /** Restarts a host with other options, and the same data. */
   recreate?(name: string, hostOptions: HostOptions, operation: Operation): Promise<void>;

@@ -57,7 +57,7 @@ export async function observeLoadBalancer(owned: Owned, host: Host, signal: Abor
   return { power, backends };
 }
 
-/** Reloads a load balancer that runs, which keeps its connections. One that does not holds nothing, and is made anew. */
+/** Reloads a load balancer that runs, which keeps its connections. One that does not run is made anew. */
 export async function configureLoadBalancer(
   owned: Owned,
   host: Host,

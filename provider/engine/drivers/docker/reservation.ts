@@ -15,7 +15,7 @@ import { LABELS, Owned } from "./owned.js";
 import { portHolders } from "./port-holders.js";
 import { requireRootlessNeeds } from "./rootless.js";
 
-/** A network with this resource's owner label and no node is what a run leaves that was killed before Pulumi recorded it. */
+/** A run that was killed before Pulumi recorded it leaves a network with our owner label, and no node. */
 async function claimName(engine: Engine, { name, owner }: ReservationRequest): Promise<void> {
   const existing = (await engine.api.listNetworks()).find(({ Name }) => Name === networkName({ name }));
   if (!existing) return;

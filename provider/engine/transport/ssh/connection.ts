@@ -135,6 +135,7 @@ export class Connection {
     try {
       return await cancellable(opening, signal);
     } catch (error) {
+      // Cleanup, in case the session opens after the command was cancelled.
       opening.then((shell) => shell.discard()).catch(() => undefined);
       throw error;
     }

@@ -25,8 +25,9 @@ export const fromHome = (path: string, env: NodeJS.ProcessEnv): string =>
 export function localUser(env: NodeJS.ProcessEnv): string {
   try {
     return userInfo().username;
-  } catch {
+  } catch (error) {
     // A container may run under an id that has no account.
+    if (codeOf(error) !== "ERR_SYSTEM_ERROR") throw error;
     return env.USER ?? "root";
   }
 }

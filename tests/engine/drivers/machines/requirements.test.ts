@@ -7,14 +7,14 @@ import { parseScriptOutput } from "../../../../provider/engine/node/scripts.js";
 const MACHINE = { name: "a", role: "control-plane", owner: "cluster", ssh: { host: "a" }, disks: [] } as const;
 const IPV4 = { ipFamily: "ipv4" } as const;
 
-const survey = (fields = {}) => ({
+const facts = (fields = {}) => ({
   ...parseScriptOutput(`id=debian\nlike=\nrelease=13\narchitecture=aarch64\nclock=${Math.round(Date.now() / 1000)}
 memoryKib=2000000\nfreeKib=9000000\nsystemd=yes\nport=22\ndefaultLink=eth0
 address=eth0 10.0.2.15/24\naddress=eth1 192.168.56.5/24\naddress=eth1 fd00::5/64\n`),
   ...Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, value && [value]])),
 });
 
-describe("a machine's survey", () => {
+describe("a machine's preflight checks", () => {
   for (const fields of [
     {},
     { id: "ubuntu", like: "debian", release: "24.04", node: "v18.19.1" },
@@ -23,15 +23,15 @@ describe("a machine's survey", () => {
     { id: "raspbian", like: "debian", release: "12", disk: "xfs /dev/sdb" },
   ]) {
     it(`admits ${JSON.stringify(fields)}`, () =>
-      expect(problemsIn(survey(fields), MACHINE, "a", IPV4)).to.deep.equal([]));
+      expect(problemsIn(facts(fields), MACHINE, "a", IPV4)).to.deep.equal([]));
   }
 
   it("admits a machine with a point-to-point link, whose address has no prefix", () => {
-    const withTunnel = { ...survey(), address: [...survey().address, "tun0 10.8.0.6"] };
+    const withTunnel = { ...facts(), address: [...facts().address, "tun0 10.8.0.6"] };
     expect(problemsIn(withTunnel, MACHINE, "a", { ...IPV4, podSubnet: ["10.244.0.0/16"] })).to.deep.equal([]);
   });
 
-  for (const [fields, demands, message] of [
+  for (const [fields, networking, message] of [
     [{ id: "ubuntu", like: "debian", release: "22.04" }, {}, /runs ubuntu 22\.04\. Use Debian 12/],
     [{ id: "alpine", release: "3.22" }, {}, /runs alpine/],
     [{ architecture: "riscv64" }, {}, /amd64 or arm64/],
@@ -50,21 +50,21 @@ describe("a machine's survey", () => {
     [{}, { virtualIp: "10.0.2.15" }, /^apiServer\.virtualIp: a has that address/],
     [{}, { ipFamily: "dual" }, /^address: .*ipv4 and ipv6/],
   ] as const) {
-    it(`refuses ${JSON.stringify({ ...fields, ...demands })}`, () => {
-      expect(problemsIn(survey(fields), MACHINE, "a", { ...IPV4, ...demands }).join("\n")).to.match(message);
+    it(`refuses ${JSON.stringify({ ...fields, ...networking })}`, () => {
+      expect(problemsIn(facts(fields), MACHINE, "a", { ...IPV4, ...networking }).join("\n")).to.match(message);
     });
   }
 
   it("takes the given address, or else the one logged in at, or else that of the default route", () => {
-    const addresses = (machine, reachedAt, demands = IPV4) =>
-      nodeAddressesOf(survey(), machine, reachedAt, demands)?.addresses;
+    const addresses = (machine, reachedAt, networking = IPV4) =>
+      nodeAddressesOf(facts(), machine, reachedAt, networking)?.addresses;
     expect(addresses(MACHINE, "203.0.113.7")).to.deep.equal(["10.0.2.15"]);
     expect(addresses(MACHINE, "192.168.56.5", { ipFamily: "dual" })).to.deep.equal(["192.168.56.5", "fd00::5"]);
     expect(addresses({ ...MACHINE, address: "10.0.2.15" }, "192.168.56.5")).to.deep.equal(["10.0.2.15"]);
   });
 });
 
-describe("a roster entry", () => {
+describe("an inventory entry", () => {
   it("opens only with the cluster's key, and only unchanged", () => {
     const [key, other] = [1, 2].map(() => randomBytes(32).toString("base64"));
     const entry = {

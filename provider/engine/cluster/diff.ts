@@ -6,7 +6,7 @@ import { UNKNOWN } from "../base/unknown.js";
 import { factoryOf } from "../drivers/index.js";
 import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
 import { clusterSchema } from "../spec/cluster.js";
-import { traitsOf } from "../spec/drivers.js";
+import { traitsOf, usesOwnMachines } from "../spec/drivers.js";
 import { changedProperties } from "../spec/properties.js";
 import { versionChangeProblem } from "../spec/version.js";
 import { declaredCluster } from "./declared.js";
@@ -31,7 +31,7 @@ function refuseDowngrade(state: ClusterState, { args, version }: CheckedCluster)
 
 /** Only the state tells how the control plane was last reached. */
 async function refuseMovedControlPlane(state: ClusterState, next: CheckedCluster, operation: Operation): Promise<void> {
-  if (!next.identity?.machines || !partOf(next.args, "driver", "controlPlanes", "nodeDefaults")) return;
+  if (!usesOwnMachines(next.identity?.driver) || !partOf(next.args, "driver", "controlPlanes", "nodeDefaults")) return;
   const { driver, controlPlanes, nodeDefaults } = next.args;
   await refuseMovedApi(declaredCluster({ ...next, args: { driver, controlPlanes, nodeDefaults } }, state), operation);
 }

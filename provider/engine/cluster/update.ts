@@ -1,7 +1,9 @@
 // Creates or changes a cluster, and returns its new state.
+
 import type { Operation } from "../base/operation.js";
 import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
 import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
+import { usesOwnMachines } from "../spec/drivers.js";
 import type { HostKeyPins } from "../spec/machine.js";
 import { changedProperties } from "../spec/properties.js";
 import { parse } from "../spec/validate.js";
@@ -20,7 +22,7 @@ async function recognised(cluster: DeclaredCluster, operation: Operation): Promi
 }
 
 const hostKeysOf = ({ identity, knownMachines }: DeclaredCluster): HostKeyPins | undefined =>
-  identity.machines && knownMachines.hostKeys;
+  usesOwnMachines(identity.driver) ? knownMachines.hostKeys : undefined;
 
 const hasProblems = ({ problems = [] }: ClusterState): boolean => problems.length > 0;
 
@@ -49,7 +51,7 @@ async function stateAfter(
     contentHash: await contentHashOf(checked),
     established: spec.kubernetes || before?.established === true,
     hostKeys: hostKeysOf(cluster),
-    nodeNames: identity.machines && namesIn(spec),
+    nodeNames: usesOwnMachines(identity.driver) ? namesIn(spec) : undefined,
     nodeFiles: spec.state === "running" ? nodeFilesVersion(hostKindOf(identity)) : before?.nodeFiles,
     kubeconfigPath: await updateKubeconfigFile(identity, spec.kubeconfigFile, before, operation),
   };

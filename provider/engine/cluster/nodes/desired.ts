@@ -1,8 +1,10 @@
 // What a node's inputs ask of its cluster.
+
 import { fingerprint } from "../../base/fingerprint.js";
 import { containsUnknown } from "../../base/unknown.js";
 import { KUBELET_KEYS } from "../../node/kubeadm/components.js";
 import { type ClusterSpec, clusterSchema } from "../../spec/cluster.js";
+import { usesOwnMachines } from "../../spec/drivers.js";
 import type { KnownMachines, Machine } from "../../spec/machine.js";
 import { labelFrom } from "../../spec/names.js";
 import { clusterNodeSchema, MADE_NAME_LENGTH } from "../../spec/node.js";
@@ -51,14 +53,15 @@ export function desiredStateOf(inputs: NodeInputs): DesiredState {
 
 /** The machines through which a node finds the rest of its cluster. */
 export function controlPlanesOf({ cluster: { args, identity } }: NodeInputs): Machine[] | undefined {
-  const spec = identity?.machines && partOf(args, "controlPlanes", "nodeDefaults");
+  if (!identity || !usesOwnMachines(identity.driver)) return undefined;
+  const spec = partOf(args, "controlPlanes", "nodeDefaults");
   return spec && listedMachines(spec, identity.name);
 }
 
 export function knownMachinesOf(inputs: NodeInputs, state?: NodeState): KnownMachines {
   const { nodes, owner } = desiredStateOf(inputs);
   const hostKeys = { ...state?.hostKeys, ...inputs.cluster.hostKeys };
-  const former = state && inputs.cluster.identity?.machines ? desiredStateOf(state).nodes : [];
+  const former = state && usesOwnMachines(inputs.cluster.identity?.driver) ? desiredStateOf(state).nodes : [];
   const others = [...former.map((node) => machineOf(node, owner)), ...(controlPlanesOf(inputs) ?? [])];
   return { desired: nodes.map((node) => machineOf(node, owner)), others, hostKeys };
 }

@@ -116,8 +116,8 @@ try {
     const deletion = await theirOneNode(rival);
     await ourThreeNodes();
     await theirThreeNodes(rival, deletion);
-    results.add("planning 1,000 nodes, ms", planningMilliseconds(1000));
-    results.add("planning 100 nodes, ms", planningMilliseconds(100));
+    results.add("planning 1,000 nodes, ms", await planningMilliseconds(1000));
+    results.add("planning 100 nodes, ms", await planningMilliseconds(100));
   }
   await loadLargeImage();
 } finally {

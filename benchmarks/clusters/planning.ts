@@ -4,14 +4,14 @@ import { Run } from "../../tests/engine/cluster/run.js";
 const REPEATS = 20;
 
 /** To plan the creation of that many nodes, and to find that they need nothing more. It is past what a program may ask for. */
-export function planningMilliseconds(count: number): number {
+export async function planningMilliseconds(count: number): Promise<number> {
   const run = new Run();
   const small = run.desired({ workers: 1 });
   const [first, worker] = small.nodes;
   const workers = Array.from({ length: count - 1 }, (_, index) => ({ ...worker, name: `worker-${index}` }));
   const desired = { ...small, nodes: [first, ...workers] };
   const before = run.facts(desired);
-  run.up(desired);
+  await run.up(desired);
   const after = run.facts(desired);
   const start = performance.now();
   for (let time = 0; time < REPEATS; time++) {

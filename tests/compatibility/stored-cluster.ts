@@ -1,4 +1,4 @@
-// What `up` stores for a cluster's arguments: the real planner, on the model.
+// What `up` stores for a cluster's arguments: the real `converge`, on the model.
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
 import { desiredCluster, listedMachines } from "../../provider/engine/cluster/desired-state.js";
 import { checkComponents } from "../../provider/engine/cluster/inputs/components.js";
@@ -8,7 +8,6 @@ import { componentsFile } from "../../provider/engine/cluster/steps/control-plan
 import { nodeContainer } from "../../provider/engine/drivers/docker/node-container.js";
 import { tagOf } from "../../provider/engine/drivers/qemu/shares.js";
 import { clusterSchema, mountsIn } from "../../provider/engine/spec/cluster.js";
-import { keyOf } from "../../provider/engine/spec/machine.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 import { writeInputs } from "../../provider/resources/state/local-cluster.js";
 import { VERSION } from "../engine/cluster/model.js";
@@ -23,26 +22,18 @@ const byName = (items, pick) => Object.fromEntries([...items].map((item) => [ite
 
 /** Runs `up` with each of `programs` in turn. `record` is what a boot or an upgrade has left on the control planes. */
 async function clusterAfter({ identity, programs, record }) {
-  const run = new Run();
-  const factsOf = run.facts.bind(run);
-  const perform = run.model.perform.bind(run.model);
-  run.model.perform = (step) => perform(step.dns ? { ...step, dns: { ...step.dns, machine: record?.machine } } : step);
+  const run = Object.assign(new Run(), { identity });
+  run.watch = () => {
+    for (const host of run.model.hosts.values()) if (host.role === "control-plane") Object.assign(host.record, record);
+  };
   for (const args of programs) {
     const spec = parse(clusterSchema, args);
     // This driver opens with nothing to connect to, and is never called.
     const opened = await openCluster({ ...identity, driver: "qemu" }, VERSION, spec, operation);
     const asked = desiredCluster(spec, identity, run.established, operation.projectDirectory);
     const runContext = await runContextOf({ ...opened, identity }, asked, operation);
-    run.facts = (desired, touched) => ({ ...factsOf(desired, touched), ...runContext, nodeFiles: run.model.nodeFiles });
-    // What a driver tells of its hosts, which the model leaves out.
-    run.watch = () => {
-      for (const { name, role, cpus, memory, image, ssh } of runContext.desired.nodes) {
-        const host = run.model.hosts.get(name);
-        if (host) Object.assign(host, { limits: { cpus, memory }, image, machine: ssh && keyOf({ ssh }) });
-        if (host && role === "control-plane") Object.assign(host.record, record);
-      }
-    };
-    run.up(runContext.desired);
+    run.runContext = () => ({ ...runContext, nodeFiles: run.model.nodeFiles });
+    await run.up(runContext.desired);
   }
   return run;
 }

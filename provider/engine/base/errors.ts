@@ -6,17 +6,34 @@ export class UsageError extends PermanentError {}
 
 /** Inputs that cannot be used. Each problem is a sentence that starts with the property's name. */
 export class InputError extends PermanentError {
-  constructor(readonly problems: readonly string[]) {
-    super(problems.join("\n"));
+  constructor(
+    readonly problems: readonly string[],
+    options?: ErrorOptions,
+  ) {
+    super(problems.join("\n"), options);
   }
 }
 
-/** What went wrong, with the system's reason when a library has wrapped it in a vaguer one. */
+/** The `cause` of an error whose `message` reports all of `errors`. */
+export const causeOf = (errors: readonly unknown[], message: string): unknown =>
+  errors.length === 1 ? errors[0] : new AggregateError(errors, message);
+
+/**
+ * What went wrong, with the system's reason when a library has wrapped it in a vaguer one. So an error that leaves
+ * out a secret must not have the original as its `cause`. It can have the redacted text of `stacksOf`.
+ */
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === "") return error.errors.map(messageOf).join("; ");
   if (!(error instanceof Error)) return String(error);
   const cause = error.cause instanceof Error ? messageOf(error.cause) : "";
   return (error.message.includes(cause) ? error.message : `${error.message}: ${cause}`).trim();
+}
+
+/** For debug output: the error and its causes, each with its stack. Other fields may hold secrets, and are left out. */
+export function stacksOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const causes = [error instanceof AggregateError ? error.errors : [], error.cause ?? []].flat();
+  return [error.stack || String(error), ...causes.map(stacksOf)].join("\nCaused by: ");
 }
 
 /** The system's code for a failure, such as `ENOENT`. */

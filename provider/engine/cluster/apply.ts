@@ -1,16 +1,19 @@
 // Runs a plan's steps, as many at once as their dependencies allow.
-import { messageOf, PermanentError } from "../base/errors.js";
+import { causeOf, messageOf, PermanentError } from "../base/errors.js";
 import { traced } from "../base/trace.js";
 import { TimeoutError, withDeadline } from "../base/waiting.js";
+import type { ClusterBackend } from "./backend.js";
 import { nameOf, type Step } from "./step.js";
 import type { Context } from "./steps/context.js";
-import { ACTIONS, type Action } from "./steps/index.js";
+import { actionOf } from "./steps/index.js";
 
 /** A step holds two waits at most. They have to run out first, since they know what stood in the way. */
 const limitFor = (timeoutSeconds: number): number => 2 * timeoutSeconds + 60;
 
-async function run(step: Step, context: Context): Promise<void> {
-  const { does, perform, unlimited } = ACTIONS[step.kind] as Action<Step>;
+type Perform = ClusterBackend["perform"];
+
+async function run(step: Step, context: Context, perform: Perform): Promise<void> {
+  const { does, unlimited } = actionOf(step);
   const { operation, cluster } = context;
   const status = does?.(step);
   if (status) operation.status(status);
@@ -23,14 +26,13 @@ async function run(step: Step, context: Context): Promise<void> {
 }
 
 /** After a failure no step starts, and none is still running when it is reported. */
-export async function apply(steps: readonly Step[], context: Context, starting: (step: Step) => void): Promise<void> {
+export async function apply(steps: readonly Step[], context: Context, perform: Perform): Promise<void> {
   const failures: { step: Step; error: unknown }[] = [];
   const runs = new Map<Step, Promise<void>>();
   for (const step of steps) {
     const running = Promise.all((step.after ?? []).map((other) => runs.get(other))).then(async () => {
       if (failures.length > 0) return;
-      starting(step);
-      await traced(context.operation, nameOf(step), () => run(step, context)).catch((error: unknown) =>
+      await traced(context.operation, nameOf(step), () => run(step, context, perform)).catch((error: unknown) =>
         failures.push({ step, error }),
       );
     });
@@ -41,6 +43,7 @@ export async function apply(steps: readonly Step[], context: Context, starting: 
   if (failures.length === 0) return;
 
   const message = failures.map(({ step, error }) => `${nameOf(step)}: ${messageOf(error)}`).join("\n");
-  const final = failures.some(({ error }) => error instanceof PermanentError || error instanceof TimeoutError);
-  throw final ? new PermanentError(message) : new Error(message);
+  const errors = failures.map(({ error }) => error);
+  const isPermanent = errors.some((error) => error instanceof PermanentError || error instanceof TimeoutError);
+  throw new (isPermanent ? PermanentError : Error)(message, { cause: causeOf(errors, message) });
 }

@@ -18,7 +18,7 @@ async function nextAt(
   access: object,
   { record = {}, health = async () => ({ code: 0, stdout: '{"health": "true"}' }) } = {},
 ) {
-  const run = running(shape("a"));
+  const run = await running(shape("a"));
   const { hosts, endpoint } = run.model.observe();
   const notes = Object.entries({ ...hosts[0].record, ...record }).filter(([, value]) => value);
   const members = [{ ID: "1", peerURLs: [`https://${hosts[0].addresses[0]}:2380`] }];

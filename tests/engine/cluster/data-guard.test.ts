@@ -10,20 +10,22 @@ import { quietOperation } from "../../support/operation.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { createVolume } from "../../support/volumes.js";
 import { docker, mockEngine } from "../drivers/docker/mock-engine.js";
-import { running, shape } from "./run.js";
+import { failureOf, type Run, running, shape } from "./run.js";
 
 const DB = { node: "k-x", claim: "default/db" };
 
-function holding(args: object, data: object = DB) {
-  const run = running(args);
+async function holding(args: object, data: object = DB) {
+  const run = await running(args);
   run.model.claims = [data];
   return run;
 }
 
+const changed = async (run: Promise<Run>, args: object) => (await run).to(args);
+
 describe("the plan for a node with data", () => {
   for (const power of ["stopped", "paused"]) {
-    it(`keeps the ClusterNode of a ${power} cluster, unless data may be lost`, () => {
-      const run = holding(shape("a", "x"));
+    it(`keeps the ClusterNode of a ${power} cluster, unless data may be lost`, async () => {
+      const run = await holding(shape("a", "x"));
       const { model } = run;
       model.hosts.get("k-x").owner = "node";
       for (const each of [...model.hosts.values(), model.gateway]) each.power = power;
@@ -32,50 +34,59 @@ describe("the plan for a node with data", () => {
       expect(plan({ ...facts, allowDataLoss: true })).to.deep.equal([{ kind: "remove-host", host: "k-x" }]);
     });
 
-    it(`keeps a listed worker of a ${power} cluster, with Kubernetes on or off`, () => {
+    it(`keeps a listed worker of a ${power} cluster, with Kubernetes on or off`, async () => {
       for (const kubernetes of [true, false]) {
-        const run = holding(shape("a", "x"));
-        run.to(shape("a", "x", { kubernetes }));
+        const run = await holding(shape("a", "x"));
+        await run.to(shape("a", "x", { kubernetes }));
         for (const each of [...run.model.hosts.values(), run.model.gateway]) each.power = power;
-        expect(() => run.to(shape("a", "", { kubernetes }))).to.throw(/k-x (holds|may hold) the data/);
-        expect(run.to(shape("a", "", { kubernetes, allowDataLoss: true }))).to.include("remove-host k-x");
+        expect(await failureOf(run.to(shape("a", "", { kubernetes })))).to.match(/k-x (holds|may hold) the data/);
+        expect(await run.to(shape("a", "", { kubernetes, allowDataLoss: true }))).to.include("remove-host k-x");
       }
     });
   }
 
-  it("keeps one that changes its role or its name", () => {
+  it("keeps one that changes its role or its name", async () => {
     for (const other of [shape("ax"), shape("a", "y")])
-      expect(() => holding(shape("a", "x")).to(other)).to.throw("k-x holds the data of the claim default/db");
+      expect(await failureOf(changed(holding(shape("a", "x")), other))).to.include(
+        "k-x holds the data of the claim default/db",
+      );
   });
 
-  it("keeps a control plane that has left etcd", () => {
-    const run = holding(shape("abx"));
+  it("keeps a control plane that has left etcd", async () => {
+    const run = await holding(shape("abx"));
     run.model.members.pop();
-    expect(() => run.to(shape("abx"))).to.throw("k-x holds the data of the claim default/db");
-    expect(run.to(shape("abx", "", { allowDataLoss: true }))).to.include("remove-host k-x");
+    expect(await failureOf(run.to(shape("abx")))).to.include("k-x holds the data of the claim default/db");
+    expect(await run.to(shape("abx", "", { allowDataLoss: true }))).to.include("remove-host k-x");
   });
 
-  it("keeps a half-made one that has registered, and makes anew one that has not", () => {
-    const run = holding(shape("a", "x"));
+  it("keeps a half-made one that has registered, and makes anew one that has not", async () => {
+    const run = await holding(shape("a", "x"));
     run.model.hosts.get("k-x").record.version = UNFINISHED;
-    expect(() => run.to(shape("a", "x"))).to.throw("k-x holds the data of the claim default/db");
+    expect(await failureOf(run.to(shape("a", "x")))).to.include("k-x holds the data of the claim default/db");
     run.model.nodes.delete("k-x");
-    expect(run.to(shape("a", "x"))).to.include.members(["remove-host k-x", "join-worker k-x"]);
+    expect(await run.to(shape("a", "x"))).to.include.members(["remove-host k-x", "join-worker k-x"]);
   });
 
-  it("takes a hostPath volume to be on any node, unless it is a folder of the user's machine", () => {
+  it("takes a hostPath volume to be on any node, unless it is a folder of the user's machine", async () => {
     const data = { claim: "default/db", path: "/data/db" };
-    expect(() => holding(shape("a", "x"), data).to(shape("a"))).to.throw("k-x may hold the data of the claim");
+    expect(await failureOf(changed(holding(shape("a", "x"), data), shape("a")))).to.include(
+      "k-x may hold the data of the claim",
+    );
     const mounted = { nodeDefaults: { mounts: ["/home/me:/data"] } };
-    expect(holding(shape("a", "x", mounted), data).to(shape("a", "", mounted))).to.include("remove-host k-x");
-    expect(holding(shape("a", "x"), { claim: "default/nfs" }).to(shape("a"))).to.include("remove-host k-x");
+    expect(await changed(holding(shape("a", "x", mounted), data), shape("a", "", mounted))).to.include(
+      "remove-host k-x",
+    );
+    expect(await changed(holding(shape("a", "x"), { claim: "default/nfs" }), shape("a"))).to.include("remove-host k-x");
   });
 
-  it("makes no new container for a node whose data is outside its volume", () => {
+  it("makes no new container for a node whose data is outside its volume", async () => {
     const edit = (path: string) =>
-      holding(shape("a", "x"), { ...DB, path }).to({ ...shape("a"), workers: [{ name: "x", mounts: ["/a:/a"] }] });
-    expect(() => edit("/variety")).to.throw("default/db. It is at /variety");
-    expect(edit("/var/db")).to.include("recreate-host k-x");
+      changed(holding(shape("a", "x"), { ...DB, path }), {
+        ...shape("a"),
+        workers: [{ name: "x", mounts: ["/a:/a"] }],
+      });
+    expect(await failureOf(edit("/variety"))).to.include("default/db. It is at /variety");
+    expect(await edit("/var/db")).to.include("recreate-host k-x");
   });
 });
 

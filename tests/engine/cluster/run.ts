@@ -1,15 +1,20 @@
-// The planner's rounds, on the model.
-
+// The real `converge`, with the model as its back end and its driver.
+import { setMaxListeners } from "node:events";
+import { refuseDataLoss } from "../../../provider/engine/base/data-loss.js";
+import type { ClusterBackend } from "../../../provider/engine/cluster/backend.js";
+import { type ConvergeOptions, converge } from "../../../provider/engine/cluster/converge.js";
 import { desiredCluster } from "../../../provider/engine/cluster/desired-state.js";
 import { plan } from "../../../provider/engine/cluster/plan.js";
 import { nameOf } from "../../../provider/engine/cluster/step.js";
+import { describeData } from "../../../provider/engine/kubernetes/volumes.js";
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { parse } from "../../../provider/engine/spec/validate.js";
 import { sampleIdentity } from "../../support/identity.js";
-import { CLUSTER_ID, Model, VERSION } from "./model.js";
-
-const MOST_ROUNDS = 60;
-const IDENTITY = sampleIdentity({ name: "k" });
+import { quietOperation } from "../../support/operation.js";
+import { Model, need, VERSION } from "./model.js";
+import { modelDriver } from "./model-driver.js";
+import { performOnModel } from "./model-steps.js";
+import { INJECTED, type Schedule, Scheduler } from "./scheduler.js";
 
 const named = (letters: string) => [...letters].map((name) => ({ name }));
 export const shape = (controlPlanes: string, workers = "", rest = {}) => ({
@@ -18,80 +23,103 @@ export const shape = (controlPlanes: string, workers = "", rest = {}) => ({
   ...rest,
 });
 
+/** One cluster, through any number of `up`s. */
 export class Run {
-  readonly model = new Model();
+  model = new Model();
+  identity = sampleIdentity({ name: "k" });
   established = false;
   images = [];
   hops = [];
   hostType = "container";
   /** Runs after every effect. */
   watch = () => undefined;
-  /** A kill ends every step at once. A failure ends one, and the others that have begun go on to their end. */
-  fault: "kill" | "failure" = "kill";
-  wasCut = false;
 
-  desired(args: object) {
-    return desiredCluster(
-      parse(clusterSchema, { addons: { "load-balancer": false }, ...args }),
-      IDENTITY,
-      this.established,
-    );
+  // Of the last `up`.
+  wasCut = false;
+  taken = [];
+  warnings = [];
+  lock;
+  awaited = [];
+
+  clone() {
+    return Object.assign(new Run(), this, { model: this.model.clone() });
   }
 
-  facts(desired, touched = new Set<string>()) {
+  desired(args: object) {
+    const spec = parse(clusterSchema, { addons: { "load-balancer": false }, ...args });
+    return desiredCluster(spec, this.identity, this.established);
+  }
+
+  runContext(desired) {
+    const { images, hostType, model, identity } = this;
     return {
-      observed: this.model.observe(),
-      desired,
-      touched,
-      images: this.images,
-      version: this.model.version,
-      hops: this.hops,
-      nodeFiles: this.model.nodeFiles,
-      clusterId: CLUSTER_ID,
+      ...{ desired, images, hostType, version: model.version, nodeFiles: model.nodeFiles },
+      firewalls: hostType === "container" ? undefined : { owner: desired.owner },
+      clusterId: identity.clusterId,
       needsNetwork: true,
-      hostType: this.hostType,
     };
   }
 
-  next(desired, touched = new Set<string>()) {
-    return plan(this.facts(desired, touched));
+  facts(desired, runContext = this.runContext(desired), touched = new Set<string>()) {
+    const staleFirewalls = runContext.firewalls && this.model.staleFirewalls.map(({ name }) => name);
+    return { ...runContext, observed: this.model.observe(), touched, hops: this.hops, staleFirewalls };
   }
 
-  /** Converges, or stops after `budget` effects. Steps that may run side by side are interleaved by `order`. */
-  up(desired, budget = Number.POSITIVE_INFINITY, order = [0]) {
+  next(desired) {
+    return plan(this.facts(desired));
+  }
+
+  #backend(scheduler: Scheduler): ClusterBackend {
     const { model } = this;
-    const [touched, taken] = [new Set<string>(), []];
-    let effects = 0;
-    this.wasCut = false;
-    for (let round = 0; round < MOST_ROUNDS; round++) {
-      const steps = this.next(desired, touched);
-      if (steps.length === 0) {
-        this.established ||= !desired.hostsOnly;
-        return taken;
-      }
-      taken.push(...steps.map(nameOf));
-      const open = new Map(steps.map((step) => [step, model.perform(step)]));
-      const begun = new Set();
-      while (open.size > 0) {
-        const ready = [...open].filter(([step]) => !step.after?.some((other) => open.has(other)));
-        const [step, progress] = ready[order[++effects % order.length] % ready.length];
-        if (effects > budget && !this.wasCut) {
-          this.wasCut = true;
-          for (const each of open.keys())
-            if (each === step || this.fault === "kill" || !begun.has(each)) open.delete(each);
-          continue;
-        }
-        begun.add(step);
-        const hadQuorum =
-          model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
-        if (progress.next().done) open.delete(step);
-        if (/^(start-host|recreate-host|restart-services|join|init)/.test(step.kind)) touched.add(step.host);
-        this.watch();
-        if (hadQuorum && !model.hasQuorum) throw new Error(`${nameOf(step)} broke the quorum`);
-      }
-      if (this.wasCut) return taken;
+    return {
+      withLock: (name, operation, task) => {
+        this.lock = name;
+        return task(operation);
+      },
+      runContextOf: async (_cluster, desired) => this.runContext(desired),
+      observeFacts: async (_context, runContext, touched) => this.facts(runContext.desired, runContext, touched),
+      perform: (context, step) => {
+        this.taken.push(nameOf(step));
+        return performOnModel(model, scheduler, context, step);
+      },
+      awaitUsable: async (_context, hosts) => {
+        this.awaited = hosts.map(({ name }) => name);
+        model.finishStarting();
+        for (const name of this.awaited) need(model.hasApi && model.isReady(name), `${name} becoming Ready`);
+      },
+      guardCluster: async (_identity, consent) =>
+        refuseDataLoss(consent, model.hasApi ? model.claims.map(describeData) : [], ""),
+      retryDelayMs: 0,
+    };
+  }
+
+  /** Converges, unless the schedule has a fault that ends the run. Returns the steps in the order that they began. */
+  async up(desired, options: Schedule & ConvergeOptions = {}) {
+    const { model, identity } = this;
+    // Only a new cluster's deletion may end etcd.
+    const mayEnd = options.deleteOnFailure && !this.established;
+    const hasQuorum = () =>
+      model.hasQuorum && [...model.hosts.values()].some((host) => host.memberId && host.record.version === VERSION);
+    let hadQuorum = hasQuorum();
+    const scheduler = new Scheduler(options, (name) => {
+      this.watch();
+      if (hadQuorum && !model.hasQuorum && !mayEnd) throw new Error(`${name} broke the quorum`);
+      hadQuorum = hasQuorum();
+    });
+    setMaxListeners(0, scheduler.signal);
+    const driver = modelDriver(model, scheduler, desired.nodes);
+    const cluster = { identity, driver, version: model.version, timeoutSeconds: 60 };
+    [this.taken, this.warnings] = [[], []];
+    const operation = quietOperation({ env: {}, signal: scheduler.signal, warn: (text) => this.warnings.push(text) });
+    try {
+      await converge(cluster, desired, operation, { ...options, backend: this.#backend(scheduler) });
+      this.established ||= !desired.hostsOnly;
+    } catch (error) {
+      const isInjected = error.message.endsWith(INJECTED) && options.fault !== "transient failure";
+      if (scheduler.violation || !isInjected) throw scheduler.violation ?? error;
     }
-    throw new Error(`no end after ${MOST_ROUNDS} rounds: ${taken.slice(-8)}`);
+    this.wasCut = scheduler.wasCut;
+    return this.taken;
   }
 
   to(args: object) {
@@ -99,9 +127,21 @@ export class Run {
   }
 }
 
-export function running(args: object, version = VERSION) {
+export async function running(args: object, version = VERSION) {
   const run = new Run();
   run.model.version = version;
-  run.to(args);
+  await run.to(args);
   return run;
 }
+
+export async function onMachines(args?: object) {
+  const run = Object.assign(new Run(), { hostType: "machine" });
+  if (args) await run.to(args);
+  return run;
+}
+
+export const failureOf = (up: Promise<unknown>) =>
+  up.then(
+    () => "it succeeded",
+    ({ message }) => message,
+  );

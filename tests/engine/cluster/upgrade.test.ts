@@ -58,34 +58,41 @@ describe("the version policy", () => {
     fc.assert(property, { seed: 20_261_225, numRuns: 500 });
   });
 
-  it("keeps Kubernetes' limits on skew, however an upgrade is cut, and whatever shape comes with it", () => {
+  it("keeps Kubernetes' limits on skew, however an upgrade is cut, and whatever shape comes with it", async () => {
     const shapes = fc.tuple(fc.constantFrom("a", "ab", "abc", "cd"), fc.constantFrom("", "x", "xy", "z"));
     const cuts = fc.array(fc.nat(50), { maxLength: 5 });
-    const property = fc.property(versions, fc.nat(3), shapes, shapes, cuts, (from, jump, before, after, budgets) => {
-      const run = running(shape(...before), from);
-      const { model } = run;
-      const first = model.hosts.get("k-x");
-      if (first) first.owner = after[1].includes("x") ? first.owner : "a ClusterNode";
-      model.version = `1.${minorOf(from) + jump}.9`;
-      run.hops = [...minorsBetween(from, model.version).map((minor) => `${minor}.5`), model.version];
-      const last = new Map();
-      run.watch = () => {
-        const joined = [...model.hosts.values()].filter(({ record }) => semver.valid(record.version));
-        const servers = joined.flatMap(({ apiServer }) => apiServer ?? []);
-        expect(Math.max(...servers.map(minorOf)) - Math.min(...servers.map(minorOf))).to.be.at.most(1);
-        for (const host of joined) {
-          for (const server of servers) expect(semver.lte(host.record.version, server)).to.equal(true);
-          const minor = minorOf(host.record.version);
-          expect(minor - (last.get(host) ?? minor)).to.be.within(0, 1);
-          last.set(host, minor);
-        }
-      };
-      for (const budget of [...budgets, undefined]) run.up(run.desired(shape(...after)), budget);
-      for (const { record, apiServer = model.version } of model.hosts.values())
-        expect([record.version, apiServer]).to.deep.equal([model.version, model.version]);
-      expect(model.births).to.equal(1);
-    });
-    fc.assert(property, { seed: 20_261_225, numRuns: 150 });
+    const property = fc.asyncProperty(
+      versions,
+      fc.nat(3),
+      shapes,
+      shapes,
+      cuts,
+      async (from, jump, before, after, budgets) => {
+        const run = await running(shape(...before), from);
+        const { model } = run;
+        const first = model.hosts.get("k-x");
+        if (first) first.owner = after[1].includes("x") ? first.owner : "a ClusterNode";
+        model.version = `1.${minorOf(from) + jump}.9`;
+        run.hops = [...minorsBetween(from, model.version).map((minor) => `${minor}.5`), model.version];
+        const last = new Map();
+        run.watch = () => {
+          const joined = [...model.hosts.values()].filter(({ record }) => semver.valid(record.version));
+          const servers = joined.flatMap(({ apiServer }) => apiServer ?? []);
+          expect(Math.max(...servers.map(minorOf)) - Math.min(...servers.map(minorOf))).to.be.at.most(1);
+          for (const host of joined) {
+            for (const server of servers) expect(semver.lte(host.record.version, server)).to.equal(true);
+            const minor = minorOf(host.record.version);
+            expect(minor - (last.get(host) ?? minor)).to.be.within(0, 1);
+            last.set(host, minor);
+          }
+        };
+        for (const cutAfter of [...budgets, undefined]) await run.up(run.desired(shape(...after)), { cutAfter });
+        for (const { record, apiServer = model.version } of model.hosts.values())
+          expect([record.version, apiServer]).to.deep.equal([model.version, model.version]);
+        expect(model.births).to.equal(1);
+      },
+    );
+    await fc.assert(property, { seed: 20_261_225, numRuns: 150 });
   });
 
   it("holds etcd 3.5 up to Kubernetes 1.35, and refuses to begin an upgrade that would take it further", async () => {
@@ -106,15 +113,16 @@ describe("the version policy", () => {
     expect(await aim("1.36.0")).to.match(/upgrade\.etcd: Kubernetes 1.36.0 needs etcd 3.6.*Set it to true\.$/);
   });
 
-  it("checks, downloads and takes a snapshot before it changes anything, and only `force` skips the checks", () => {
-    const kinds = (upgrade: object) => {
-      const run = running(shape("a", "x"), "1.33.4");
+  it("checks, downloads and takes a snapshot before it changes anything, and only `force` skips the checks", async () => {
+    const kinds = async (upgrade: object) => {
+      const run = await running(shape("a", "x"), "1.33.4");
       [run.model.version, run.hops] = ["1.34.3", ["1.34.3"]];
-      return [...new Set(run.to(shape("a", "x", { upgrade })).map((name) => name.split(" ")[0]))].join(" ");
+      const steps = await run.to(shape("a", "x", { upgrade }));
+      return [...new Set(steps.map((name) => name.split(" ")[0]))].join(" ");
     };
     const rest =
       "back-up-etcd write-record upgrade-control-plane configure-control-plane upload-config upgrade-kubelet";
-    expect([kinds({}), kinds(force)]).to.deep.equal([
+    expect([await kinds({}), await kinds(force)]).to.deep.equal([
       `check-health stage-release validate-feature-gates ${rest}`,
       `stage-release ${rest}`,
     ]);

@@ -8,7 +8,7 @@ import { execute } from "../../transport/host.js";
 import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";
 import { backUpEtcd } from "../snapshots/take.js";
-import type { Kind, StepOf } from "../step.js";
+import type { Kind, Step, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { configureControlPlane } from "./control-plane.js";
 import { awaitApi, configureEndpoint } from "./endpoint.js";
@@ -29,6 +29,8 @@ export interface Action<S> {
   does?(step: S): string;
   /** It may download or move data, which is slow, and fails by itself when that stalls. */
   readonly unlimited?: boolean;
+  /** It starts or restarts its host, or the kubelet there. The host then gets time, and no second restart. */
+  readonly restartsHost?: boolean;
   perform(context: Context, step: S): Promise<void>;
 }
 
@@ -38,23 +40,31 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: async ({ cluster, operation }, { forHosts }) => cluster.driver.prepare?.(forHosts, operation),
   },
   "create-host": {
+    restartsHost: true,
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { node, owner }) =>
       cluster.driver.create({ name: node.name, role: node.role, owner, ...hostOptionsOf(node) }, operation),
   },
   "start-host": {
+    restartsHost: true,
     unlimited: true,
     does: ({ host }) => `starting ${host}`,
     perform: ({ cluster, operation }, { host, node }) =>
       cluster.driver.start(host, operation, node && hostOptionsOf(node)),
   },
   "recreate-host": {
+    restartsHost: true,
     unlimited: true,
     does: ({ host }) => `restarting ${host} with its new settings`,
     perform: async ({ cluster, operation }, { host, node }) =>
       cluster.driver.recreate?.(host, hostOptionsOf(node), operation),
   },
-  "provision-host": { unlimited: true, does: ({ host }) => `provisioning ${host}`, perform: provisionHost },
+  "provision-host": {
+    restartsHost: true,
+    unlimited: true,
+    does: ({ host }) => `provisioning ${host}`,
+    perform: provisionHost,
+  },
   "update-node-files": {
     does: ({ host }) => `updating the scripts and the agent on ${host}`,
     perform: ({ cluster, signal }, { host }) =>
@@ -65,6 +75,7 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: ({ cluster, operation }, { firewalls }) => updateFirewalls(cluster, firewalls, operation),
   },
   suspend: {
+    restartsHost: true,
     does: ({ host, on }) => `${on ? "stopping" : "starting"} Kubernetes on ${host}`,
     perform: async ({ cluster, signal }, { host, on }) =>
       void (await execute(cluster.driver.host(host), [program("suspend"), on ? "on" : "off"], { signal })),
@@ -74,18 +85,30 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     does: ({ host }) => `removing ${host}`,
     perform: ({ cluster }, { host }) => cluster.driver.remove(host),
   },
-  "restart-services": { does: ({ host }) => `restarting the kubelet of ${host}`, perform: restartServices },
+  "restart-services": {
+    restartsHost: true,
+    does: ({ host }) => `restarting the kubelet of ${host}`,
+    perform: restartServices,
+  },
   "configure-endpoint": { perform: configureEndpoint },
   "await-api": { does: () => "waiting for the API", perform: awaitApi },
-  init: { does: ({ host }) => `starting the control plane on ${host}`, perform: init },
-  "join-worker": { does: ({ host }) => `joining ${host} to the cluster`, perform: joinWorker },
-  "join-control-plane": { does: ({ host }) => `joining ${host} to the cluster`, perform: joinControlPlane },
+  init: { restartsHost: true, does: ({ host }) => `starting the control plane on ${host}`, perform: init },
+  "join-worker": { restartsHost: true, does: ({ host }) => `joining ${host} to the cluster`, perform: joinWorker },
+  "join-control-plane": {
+    restartsHost: true,
+    does: ({ host }) => `joining ${host} to the cluster`,
+    perform: joinControlPlane,
+  },
   "configure-control-plane": {
     does: ({ host }) => `configuring the control plane on ${host}`,
     perform: configureControlPlane,
   },
   "upload-config": { perform: uploadConfig },
-  "renew-certificates": { does: ({ host }) => `renewing the certificates of ${host}`, perform: renewCertificates },
+  "renew-certificates": {
+    restartsHost: true,
+    does: ({ host }) => `renewing the certificates of ${host}`,
+    perform: renewCertificates,
+  },
   "check-health": { does: () => "checking the cluster's health", perform: checkHealth },
   "stage-release": { unlimited: true, perform: stageOnHosts },
   "validate-feature-gates": { perform: validateFeatureGates },
@@ -98,10 +121,11 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: upgradeControlPlane,
   },
   "upgrade-kubelet": {
+    restartsHost: true,
     does: ({ host, version }) => `upgrading the kubelet of ${host} to ${version}`,
     perform: upgradeKubelet,
   },
-  "configure-node": { does: ({ host }) => `configuring ${host}`, perform: configureNode },
+  "configure-node": { restartsHost: true, does: ({ host }) => `configuring ${host}`, perform: configureNode },
   "label-node": { perform: labelNode },
   cordon: { perform: cordon },
   drain: { does: ({ host }) => `draining ${host}`, perform: (context, { host }) => drain(context.api, host, context) },
@@ -115,5 +139,7 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
   "configure-dns": { perform: configureDns },
   "configure-registries": { perform: configureRegistries },
   "load-image": { unlimited: true, perform: loadOnHosts },
-  "run-sidecar": { does: ({ host }) => `starting ${host}`, perform: runSidecar },
+  "run-sidecar": { restartsHost: true, does: ({ host }) => `starting ${host}`, perform: runSidecar },
 };
+
+export const actionOf = (step: Step): Action<Step> => ACTIONS[step.kind] as Action<Step>;

@@ -1,0 +1,30 @@
+// How `converge` reads and changes a cluster. Planning, scheduling and retrying are the same on any back end.
+import { withLock } from "../base/lock.js";
+import { guardCluster } from "./data-guard.js";
+import { awaitUsable } from "./readiness.js";
+import { observeFacts, runContextOf } from "./run-context.js";
+import type { Step } from "./step.js";
+import type { Context } from "./steps/context.js";
+import { actionOf } from "./steps/index.js";
+
+export interface ClusterBackend {
+  readonly withLock: typeof withLock;
+  readonly runContextOf: typeof runContextOf;
+  readonly observeFacts: typeof observeFacts;
+  readonly perform: (context: Context, step: Step) => Promise<void>;
+  readonly awaitUsable: typeof awaitUsable;
+  readonly guardCluster: typeof guardCluster;
+  /** The pause before the first retry. Each later one is twice as long. */
+  readonly retryDelayMs: number;
+}
+
+/** Nodes that kubeadm sets up on a driver's hosts. */
+export const NODE_BACKEND: ClusterBackend = {
+  withLock,
+  runContextOf,
+  observeFacts,
+  perform: (context, step) => actionOf(step).perform(context, step),
+  awaitUsable,
+  guardCluster,
+  retryDelayMs: 1000,
+};

@@ -25,7 +25,7 @@ describe("today's code", () => {
       // The update gives the nodes today's scripts.
       const changes = { "StackIdentity addons": "create", "AddonIdentity app": "create", "LocalCluster dev": "update" };
       expect(await stack.changes()).to.deep.equal(changes);
-      expect(await stack.pulumi("preview", "--diff"))
+      expect((await stack.start("preview", "--diff").finished).output)
         .to.include("other scripts for the nodes")
         .and.not.include("will restart");
       stack.program(program.replace("logDnsQueries: true", "logDnsQueries: false"));

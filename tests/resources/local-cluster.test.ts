@@ -30,25 +30,6 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
     stack.remove();
   });
 
-  it("previews a cluster, its version, a node and every field of its addons", async () => {
-    stack.program(`
-      const cluster = new LocalCluster("dev", { kubernetesVersion: "1.33", controlPlanes: 2, addons: ["metrics-server"] });
-      new ClusterNode("batch", { cluster, memory: "4Gi" });
-      new Addon("dashboard", { cluster, catalog: "dashboard" });
-      new Addon("app", { cluster, yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: green}}" });
-    `);
-    const { code, output: preview } = await stack.start("preview", "--diff").finished;
-    expect(code, preview).to.equal(0);
-    const expected = [
-      '"1.33.4"',
-      '"4Gi"',
-      '"green"',
-      "Deployment.apps kube-system/metrics-server",
-      "Namespace headlamp",
-    ];
-    for (const text of [...expected, "2 tolerate no more failures than 1"]) expect(preview).to.include(text);
-  });
-
   describe("previews", () => {
     let [text, json] = [];
     before(async () => {
@@ -59,19 +40,30 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
           extraArgs: { apiServer: { "api-audiences": pulumi.secret("hunter") }, kubelet: { "provider-id": pulumi.secret("hunter") } },
         });
         new ClusterNode("batch", { cluster });
+        const two = new LocalCluster("two", { kubernetesVersion: "1.33", controlPlanes: 2, addons: ["metrics-server"] });
+        new ClusterNode("large", { cluster: two, memory: "4Gi" });
+        new Addon("app", { cluster: two, yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: green}}" });
         new LocalCluster("images", { images: pulumi.secret(["hunter/app:1"]), etcd: { image: pulumi.secret("hunter/etcd:3.6.4-0") } });
         new Addon("dashboard", { cluster: new LocalCluster("ready", { nodeImage: "kindest/node:v1.33.4" }), catalog: "dashboard" });
       `);
       [text, json] = await Promise.all([stack.start("preview", "--diff").finished, stack.pulumi("preview", "--json")]);
     });
 
+    it("a cluster, its version, a node and every field of its addons", () => {
+      expect(text.code, text.output).to.equal(0);
+      expect(text.output).to.match(/ClusterVersion::two\]\s+version\s*: "1.33.4"/);
+      const expected = ['"4Gi"', '"green"', "Deployment.apps kube-system/metrics-server", "Namespace headlamp"];
+      for (const each of [...expected, "2 tolerate no more failures than 1"]) expect(text.output).to.include(each);
+    });
+
     it("an addon for the version in the tag of `nodeImage`", () => {
       const { steps } = JSON.parse(json);
-      expect(steps.find(({ urn }) => urn.includes(":Addon::")).newState.inputs.__renderedFor).to.equal("1.33.4");
+      expect(steps.find(({ urn }) => urn.endsWith(":Addon::dashboard")).newState.inputs.__renderedFor).to.equal(
+        "1.33.4",
+      );
     });
 
     it("no credentials that the program has not marked, and no flags or images that it has", () => {
-      expect(text.code, text.output).to.equal(0);
       expect(text.output).to.include("kube-apiserver:v1.34.3").and.not.include("hunter");
       expect(json).not.to.include("hunter");
     });

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { nodeFilesVersion } from "../../provider/engine/node/node-files.js";
 import { root } from "../../scripts/run.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { Stack } from "../support/stack.js";
@@ -59,6 +60,8 @@ describe("a preview", () => {
   it("shows an edit and what follows from it, says why an update with no edit is due, and follows ignoreChanges", async () => {
     await load((resources) => {
       resources.find(({ type }) => type.endsWith(":ClusterNode")).outputs.problems = ["batch is stopped"];
+      // So that the `up` below has no work for an engine.
+      resources.find(({ type }) => type.endsWith(":LocalCluster")).outputs.__nodeFiles = nodeFilesVersion("container");
     });
     stack.program(STORED.replace("logDnsQueries: true", "logDnsQueries: false"));
     const first = await preview("--diff");

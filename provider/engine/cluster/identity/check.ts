@@ -1,5 +1,4 @@
 // Checks all of a cluster's arguments, so that a bad one stops a run before anything is reserved or replaced.
-import { renderClusterAddons } from "../../addons/cluster-set.js";
 import { InputError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { containsUnknown } from "../../base/unknown.js";
@@ -12,6 +11,7 @@ import { labelFrom } from "../../spec/names.js";
 import { resolveSources } from "../../spec/sources.js";
 import { readAuthority } from "../../spec/user-files.js";
 import { validate } from "../../spec/validate.js";
+import { addonsOf } from "../inputs/addons.js";
 import { checkAuthorities, checkMounts, checkPorts } from "../inputs/environment.js";
 import type { Arguments } from "../state.js";
 
@@ -64,7 +64,7 @@ export async function check(
   const version = orDefault(await exactVersion(inputs.version, args, operation));
   const problems = clusterProblems(spec, name, version);
   if (problems.length > 0) throw new InputError(problems);
-  await renderClusterAddons(spec.addons, version);
+  await addonsOf({ args, version });
   await resolveSources(spec.sources, operation);
   componentsOf(spec, operation.projectDirectory);
   if (!previous) await checkNewCluster(spec, version, operation);

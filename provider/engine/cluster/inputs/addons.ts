@@ -1,4 +1,4 @@
-// The objects of a cluster's `addons`. They are rendered whenever they are needed, and never stored.
+// The objects of a cluster's `addons`. Each process renders them, and no state has them.
 import { outlineClusterAddons, renderClusterAddons } from "../../addons/cluster-set.js";
 import type { Manifests } from "../../addons/manifest.js";
 import { fingerprint } from "../../base/fingerprint.js";
@@ -15,10 +15,16 @@ export interface AddonsOutline {
   readonly hash: string;
 }
 
-/** Nothing while the addons are unknown. */
+/** Several verbs of one run ask for the same. */
+const rendered = new Map<string, Promise<ClusterAddons>>();
+
+/** The caller's own copy, or nothing while the addons are unknown. */
 export async function addonsOf({ args, version }: ClusterInputs): Promise<ClusterAddons | undefined> {
   const addons = partOf(args, "addons")?.addons;
-  return addons && renderClusterAddons(addons, orDefault(version));
+  if (!addons) return undefined;
+  const key = JSON.stringify([addons, orDefault(version)]);
+  if (!rendered.has(key)) rendered.set(key, renderClusterAddons(addons, orDefault(version)));
+  return structuredClone(await rendered.get(key));
 }
 
 export const outlineAddons = async (objects: ClusterAddons, version: string): Promise<AddonsOutline> => ({

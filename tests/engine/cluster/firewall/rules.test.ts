@@ -157,17 +157,21 @@ describe("a machine's firewall", () => {
     await network.check({ farPod: { reaches: ["10250", "pod:80"] } });
   });
 
-  it("replaces the rules that let every address in, and leaves none when it is turned off", async () => {
-    const chains = ":LOCALCLUSTER-INPUT - [0:0]\n:LOCALCLUSTER-FORWARD - [0:0]";
-    const content = `*filter\n${chains}\n-A LOCALCLUSTER-INPUT -p tcp --dport 10250 -j ACCEPT\nCOMMIT\n`;
-    const stored = ["iptables", "ip6tables"].map((name) => ({ path: `/etc/localcluster/${name}.rules`, content }));
-    await writeFiles(network.machine, [...stored, ...nodeFiles("machine")], waitOptions().signal);
-    await onMachine(`${DROP_POLICY}\n${program("firewall")} on`);
-    await network.check({ stranger: { reaches: ["10250"] } });
-    await up();
-    await network.check({ stranger: { reaches: ["22"], not: ["10250"] } });
-    expect(await onMachine(`${program("firewall")} off; iptables-save; ip6tables-save`)).not.to.include("LOCALCLUSTER");
-  });
+  for (const [whose, update] of Object.entries({ "its own": up, "another resource's": upAsOtherNode })) {
+    it(`has ${whose} update replace the rules that let every address in, and leaves none when it is turned off`, async () => {
+      const chains = ":LOCALCLUSTER-INPUT - [0:0]\n:LOCALCLUSTER-FORWARD - [0:0]";
+      const content = `*filter\n${chains}\n-A LOCALCLUSTER-INPUT -p tcp --dport 10250 -j ACCEPT\nCOMMIT\n`;
+      const stored = ["iptables", "ip6tables"].map((name) => ({ path: `/etc/localcluster/${name}.rules`, content }));
+      await writeFiles(network.machine, [...stored, ...nodeFiles("machine")], waitOptions().signal);
+      await onMachine(`${DROP_POLICY}\n${program("firewall")} on`);
+      await network.check({ stranger: { reaches: ["10250"] } });
+      await update();
+      await network.check({ stranger: { reaches: ["22"], not: ["10250"] } });
+      expect(await onMachine(`${program("firewall")} off; iptables-save; ip6tables-save`)).not.to.include(
+        "LOCALCLUSTER",
+      );
+    });
+  }
 
   it("is not touched on a machine that is leaving, or has none by choice", async () => {
     await onMachine("rm /etc/localcluster/machine");

@@ -12,15 +12,15 @@ export interface NetworkingArgs {
   serviceSubnet?: Input<string>;
   /** Default: `cluster.local`. A change replaces the cluster. */
   dnsDomain?: Input<string>;
-  /** Default: `ipv4`. With `dual`, each subnet may be two, with a comma between. A change replaces the cluster. */
+  /** Default: `ipv4`. With `dual`, give a subnet of each family, separated by a comma. A change replaces the cluster. */
   ipFamily?: Input<"ipv4" | "ipv6" | "dual">;
-  /** `none` leaves the pod network to an `Addon`. A change replaces the cluster. */
+  /** With `none`, you install your own CNI plugin with an `Addon`. A change replaces the cluster. */
   cni?: Input<"builtin" | "none">;
   /** Default: `iptables`. A change restarts kube-proxy. */
   kubeProxyMode?: Input<"iptables" | "nftables" | "ipvs" | "none">;
-  /** Destinations that see a pod's own address, besides pods and nodes. */
+  /** Destinations that pods reach without masquerading (SNAT), in addition to pods and nodes. */
   nonMasqueradeCidrs?: List<string>;
-  /** Default: `auto`, which wraps pods' traffic only between machines that share no link. Most clouds need `always`. */
+  /** Default: `auto`, which uses VXLAN only between machines on different networks. Most clouds need `always`. */
   vxlan?: Input<"auto" | "always">;
   /** How many CoreDNS pods run. Default: 1, or 2 with several control planes. */
   dnsReplicas?: Input<number | string>;
@@ -29,20 +29,20 @@ export interface NetworkingArgs {
 }
 
 export interface ApiServerArgs {
-  /** The address of the engine's machine on which the API is published. Default: loopback. A change is refused. */
+  /** The address on which the API is published. Default: loopback. A change is refused. */
   listenAddress?: Input<string>;
   /** The port on which the API is published. Default: a free one. A change is refused. */
   port?: Input<number | string>;
   /** More names and addresses for the API server's certificate. */
   certSANs?: List<string>;
-  /** A free address on the link of the control planes' machines, which keepalived holds. A change is refused. */
+  /** An unused address on the control plane machines' network, for keepalived. A change is refused. */
   virtualIp?: Input<string>;
   /** `"host:port"` of your own load balancer, in front of the control planes' machines. A change is refused. */
   endpoint?: Input<string>;
 }
 
 export interface RuntimeOptionsArgs {
-  /** A release of containerd, CRI-O or cri-dockerd to download. Default: one that suits Kubernetes. */
+  /** A release of containerd, CRI-O or cri-dockerd to download. Default: one that supports the Kubernetes version. */
   version?: Input<string>;
   /** For the runtime and the kubelet alike. Default: `systemd`. */
   cgroupDriver?: Input<"systemd" | "cgroupfs">;
@@ -60,7 +60,7 @@ export interface ProxyArgs {
   noProxy?: Input<string | readonly Input<string>[]>;
 }
 
-/** It leads to the LoadBalancer Service that serves `port`, or else to that port on the nodes. */
+/** Traffic goes to the LoadBalancer Service that serves `port`, or else to that port on the nodes. */
 export interface PortArgs {
   /** Default: `127.0.0.1`. */
   listenAddress?: Input<string>;
@@ -69,9 +69,9 @@ export interface PortArgs {
   port: Input<number | string>;
   /** Default: `tcp`. */
   protocol?: Input<"tcp" | "udp" | "TCP" | "UDP">;
-  /** The LoadBalancer or NodePort Service to lead to, as `namespace/name`. */
+  /** The LoadBalancer or NodePort Service to forward to, as `namespace/name`. */
   service?: Input<string>;
-  /** The one node to lead to. */
+  /** The one node to forward to. */
   node?: Input<string>;
 }
 
@@ -79,11 +79,11 @@ export interface PortArgs {
 export interface RegistriesArgs {
   /** For each registry, a URL or several, tried in order before the registry itself. */
   mirrors?: Dictionary<string | readonly Input<string>[]>;
-  /** Hosts that are reached with an unchecked certificate, or else by plain HTTP. */
+  /** Registry hosts to reach without verifying their certificate, or over plain HTTP. */
   insecure?: List<string>;
   /** The login of each registry or mirror. It is kept as a secret. */
   auth?: Dictionary<{ username: Input<string>; password: Input<string> }>;
-  /** Registries to pull through a cache that outlives the cluster. `true` means `docker.io`. */
+  /** Registries to run a pull-through cache for, which outlives the cluster. `true` means `docker.io`. */
   cache?: Input<boolean | readonly Input<string>[]>;
 }
 
@@ -98,7 +98,7 @@ export interface KubeconfigFileArgs {
   embedCerts?: Input<boolean | string>;
 }
 
-/** Mirrors. They lie over those in the YAML file that `LOCALCLUSTER_SOURCES` names. */
+/** Mirrors. They override those in the YAML file that `LOCALCLUSTER_SOURCES` names. */
 export interface SourcesArgs {
   /** A mirror of the Kubernetes release site. */
   releases?: Input<string>;
@@ -136,21 +136,21 @@ export interface LocalClusterArgs {
   controlPlanes?: Input<number | string | readonly Input<NodeArgs>[]>;
   /** A count, or a list of nodes. Default: 0. */
   workers?: Input<number | string | readonly Input<NodeArgs>[]>;
-  /** Node settings that lie under every node's own, a `ClusterNode`'s too. */
+  /** Default settings for every node, including each `ClusterNode`. A node's own settings override them. */
   nodeDefaults?: Input<NodeDefaultsArgs>;
   /** Lets ordinary pods run on control planes. Default: true while `workers` is empty. */
   scheduleOnControlPlanes?: Input<boolean | string>;
-  /** `false` gives hosts with a runtime only. On a living cluster, it stops Kubernetes and keeps its data. */
+  /** `false` installs only the container runtime. On an existing cluster, it stops Kubernetes and keeps its data. */
   kubernetes?: Input<boolean | string>;
   /** Default: `containerd`. A change restarts the pods, one node at a time. */
   containerRuntime?: Input<"containerd" | "cri-o" | "docker">;
   /** The runtime's version, cgroup driver, socket and configuration. */
   runtimeOptions?: Input<RuntimeOptionsArgs>;
-  /** A ready image for container nodes, such as `kindest/node:v1.34.0`. Its tag gives the version. */
+  /** A prebuilt image for container nodes, such as `kindest/node:v1.34.0`. Its tag sets the Kubernetes version. */
   nodeImage?: Input<string>;
-  /** For downloads, packages, pulls and the kubelet. Default: the environment's when the cluster is made. */
+  /** For downloads, packages, pulls and the kubelet. Default: the environment's when the cluster is created. */
   proxy?: Input<false | string | ProxyArgs>;
-  /** More authorities, in PEM or as paths, for downloads, packages and pulls. */
+  /** Extra CA certificates, as PEM or paths, to trust for downloads, packages and pulls. */
   trustedCaCertificates?: Input<string | readonly Input<string>[]>;
   /** `paused` frees the CPU, and `stopped` the memory too. Default: `running`. */
   state?: Input<"running" | "paused" | "stopped">;
@@ -158,7 +158,7 @@ export interface LocalClusterArgs {
   addons?: Input<readonly Input<ClusterAddonName>[] | Partial<Record<ClusterAddonName, Input<boolean | object>>>>;
   /** Ports to publish on this machine, such as `"8080:80"` or `"127.0.0.1:53:30053/udp"`. No node restarts. */
   ports?: List<string | number | PortArgs>;
-  /** Images of the engine, and archives, to load on every node. New content under a tag is a change. */
+  /** Local Docker or Podman images, or image archives, to load on every node. A rebuilt image is loaded again. */
   images?: List<string>;
   /** Mirrors, logins and caches for the images that nodes pull. */
   registries?: Input<RegistriesArgs>;
@@ -182,14 +182,14 @@ export interface LocalClusterArgs {
   etcd?: Input<EtcdArgs>;
   /** How a change of `kubernetesVersion` is made. */
   upgrade?: Input<UpgradeArgs>;
-  /** A file from `localcluster snapshot save` to start from. It is read only when the cluster is made. */
+  /** A file from `localcluster snapshot save` to start from. It is read only when the cluster is created. */
   restoreFrom?: Input<string>;
   /** Where things are downloaded from. Default: upstream. */
   sources?: Input<SourcesArgs>;
-  /** The limit on each wait. A download fails only when it stalls. Default: 600. */
+  /** The timeout for each wait. A download times out only when it stalls. Default: 600. */
   timeoutSeconds?: Input<number | string>;
-  /** Removes the hosts that a failed `up` made, and never older ones. */
+  /** Deletes the nodes that a failed `up` created. Nodes from earlier runs are kept. */
   deleteOnFailure?: Input<boolean | string>;
-  /** Lets an edit delete the data of claims, with a node, an addon or the whole cluster. */
+  /** Lets an edit delete a node, an addon or the cluster even if that deletes data on volumes. */
   allowDataLoss?: Input<boolean | string>;
 }

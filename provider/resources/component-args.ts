@@ -70,30 +70,30 @@ export interface AuditLogArgs {
 
 /** A certificate, key or kubeconfig is its text or a path. Credentials are kept as secrets. */
 export interface SecurityArgs {
-  /** The cluster's CA. `cert` goes on with its chain, up to the root. A change replaces the cluster. */
+  /** The cluster's CA. `cert` must include the chain up to the root. A change replaces the cluster. */
   certificateAuthority?: Input<{ cert: Input<string>; key: Input<string> }>;
   /** Bearer tokens. One that is removed is revoked. */
   staticTokens?: List<StaticTokenArgs>;
   /** Accepts the ID tokens of an OpenID Connect provider. */
   oidc?: Input<OidcArgs>;
-  /** Asked about unknown tokens. */
+  /** Checks the tokens that the API server does not know. */
   authenticationWebhook?: Input<WebhookArgs>;
-  /** Asked about what RBAC does not allow. */
+  /** Decides on the requests that RBAC does not allow. */
   authorizationWebhook?: Input<WebhookArgs>;
-  /** Asked about every new pod's images. `defaultAllow` admits pods while it does not answer. */
+  /** Allows or denies each new pod's images. `defaultAllow` admits pods while it does not answer. */
   imagePolicyWebhook?: Input<{ kubeconfig: Input<string>; defaultAllow?: Input<boolean | string> }>;
   /** Writes /var/log/kubernetes/audit.log on each control plane. */
   auditLog?: Input<boolean | AuditLogArgs>;
-  /** Encrypts Secrets in etcd, those that exist too. */
+  /** Encrypts Secrets in etcd, including existing ones. */
   encryptSecrets?: Input<boolean | string>;
 }
 
 export interface EtcdArgs {
-  /** The most that the database may hold, such as `"8Gi"`. */
+  /** The size limit of the database, such as `"8Gi"`. */
   quota?: Input<string>;
-  /** Another etcd image. Upgrades leave it alone. */
+  /** The etcd image to run. Upgrades do not change it. */
   image?: Input<string>;
-  /** Keeps Events in an etcd of their own. For one control plane only. */
+  /** Stores Events in a separate etcd. It works with one control plane only. */
   separateEvents?: Input<boolean | string>;
   /** An etcd that you run, reached over TLS. Other endpoints replace the cluster. */
   external?: Input<{ endpoints: List<string>; ca: Input<string>; cert: Input<string>; key: Input<string> }>;

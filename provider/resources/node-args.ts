@@ -59,23 +59,23 @@ export interface NodeSettingsArgs {
   labels?: Dictionary<string>;
   /** `"key=value:NoSchedule"` or `{ key, value, effect }`. Those that others set are left alone. */
   taints?: List<string | TaintArgs>;
-  /** A CPU limit such as `2` or `"500m"`, which the scheduler sees. */
+  /** A CPU limit such as `2` or `"500m"`, which also sets what is allocatable to pods. */
   cpus?: Input<number | string>;
-  /** A memory limit such as `"4Gi"`, which the scheduler sees. */
+  /** A memory limit such as `"4Gi"`, which also sets what is allocatable to pods. */
   memory?: Input<string>;
   /** Folders and files for the node, such as `"./src:/src:ro"`. A change restarts the node, and keeps its data. */
   mounts?: List<string | MountArgs>;
-  /** KubeletConfiguration fields. A change restarts the kubelet, and no pod. */
+  /** KubeletConfiguration fields. A change restarts the kubelet, but not the pods. */
   kubelet?: Dictionary<unknown>;
   /** Kernel settings, such as `net.core.somaxconn`. In a container, namespaced ones only. */
   sysctls?: Dictionary<string | number>;
-  /** Pod objects for the kubelet to run itself. */
+  /** Pod objects to run as static pods. */
   staticPods?: List<object>;
   /** NVIDIA GPUs: `"all"`, or their indexes or UUIDs. A change restarts a container node. */
   gpus?: Input<"all" | boolean | readonly Input<string | number>[]>;
   /** Disks of a machine to mount. */
   disks?: List<DiskArgs>;
-  /** Lets the cluster and you through a machine's firewall, and keeps strangers from the node. Default: true. */
+  /** Opens the cluster's ports on a machine to its other nodes and to you, and blocks other sources. Default: true. */
   firewall?: Input<boolean | string | FirewallArgs>;
 }
 

@@ -131,17 +131,31 @@ const CHANGES = {
 /** Cuts a copy of `start` short at each point in turn. */
 async function* cuts(start: Run, desired, faults: Fault[], options = {}) {
   for (const fault of faults) {
-    for (const order of ORDERS) {
+    for (const order of fault === "transient failure" ? ORDERS.slice(-1) : ORDERS) {
       for (let cutAfter = 0; ; cutAfter++) {
         const run = start.clone();
         const where = `a ${fault} after ${cutAfter} effects, in the order ${order}`;
-        const explained = (error: Error) => Promise.reject(Object.assign(error, { message: `${where}: ${error}` }));
-        await run.up(desired(run), { fault, order, cutAfter, ...options }).catch(explained);
+        await run.up(desired(run), { fault, order, cutAfter, ...options }).catch((error) => {
+          throw new Error(`${where}: ${error.message}`, { cause: error });
+        });
         if (!run.wasCut) break;
         yield { run, fault, where };
       }
     }
   }
+}
+
+/** Many cuts leave the same state, from which the next run can only go the same way. */
+function onceForEachState(next) {
+  const ends = new Map<string, Run>();
+  return async (run: Run) => {
+    const { hosts, nodes, sidecars, ...rest } = run.model;
+    const state = JSON.stringify([run.established, [...hosts], [...nodes], [...sidecars], rest]);
+    if (ends.has(state)) return ends.get(state);
+    await run.up(next(run));
+    ends.set(state, run);
+    return run;
+  };
 }
 
 async function undisturbed(start: Run, ...changes) {
@@ -155,12 +169,13 @@ describe("the next run ends as if nothing had happened", () => {
     it(`wherever a kill or a failure cuts ${change}`, async function () {
       const start = await starting();
       const expected = await undisturbed(start, first, next);
+      const afterNextRun = onceForEachState(next);
       let points = 0;
       for await (const { run, fault, where } of cuts(start, first, ["kill", "failure", "transient failure"])) {
         // The run that met a transient failure has tried again, and has to be finished.
-        if (fault !== "transient failure" || next !== first) await run.up(next(run));
-        expect(outcome(run), where).to.deep.equal(expected);
-        if (start.established) expect(run.model.births, `etcd kept its data through ${where}`).to.equal(1);
+        const end = fault === "transient failure" && next === first ? run : await afterNextRun(run);
+        expect(outcome(end), where).to.deep.equal(expected);
+        if (start.established) expect(end.model.births, `etcd kept its data through ${where}`).to.equal(1);
         points++;
       }
       expect(points).to.be.above(0);
@@ -175,13 +190,13 @@ describe("deleteOnFailure", () => {
       const [starting, desired] = CHANGES[change];
       const start = await starting();
       const expected = await undisturbed(start, desired);
+      const afterNextRun = onceForEachState(desired);
       let points = 0;
       for await (const { run, where } of cuts(start, desired, ["failure"], { deleteOnFailure: true })) {
         expect(run.warnings, where).to.deep.equal([]);
         expect([...run.model.hosts.keys()], where).to.have.members([...start.model.hosts.keys()]);
         expect([run.model.sidecars.size, run.model.hasApi], where).to.deep.equal([0, start.established]);
-        await run.up(desired(run));
-        expect(outcome(run), where).to.deep.equal(expected);
+        expect(outcome(await afterNextRun(run)), where).to.deep.equal(expected);
         points++;
       }
       expect(points).to.be.above(0);

@@ -78,10 +78,10 @@ export class Model {
   }
 
   observe(): Observed {
-    const hosts = [...this.hosts.values()].map(({ record, expiring, images, ...host }) =>
+    const hosts = [...this.hosts.values()].map((host) =>
       host.power === "running"
-        ? { ...host, record: { ...record }, expiring, images: { ...images }, servesEtcd: this.servesEtcd(host) }
-        : host,
+        ? { ...host, record: { ...host.record }, images: { ...host.images }, servesEtcd: this.servesEtcd(host) }
+        : { ...host, record: undefined, images: undefined, expiring: undefined },
     );
     const nodes = [...this.nodes].map(([name, node]) => {
       const status = this.isReady(name) ? "True" : "Unknown";

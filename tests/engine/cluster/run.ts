@@ -23,6 +23,14 @@ export const shape = (controlPlanes: string, workers = "", rest = {}) => ({
   ...rest,
 });
 
+const specs = new Map();
+
+function specOf(args: object) {
+  const key = JSON.stringify(args);
+  if (!specs.has(key)) specs.set(key, parse(clusterSchema, { addons: { "load-balancer": false }, ...args }));
+  return specs.get(key);
+}
+
 /** One cluster, through any number of `up`s. */
 export class Run {
   model = new Model();
@@ -46,8 +54,7 @@ export class Run {
   }
 
   desired(args: object) {
-    const spec = parse(clusterSchema, { addons: { "load-balancer": false }, ...args });
-    return desiredCluster(spec, this.identity, this.established);
+    return desiredCluster(specOf(args), this.identity, this.established);
   }
 
   runContext(desired) {

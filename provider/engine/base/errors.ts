@@ -16,7 +16,7 @@ export class InputError extends PermanentError {
 
 /** The `cause` of an error whose `message` reports all of `errors`. */
 export const causeOf = (errors: readonly unknown[], message: string): unknown =>
-  errors.length === 1 ? errors[0] : new AggregateError(errors, message);
+  errors.length > 1 ? new AggregateError(errors, message) : errors[0];
 
 /**
  * What went wrong, with the system's reason when a library has wrapped it in a vaguer one. So an error that leaves
@@ -36,8 +36,9 @@ export function stacksOf(error: unknown): string {
   return [error.stack || String(error), ...causes.map(stacksOf)].join("\nCaused by: ");
 }
 
-/** The system's code for a failure, such as `ENOENT`. */
+/** The system's code for a failure, such as `ENOENT`. `fetch` hides it in a cause. An error of ours has none. */
 export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
-  return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
+  if ("code" in error && typeof error.code === "string") return error.code;
+  return error.name === "Error" ? undefined : codeOf(error.cause);
 }

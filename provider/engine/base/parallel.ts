@@ -17,5 +17,5 @@ export async function inParallel<T>(items: readonly T[], task: (item: T) => Prom
   };
   await pMap(items, attempt, { concurrency: REQUESTS_AT_ONCE });
   if (errors.length === 1) throw errors[0];
-  if (errors.length > 1) throw new Error(listOfProblems([...new Set(errors.map(messageOf))]));
+  if (errors.length > 1) throw new AggregateError(errors, listOfProblems([...new Set(errors.map(messageOf))]));
 }

@@ -64,13 +64,17 @@ export async function waitFor(
   check: (signal: AbortSignal) => Promise<string | undefined>,
 ): Promise<void> {
   let last: string | undefined = "no answer";
+  let cause: unknown;
   try {
     await withDeadline(signal, timeoutSeconds, "timed out", async (limited) => {
       for (let pause = 50; ; pause = Math.min(pause * 1.5, 500)) {
-        last = await check(limited).catch((error: unknown) => {
-          if (error instanceof PermanentError || limited.aborted) throw error;
-          return messageOf(error);
-        });
+        [last, cause] = await check(limited).then(
+          (problem): [string | undefined, unknown] => [problem, undefined],
+          (error: unknown): [string, unknown] => {
+            if (error instanceof PermanentError || limited.aborted) throw error;
+            return [messageOf(error), error];
+          },
+        );
         if (last === undefined) return;
         await sleep(pause, undefined, { signal: limited });
       }
@@ -79,6 +83,7 @@ export async function waitFor(
     if (error instanceof PermanentError || signal.aborted) throw error;
     throw new TimeoutError(
       `Waited ${timeoutSeconds} s for ${what}: ${last}\nIf the machine is only slow, raise timeoutSeconds.`,
+      { cause },
     );
   }
 }

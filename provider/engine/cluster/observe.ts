@@ -97,7 +97,9 @@ async function readApi(
   const read = (): Promise<ObservedApi> =>
     withDeadline(signal, API_SECONDS, `no answer in ${API_SECONDS} s`, (limited) => observeApi(cluster, api, limited));
   const failure = (error: unknown): Error =>
-    new Error(`The API is up, so no control plane is restarted, but reading from it failed: ${messageOf(error)}`);
+    new Error(`The API is up, so no control plane is restarted, but reading from it failed: ${messageOf(error)}`, {
+      cause: error,
+    });
   // One that has just come up answers 429 until its caches are filled.
   const policy = { retries: 3, minTimeout: 200, maxRetryTime: API_SECONDS * 1000, signal };
   return read().catch(async () => ((await isDown(api, signal)) ? undefined : pRetry(read, policy).catch(failure)));

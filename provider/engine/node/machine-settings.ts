@@ -1,6 +1,6 @@
 // A machine's kernel, firewall and disks. node-files/machine/boot applies them again at each start.
 
-import { messageOf, PermanentError } from "../base/errors.js";
+import { messageOf, PermanentError, stacksOf } from "../base/errors.js";
 import { traitsOf } from "../spec/drivers.js";
 import { type Identity, resolverAddress } from "../spec/identity.js";
 import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
@@ -25,7 +25,9 @@ export async function setUpMachine(
   const pairs = disks.flatMap(({ device, nodePath }) => [device, nodePath]);
   await execute(host, [program("disks"), "set", ...pairs], { signal }).catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;
-    throw new PermanentError(`disks: on ${host.name}, ${error.result.stderr.trim() || messageOf(error)}`);
+    throw new PermanentError(`disks: on ${host.name}, ${error.result.stderr.trim() || messageOf(error)}`, {
+      cause: stacksOf(error),
+    });
   });
   await execute(host, [program("boot")], { signal });
   await execute(host, ["systemctl", "--quiet", "enable", "localcluster-machine", "kubelet", "localcluster-agent"], {

@@ -61,7 +61,9 @@ export async function installPackages(
   } catch (error) {
     signal.throwIfAborted();
     const advice = `Check that ${host.name} can reach its package repositories, or set proxy${isDebian ? " or sources.packages" : ""}.`;
-    throw error instanceof CommandError ? new PermanentError(`${messageOf(error)}\n${advice}`) : error;
+    throw error instanceof CommandError
+      ? new PermanentError(`${messageOf(error)}\n${advice}`, { cause: error })
+      : error;
   } finally {
     if (bundled.length > 0 && !signal.aborted) await host.run(["rm", "-rf", PATHS.bundledPackages], { signal });
   }

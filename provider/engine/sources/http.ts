@@ -23,7 +23,7 @@ export class DownloadError extends PermanentError {
   readonly response?: Response;
 
   constructor(url: string, cause: unknown) {
-    super(`Could not download ${nameOfUrl(url)}: ${messageOf(cause)}`);
+    super(`Could not download ${nameOfUrl(url)}: ${messageOf(cause)}`, { cause });
     if (cause instanceof HttpError) this.response = cause.response;
   }
 }
@@ -92,7 +92,9 @@ async function attempt<T>(request: Transfer, operation: Operation, receive: Rece
     return await receive(body(), response.headers);
   } catch (error) {
     // fetch reports a broken connection as a TypeError, which p-retry takes for a bug and gives up on.
-    throw error instanceof TypeError ? new Error(messageOf(error.cause ?? error)) : error;
+    throw error instanceof TypeError
+      ? new Error(messageOf(error.cause ?? error), { cause: error.cause ?? error })
+      : error;
   } finally {
     clearTimeout(timer);
   }
@@ -123,6 +125,6 @@ export async function transfer<T>(request: Transfer, operation: Operation, recei
     signal.throwIfAborted();
     if (error instanceof InputError) throw error;
     const failure = new DownloadError(request.url, error);
-    throw error instanceof RouteError ? new NoRouteError(failure.message) : failure;
+    throw error instanceof RouteError ? new NoRouteError(failure.message, { cause: error }) : failure;
   }
 }

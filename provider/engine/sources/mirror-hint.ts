@@ -7,6 +7,8 @@ export async function withMirrorHint<T>(setting: string, download: Promise<T>): 
     return await download;
   } catch (error) {
     if (!(error instanceof DownloadError)) throw error;
-    throw new PermanentError(`${error.message}\nCheck the connection, or set ${setting} to a mirror that has it.`);
+    throw new PermanentError(`${error.message}\nCheck the connection, or set ${setting} to a mirror that has it.`, {
+      cause: error,
+    });
   }
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import tls from "node:tls";
 import type { Dispatcher } from "undici";
-import { codeOf, messageOf } from "../base/errors.js";
+import { codeOf, messageOf, stacksOf } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { maskedUrl, proxyAuthorization, proxyInEnvironment } from "../spec/proxy.js";
 import { bypassesUrl, isOnLoopback } from "./no-proxy.js";
@@ -56,8 +56,9 @@ export class RouteError extends Error {
   constructor(
     message: string,
     readonly isRetryable: boolean,
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
   }
 }
 
@@ -73,7 +74,9 @@ export function explainFailure(error: unknown, proxy: string | undefined): unkno
   if (!(error instanceof TypeError)) return error;
   const reason = messageOf(error.cause ?? error);
   if (UNTRUSTED.test(codeOf(error) ?? "")) {
-    return new RouteError(`its certificate is not trusted (${reason}).\n${TRUST_ADVICE}`, false);
+    return new RouteError(`its certificate is not trusted (${reason}).\n${TRUST_ADVICE}`, false, {
+      cause: stacksOf(error),
+    });
   }
   if (!proxy) return error;
   // undici gives a proxy's answer in words only.
@@ -83,6 +86,7 @@ export function explainFailure(error: unknown, proxy: string | undefined): unkno
     `through the proxy ${maskedUrl(proxy)}: ${status ? `it answered ${status}` : reason}.\n` +
       "Correct proxy, add this host to proxy.noProxy, or set proxy to false to use none.",
     !(status < 500),
+    { cause: stacksOf(error) },
   );
 }
 

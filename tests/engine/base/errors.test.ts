@@ -1,14 +1,19 @@
 import { expect } from "chai";
-import { causeOf, InputError, messageOf, stacksOf } from "../../../provider/engine/base/errors.js";
+import { causeOf, codeOf, InputError, messageOf, stacksOf } from "../../../provider/engine/base/errors.js";
 
 describe("an error with causes", () => {
-  const refused = Object.assign(new Error("refused"), { request: { password: "hunter22" } });
+  const refused = Object.assign(new Error("refused"), { code: "ECONNREFUSED", request: { password: "hunter22" } });
   const both = "a: fetch failed: refused\nb: too slow";
   const errors = [new TypeError("fetch failed", { cause: refused }), new Error("too slow")];
   const error = new InputError([both], { cause: causeOf(errors, both) });
 
   it("says nothing twice", () => {
     expect(messageOf(error)).to.equal(both);
+  });
+
+  it("has a system's code only where a library has hidden one", () => {
+    expect(codeOf(errors[0])).to.equal("ECONNREFUSED");
+    expect(codeOf(new Error("Waited 60 s: refused", { cause: refused }))).to.equal(undefined);
   });
 
   it("shows each with its stack for debugging, and no other field", () => {

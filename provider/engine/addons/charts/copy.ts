@@ -101,7 +101,10 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
   const files = await reading
     .then((found) => rewritten(found, ""))
     .catch((error: unknown) => {
-      throw new InputError([`chart: cannot be read: ${messageOf(error)}. Give a chart's folder, or its .tgz archive.`]);
+      throw new InputError(
+        [`chart: cannot be read: ${messageOf(error)}. Give a chart's folder, or its .tgz archive.`],
+        { cause: error },
+      );
     });
   files.set(STAND_INS_FILE, Buffer.from(STAND_INS)).set(FIRST_FILE, Buffer.from(SETS_REVISION));
   const path = join(scratch, isArchive ? "chart.tgz" : "chart");

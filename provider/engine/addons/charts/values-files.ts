@@ -21,7 +21,7 @@ function complaintAbout({ property, name, text, copy }: ValuesFile, ofHelm: stri
   try {
     parseDocuments(text, name);
   } catch (error) {
-    return new InputError([`${property}: ${messageOf(error)}`]);
+    return new InputError([`${property}: ${messageOf(error)}`], { cause: error });
   }
   const reason = ofHelm.slice(ofHelm.lastIndexOf(basename(copy)) + basename(copy).length);
   const isNoMap = /cannot unmarshal \w+ into Go value of type map/.test(reason);

@@ -27,7 +27,7 @@ export async function deleteObject(session: Session, entry: Observed, claims = n
     return field(JSON.parse(await client.send("DELETE", urlOf(entry), { signal, body })), "kind") !== "Status";
   } catch (error) {
     if (hasStatus(error, 404, 409)) return false;
-    throw new Error(`${entry.key} could not be deleted: ${messageOf(error)}`);
+    throw new Error(`${entry.key} could not be deleted: ${messageOf(error)}`, { cause: error });
   }
 }
 

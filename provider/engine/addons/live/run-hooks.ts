@@ -70,6 +70,7 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
       await discardDone();
       throw new Error(
         `The ${event} hook failed. ${messageOf(error)}\nTo go on without hooks, set skipHooks and run up.`,
+        { cause: error },
       );
     }
     done.push(made);

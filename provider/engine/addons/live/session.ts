@@ -41,7 +41,7 @@ export class UnreachableError extends PermanentError {
   readonly nothingThere: boolean;
 
   constructor(server: string, cause: unknown) {
-    super(`Cannot reach the cluster at ${new URL(server).origin}: ${messageOf(cause)}`);
+    super(`Cannot reach the cluster at ${new URL(server).origin}: ${messageOf(cause)}`, { cause });
     this.nothingThere = NOT_THERE.includes(codeOf(cause) ?? "");
   }
 }

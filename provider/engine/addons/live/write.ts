@@ -115,6 +115,6 @@ export async function writeObject(
     }
     return await write();
   } catch (error) {
-    throw error instanceof ApiError ? new PermanentError(refusalOf(entry.key, error)) : error;
+    throw error instanceof ApiError ? new PermanentError(refusalOf(entry.key, error), { cause: error }) : error;
   }
 }

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { codeOf, InputError, messageOf, PermanentError } from "../../base/errors.js";
+import { codeOf, InputError, messageOf, PermanentError, stacksOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { decodeText, readTextFile } from "../../base/text.js";
 import { isFile, userPath } from "../../base/user-path.js";
@@ -50,9 +50,11 @@ export async function readText(source: string, property: string, operation: Oper
   try {
     return isUrl(source) ? await download(source, operation) : readLocal(userPath(source, operation.projectDirectory));
   } catch (error) {
-    if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`]);
+    if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`], { cause: error });
     const reason = codeOf(error) ?? messageOf(error);
-    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason}.`]);
+    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason}.`], {
+      cause: stacksOf(error),
+    });
   }
 }
 

@@ -32,7 +32,9 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
       .stdout;
   }).catch((error: unknown) => {
     operation.signal.throwIfAborted();
-    throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${manualSteps(version)}`);
+    throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${manualSteps(version)}`, {
+      cause: error,
+    });
   });
 }
 

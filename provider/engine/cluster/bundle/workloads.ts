@@ -30,7 +30,7 @@ export async function downloadWorkloads(
     await downloadImage(name, release, operation).catch((error: unknown) => {
       operation.signal.throwIfAborted();
       const advice = `If it is private or built locally, list it in the cluster's images argument, or leave it out with --without-image ${name}.`;
-      throw needed.includes(name) ? new Error(`${messageOf(error)}\n${advice}`) : error;
+      throw needed.includes(name) ? new Error(`${messageOf(error)}\n${advice}`, { cause: error }) : error;
     });
   }
   return names;

@@ -125,7 +125,9 @@ export async function editKubeconfig(
       taken = underLocks([...new Set([path, target])], rewrite);
     } catch (error) {
       if (error instanceof PermanentError) throw error;
-      throw new PermanentError(`kubeconfigFile: ${path} cannot be written: ${messageOf(error)}. Choose another path.`);
+      throw new PermanentError(`kubeconfigFile: ${path} cannot be written: ${messageOf(error)}. Choose another path.`, {
+        cause: error,
+      });
     }
     if (!taken) return;
     if (Date.now() > giveUpAt) {

@@ -49,10 +49,12 @@ function downloads({ env }: Operation, all: boolean): Removable<Garbage>[] {
 }
 
 async function removeAll(garbage: readonly Removable<Garbage>[]): Promise<void> {
-  const failures: string[] = [];
+  const failures: Error[] = [];
   for (const { name, remove } of garbage)
-    await remove().catch((error: unknown) => failures.push(`Could not remove ${name}: ${messageOf(error)}`));
-  if (failures.length > 0) throw new Error(failures.join("\n"));
+    await remove().catch((cause: unknown) =>
+      failures.push(new Error(`Could not remove ${name}: ${messageOf(cause)}`, { cause })),
+    );
+  if (failures.length > 0) throw new AggregateError(failures, failures.map(messageOf).join("\n"));
 }
 
 /** Changes nothing. The result's `remove` removes exactly its `items`, and goes on past one that fails. */

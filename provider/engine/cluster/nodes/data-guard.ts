@@ -27,7 +27,8 @@ export async function guardReplacement(
     await guardRemoval(state, consent, operation, state);
   } catch (error) {
     const message = messageOf(error);
-    if (error instanceof DataLossError) throw new DataLossError(`The node would be replaced.\n${message}`);
+    if (error instanceof DataLossError)
+      throw new DataLossError(`The node would be replaced.\n${message}`, { cause: error });
     const loss = `The node would be replaced, and may hold the data of claims. They cannot be listed: ${message}`;
     refuseDataLoss({}, [loss], "Fix that, undo the edit, or set allowDataLoss on the cluster to let the data go.");
   }

@@ -11,7 +11,7 @@ import { type Description, PARTS, readSnapshot } from "./file.js";
 
 const asInputError = <T>(reading: Promise<T>): Promise<T> =>
   reading.catch((error: unknown) => {
-    throw new InputError([`restoreFrom: ${messageOf(error)}`]);
+    throw new InputError([`restoreFrom: ${messageOf(error)}`], { cause: error });
   });
 
 export async function checkOrigin(

@@ -94,9 +94,10 @@ async function runKubeadm(host: Host, verb: JoinRequest["verb"], version: string
       if (!(error instanceof CommandError)) throw error;
       const message = await withKubeletLog(error, host, signal);
       // A join can fail for a temporary reason in the cluster. An init would fail again.
-      if (verb === "join") throw new Error(message);
+      if (verb === "join") throw new Error(message, { cause: error });
       throw new PermanentError(
         `${message}${await lastLogsOn(host, signal)}\nFix the cause, and run \`pulumi up\` again: it recreates this node.`,
+        { cause: error },
       );
     },
   );
@@ -147,7 +148,9 @@ function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "f
   const isLikely =
     "authorization-webhook-config-file" in flags.apiServer && messageOf(error).includes("bootstrap the admin user");
   const advice = "it has to answer the nodes while the cluster is made. Start it first, or add it in a later `up`.";
-  return isLikely ? new PermanentError(`security.authorizationWebhook: ${advice}\n${messageOf(error)}`) : error;
+  return isLikely
+    ? new PermanentError(`security.authorizationWebhook: ${advice}\n${messageOf(error)}`, { cause: error })
+    : error;
 }
 
 export function init(context: Context, step: StepOf<"init">): Promise<void> {

@@ -30,7 +30,9 @@ export const hostOptionsOf = (node: DesiredNode): HostOptions => ({
 export function executeBlaming(host: Host, argv: string[], property: string, signal: AbortSignal): Promise<string> {
   return execute(host, argv, { signal }).catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;
-    throw new PermanentError(`${property}: ${host.name} refuses it. Correct it, or remove it.\n${error.message}`);
+    throw new PermanentError(`${property}: ${host.name} refuses it. Correct it, or remove it.\n${error.message}`, {
+      cause: error,
+    });
   });
 }
 
@@ -93,7 +95,9 @@ async function checkStaticPod({ api, signal }: Context, { metadata, spec }: Stat
   const trial = "/api/v1/namespaces/kube-system/podtemplates?dryRun=All&fieldValidation=Strict";
   await api.send("POST", trial, { signal, body }).catch((error: unknown) => {
     if (!hasStatus(error, 400, 422)) throw error;
-    throw new PermanentError(`staticPods: "${metadata.name}" is not a valid Pod: ${messageOf(error)}`);
+    throw new PermanentError(`staticPods: "${metadata.name}" is not a valid Pod: ${messageOf(error)}`, {
+      cause: error,
+    });
   });
 }
 
@@ -126,7 +130,9 @@ export async function changingKubelet(
   await restartKubeletAndVerify(host, context).catch(async (error: unknown) => {
     await checkpoint("restore");
     await restartKubelet(host, context);
-    throw new PermanentError(`${property}: the new settings were rolled back. Correct them.\n${messageOf(error)}`);
+    throw new PermanentError(`${property}: the new settings were rolled back. Correct them.\n${messageOf(error)}`, {
+      cause: error,
+    });
   });
   await checkpoint("drop");
 }

@@ -34,6 +34,7 @@ export async function checkHealth(outer: Context, { hosts }: Actions["check-heal
   ]).catch((error: unknown) => {
     throw new PermanentError(
       `Nothing was upgraded, as the cluster is not healthy. Repair it, or set upgrade.force.\n${messageOf(error)}`,
+      { cause: error },
     );
   });
 }

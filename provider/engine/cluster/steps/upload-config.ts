@@ -86,7 +86,9 @@ async function replaceProxy(context: Context, step: UploadStep, hash: string): P
       await (body ? api.send("PUT", path, { signal, body }) : api.remove(path, signal));
     }
     if (before.every(({ object }) => object)) await awaitProxy(context, false);
-    throw new PermanentError(`kube-proxy runs as it did before. Its new settings failed: ${messageOf(error)}`);
+    throw new PermanentError(`kube-proxy runs as it did before. Its new settings failed: ${messageOf(error)}`, {
+      cause: error,
+    });
   });
 }
 

@@ -1,5 +1,5 @@
 import Docker from "dockerode";
-import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import { codeOf, messageOf, PermanentError, stacksOf } from "../../base/errors.js";
 import { ARCHITECTURES, type Architecture } from "../../sources/releases.js";
 import type { EngineAddress, EngineRecord } from "../../spec/identity.js";
 import type { EngineClients } from "../../transport/container-host.js";
@@ -45,6 +45,7 @@ function unreachable({ host }: EngineAddress, error: unknown): NoEngineError {
     codeOf(error) === "EACCES"
       ? `This user may not use the Docker engine at ${host}. Add the user to the "docker" group, and log in again.`
       : `The Docker engine at ${host} is not running (${messageOf(error)}). Start it, and run the command again.`,
+    { cause: stacksOf(error) },
   );
 }
 

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import type Docker from "dockerode";
 import pRetry from "p-retry";
 import { archiveOf } from "../../base/archive.js";
-import { messageOf, PermanentError } from "../../base/errors.js";
+import { causeOf, messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import type { Sources } from "../../base/outbound.js";
 import { TimeoutError, withHardTimeout } from "../../base/waiting.js";
@@ -51,15 +51,16 @@ export async function pullImage(
     : outbound?.proxy || outbound?.authorities
       ? [byUs, byEngine]
       : [byEngine, byUs];
-  const failures: string[] = [];
+  const failures: unknown[] = [];
   for (const way of ways) {
     try {
       return await way();
     } catch (error) {
       signal.throwIfAborted();
-      failures.push(messageOf(error));
+      failures.push(error);
     }
   }
   const advice = `Check the engine's connection, or set ${property} to an image that it can pull.`;
-  throw new PermanentError(`The engine could not pull ${image}: ${failures[0]}\n${advice}`);
+  const message = `The engine could not pull ${image}: ${messageOf(failures[0])}\n${advice}`;
+  throw new PermanentError(message, { cause: causeOf(failures, message) });
 }

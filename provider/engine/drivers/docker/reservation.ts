@@ -70,6 +70,7 @@ function reserveOn(engine: Engine, request: ReservationRequest, operation: Opera
       const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
       throw new PermanentError(
         `The engine refused the network ${networkName(request)}: ${messageOf(error)}\n${advice}`,
+        { cause: error },
       );
     });
     return reserved;

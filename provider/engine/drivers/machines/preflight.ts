@@ -1,5 +1,5 @@
 // Checks everything on every machine, before any is changed.
-import { InputError, messageOf } from "../../base/errors.js";
+import { causeOf, InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
@@ -67,10 +67,8 @@ export async function runPreflightChecks(
     const other = checked.slice(0, index).find((each) => `${each.facts.boot}` === `${facts.boot}`);
     return other ? `ssh: ${other.machine.name} and ${machine.name} are one machine. Give each node its own.` : [];
   });
-  const problems = [
-    ...results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : [])),
-    ...duplicates,
-  ];
-  if (problems.length > 0) throw new InputError([...problems, "No machine was changed."]);
-  return checked;
+  const errors = results.flatMap((result): unknown[] => (result.status === "rejected" ? [result.reason] : []));
+  const problems = [...errors.map(messageOf), ...duplicates];
+  if (problems.length === 0) return checked;
+  throw new InputError([...problems, "No machine was changed."], { cause: causeOf(errors, problems.join("\n")) });
 }

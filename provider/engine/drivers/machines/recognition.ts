@@ -82,7 +82,7 @@ export async function recognise(
     const found = await connections.inspect(machine);
     if (found?.failure) {
       const unknown = `So it is not known whether ${keyOf(machine)} is one of the cluster's machines. ${UNCHANGED}`;
-      throw new PermanentError(`${messageOf(found.failure)}\n${unknown}`);
+      throw new PermanentError(`${messageOf(found.failure)}\n${unknown}`, { cause: found.failure });
     }
     const claim = found ? undefined : (await readRecords(connections.hostOf(machine), operation.signal)).claim;
     if (claim) throw claimedByAnotherCluster(machine, claim);

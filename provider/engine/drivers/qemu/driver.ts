@@ -86,7 +86,9 @@ export class QemuDriver implements Driver {
       return execute(host, ["true"], { signal }).then(() => undefined, messageOf);
     }).catch(async (error: unknown) => {
       operation.signal.throwIfAborted();
-      throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`);
+      throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`, {
+        cause: error,
+      });
     });
     await withDeadline(
       waitOptions.signal,

@@ -58,12 +58,12 @@ function namesIn({ "index.json": index, "manifest.json": manifest }: Record<stri
 
 async function identifyArchive(source: string, file: string): Promise<LocalImage> {
   if (!existsSync(file)) return { source, file, names: [] };
-  const refuse = (why: string): InputError =>
-    new InputError([`images: ${source} ${why}. Write it with \`docker save NAME:TAG -o FILE\`.`]);
+  const refuse = (why: string, cause?: unknown): InputError =>
+    new InputError([`images: ${source} ${why}. Write it with \`docker save NAME:TAG -o FILE\`.`], { cause });
   const [lists, names] = await listsIn(file)
     .then((found) => [found, namesIn(found)] as const)
     .catch((error: unknown) => {
-      throw refuse(`is not an archive of images (${messageOf(error)})`);
+      throw refuse(`is not an archive of images (${messageOf(error)})`, error);
     });
   if (names.length === 0) throw refuse("holds no image with a name");
   const digest = sha256Of(lists["index.json"] ?? lists["manifest.json"] ?? "");

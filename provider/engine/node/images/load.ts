@@ -83,6 +83,6 @@ export async function loadImage(load: Load, operation: Operation): Promise<void>
     shouldRetry: ({ error }) => !(error instanceof CommandError),
   }).catch((error: unknown) => {
     operation.signal.throwIfAborted();
-    throw new InputError([`images: ${load.image.source} could not be loaded: ${messageOf(error)}`]);
+    throw new InputError([`images: ${load.image.source} could not be loaded: ${messageOf(error)}`], { cause: error });
   });
 }

@@ -70,7 +70,7 @@ export async function restartKubelet(host: Host, waitOptions: WaitOptions, other
     await execute(host, ["systemctl", "restart", ...otherUnits, "kubelet"], waitOptions);
     await waitFor("the kubelet", { ...waitOptions, timeoutSeconds }, (signal) => kubeletProblem(host, signal));
   } catch (error) {
-    throw new PermanentError(await withKubeletLog(error, host, waitOptions.signal));
+    throw new PermanentError(await withKubeletLog(error, host, waitOptions.signal), { cause: error });
   }
 }
 

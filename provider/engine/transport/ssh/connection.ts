@@ -152,7 +152,7 @@ export class Connection {
         shell.ended.then(closed, closed);
         return shell;
       } catch (error) {
-        if (lost.aborted) throw new NotSentError(messageOf(lost.reason));
+        if (lost.aborted) throw new NotSentError(messageOf(lost.reason), { cause: lost.reason });
         if (refusals >= REFUSED_SESSIONS) throw refused(this.route.target, "it allows no session");
         if (!(error instanceof Error && "reason" in error)) this.#drop(messageOf(error));
       }

@@ -1,7 +1,7 @@
 // apply-once.ts KUBECONFIG FILE NAMESPACE: reads and applies one addon, and prints what that cost.
 import { converge } from "../dist/engine/addons/converge.js";
 import { withSession } from "../dist/engine/addons/live/session.js";
-import { render } from "../dist/engine/addons/render.js";
+import { renderObjects } from "../dist/engine/addons/render.js";
 import { addonSchema } from "../dist/engine/addons/spec.js";
 import { readContext } from "../dist/engine/kubernetes/kubeconfig.js";
 import { quietOperation } from "../tests/support/operation.js";
@@ -11,7 +11,7 @@ const operation = quietOperation();
 const setting = { kubernetesVersion: "", release: "", namespace, sources: {}, secrets: [], kept: {} };
 const [startedAt, memoryBefore] = [performance.now(), process.memoryUsage.rss()];
 
-const { objects } = await render(addonSchema.parse({ files: [file] }), setting, operation);
+const { objects } = await renderObjects(addonSchema.parse({ files: [file] }), setting, operation);
 const addon = { owner: { id: namespace, stack: "benchmark", name: namespace }, objects };
 const waiting = { timeoutSeconds: 600, skipAwait: false };
 const { written } = await withSession(readContext(kubeconfig, undefined, "."), waiting, operation, (session) =>

@@ -1,5 +1,4 @@
-export type { ObjectReference } from "./engine/addons/manifest.js";
-export type { CatalogName, ClusterAddonName, RegistryHosts } from "./engine/index.js";
+export type { CatalogName, ClusterAddonName, ObjectReference, RegistryHosts } from "./engine/index.js";
 export { Addon } from "./resources/addon.js";
 export type { AddonArgs, RepositoryArgs } from "./resources/addon-args.js";
 export type {

@@ -1,11 +1,15 @@
 // The library. The Pulumi resources and the command line import this file, and nothing else of the engine.
 // Users' programs load it too, so it stays light: a verb loads its code when it is first called.
 
+export * as addons from "./addons/index.js";
+export type { ObjectReference } from "./addons/manifest.js";
 export { cacheDirectory } from "./base/cache.js";
 export { DataLossError } from "./base/data-loss.js";
 export { codeOf, InputError, messageOf, PermanentError, UsageError } from "./base/errors.js";
 export { fingerprint } from "./base/fingerprint.js";
+export { fromGzipBase64, toGzipBase64 } from "./base/gzip.js";
 export type { Operation } from "./base/operation.js";
+export { quoted } from "./base/shell-quoting.js";
 export { chownToSudoUser } from "./base/sudo-user.js";
 export { containsUnknown, isRecord, type Path, UNKNOWN, valueAt } from "./base/unknown.js";
 export { projectAround } from "./base/user-path.js";

@@ -1,5 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
-import type { CatalogName } from "../engine/spec/addon-set.js";
+import type { CatalogName } from "../engine/index.js";
 import type { LocalCluster } from "./local-cluster.js";
 import type { Dictionary, List } from "./node-args.js";
 

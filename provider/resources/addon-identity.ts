@@ -3,7 +3,7 @@ import { type CustomResourceOptions, type Inputs, type Output, runtime } from "@
 import { companionInputs, companionOptions } from "./companions.js";
 import { concealedKey } from "./concealed.js";
 import { DynamicResource } from "./dynamic-resource.js";
-import type { AddonPins } from "./providers/addon-target.js";
+import type { AddonPins } from "./state/addon-identity.js";
 
 /** A random id for the stack, by which its addons know each other. Its name may be someone else's too. */
 class StackIdentity extends DynamicResource {
@@ -26,7 +26,7 @@ function stackIdentity(): StackIdentity {
   return identity;
 }
 
-/** Holds the addon's owner id. By it the next `up` adopts what a killed one made, and `destroy` sweeps. */
+/** Holds the addon's owner id. By it the next `up` adopts what a killed one made, and `destroy` deletes it. */
 export class AddonIdentity extends DynamicResource {
   declare readonly __pins: Output<AddonPins>;
 

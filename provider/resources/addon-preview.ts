@@ -1,4 +1,4 @@
-// What only the program knows, and a preview needs in order to judge the cluster's refusals. None of it is stored.
+// What only the program knows, and a preview needs in order to weigh the cluster's refusals. None of it is stored.
 import { type CustomResourceOptions, Output } from "@pulumi/pulumi";
 
 export interface PreviewFacts {

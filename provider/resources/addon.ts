@@ -9,8 +9,7 @@ import {
   runtime,
   secret,
 } from "@pulumi/pulumi";
-import type { ObjectReference } from "../engine/addons/manifest.js";
-import { fingerprint } from "../engine/base/fingerprint.js";
+import { fingerprint, type ObjectReference } from "../engine/index.js";
 import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
 import { hasDependencies, type PreviewFacts } from "./addon-preview.js";
@@ -20,7 +19,7 @@ import { withPackedManifests } from "./packed-manifests.js";
 import { announce } from "./program-addons.js";
 import { resourceMark, stackName } from "./project.js";
 import { secretPaths } from "./secret-paths.js";
-import { forgetUnrecorded } from "./unrecorded.js";
+import { forgetProgress } from "./unrecorded.js";
 
 function clusterInputs(cluster: unknown, name: string): Inputs {
   const { identity, kubeconfig, version, args } = linkOf(cluster, `Addon "${name}"`);
@@ -81,16 +80,16 @@ export class Addon extends DynamicResource {
         }
       : undefined;
     // The pins may wait for an addon that needs to know what this one declares.
-    const note = announce(__preview?.channel ?? channel, runtime.getMonitor(), name);
+    const setInputs = announce(__preview?.channel ?? channel, runtime.getMonitor(), name);
     output(inputs).apply((known) => {
-      note(known);
-      __pins.apply((pins) => note({ ...known, __pins: pins }));
+      setInputs(known);
+      __pins.apply((pins) => setInputs({ ...known, __pins: pins }));
     });
     const forced = {
       additionalSecretOutputs: ["kubeconfig", "__cluster", "__kept", "__watched"],
       deleteBeforeReplace: true,
     };
     super("Addon", name, { ...inputs, __pins, __isPreview, __preview }, mergeOptions(given, forced));
-    if (!__isPreview) all([this.id, __pins]).apply(([, pins]) => pins && forgetUnrecorded(pins.ownerId));
+    if (!__isPreview) all([this.id, __pins]).apply(([, pins]) => pins && forgetProgress(pins.ownerId));
   }
 }

@@ -1,8 +1,6 @@
 // Pulumi's SDK takes about 30 bytes of memory for each one that it sends, so large manifests travel compressed.
 import { Output } from "@pulumi/pulumi/output.js";
-import { LIMITS } from "../engine/addons/manifests/limits.js";
-import { fromGzipBase64, toGzipBase64 } from "../engine/base/gzip.js";
-import { isRecord } from "../engine/base/unknown.js";
+import { addons, fromGzipBase64, isRecord, toGzipBase64 } from "../engine/index.js";
 import type { Props } from "./provider.js";
 
 /** What is smaller stays as it is, where a transformation can edit it. */
@@ -25,7 +23,7 @@ function isPlain(value: unknown): boolean {
 
 /** One character past the limit is enough for the provider to refuse it. */
 const packYaml = (yaml: unknown): unknown =>
-  typeof yaml === "string" && yaml.length > LARGE_YAML ? packed(yaml.slice(0, LIMITS.totalBytes + 1)) : yaml;
+  typeof yaml === "string" && yaml.length > LARGE_YAML ? packed(yaml.slice(0, addons.LIMITS.totalBytes + 1)) : yaml;
 
 function packObject(object: unknown): unknown {
   const json =

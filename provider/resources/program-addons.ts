@@ -3,13 +3,13 @@ import { mkdirSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { cacheDirectory } from "../engine/base/cache.js";
+import { cacheDirectory } from "../engine/index.js";
 import type { Props } from "./provider.js";
 
 export interface Announced {
   readonly name: string;
   /** Absent while its inputs depend on a resource that is not done. */
-  readonly mark?: string;
+  readonly id?: string;
   readonly isPinned: boolean;
 }
 
@@ -34,12 +34,12 @@ const addressOf = (channel: string): string =>
 
 const LIST = "?";
 
-const markOf = ({ inputs }: Entry): string | undefined => (inputs?.__owner as { id: string } | undefined)?.id;
+const idOf = ({ inputs }: Entry): string | undefined => (inputs?.__owner as { id: string } | undefined)?.id;
 
-/** Inputs can be large, so they are sent only for the mark that is asked about. */
+/** Inputs can be large, so they are sent only for the id that is asked about. */
 function answer(addons: readonly Entry[], question: string): Announced[] | Props | null {
-  if (question !== LIST) return addons.find((addon) => markOf(addon) === question)?.inputs ?? null;
-  return addons.map((addon) => ({ name: addon.name, mark: markOf(addon), isPinned: Boolean(addon.inputs?.__pins) }));
+  if (question !== LIST) return addons.find((addon) => idOf(addon) === question)?.inputs ?? null;
+  return addons.map((addon) => ({ name: addon.name, id: idOf(addon), isPinned: Boolean(addon.inputs?.__pins) }));
 }
 
 function serve(channel: string): Program {
@@ -60,7 +60,7 @@ function serve(channel: string): Program {
   return program;
 }
 
-/** In the program: notes that an addon exists, and returns the function that notes its inputs. */
+/** In the program: records that an addon exists, and returns the function that records its inputs. */
 export function announce(channel: string, run: unknown, name: string): (inputs: Props) => void {
   const addon: Entry = { name };
   const program = programs.get(channel) ?? serve(channel);
@@ -76,6 +76,7 @@ function ask<T>(channel: string, question: string): Promise<T | undefined> {
   socket.setTimeout(ANSWER_MS, () => socket.destroy()).write(question);
   return (json(socket) as Promise<T | null>).then(
     (value) => value ?? undefined,
+    // The program has ended, or ends while it answers.
     () => undefined,
   );
 }
@@ -84,5 +85,5 @@ function ask<T>(channel: string, question: string): Promise<T | undefined> {
 export const announcedAddons = async (channel: string): Promise<Announced[]> =>
   (await ask<Announced[]>(channel, LIST)) ?? [];
 
-export const announcedInputs = (channel: string, { mark }: Announced): Promise<Props | undefined> =>
-  ask(channel, String(mark));
+export const announcedInputs = (channel: string, { id }: Announced): Promise<Props | undefined> =>
+  ask(channel, String(id));

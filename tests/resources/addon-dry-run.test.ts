@@ -1,12 +1,12 @@
 import { expect } from "chai";
 import { UNKNOWN } from "../../provider/engine/base/unknown.js";
 import { renderKubeconfig } from "../../provider/engine/node/kubeadm/kubeconfig.js";
+import { AddonResource, runProgram } from "../support/addon-resource.js";
 import { configMap, definition, thing } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { eventually } from "../support/patience.js";
 import { deployment, PreviewedAddon } from "../support/previewed-addon.js";
-import { Stack } from "../support/stack.js";
 
 const named = (kind: string, name: string, rest = {}) => ({ apiVersion: "v1", kind, metadata: { name }, ...rest });
 const pod = (serviceAccountName: string) =>
@@ -138,26 +138,24 @@ describe("an addon's preview", () => {
   });
 
   it("knows what the program's other addons are about to do", async () => {
-    const stack = await Stack.create("dry-run");
-    const program = (addons: Record<string, object[]>) => {
-      const args = (objs: object[]) => JSON.stringify({ kubeconfig: server.kubeconfigPath, skipAwait: true, objs });
-      stack.program(
-        Object.entries(addons)
-          .map(([name, objs]) => `new Addon("${name}", ${args(objs)});`)
-          .join("\n"),
-      );
-    };
+    const [first, second] = ["dry-run-first", "dry-run-second"].map((name) => new AddonResource(name));
+    const args = (objs: object[]) => ({ kubeconfig: server.kubeconfigPath, skipAwait: true, objs });
+    const preview = (ofFirst: object[], ofSecond: object[]) =>
+      runProgram("plan", [first, args(ofFirst)], [second, args(ofSecond)]).then(() => "", String);
     const [moved, group] = [configMap("dry-run-moved"), "others.example.com"];
-    const tenants = [thing(group, "a"), configMap("a", {}, "dry-run-others")];
-    try {
-      program({ second: [moved] });
-      await stack.up();
-      program({ first: [moved, ...tenants], second: [definition(group), named("Namespace", "dry-run-others")] });
-      await stack.pulumi("preview");
-      program({ first: [moved], second: [moved] });
-      expect(await stack.failing("preview")).to.include('belongs to the addon "second"');
-    } finally {
-      stack.remove();
-    }
+    await second.up(args([moved]));
+    const dependents = [thing(group, "a"), configMap("a", {}, "dry-run-others")];
+    expect(await preview([moved, ...dependents], [definition(group), named("Namespace", "dry-run-others")])).to.equal(
+      "",
+    );
+    expect(await preview([moved], [moved])).to.include('belongs to the addon "dry-run-second"');
+  });
+
+  it("connects to the cluster once, to find it and to try the objects", async () => {
+    const proxy = await apiProxy(server);
+    const addon = new PreviewedAddon(server, "connected", { kubeconfig: proxy.kubeconfig, createNamespace: false });
+    const refusal = await addon.preview([configMap("a")]).finally(proxy.close);
+    expect(refusal).to.include("connected/a was refused");
+    expect(proxy.state.connections).to.equal(1);
   });
 });

@@ -108,7 +108,7 @@ describe("an addon's fields", () => {
     expect((await addon.get("configmap/a")).data).to.deep.equal({ b: "2" });
   });
 
-  it("are mended where a person has chosen another of several alternatives", async () => {
+  it("are repaired where a person has chosen another of several alternatives", async () => {
     const addon = new PreviewedAddon(server, "alternatives");
     const objs = [deployment({ env: env({ A: "1" }), livenessProbe: { tcpSocket: { port: 80 } } })];
     await addon.apply(objs);

@@ -101,7 +101,7 @@ describe("an addon that is cut short", () => {
 
   for (const how of ["kill", "failure"] as const) {
     for (const next of ["old", "new", "destroy"] as const) {
-      const title = `by a ${how} at any write of a creation or an update ${next === "destroy" ? "is swept by destroy" : `becomes the ${next} program`}`;
+      const title = `by a ${how} at any write of a creation or an update ${next === "destroy" ? "is removed by destroy" : `becomes the ${next} program`}`;
       it(title, async () => {
         for (const isUpdate of [false, true]) {
           await atEveryWrite(how, async ({ addon, namespace, up, cut }) => {
@@ -119,7 +119,7 @@ describe("an addon that is cut short", () => {
       });
     }
 
-    it(`by a ${how} at any write of its deletion is made whole by up`, () =>
+    it(`by a ${how} at any write of its deletion is made again by up`, () =>
       atEveryWrite(how, async ({ addon, namespace, up, cut }) => {
         await up({ objs: PROGRAMS.old });
         await cut(() => addon.destroy());
@@ -139,7 +139,7 @@ describe("an addon that is cut short", () => {
       expect(await passwordNow()).to.equal(first ?? (await passwordNow()));
     }));
 
-  it("by a kill of the Pulumi CLI is swept, adopted with its password, and taken back to the old program", async () => {
+  it("by a kill of the Pulumi CLI is removed by destroy, adopted with its password, and taken back to the old program", async () => {
     const [proxy, namespace] = [await apiProxy(server), await newNamespace()];
     const stack = await Stack.create("killed");
     stack.env.PATH += delimiter + env.PATH;

@@ -1,22 +1,23 @@
 import { expect } from "chai";
+import { provider as stackIdentities } from "../../provider/resources/providers/stack-identity.js";
+import { AddonResource, runProgram } from "../support/addon-resource.js";
 import { claim, configMap } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
+import { quietOperation } from "../support/operation.js";
 import { Stack } from "../support/stack.js";
 
-describe("an addon's objects, through the Pulumi CLI", () => {
+describe("an addon's objects", () => {
   let server;
   let namespace: string;
-  let stacks: Stack[];
+  let stack: Stack;
   let count = 0;
 
-  async function newStack() {
-    const stack = await Stack.create("owned");
-    stacks.push(stack);
-    stack.write("kubeconfig", server.kubeconfig);
-    return stack;
-  }
-  const addon = (name: string, objs: object[], where = `"${namespace}"`) =>
-    `new Addon("${name}", { kubeconfig: "kubeconfig", namespace: ${where}, objs: ${JSON.stringify(objs)} })`;
+  const holding = (names: string[]) => ({
+    kubeconfig: server.kubeconfig,
+    namespace,
+    objs: names.map((one) => configMap(one)),
+  });
+  const failureOf = (run: Promise<unknown>) => run.then(() => "succeeded", String);
   async function uids() {
     const { items } = JSON.parse(await server.kubectl(["get", "cm,pvc", "-n", namespace, "-o=json"]));
     const ours = items.filter(({ metadata }) => !metadata.deletionTimestamp && metadata.name !== "kube-root-ca.crt");
@@ -25,64 +26,72 @@ describe("an addon's objects, through the Pulumi CLI", () => {
 
   beforeEach(async function () {
     server = await sharedApiServer(this);
-    [namespace, stacks] = [`owned-${count++}`, []];
+    namespace = `owned-${count++}`;
     await server.kubectl(["create", "namespace", namespace]);
   });
-  afterEach(() => {
-    for (const stack of stacks) stack.remove();
-  });
+  after(() => stack?.remove());
 
-  it("keep a claim's UID in an addon that waits for its holder, and through `up --replace`, until destroy", async () => {
-    const stack = await newStack();
-    stack.program(addon("a", [configMap("anchor"), claim("data")]));
-    await stack.up();
+  it("move between addons with their UIDs, whichever runs first, and cannot be in two", async () => {
+    const [first, second] = [new AddonResource("first"), new AddonResource("second")];
+    const up = (ofFirst: string[], ofSecond: string[]) =>
+      runProgram("up", [first, holding(ofFirst)], [second, holding(ofSecond)]);
+    await up(["a"], ["b"]);
     const before = await uids();
-
-    const ofA = "a.resources.apply(([{ namespace }]) => namespace)";
-    stack.program(`const a = ${addon("a", [configMap("anchor")])}; ${addon("b", [claim("data")], ofA)}`);
-    await stack.up();
-    await stack.up("--replace", "urn:pulumi:test::owned::pulumi-nodejs:dynamic/localcluster:Addon::b");
+    await up(["b"], ["a"]);
     expect(await uids()).to.deep.equal(before);
-
-    await stack.destroy();
-    expect(await uids()).to.deep.equal({});
+    expect(await failureOf(up(["b"], ["a", "b"]))).to.include('/b belongs to the addon "first"');
   });
 
   it("are neither pruned nor taken by another stack of the same name, but pass to a renamed addon", async () => {
-    const [mine, theirs] = [await newStack(), await newStack()];
-    mine.program(addon("app", [configMap("mine")]));
-    theirs.program(addon("app", [configMap("theirs")]));
-    await mine.up();
-    await theirs.up();
+    const newStackId = async () => (await stackIdentities.check(quietOperation(), {}, {})).inputs.__stackId;
+    const [myStack, theirStack] = [await newStackId(), await newStackId()];
+    const addonOf = (stackId: string, name: string) => Object.assign(new AddonResource(name), { stackId });
+    const mine = addonOf(myStack, "app");
+    await mine.up(holding(["mine"]));
+    await addonOf(theirStack, "app").up(holding(["theirs"]));
     const before = await uids();
     expect(before).to.have.all.keys("mine", "theirs");
 
-    theirs.program(addon("other", [configMap("mine")]));
-    expect(await theirs.failing("up", "--yes", "--skip-preview")).to.include("of another stack that is called");
-    mine.program(addon("renamed", [configMap("mine")]));
-    await mine.up();
+    const taking = addonOf(theirStack, "other").up(holding(["mine"]));
+    expect(await failureOf(taking)).to.include("of another stack that is called");
+    await addonOf(myStack, "renamed").up(holding(["mine"]));
+    await mine.destroy();
     expect(await uids()).to.deep.equal(before);
   });
 
-  it("are made by addons that are children of one component", async () => {
-    const stack = await newStack();
-    const children = ["a", "b"].map((name) => addon(name, [configMap(name)]).replace(/\)$/, ", { parent });"));
-    stack.program(`const parent = new pulumi.ComponentResource("my:app:App", "app"); ${children.join("\n")}`);
+  it("keep a claim's UID through the Pulumi CLI's waits and `--replace`, and outlive `state delete` alone", async () => {
+    stack = await Stack.create("owned");
+    stack.write("kubeconfig", server.kubeconfig);
+    const urnOf = (name: string) => `urn:pulumi:test::owned::pulumi-nodejs:dynamic/localcluster:Addon::${name}`;
+    const program = (ofA: object[], ofB?: object[], namespaceOfB = "where.namespace") =>
+      stack.program(`
+        const where = { kubeconfig: "kubeconfig", namespace: "${namespace}" };
+        const a = new Addon("a", { ...where, objs: ${JSON.stringify([configMap("anchor"), ...ofA])} });
+        ${ofB ? `new Addon("b", { ...where, namespace: ${namespaceOfB}, objs: ${JSON.stringify(ofB)} });` : ""}
+        new Addon("dropped", { ...where, skipAwait: ${ofB && true}, objs: [${JSON.stringify(claim("dropped"))}] });
+        // The children of a component must not wait for each other.
+        const parent = new pulumi.ComponentResource("my:app:App", "app");
+        for (const name of ["child-a", "child-b"]) {
+          new Addon(name, { ...where, objs: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name } }] }, { parent });
+        }`);
+    const data = [claim("data")];
+    program(data);
     await stack.up();
-    expect(await uids()).to.have.all.keys("a", "b");
-  });
+    const before = await uids();
+    expect(before).to.have.all.keys("anchor", "data", "dropped", "child-a", "child-b");
 
-  it("stay when the addon is dropped with `pulumi state delete`", async () => {
-    const stack = await newStack();
-    stack.program(addon("app", [claim("data")]));
-    await stack.up();
-    await stack.pulumi(
-      "state",
-      "delete",
-      "--yes",
-      "urn:pulumi:test::owned::pulumi-nodejs:dynamic/localcluster:Addon::app",
-    );
+    program(data, data);
+    expect(await stack.failing("preview")).to.include('/data belongs to the addon "a"');
+    program([], data, "a.resources.apply(([{ namespace }]) => namespace)");
+    // A row's progress line is cleared when its work is done.
+    expect(await stack.up())
+      .to.include("applying 1 objects")
+      .and.match(/:Addon dropped updated \(.*\) \[diff: \+skipAwait\]; *$/m);
+    await stack.up("--replace", urnOf("b"));
+    expect(await uids()).to.deep.equal(before);
+
+    await stack.pulumi("state", "delete", "--yes", urnOf("dropped"));
     await stack.destroy();
-    expect(await uids()).to.have.all.keys("data");
+    expect(await uids()).to.have.all.keys("dropped");
   });
 });

@@ -3,10 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { load } from "js-yaml";
+import { addons } from "../../provider/engine/index.js";
 import { AddonResource } from "../support/addon-resource.js";
 import { claim, configMap, volumeFor } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer, startApiServer } from "../support/api-server.js";
+import { quietOperation } from "../support/operation.js";
 import { eventually } from "../support/patience.js";
 
 describe("an addon with a kubeconfig file", () => {
@@ -140,6 +142,24 @@ describe("an addon with a kubeconfig file", () => {
     );
     expect(await present()).to.have.length(2);
     expect(await addon.up({ ...moved, allowDataLoss: true })).to.equal("replace");
+    expect([await present(), (await present(other)).length]).to.deep.equal([[], 2]);
+  });
+
+  it("does the same with no Pulumi", async () => {
+    await addon.destroy();
+    await eventually("", () => server.kubectl(["get", "pvc", "-n", namespace, "-o=name"]));
+    const up = (more: object, state?) =>
+      addons.up(
+        { owner: { id: namespace, name: "a", stack: "library" }, args: { ...args, ...more } },
+        state,
+        operation,
+      );
+    const operation = quietOperation({ projectDirectory: folder });
+    const state = await up({});
+    await bind();
+    write(configFor(other), "other");
+    expect(await failureOf(up({ kubeconfig: "other" }, state))).to.include("would lose the data");
+    await up({ kubeconfig: "other", allowDataLoss: true }, state);
     expect([await present(), (await present(other)).length]).to.deep.equal([[], 2]);
   });
 

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
 import { converge } from "../../provider/engine/addons/converge.js";
-import * as secrets from "../../provider/resources/providers/addon-secrets.js";
+import { secretPathsAfterDrift, withoutSecrets } from "../../provider/engine/addons/redaction.js";
+import { sealed, writeInputs } from "../../provider/resources/state/addon.js";
 import { configMap, rendered, TestAddon } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { quietOperation } from "../support/operation.js";
@@ -14,8 +15,8 @@ const TOKEN = "huntertoken";
 /** Its start, in either case and in base64. */
 const TRACES = /hunte|aHVudG/i;
 
-const inTheOpen = (props: object) =>
-  JSON.stringify(secrets.sealed(props), (_, value) =>
+const inTheOpen = async (addon: object) =>
+  JSON.stringify(await sealed(writeInputs({}, addon)), (_, value) =>
     value?.["4dabf18193072939515e22adb298388d"] ? "[secret]" : value,
   );
 
@@ -28,15 +29,15 @@ describe("an addon's secret", () => {
   });
   after(() => directory && rmSync(directory, { recursive: true }));
 
-  /** The inputs that `check` gives, or its error's message. `marked` are dotted paths. */
+  /** What `render` gives, or its error's message. `marked` are dotted paths. */
   async function check(args: object, ...marked: string[]) {
-    const __secrets = marked.map((path) => path.split("."));
+    const secrets = marked.map((path) => path.split("."));
     try {
       const operation = quietOperation({ projectDirectory: directory, env });
-      const { objects, hooks, secretPaths } = await rendered(args, { secrets: __secrets }, operation);
-      return { objects, hooks, __secretPaths: secretPaths };
+      const { objects, hooks, secretPaths } = await rendered(args, { secrets }, operation);
+      return { objects, hooks, secretPaths };
     } catch (error) {
-      return secrets.withoutSecrets(error, { ...args, __secrets });
+      return withoutSecrets(error, { args, secrets });
     }
   }
 
@@ -54,7 +55,9 @@ describe("an addon's secret", () => {
     const props = await checking;
     expect(props).to.be.an("object");
     expect(JSON.stringify(props.objects) + JSON.stringify(props.hooks)).to.match(TRACES);
-    expect(inTheOpen(props)).to.include(shown).and.not.match(TRACES);
+    expect(await inTheOpen(props))
+      .to.include(shown)
+      .and.not.match(TRACES);
   }
 
   describe("is hidden where a chart makes of it", () => {
@@ -78,7 +81,7 @@ describe("an addon's secret", () => {
   flag: "{{ .Values.flag }}"`);
       const values = { pin: 123456, word: "пароль1", flag: true };
       const props = await check(chart(template, values), "values.pin", "values.word", "values.flag");
-      expect(JSON.parse(inTheOpen(props)).objects["ConfigMap default/a"].data).to.deep.equal({
+      expect(JSON.parse(await inTheOpen(props)).objects["ConfigMap default/a"].data).to.deep.equal({
         pin: "[secret]",
         word: "[secret]",
         flag: "[secret]",
@@ -171,9 +174,7 @@ describe("an addon's secret", () => {
         addon.objects = objects;
         const error = await addon.inSession(converge).catch((thrown) => thrown);
         expect(error.message).to.match(TRACES);
-        expect(secrets.withoutSecrets(error, { objects, __secretPaths: secretPaths }))
-          .to.include(said)
-          .and.not.match(TRACES);
+        expect(withoutSecrets(error, { objects, secretPaths })).to.include(said).and.not.match(TRACES);
       }
     });
   });
@@ -233,12 +234,16 @@ describe("an addon's secret", () => {
     const state = await check({ objs: [configMap("a", { token: TOKEN, a: "1", b: "2" })] }, "objs.0.data.token");
     const finding = (props: object, data: object) => {
       const objects = { "ConfigMap default/a": configMap("a", data, "default") };
-      return inTheOpen({ ...props, ...secrets.refreshed(props, objects, "__unfinished" in props) });
+      return inTheOpen({
+        ...props,
+        objects,
+        secretPaths: secretPathsAfterDrift(props, objects, "unfinished" in props),
+      });
     };
-    expect(finding(state, { token: TOKEN, a: `is ${TOKEN}`, b: "edited" }))
+    expect(await finding(state, { token: TOKEN, a: `is ${TOKEN}`, b: "edited" }))
       .to.include("edited")
       .and.not.match(TRACES);
-    expect(finding(state, { [TOKEN]: "x" })).not.to.match(TRACES);
-    expect(finding({ ...state, __unfinished: true }, { a: "hunter-before" })).not.to.match(TRACES);
+    expect(await finding(state, { [TOKEN]: "x" })).not.to.match(TRACES);
+    expect(await finding({ ...state, unfinished: true }, { a: "hunter-before" })).not.to.match(TRACES);
   });
 });

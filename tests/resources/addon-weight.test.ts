@@ -1,12 +1,12 @@
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect } from "chai";
 import { revisionOf } from "../../provider/engine/addons/live/ownership.js";
+import { ParsedCrds } from "../../provider/engine/addons/manifests/read.js";
 import { splitDocuments } from "../../provider/engine/addons/manifests/split.js";
 import { toYaml } from "../../provider/engine/base/yaml.js";
 import { provider } from "../../provider/resources/providers/addon.js";
-import { parsedIn } from "../../provider/resources/providers/addon-schemas.js";
-import { AddonResource } from "../support/addon-resource.js";
+import { AddonResource, runProgram } from "../support/addon-resource.js";
 import { configMap } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { writeSampleChart } from "../support/charts.js";
@@ -64,7 +64,7 @@ describe("an addon with large CRDs", () => {
   function wouldParse({ addon }: AddonResource, text: string) {
     let count = 0;
     for (const piece of splitDocuments({ name: "any", text })) {
-      parsedIn(addon.inputs).objectsOf(piece, () => {
+      new ParsedCrds(addon.inputs.__digests, addon.inputs.objects).objectsOf(piece, () => {
         count++;
         return [];
       });
@@ -147,7 +147,7 @@ describe("an addon with large CRDs", () => {
     expect(inTheOpen).not.to.match(/hunter2|kB, digest|__digests/);
   });
 
-  it("has a light state, and is refreshed and mended by processes that have not parsed it", async () => {
+  it("has a light state, and is refreshed and repaired by processes that have not parsed it", async () => {
     const stack = await Stack.create("weight");
     const groups = ["edited.test", "deleted.test", "untouched.test"];
     const [inFile, inYaml, inObjs] = [respelled(groups[0]), largeCrd(groups[1], 3000), respelled(groups[2])];
@@ -172,38 +172,33 @@ describe("an addon with large CRDs", () => {
   });
 });
 
-describe("a program with many charts, through the Pulumi CLI", () => {
-  const ADDONS = 5;
+describe("a program with many charts", () => {
+  const scratch = scratchFolder();
 
   it("runs Helm as often for each, however many others ask what it declares", async function () {
     const [server, helm] = [await sharedApiServer(this), needProgram(this, "helm")];
-    const stack = await Stack.create("many-charts");
-    const log = join(stack.directory, "helm.log");
-    stack.write("bin/helm", '#!/bin/sh\necho "$1 $2" >>"$HELM_LOG"\nexec "$REAL_HELM" "$@"\n');
-    chmodSync(join(stack.directory, "bin/helm"), 0o755);
-    const PATH = join(stack.directory, "bin") + delimiter + stack.env.PATH;
-    Object.assign(stack.env, { PATH, HELM_LOG: log, REAL_HELM: helm });
-    stack.write("chart/Chart.yaml", "apiVersion: v2\nname: many\nversion: 1.0.0\n");
-    stack.write("chart/templates/one.yaml", toYaml(configMap("{{ .Release.Name }}-{{ .Values.suffix }}")));
+    const log = join(scratch.path, "helm.log");
+    mkdirSync(join(scratch.path, "chart/templates"), { recursive: true });
+    const write = (name: string, text: string) => writeFileSync(join(scratch.path, name), text, { mode: 0o755 });
+    write("helm", '#!/bin/sh\necho "$1 $2" >>"$HELM_LOG"\nexec "$REAL_HELM" "$@"\n');
+    write("chart/Chart.yaml", "apiVersion: v2\nname: many\nversion: 1.0.0\n");
+    write("chart/templates/one.yaml", toYaml(configMap("{{ .Release.Name }}-{{ .Values.suffix }}")));
+    const env = { ...process.env, PATH: scratch.path + delimiter + process.env.PATH, HELM_LOG: log, REAL_HELM: helm };
+    const addons = [0, 1, 2, 3, 4].map((at) => new AddonResource(`many${at}`, { env, projectDirectory: scratch.path }));
 
     /** The most renderings of one addon. Each waits for the one before, so the first finds the others unchecked. */
     async function renderingsFor(suffix: string) {
       const args = { kubeconfig: server.kubeconfigPath, chart: "./chart", values: { suffix } };
-      stack.program(`let last;
-        for (let at = 0; at < ${ADDONS}; at++) last = new Addon("many" + at, ${JSON.stringify(args)}, { dependsOn: last });`);
       rmSync(log, { force: true });
-      await stack.up();
+      await runProgram("up", ...addons.map((addon) => [addon, args]));
       const lines = readFileSync(log, "utf8").split("\n");
-      const counts = Array.from(
-        { length: ADDONS },
-        (_, at) => lines.filter((line) => line === `template many${at}`).length,
-      );
+      const counts = addons.map(({ name }) => lines.filter((line) => line === `template ${name}`).length);
       expect(Math.min(...counts)).to.be.above(0);
       return Math.max(...counts);
     }
     const alone = await renderingsFor("old");
     // Each now prunes an object, and asks first whether another declares it.
     expect(await renderingsFor("new")).to.be.within(alone + 1, 3 * alone);
-    await stack.dispose();
+    for (const addon of addons) await addon.destroy();
   });
 });

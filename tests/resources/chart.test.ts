@@ -1,68 +1,66 @@
-import { delimiter, dirname } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { expect } from "chai";
+import { AddonResource, runProgram } from "../support/addon-resource.js";
 import { definition, thing } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { writeSampleChart } from "../support/charts.js";
 import { needProgram } from "../support/programs.js";
-import { Stack } from "../support/stack.js";
+import { scratchFolder } from "../support/scratch.js";
 
-describe("a chart, through the Pulumi CLI", () => {
-  let stack: Stack;
-  afterEach(() => stack?.remove());
+describe("an Addon's chart", () => {
+  let [server, env] = [];
+  const scratch = scratchFolder();
+  before(async function () {
+    server = await sharedApiServer(this);
+    env = { ...process.env, PATH: process.env.PATH + delimiter + dirname(needProgram(this, "helm")) };
+  });
 
-  it("is installed, upgraded by a value and removed, with its hooks in order and its password kept", async function () {
-    const server = await sharedApiServer(this);
-    const helm = needProgram(this, "helm");
-    stack = await Stack.create("chart");
-    stack.env.PATH += delimiter + dirname(helm);
-    stack.write("kubeconfig", server.kubeconfig);
-    writeSampleChart(stack.directory);
-    const program = (colour: string) =>
-      stack.program(`new Addon("db", {
-        kubeconfig: "kubeconfig", chart: "sample", namespace: "chart", createNamespace: true,
-        values: { colour: "${colour}", token: pulumi.secret("hunter") },
-      });`);
+  it("is installed, upgraded by a value and removed, with its hooks in order and its password kept", async () => {
+    const addon = new AddonResource("db", { env });
+    const where = { kubeconfig: server.kubeconfig, namespace: "chart", createNamespace: true };
+    const chart = writeSampleChart(scratch.path);
+    const args = (colour: string) => ({ ...where, chart, values: { colour, token: "hunter" } });
+    const secrets = { __secrets: [["values", "token"]] };
     const get = async (what: string) => JSON.parse(await server.kubectl(["get", what, "-n", "chart", "-o", "json"]));
     const inOrderOfWriting = async () =>
       (await get("configmaps")).items
         .sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion)
         .flatMap(({ metadata: { name } }) => (name.startsWith("db-") ? [name.slice(3)] : []));
 
-    program("red");
-    await stack.up();
+    await addon.up(args("red"), secrets);
     expect(await inOrderOfWriting()).to.deep.equal(["first", "second", "settings", "installed"]);
     const password = atob((await get("secret/db-login")).data.password);
-    await stack.pulumi("preview", "--expect-no-changes");
+    expect((await addon.plan(args("red"), secrets)).step).to.equal("same");
 
-    program("blue");
-    expect(await stack.up("--diff")).to.match(/colour *: "red" => "blue"/);
+    await addon.up(args("blue"), secrets);
     expect(await inOrderOfWriting()).to.deep.equal(["first", "second", "installed", "settings", "upgraded"]);
     expect(atob((await get("secret/db-login")).data.url)).to.equal(`db://admin:${password}@blue.example.com`);
-    const { kubernetes, digest } = (await get("configmap/db-settings")).data;
-    expect(kubernetes).to.include(
+    expect((await get("configmap/db-settings")).data.kubernetes).to.include(
       JSON.parse(await server.kubectl(["get", "--raw=/version"])).gitVersion.split(/[-+]/)[0],
     );
-    const state = await stack.pulumi("stack", "export");
-    for (const secret of [password, btoa(password), "hunter", digest]) expect(state).not.to.include(secret);
 
-    expect(await stack.destroy()).to.include("running the pre-delete hook");
+    await addon.destroy();
+    expect(addon.statuses.join()).to.include("running the pre-delete hook");
     expect(await server.kubectl(["get", "namespace/chart", "--ignore-not-found"])).to.equal("");
   });
 
-  it("sees a CRD that an earlier addon installs in the same up, in the preview too", async function () {
-    const server = await sharedApiServer(this);
-    stack = await Stack.create("chart");
-    stack.env.PATH += delimiter + dirname(needProgram(this, "helm"));
-    stack.write("kubeconfig", server.kubeconfig);
-    const group = "earlier.example.com";
+  it("sees a CRD that an earlier addon installs in the same up, in the preview too", async () => {
+    const [group, { kubeconfig }] = ["earlier.example.com", server];
     const object = JSON.stringify(thing(group, "of-the-chart"));
-    stack.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
-    stack.write("shop/templates/a.yaml", `{{ if .Capabilities.APIVersions.Has "${group}/v1" }}${object}{{ end }}`);
-    stack.program(`
-      const crds = new Addon("crds", { kubeconfig: "kubeconfig", objs: [${JSON.stringify(definition(group))}] });
-      new Addon("shop", { kubeconfig: "kubeconfig", chart: "shop" }, { dependsOn: crds });`);
-    expect(await stack.pulumi("preview", "--diff")).to.include("of-the-chart");
-    await stack.up();
+    mkdirSync(join(scratch.path, "templates"));
+    writeFileSync(join(scratch.path, "Chart.yaml"), "{apiVersion: v2, name: shop, version: 1.0.0}");
+    writeFileSync(
+      join(scratch.path, "templates/a.yaml"),
+      `{{ if .Capabilities.APIVersions.Has "${group}/v1" }}${object}{{ end }}`,
+    );
+    const program = [
+      [new AddonResource("earlier-crds"), { kubeconfig, objs: [definition(group)] }],
+      [new AddonResource("shop", { env }), { kubeconfig, chart: scratch.path }],
+    ];
+    const [, { inputs }] = await runProgram("plan", ...program);
+    expect(Object.keys(inputs.objects).join()).to.include("of-the-chart");
+    await runProgram("up", ...program);
     expect(await server.kubectl(["get", `things.${group}`, "-o=name"])).to.include("of-the-chart");
   });
 });

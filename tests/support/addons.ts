@@ -3,7 +3,7 @@ import { converge } from "../../provider/engine/addons/converge.js";
 import { withSession } from "../../provider/engine/addons/live/session.js";
 import { refresh } from "../../provider/engine/addons/refresh.js";
 import { remove } from "../../provider/engine/addons/remove.js";
-import { render } from "../../provider/engine/addons/render.js";
+import { renderObjects } from "../../provider/engine/addons/render.js";
 import { addonSchema } from "../../provider/engine/addons/spec.js";
 import { readContext } from "../../provider/engine/kubernetes/kubeconfig.js";
 import { parse } from "../../provider/engine/spec/validate.js";
@@ -60,7 +60,7 @@ export const thing = (group: string, name: string, rest = {}) => ({
 
 export function rendered(args: object, setting = {}, operation = quietOperation()) {
   const usual = { kubernetesVersion: KUBERNETES_VERSION, release: "test", sources: {}, secrets: [], kept: {} };
-  return render(parse(addonSchema, args), { ...usual, namespace: "default", ...setting }, operation);
+  return renderObjects(parse(addonSchema, args), { ...usual, namespace: "default", ...setting }, operation);
 }
 
 /** An addon whose objects go to the namespace of its own name. */

@@ -13,7 +13,7 @@ export interface Fault {
 
 export async function apiProxy({ connection: { server, ...tls } }: ApiServer) {
   const agent = new Agent({ ...tls, keepAlive: true });
-  const state = { writes: 0, hasStruck: false, fault: undefined as Fault | undefined };
+  const state = { connections: 0, writes: 0, hasStruck: false, fault: undefined as Fault | undefined };
   const proxy = createServer((incoming, outgoing) => {
     const { method, url, headers } = incoming;
     const isWrite = method !== "GET" && !url.includes("dryRun");
@@ -28,6 +28,7 @@ export async function apiProxy({ connection: { server, ...tls } }: ApiServer) {
     });
     incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
   }).listen(0, "127.0.0.1");
+  proxy.on("connection", () => state.connections++);
   await once(proxy, "listening");
   const kubeconfig = JSON.stringify({
     "current-context": "proxy",
@@ -37,7 +38,7 @@ export async function apiProxy({ connection: { server, ...tls } }: ApiServer) {
   return {
     kubeconfig,
     state,
-    set: (fault?: Fault) => Object.assign(state, { writes: 0, hasStruck: false, fault }),
+    set: (fault?: Fault) => Object.assign(state, { connections: 0, writes: 0, hasStruck: false, fault }),
     close() {
       proxy.close().closeAllConnections();
       agent.destroy();

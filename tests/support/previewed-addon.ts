@@ -32,9 +32,8 @@ export class PreviewedAddon extends AddonResource {
 
   /** What the preview refuses, or nothing. */
   preview(objs: object[], more = {}) {
-    const __owner = { id: this.name, stack: "test", name: this.name };
-    const given = { ...this.args, objs, __owner, __pins: this.identity?.outs.__pins, __secrets: [], __isPreview: true };
-    return provider.check(quietOperation(), this.addon?.inputs ?? {}, overTheWire({ ...given, ...more })).then(
+    const given = this.given({ ...this.args, objs }, { __isPreview: true, ...more });
+    return provider.check(quietOperation(), this.addon?.inputs ?? {}, overTheWire(given)).then(
       () => "",
       (error) => error.problems?.join("\n") ?? Promise.reject(error),
     );

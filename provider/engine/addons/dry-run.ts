@@ -13,7 +13,7 @@ import { isOwnedBy, requireOwnership, stamped } from "./live/ownership.js";
 import { isAboutTheObjectAlone, Prerequisites, type Refusal } from "./live/prerequisites.js";
 import { DRY_RUN } from "./live/request.js";
 import { unservedKind } from "./live/served.js";
-import type { Session } from "./live/session.js";
+import { type Session, unlessClusterFails } from "./live/session.js";
 import { attempt, isTransient, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
 import { field, keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
 import { withSchemas } from "./manifests/schemas.js";
@@ -108,7 +108,7 @@ export async function dryRun(session: Session, addon: Previewed): Promise<string
     const limited = { ...session, signal: AbortSignal.any([session.signal, AbortSignal.timeout(REQUEST_MS)]) };
     const error = await tryWriting(limited, { ...found, object: withSchemas(object) }, addon, changes);
     if (error) refusals.push({ object, error, text: refusalOf(key, error) });
-  }).catch(() => undefined);
+  }).catch(unlessClusterFails);
 
   const lacksRights = refusals.some(({ error }) => hasStatus(error, 403) && /User ".*" cannot/.test(String(error)));
   if (lacksRights && (await isReadOnly(session))) return [];

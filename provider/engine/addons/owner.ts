@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import type { Manifest } from "./manifest.js";
 
 /** Whose objects these are. Only `id` is compared: the rest is for people, and for moves within a stack. */
 export interface Owner {
-  /** The stack's random id and the addon's, with a dash between. */
+  /** It ends the name of a ConfigMap. Addons whose ids are from `newOwnerId` know each other by the stack's part. */
   readonly id: string;
   /** `organization/project/stack`, or `cluster` for the addons in a cluster's own set. */
   readonly stack: string;
@@ -18,6 +19,11 @@ export interface OtherAddons {
 }
 
 export const NO_OTHERS: OtherAddons = { declared: [], pending: [] };
+
+export const randomId = (): string => randomBytes(6).toString("hex");
+
+/** `stackId` is a `randomId`. */
+export const newOwnerId = (stackId: string): string => `${stackId}-${randomId()}`;
 
 export const stackIdOf = ({ id }: Owner): string | undefined => /^([\da-f]{12})-[\da-f]{12}$/.exec(id)?.[1];
 

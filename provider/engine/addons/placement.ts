@@ -12,7 +12,7 @@ import { readInventory } from "./live/inventory.js";
 import type { Session } from "./live/session.js";
 import type { Manifest } from "./manifest.js";
 
-const KNOCK_MS = 5000;
+const CONNECT_MS = 5000;
 
 /** The arguments that name a cluster. */
 export interface Destination {
@@ -37,7 +37,7 @@ export interface Placement {
 }
 
 /** As much as tells one cluster from another. */
-export type ClusterMark = Pick<Placement, "address" | "clusterUid">;
+export type ClusterId = Pick<Placement, "address" | "clusterUid">;
 
 export const addressOf = ({ server, cluster }: KubeContext): string =>
   fingerprint([server, cluster["certificate-authority-data"]]);
@@ -100,8 +100,8 @@ export async function clusterUidOf({ client, signal }: Session): Promise<string 
 /** Without both UIDs, the same address will do, or the addon's inventory. */
 export async function isSameCluster(
   session: Session,
-  found: ClusterMark,
-  known: ClusterMark,
+  found: ClusterId,
+  known: ClusterId,
   ownerId: string,
 ): Promise<boolean> {
   if (found.clusterUid && known.clusterUid) return found.clusterUid === known.clusterUid;
@@ -109,26 +109,13 @@ export async function isSameCluster(
 }
 
 /** Whether nothing listens where a cluster was. It sends nothing, as its credentials may be gone. */
-export async function isVacant(origin: string): Promise<boolean> {
+export async function refusesConnections(origin: string): Promise<boolean> {
   const { hostname, port, protocol } = new URL(origin);
   const socket = connect(Number(port || (protocol === "http:" ? 80 : 443)), hostname.replace(/^\[|\]$/g, ""));
-  return once(socket, "connect", { signal: AbortSignal.timeout(KNOCK_MS) })
+  return once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_MS) })
     .then(
       () => false,
       (error: unknown) => codeOf(error) === "ECONNREFUSED",
     )
     .finally(() => socket.destroy());
-}
-
-/** The namespace that objects with none of their own had in `before`, if that is not the one that they have `now`. */
-export function formerNamespace(
-  before: readonly Manifest[],
-  now: readonly Manifest[],
-  namespace: string,
-): string | undefined {
-  const key = ({ kind, metadata }: Manifest, at = metadata.namespace): string => `${kind} ${at}/${metadata.name}`;
-  const [had, has] = [new Set(before.map((one) => key(one))), new Set(now.map((one) => key(one)))];
-  const hasMoved = (one: Manifest): boolean =>
-    !has.has(key(one)) && has.has(key(one, namespace)) && !had.has(key(one, namespace));
-  return before.find(hasMoved)?.metadata.namespace;
 }

@@ -6,7 +6,7 @@ import { type Observed, observe } from "./live/observe.js";
 import { isOwnedBy, stamped } from "./live/ownership.js";
 import type { Session } from "./live/session.js";
 import { deletesItself, keyOf, type Manifests, referenceTo, stubOf } from "./manifest.js";
-import { shareOf } from "./shared-inventory.js";
+import { shareOf } from "./migration/inventory.js";
 
 /**
  * The addon's objects as they stand, under the same keys. A deleted one is left out. One that an unfinished run

@@ -8,8 +8,8 @@ import { prune } from "./live/prune.js";
 import { runHooks } from "./live/run-hooks.js";
 import type { Session } from "./live/session.js";
 import { isFoundation, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
+import { leaveTheRest, shareOf } from "./migration/inventory.js";
 import { mayBeShared, NO_OTHERS } from "./owner.js";
-import { leaveTheRest, shareOf } from "./shared-inventory.js";
 
 /** All that the addon may own: what its inventory lists, and its `objects` in case the inventory is lost. */
 const candidatesOf = (inventory: Inventory, addon: Addon): ObjectReference[] => [

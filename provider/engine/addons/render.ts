@@ -28,7 +28,7 @@ export interface Rendered {
   /** The fields that came from a secret, each as a path into this. */
   readonly secretPaths: Path[];
   /** A chart was rendered anew with no cluster to ask. */
-  readonly isBlind: boolean;
+  readonly lacksCluster: boolean;
   readonly kept: Kept;
 }
 
@@ -90,7 +90,7 @@ function fromObjs({ objs = [] }: AddonSpec, { secrets }: RenderOptions): Traced[
   });
 }
 
-export async function render(spec: AddonSpec, options: RenderOptions, operation: Operation): Promise<Rendered> {
+export async function renderObjects(spec: AddonSpec, options: RenderOptions, operation: Operation): Promise<Rendered> {
   refuseSecretNames(options.secrets, NAMES);
   const chart = spec.chart && (await (await import("./charts/chart.js")).renderChart(spec, options, operation));
   const ofChart = chart ? chart.objects : [];
@@ -118,6 +118,6 @@ export async function render(spec: AddonSpec, options: RenderOptions, operation:
     shared: objects.flatMap(({ object, shared }) => (shared ? keyOf(object) : [])).sort(),
     secretPaths: [...pathsIn("objects", objects, keyOf), ...pathsIn("hooks", hooks, hookKeyOf)].sort(),
     kept: chart ? chart.kept : {},
-    isBlind: chart ? chart.isBlind : false,
+    lacksCluster: chart ? chart.lacksCluster : false,
   };
 }

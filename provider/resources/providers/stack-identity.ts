@@ -1,13 +1,14 @@
-import { randomBytes } from "node:crypto";
+import { addons } from "../../engine/index.js";
 import type { Provider } from "../provider.js";
-
-export const randomId = (): string => randomBytes(6).toString("hex");
+import { readInputs, readOutputs, writeOutputs } from "../state/stack-identity.js";
 
 export const provider: Provider = {
-  check: async (_operation, olds, news) => ({ inputs: { ...news, __stackId: olds.__stackId ?? randomId() } }),
+  check: async (_operation, olds, news) => ({
+    inputs: { ...news, __stackId: readInputs(olds).__stackId ?? addons.randomId() },
+  }),
   diff: async () => ({ changes: false }),
-  create: async (_operation, inputs) => ({ id: String(inputs.__stackId), outs: inputs }),
-  read: async (_operation, id, state) => ({ id, props: state }),
-  update: async (_operation, _id, state) => ({ outs: state }),
+  create: async (_operation, inputs) => ({ id: String(readInputs(inputs).__stackId), outs: writeOutputs(inputs) }),
+  read: async (_operation, id, stored) => ({ id, props: stored }),
+  update: async (_operation, _id, stored) => ({ outs: writeOutputs(readOutputs(stored)) }),
   delete: async () => undefined,
 };

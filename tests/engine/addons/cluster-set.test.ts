@@ -41,7 +41,7 @@ describe("a cluster's own addons", () => {
     expect(await run(clusterAddonDrift, next)).to.deep.equal(["addons.stays: ConfigMap default/set-stays was deleted"]);
   });
 
-  it("keep a person's edit through other changes, and lose it when they are mended", async function () {
+  it("keep a person's edit through other changes, and lose it when they are repaired", async function () {
     const { kubeconfig, kubectl } = await sharedApiServer(this);
     const addons = (b: string) => ({ edited: byKey([configMap("set-edited", { a: "1", b }, "default")]) });
     async function dataAfter(desired, previous?) {

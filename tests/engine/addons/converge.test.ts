@@ -136,18 +136,20 @@ describe("an addon on a real API server", () => {
   });
 
   it("waits for a Ready condition, and says what stands in its way", async () => {
-    const addon = new TestAddon(server, "ready", { timeoutSeconds: 5, skipAwait: false });
+    const addon = new TestAddon(server, "ready", { timeoutSeconds: 2, skipAwait: false });
     const group = "ready.example.com";
     const objs = (status: string) => [
       definition(group),
       thing(group, "db", { status: { conditions: [{ type: "Ready", status, reason: "NoDisk" }] } }),
     ];
+    // The wait is short, so the CRD is given its time beforehand.
+    await new TestAddon(server, "ready").up({ objs: objs("False") });
     expect(await failureOf(addon.up({ objs: objs("False") }))).to.include("ready/db: not Ready (NoDisk)");
     await addon.up({ objs: objs("True") });
   });
 
   // There is no kubelet here, so the test reports for it.
-  const troubles = {
+  const failures = {
     "cannot be scheduled: no room": {
       conditions: [{ type: "PodScheduled", status: "False", reason: "Unschedulable", message: "no room" }],
     },
@@ -155,9 +157,9 @@ describe("an addon on a real API server", () => {
       containerStatuses: [{ name: "main", state: { waiting: { reason: "ImagePullBackOff", message: "no such tag" } } }],
     },
   };
-  for (const [index, [words, status]] of Object.entries(troubles).entries()) {
+  for (const [index, [words, status]] of Object.entries(failures).entries()) {
     it(`names the pod of a Deployment that ${words}`, async () => {
-      const name = `trouble-${index}`;
+      const name = `failure-${index}`;
       const addon = new TestAddon(server, name);
       await addon.up({ objs: [deployment()] });
       await eventually(1, async () => (await addon.get("pods")).items.length);

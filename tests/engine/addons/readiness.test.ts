@@ -2,6 +2,7 @@
 import { expect } from "chai";
 import { TestAddon } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
+import { eventually } from "../../support/patience.js";
 
 const labels = { app: "a" };
 const template = (more = {}) => ({ metadata: { labels }, spec: { containers: [{ name: "a", image: "a" }], ...more } });
@@ -18,6 +19,8 @@ const CASES = {
     objs: () => [
       object("apps/v1", "StatefulSet", { spec: { selector: { matchLabels: labels }, template: template() } }),
     ],
+    // The wait is short, so the controller is given its time beforehand.
+    prepared: (addon) => eventually(1, async () => (await addon.get("statefulset/a")).status.replicas),
     says: "0 of 1 pods are ready; pod a-0 is Pending",
   },
   "a Job that fails": {
@@ -43,10 +46,12 @@ const CASES = {
 };
 
 describe("waiting for an addon", () => {
-  for (const [index, [what, { objs, says, timeoutSeconds = 8 }]] of Object.entries(CASES).entries()) {
+  for (const [index, [what, { objs, prepared, says, timeoutSeconds = 2 }]] of Object.entries(CASES).entries()) {
     it(`says what is wrong with ${what}`, async function () {
       const name = `waits-${index}`;
-      const addon = new TestAddon(await sharedApiServer(this), name, { timeoutSeconds, skipAwait: false });
+      const server = await sharedApiServer(this);
+      const addon = new TestAddon(server, name, { timeoutSeconds, skipAwait: false });
+      if (prepared) await new TestAddon(server, name).up({ objs: objs(name) }).then(() => prepared(addon));
       expect(await addon.up({ objs: objs(name) }).then(() => "ready", String)).to.include(says);
     });
   }

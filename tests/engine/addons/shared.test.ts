@@ -2,9 +2,9 @@ import { expect } from "chai";
 import { converge } from "../../../provider/engine/addons/converge.js";
 import { isOlder } from "../../../provider/engine/addons/crd-versions.js";
 import { byKey, keyOf } from "../../../provider/engine/addons/manifest.js";
+import { sharedKeysOf } from "../../../provider/engine/addons/migration/state.js";
 import { refresh } from "../../../provider/engine/addons/refresh.js";
 import { remove } from "../../../provider/engine/addons/remove.js";
-import { sharedIn } from "../../../provider/resources/providers/addon-shared.js";
 import { configMap, definition, TestAddon, thing } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
 
@@ -146,9 +146,9 @@ describe("what a chart's crds folder brings", () => {
     const templated = definition("b.test");
     templated.metadata.labels = { "helm.sh/chart": "b-1.0.0" };
     const objects = byKey([definition("a.test"), templated, configMap("c")]);
-    expect(sharedIn({ chart: "c", objects })).to.deep.equal([keyOf(definition("a.test"))]);
-    for (const other of [{}, { chart: "c", skipCrds: true }, { chart: "c", __shared: [] }])
-      expect(sharedIn({ ...other, objects })).to.deep.equal([]);
+    expect(sharedKeysOf({ args: { chart: "c" }, objects })).to.deep.equal([keyOf(definition("a.test"))]);
+    for (const other of [{ args: {} }, { args: { chart: "c", skipCrds: true } }, { args: { chart: "c" }, shared: [] }])
+      expect(sharedKeysOf({ ...other, objects })).to.deep.equal([]);
   });
 
   it("is older by its latest version, whatever its fields", () => {

@@ -20,7 +20,7 @@ export interface RenderedChart {
   readonly objects: Traced[];
   readonly kept: Kept;
   /** It is a new rendering, for which the cluster could not be asked. */
-  readonly isBlind: boolean;
+  readonly lacksCluster: boolean;
 }
 
 const objectsOf = (declared: readonly Declared[]): Manifest[] => declared.map(({ object }) => object);
@@ -83,7 +83,7 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOp
       substitute(fields, stillServing(last.substitutes, held));
     }
     const objects = again.objects.map((one, at) => ({ ...one, secrets: last.secrets.fields[at] }));
-    return { objects: withCrdsOnce(objects), kept, isBlind: false };
+    return { objects: withCrdsOnce(objects), kept, lacksCluster: false };
   }
 
   const revision = last?.release === renderer.release ? last.revision + Number(view.isInstalled) : 1;
@@ -107,7 +107,7 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOp
     substitutes: Object.keys(substitutes).length > 0 ? substitutes : undefined,
   };
   const objects = output.objects.map((one, at) => ({ ...one, secrets: fields[at], refusal: refusals.get(one) }));
-  return { objects: withCrdsOnce(objects), kept: keptFrom(record), isBlind: !options.cluster };
+  return { objects: withCrdsOnce(objects), kept: keptFrom(record), lacksCluster: !options.cluster };
 }
 
 export async function renderChart(

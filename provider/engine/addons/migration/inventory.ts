@@ -1,14 +1,14 @@
 // Release 0.1 made an owner's id from names alone, so two stacks of one name may have written to one inventory.
 // Of such an inventory, an addon trusts only what its own state confirms. At its next change it moves to an id of its own.
-import { inParallel } from "../base/parallel.js";
-import type { Addon } from "./addon.js";
-import { releaseOf } from "./hooks.js";
-import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
-import { locate, observe, urlOf } from "./live/observe.js";
-import { hasSameRevision, isOwnedBy, revisionOf, stamped, stampOf } from "./live/ownership.js";
-import type { Session } from "./live/session.js";
-import { byKey, isFoundation, keyOf, type Manifest, type ObjectReference, referenceTo, stubOf } from "./manifest.js";
-import { mayBeShared } from "./owner.js";
+import { inParallel } from "../../base/parallel.js";
+import type { Addon } from "../addon.js";
+import { releaseOf } from "../hooks.js";
+import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "../live/inventory.js";
+import { locate, observe, urlOf } from "../live/observe.js";
+import { hasSameRevision, isOwnedBy, revisionOf, stamped, stampOf } from "../live/ownership.js";
+import type { Session } from "../live/session.js";
+import { byKey, isFoundation, keyOf, type Manifest, type ObjectReference, referenceTo, stubOf } from "../manifest.js";
+import { mayBeShared } from "../owner.js";
 
 /** The part of an inventory that is this addon's. */
 export function shareOf(stored: Inventory | undefined, { owner, objects, hooks = {}, unfinished }: Addon): Inventory {

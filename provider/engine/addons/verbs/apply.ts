@@ -1,0 +1,73 @@
+import { UNKNOWN } from "../../base/unknown.js";
+import { recordIn } from "../charts/record.js";
+import { converge } from "../converge.js";
+import { UnreachableError } from "../live/session.js";
+import { referenceTo } from "../manifest.js";
+import { mapObjects, withSchemas } from "../manifests/schemas.js";
+import { inherit } from "../migration/inventory.js";
+import { sharedKeysOf } from "../migration/state.js";
+import { randomId } from "../owner.js";
+import type { AddonOperation } from "../program.js";
+import { withoutSecrets } from "../redaction.js";
+import { type AddonState, objectsOf, PartialApplyError, type RenderedAddon } from "../state.js";
+import { storedSchemas } from "../stored-schemas.js";
+import { withSchemasOf } from "../summaries.js";
+import { addonOf, onItsCluster } from "../target.js";
+import { consentOf } from "./destroy.js";
+
+const LACKS_CLUSTER =
+  "The cluster did not answer while the chart was rendered, so nothing was applied. Run `pulumi up` again.";
+
+export interface ApplyOptions {
+  /** Called before the first write under an owner id that `state` does not have. */
+  onNewOwner?(): void;
+}
+
+export async function apply(
+  desired: RenderedAddon,
+  state: AddonState | undefined,
+  operation: AddonOperation,
+  { onNewOwner }: ApplyOptions = {},
+): Promise<AddonState> {
+  // With no objects, it would delete all that the addon has.
+  if (desired.objects === UNKNOWN) throw new Error("An argument of the addon is still unknown outside a preview.");
+  const [objects, run] = [objectsOf(desired), randomId()];
+  let hasBegun = false;
+  try {
+    const { resources, applied } = await onItsCluster(desired, operation, async (session, given) => {
+      if (desired.lacksCluster) throw new Error(LACKS_CLUSTER);
+      const record = recordIn(desired.kept ?? {});
+      const addon = {
+        ...given,
+        objects: mapObjects(objects, withSchemas),
+        run,
+        formerlyShared: state && sharedKeysOf(state),
+        release: record?.release,
+        generated: record?.generated,
+      };
+      if (state?.owner.id !== desired.owner.id) {
+        onNewOwner?.();
+        if (state) await inherit(session, addonOf(state, operation), addon);
+      }
+      // Until the inventory has the edits, only the old state tells what they are.
+      hasBegun = !state;
+      const onBegun = (): void => {
+        hasBegun = true;
+      };
+      const previous = state && withSchemasOf(addon.objects, objects, objectsOf(state));
+      return converge({ ...session, consent: consentOf(desired) }, { ...addon, previous, onBegun });
+    });
+    return { ...desired, resources, run, storedSchemas: storedSchemas(objects, applied, state?.storedSchemas ?? {}) };
+  } catch (error) {
+    const message = withoutSecrets(error, desired);
+    if (error instanceof UnreachableError) throw new Error(`${message}\nIf it is stopped or paused, start it first.`);
+    if (!hasBegun) throw new Error(message);
+    const resources = Object.values(objects).map(referenceTo);
+    throw new PartialApplyError(message, {
+      ...desired,
+      resources,
+      unfinished: true,
+      storedSchemas: state?.storedSchemas,
+    });
+  }
+}

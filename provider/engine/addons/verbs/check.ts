@@ -1,0 +1,103 @@
+// What can be said of a change before anything is written.
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../base/errors.js";
+import { listOfProblems } from "../../base/parallel.js";
+import { UNKNOWN } from "../../base/unknown.js";
+import { dryRun } from "../dry-run.js";
+import { dataRefusal, holdsData, immutableChanges } from "../immutable.js";
+import { isStorage } from "../live/claims.js";
+import { observe } from "../live/observe.js";
+import { BRIEFLY, unlessClusterFails } from "../live/session.js";
+import type { Manifest } from "../manifest.js";
+import type { AddonOperation } from "../program.js";
+import { withoutSecrets } from "../redaction.js";
+import { objectsOf, type RenderedAddon } from "../state.js";
+import { onItsCluster } from "../target.js";
+
+export interface CheckOptions {
+  /** The caller is to destroy the addon and make it anew, so no object is edited. */
+  readonly replace?: boolean;
+}
+
+export interface PreviewOptions extends CheckOptions {
+  /** Other work comes before the addon, and may make what it needs. */
+  readonly hasDependencies?: boolean;
+  /** The cluster is about to change, and may gain a version or a feature. */
+  readonly isClusterChanging?: boolean;
+}
+
+/** Before an edit is refused, the cluster is asked: the object may have been deleted, or never accepted. */
+async function stillDiffering(
+  desired: RenderedAddon,
+  after: Manifest,
+  fields: string[],
+  operation: AddonOperation,
+): Promise<string[]> {
+  const observing = onItsCluster(desired, operation, (session) => observe(session, [after]), BRIEFLY);
+  const [found] = (await observing.catch(unlessClusterFails)) ?? [];
+  if (!found) return fields;
+  return found.live ? immutableChanges(found.live, after).filter((field) => fields.includes(field)) : [];
+}
+
+export async function check(
+  desired: RenderedAddon,
+  previous: RenderedAddon | undefined,
+  operation: AddonOperation,
+  { replace }: CheckOptions = {},
+): Promise<void> {
+  if (replace || previous?.target !== desired.target) return;
+  const refusals: string[] = [];
+  for (const [key, after] of Object.entries(objectsOf(desired))) {
+    const before = objectsOf(previous)[key];
+    // What an unfinished run left behind is known by its name alone.
+    if (!before || Object.keys(before).length <= 3 || isDeepStrictEqual(before, after)) continue;
+    const fields = immutableChanges(before, after);
+    if (fields.length === 0) continue;
+    if (holdsData(before)) {
+      const confirmed = await stillDiffering(desired, after, fields, operation);
+      if (confirmed.length > 0) refusals.push(dataRefusal(key, confirmed.join(", ")));
+    } else {
+      operation.warn(`${key} will be replaced, as ${fields.join(", ")} cannot change in place.`);
+    }
+  }
+  if (refusals.length > 0) throw new InputError(refusals);
+}
+
+/** A cluster that does not answer has no say. */
+async function tryOnCluster(
+  desired: RenderedAddon,
+  previous: RenderedAddon | undefined,
+  operation: AddonOperation,
+  hasDependencies: boolean,
+): Promise<void> {
+  const applied = previous?.target === desired.target ? previous : undefined;
+  if (isDeepStrictEqual(objectsOf(applied), desired.objects)) return;
+  const refusals = await onItsCluster(
+    // A state of release 0.1 has another owner, whose objects the update inherits.
+    { ...desired, owner: (applied ?? desired).owner },
+    operation,
+    (session, addon) => dryRun(session, { ...addon, previous: applied && objectsOf(applied), hasDependencies }),
+    BRIEFLY,
+  ).catch(unlessClusterFails);
+  if (!refusals?.length) return;
+  // The server may quote the live object, with a secret that the program no longer has.
+  throw new InputError([withoutSecrets(withoutSecrets(listOfProblems(refusals), desired), previous ?? {})]);
+}
+
+export async function preview(
+  desired: RenderedAddon,
+  previous: RenderedAddon | undefined,
+  operation: AddonOperation,
+  { replace, hasDependencies = false, isClusterChanging }: PreviewOptions = {},
+): Promise<void> {
+  await check(desired, previous, operation, { replace });
+  if (desired.objects === UNKNOWN || desired.target === UNKNOWN) return;
+  if (!replace && !isClusterChanging) await tryOnCluster(desired, previous, operation, hasDependencies);
+
+  if (desired.allowDataLoss !== false || previous?.target !== desired.target) return;
+  // The preview shows these as leaving, which for any other object means that it is deleted.
+  for (const [key, object] of Object.entries(objectsOf(previous))) {
+    if (isStorage(object) && !(key in desired.objects))
+      operation.warn(`${key} leaves the addon, and will not be deleted.`);
+  }
+}

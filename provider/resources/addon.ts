@@ -17,7 +17,7 @@ import { linkOf } from "./cluster-link.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import { withPackedManifests } from "./packed-manifests.js";
 import { announce } from "./program-addons.js";
-import { resourceMark, stackName } from "./project.js";
+import { resourceHash, stackName } from "./project.js";
 import { secretPaths } from "./secret-paths.js";
 import { forgetProgress } from "./unrecorded.js";
 
@@ -56,7 +56,7 @@ export class Addon extends DynamicResource {
   constructor(name: string, args: AddonArgs, options: CustomResourceOptions = {}) {
     const { cluster, ...own } = withPackedManifests(args ?? {});
     const channel = fingerprint([stackName(), process.cwd()]);
-    const owner = { id: resourceMark(name, options), stack: stackName(), name };
+    const owner = { id: resourceHash(name, options), stack: stackName(), name };
     const inputs: Inputs = {
       resources: undefined,
       ...own,

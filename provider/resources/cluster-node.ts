@@ -4,7 +4,7 @@ import { linkOf } from "./cluster-link.js";
 import { DynamicResource } from "./dynamic-resource.js";
 import type { LocalCluster } from "./local-cluster.js";
 import type { NodeArgs } from "./node-args.js";
-import { resourceMark } from "./project.js";
+import { resourceHash } from "./project.js";
 import { secretPaths, withSecretLogins } from "./secret-paths.js";
 import { SECRET_OUTPUTS } from "./state/cluster-node.js";
 
@@ -65,7 +65,7 @@ export class ClusterNode extends DynamicResource {
       __identity: link.identity,
       __exactVersion: link.version,
       __defaultName: name,
-      __mark: resourceMark(name, options),
+      __mark: resourceHash(name, options),
       __replaceOnChanges: options.replaceOnChanges,
       __deletedWithCluster: chosen.deletedWith === cluster,
     };

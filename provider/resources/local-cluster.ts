@@ -13,7 +13,7 @@ import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
 import { companionInputs, companionOptions } from "./companions.js";
 import { DynamicResource } from "./dynamic-resource.js";
-import { resourceMark } from "./project.js";
+import { resourceHash } from "./project.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
 import { SECRET_OUTPUTS as SECRETS_OF_IDENTITY } from "./state/cluster-identity.js";
 import { SECRET_OUTPUTS } from "./state/local-cluster.js";
@@ -48,7 +48,7 @@ class ClusterIdentity extends DynamicResource {
       ...companionInputs(args, options),
       __exactVersion: version,
       __defaultName: `${getProject()}-${getStack()}-${name}`,
-      __owner: resourceMark(name, options).apply((mark) => fingerprint([mark, process.cwd()])),
+      __owner: resourceHash(name, options).apply((hash) => fingerprint([hash, process.cwd()])),
       __replaceOnChanges: options.replaceOnChanges,
       __secrets: secretPaths(args),
       ...{ __identity: undefined, __kubeconfig: undefined, __facts: undefined },

@@ -9,5 +9,5 @@ export const withoutDependencies = (urn: Output<string>): Promise<string> =>
   new Promise((resolve) => void urn.apply(resolve));
 
 /** The same in every run, so that a run can adopt what a killed one made before Pulumi recorded it. */
-export const resourceMark = (name: string, { parent }: ResourceOptions): Output<string> =>
+export const resourceHash = (name: string, { parent }: ResourceOptions): Output<string> =>
   output(parent && withoutDependencies(parent.urn)).apply((urn) => fingerprint([stackName(), urn, name]));

@@ -9,7 +9,7 @@ export async function secretPaths(value: unknown, path: string[] = []): Promise<
   return found.flat();
 }
 
-/** The object with `keys` made secret, whether or not the user marked them. One that is yet to come is secret whole. */
+/** The object with `keys` made secret, whether or not the user marked them. One that is yet to come is all secret. */
 export function withSecretKeys<T>(value: T, keys: readonly string[]): T {
   if (Output.isInstance(value) || value instanceof Promise) {
     const holdsAny = (known: unknown): boolean => keys.some((key) => key in Object(known));

@@ -1,7 +1,7 @@
 // An addon downloads as its cluster does. None of these settings is stored, so a change of them changes no addon.
 import type { Operation } from "../base/operation.js";
 import { containsUnknown } from "../base/unknown.js";
-import { isRecording, note } from "../sources/bundle/recording.js";
+import { isRecording, record } from "../sources/bundle/recording.js";
 import { withOutbound } from "../sources/outbound.js";
 import { proxySchema, trustedCaCertificates } from "../spec/proxy.js";
 import { sourcesSchema } from "../spec/sources.js";
@@ -33,10 +33,10 @@ export async function recordForBundle(
   operation: Operation,
 ): Promise<void> {
   if (!isRecording(operation)) return;
-  const warn = (problem: string): Promise<void> => note({ warning: `Addon "${name}" ${problem}` }, operation);
+  const warn = (problem: string): Promise<void> => record({ warning: `Addon "${name}" ${problem}` }, operation);
   if (!rendered) return warn("depends on values that a preview cannot know, so the bundle lacks what it needs.");
   const objects = [rendered.objects, rendered.hooks];
-  await note({ images: imagesIn(objects) }, operation);
+  await record({ images: imagesIn(objects) }, operation);
   for (const image of alwaysPulledIn(objects)) {
     await warn(`pulls ${image} at every start, which fails offline. Set its imagePullPolicy to IfNotPresent.`);
   }

@@ -13,7 +13,7 @@ import { proxyInEnvironment } from "../spec/proxy.js";
 import { readAuthority } from "../spec/user-files.js";
 import { type DeletionIntent, guardCluster } from "./data-guard.js";
 import { listedMachines } from "./desired-state.js";
-import { inheritanceFrom } from "./snapshots/restore-from.js";
+import { settingsFromSnapshot } from "./snapshots/restore-from.js";
 
 /** Reserves a name, an endpoint and subnets, and makes the keys. */
 export async function createIdentity(
@@ -26,7 +26,7 @@ export async function createIdentity(
     factoryOf(askedDriver(spec)),
     import("../node/kubeadm/certificates.js"),
   ]);
-  const inherited = spec.restoreFrom ? await inheritanceFrom(spec.restoreFrom, operation) : undefined;
+  const inherited = spec.restoreFrom ? await settingsFromSnapshot(spec.restoreFrom, operation) : undefined;
   const { certificateAuthority } = spec.security;
   const ca = certificateAuthority
     ? readAuthority(certificateAuthority, operation.projectDirectory)

@@ -9,7 +9,7 @@ import { codeOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { byteReporter } from "../base/progress.js";
 import { itemKnownBy } from "./bundle/item.js";
-import { note } from "./bundle/recording.js";
+import { record } from "./bundle/recording.js";
 import { type Transfer, transfer } from "./http.js";
 
 type Algorithm = "sha256" | "sha512";
@@ -69,6 +69,6 @@ export async function downloadVerified(download: Download, operation: Operation)
   if ((await digestOf(path, algorithm)) !== digest) {
     await writeAtomically(path, (partial) => save({ ...download, item, unrecorded: true }, partial, operation));
   }
-  await note({ download: { ...item, file: path } }, operation);
+  await record({ download: { ...item, file: path } }, operation);
   return path;
 }

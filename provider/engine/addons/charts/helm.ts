@@ -14,7 +14,7 @@ import type { Operation } from "../../base/operation.js";
 import type { Sources } from "../../base/outbound.js";
 import { redact } from "../../base/redaction.js";
 import { isFile } from "../../base/user-path.js";
-import { note } from "../../sources/bundle/recording.js";
+import { record } from "../../sources/bundle/recording.js";
 import { downloadArchive } from "../../sources/published-archive.js";
 import { passwordsIn } from "../../spec/proxy.js";
 import { resolveSources, type SourcesSpec } from "../../spec/sources.js";
@@ -75,7 +75,7 @@ async function locate(own: SourcesSpec, operation: Operation): Promise<string> {
 
 export async function findHelm(sources: SourcesSpec, operation: Operation): Promise<Helm> {
   const program = await locate(sources, operation);
-  await note({ needsHelm: true }, operation);
+  await record({ needsHelm: true }, operation);
   const usual = withProxyVariables(operation);
   const { signal, projectDirectory: cwd } = operation;
   const asksServer = [

@@ -6,7 +6,7 @@ import { cacheDirectory, withScratch } from "../../base/cache.js";
 import type { Operation } from "../../base/operation.js";
 import { downloadPackages } from "../../sources/bundle/packages.js";
 import { isBundle } from "../../sources/bundle/read.js";
-import { RECORDING, readNotes } from "../../sources/bundle/recording.js";
+import { RECORDING, readRecording } from "../../sources/bundle/recording.js";
 import { writeBundle } from "../../sources/bundle/write.js";
 import { withOutbound } from "../../sources/outbound.js";
 import { OWN_ARCHITECTURE } from "../../sources/releases.js";
@@ -24,7 +24,7 @@ async function downloadAndWrite(request: BundleRequest, directory: string, recor
   const clusters =
     (await request.program?.preview(recording)) ??
     kubernetesVersions.map((version) => ({ name: version, args: { kubernetesVersion: version } }));
-  const recorded = await readNotes(recording);
+  const recorded = await readRecording(recording);
   if (clusters.length + recorded.length + extra.length === 0) {
     throw new Error("The program has no LocalCluster and no Addon, so there is nothing to bundle.");
   }

@@ -45,8 +45,8 @@ async function checkNewCluster(spec: ClusterSpec, version: string, operation: Op
   const { certificateAuthority } = spec.security;
   if (certificateAuthority) readAuthority(certificateAuthority, operation.projectDirectory);
   if (spec.restoreFrom) {
-    const { checkOrigin } = await import("../snapshots/restore-from.js");
-    await checkOrigin(spec.restoreFrom, spec, version, operation);
+    const { checkSnapshot } = await import("../snapshots/restore-from.js");
+    await checkSnapshot(spec.restoreFrom, spec, version, operation);
   }
   if (traitsOf(spec.driver).isThisMachine) operation.warn(LOCAL_WARNING);
 }

@@ -14,7 +14,7 @@ const asInputError = <T>(reading: Promise<T>): Promise<T> =>
     throw new InputError([`restoreFrom: ${messageOf(error)}`], { cause: error });
   });
 
-export async function checkOrigin(
+export async function checkSnapshot(
   file: string,
   { networking }: ClusterSpec,
   version: string,
@@ -34,7 +34,7 @@ export async function checkOrigin(
 }
 
 /** Services keep their addresses, and Secrets their encryption. */
-export function inheritanceFrom(
+export function settingsFromSnapshot(
   file: string,
   operation: Operation,
 ): Promise<{ networking: Description["networking"]; secretsKey: string }> {

@@ -1,4 +1,4 @@
-// While a bundle is made, the command and the providers of its preview note their downloads in one folder.
+// While a bundle is made, the command and the providers of its preview record their downloads in one folder.
 import { randomUUID } from "node:crypto";
 import { appendFile, copyFile, open, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import type { Item } from "./item.js";
 /** The variable that names the folder. */
 export const RECORDING = "LOCALCLUSTER_BUNDLING";
 
-export interface Note {
+export interface RecordedEntry {
   readonly download?: Item & { readonly file: string };
   /** Those that an addon's pods run. */
   readonly images?: readonly string[];
@@ -20,14 +20,14 @@ export const isRecording = ({ env }: Operation): boolean => Boolean(env[RECORDIN
 
 const inFolder = ({ env }: Operation, name: string = randomUUID()): string => join(env[RECORDING] ?? "", name);
 
-export async function note(content: Note, operation: Operation): Promise<void> {
+export async function record(content: RecordedEntry, operation: Operation): Promise<void> {
   if (isRecording(operation)) await appendFile(inFolder(operation, "notes"), `${JSON.stringify(content)}\n`);
 }
 
 /** In the order of their writing. */
-export async function readNotes(operation: Operation): Promise<Note[]> {
+export async function readRecording(operation: Operation): Promise<RecordedEntry[]> {
   const lines = await readFile(inFolder(operation, "notes"), { encoding: "utf8", flag: "a+" });
-  return lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as Note) : []));
+  return lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as RecordedEntry) : []));
 }
 
 /** For a file that may be gone by the time that the bundle is written. */
@@ -35,14 +35,14 @@ export async function recordCopy(item: Item, source: string, operation: Operatio
   if (!isRecording(operation)) return;
   const file = inFolder(operation);
   await copyFile(source, file);
-  await note({ download: { ...item, file } }, operation);
+  await record({ download: { ...item, file } }, operation);
 }
 
 export async function recordContent(item: Item, content: string | Buffer, operation: Operation): Promise<void> {
   if (!isRecording(operation)) return;
   const file = inFolder(operation);
   await writeFile(file, content);
-  await note({ download: { ...item, file } }, operation);
+  await record({ download: { ...item, file } }, operation);
 }
 
 /** Records what `receive` reads, if it accepts it. */
@@ -62,6 +62,6 @@ export async function recordingBody<T>(
     }
   }
   const result = await receive(copied()).finally(() => copy.close());
-  await note({ download: { ...item, file } }, operation);
+  await record({ download: { ...item, file } }, operation);
   return result;
 }

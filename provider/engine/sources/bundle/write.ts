@@ -4,7 +4,7 @@ import { sha256Of } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { digestOf } from "../download.js";
 import { type BundleIndex, FORMAT, INDEX } from "./format.js";
-import { readNotes } from "./recording.js";
+import { readRecording } from "./recording.js";
 
 /** Writes all that the operation has recorded. Of two downloads with one key, the later counts. */
 export async function writeBundle(
@@ -13,7 +13,7 @@ export async function writeBundle(
   operation: Operation,
 ): Promise<void> {
   const { signal } = operation;
-  const recorded = (await readNotes(operation)).flatMap(({ download }) => download ?? []);
+  const recorded = (await readRecording(operation)).flatMap(({ download }) => download ?? []);
   const byKey = new Map(recorded.flatMap((download) => download.keys.map((key) => [key, download] as const)));
   const digests = new Map<string, string>();
   const downloads: BundleIndex["downloads"] = {};

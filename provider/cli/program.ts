@@ -1,7 +1,7 @@
 // The commands and flags of `localcluster`.
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { messageOf, UsageError } from "../engine/index.js";
+import { messageOf, stacksOf, UsageError } from "../engine/index.js";
 import { bundle } from "./commands/bundle.js";
 import { kubeconfig, list, load, power, shell } from "./commands/clusters.js";
 import { doctor, gc, logs } from "./commands/maintenance.js";
@@ -21,6 +21,7 @@ export function commandLine(terminal: Terminal): Command {
       "Manage the clusters that pulumi-localcluster has created on Docker or Podman. Only `bundle` runs Pulumi.",
     )
     .version(version)
+    .option("--debug", "after a failure, also print its causes with their stack traces")
     .enablePositionalOptions()
     .showHelpAfterError("Add --help to see the usage.")
     .configureOutput({
@@ -126,12 +127,14 @@ export function commandLine(terminal: Terminal): Command {
 
 /** Wrong usage exits with 2, and any other failure with 1. */
 export async function run(args: readonly string[], terminal: Terminal): Promise<void> {
+  const program = commandLine(terminal);
   try {
-    await commandLine(terminal).parseAsync(args, { from: "user" });
+    await program.parseAsync(args, { from: "user" });
   } catch (error) {
     // Commander has printed its own message, which may be the help or the version.
     if (error instanceof CommanderError) return terminal.setExitCode(error.exitCode === 0 ? 0 : 2);
     terminal.status(`error: ${messageOf(error)}`);
+    if (program.opts().debug) terminal.status(stacksOf(error));
     terminal.setExitCode(error instanceof UsageError ? 2 : 1);
   }
 }

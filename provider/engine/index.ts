@@ -5,7 +5,7 @@ export * as addons from "./addons/index.js";
 export type { ObjectReference } from "./addons/manifest.js";
 export { cacheDirectory } from "./base/cache.js";
 export { DataLossError } from "./base/data-loss.js";
-export { codeOf, InputError, messageOf, PermanentError, UsageError } from "./base/errors.js";
+export { codeOf, InputError, messageOf, PermanentError, stacksOf, UsageError } from "./base/errors.js";
 export { fingerprint } from "./base/fingerprint.js";
 export { fromGzipBase64, toGzipBase64 } from "./base/gzip.js";
 export type { Operation } from "./base/operation.js";

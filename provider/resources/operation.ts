@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { connect } from "node:net";
 import type { Resource } from "@pulumi/pulumi";
 import type { Operation } from "../engine/index.js";
-import { codeOf, projectAround } from "../engine/index.js";
+import { codeOf, projectAround, stacksOf } from "../engine/index.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
 type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");
@@ -63,6 +63,10 @@ export async function inOperation<T>(urn: unknown, task: (operation: Operation) 
         if (!signal.aborted) delivered = log.warn(text, row);
       },
     });
+  } catch (error) {
+    // Pulumi shows it with `--debug`. The resource has redacted the causes along with the message.
+    if (!signal.aborted) delivered = log.debug(stacksOf(error), row);
+    throw error;
   } finally {
     // Pulumi repeats a row's last status beside "created", until an empty one replaces it.
     if (shown) status("");

@@ -43,8 +43,9 @@ export class HalfMadeError extends Error {
     readonly id: string,
     readonly properties: Props,
     message: string,
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
     this.reasons = [message];
   }
 }

@@ -52,6 +52,13 @@ describe("the command line, with no engine running", () => {
     });
   }
 
+  it("prints an error's causes and their stacks only with --debug", async () => {
+    const [plain, debug] = await Promise.all([run("list"), run("--debug", "list")]);
+    expect(plain.stderr).not.to.match(/Caused by|\n +at /);
+    expect([debug.code, debug.stderr.startsWith(plain.stderr)]).to.deep.equal([1, true]);
+    expect(debug.stderr).to.match(/\n +at .*\nCaused by: Error: connect ENOENT.*\n +at /s);
+  });
+
   it("`snapshot` and `bundle` have help", async () => {
     for (const command of ["snapshot", "bundle"]) {
       const { code, stdout } = await run(command, "--help");

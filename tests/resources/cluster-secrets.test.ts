@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { InputError } from "../../provider/engine/index.js";
+import { InputError, messageOf, stacksOf } from "../../provider/engine/index.js";
 import { asSecret } from "../../provider/resources/envelope.js";
 import { HalfMadeError } from "../../provider/resources/provider.js";
 import { keepingSecrets } from "../../provider/resources/providers/cluster-secrets.js";
@@ -55,6 +55,20 @@ describe("a message from a node", () => {
 
   it("loses those that only the state still has", async () => {
     expect((await failureOf("diff", ["id", { __inputs: inputs }, {}], new Error(said))).message).to.equal(shown);
+  });
+
+  it("loses them in the causes that debug output shows, though its own message has none", async () => {
+    const options = { cause: new AggregateError([new Error(said), new Error("other")], "it failed") };
+    for (const error of [
+      new Error("it failed", options),
+      new InputError(["it failed"], options),
+      new HalfMadeError("id", {}, "it failed", options),
+    ]) {
+      const failure = await failureOf("create", [inputs], error);
+      expect(messageOf(failure)).to.equal("it failed");
+      expect(stacksOf(failure)).to.include(`Caused by: Error: ${shown}\n    at `);
+      expect(stacksOf(failure)).not.to.match(/marked-one|ss-two|pinned-three/);
+    }
   });
 
   it("loses them in a status and a warning too", async () => {

@@ -59,6 +59,18 @@ imagePullSecrets: [{ name: open }, { name: {{ sha256sum "" | trunc 4 }}{{ .Value
       .and.not.include("hunter");
   });
 
+  it("is in none of the causes that --debug shows", async function () {
+    stack = await Stack.create("causes");
+    stack.write("kubeconfig", (await sharedApiServer(this)).kubeconfig);
+    stack.program(`new Addon("app", {
+      kubeconfig: "kubeconfig", namespace: "causes", createNamespace: true,
+      objs: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a", labels: { a: pulumi.secret("hunter two") } } }],
+    });`);
+    const output = await stack.failing("up", "--yes", "--skip-preview", "--debug");
+    expect(output).to.match(/Caused by: Error: ConfigMap "a" is invalid.*"\[secret\]".*\n +at .*client\.js/);
+    expect(output).not.to.include("hunter");
+  });
+
   it("is in no error about a cluster's arguments", async () => {
     stack = await Stack.create("arguments");
     stack.env.DOCKER_HOST = `unix://${join(stack.directory, "docker.sock")}`;
@@ -73,6 +85,6 @@ imagePullSecrets: [{ name: open }, { name: {{ sha256sum "" | trunc 4 }}{{ .Value
     for (const text of ['podSubnet[0]: "[secret]" is not', "featureGates.[secret]: must", "extraArgs.[secret]: must"]) {
       expect(errors).to.include(text);
     }
-    expect(errors).not.to.include("hunter");
+    expect(errors).not.to.include("hunter").and.not.include("Caused by");
   });
 });

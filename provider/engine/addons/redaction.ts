@@ -1,5 +1,5 @@
 // Which fields of a rendered addon are secret, and its messages without them.
-import { messageOf } from "../base/errors.js";
+import { messageOf, stacksOf } from "../base/errors.js";
 import { keysIn, redactor, stringsIn } from "../base/redaction.js";
 import { type Path, valueAt } from "../base/unknown.js";
 import { type Manifests, referenceTo } from "./manifest.js";
@@ -35,8 +35,12 @@ export function redactorFor(addon: WithSecrets): (error: unknown) => string {
   return (error) => hide(messageOf(error));
 }
 
-/** An error that is made of this must not keep the original as its `cause`. */
+/** An error that is made of this must not keep the original as its `cause`, but take `redactedCause`. */
 export const withoutSecrets = (error: unknown, addon: WithSecrets): string => redactorFor(addon)(error);
+
+export const redactedCause = (error: unknown, addon: WithSecrets): ErrorOptions => ({
+  cause: withoutSecrets(stacksOf(error), addon),
+});
 
 /**
  * The `secretPaths` of a state that takes these live objects. Someone may have copied a secret into another field.

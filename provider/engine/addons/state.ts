@@ -104,8 +104,8 @@ export class PartialApplyError extends Error {
   // Private, so that printing the error does not print the secrets.
   readonly #state: AddonState;
 
-  constructor(message: string, state: AddonState) {
-    super(message);
+  constructor(message: string, state: AddonState, options?: ErrorOptions) {
+    super(message, options);
     this.#state = state;
   }
 

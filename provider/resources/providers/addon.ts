@@ -28,7 +28,7 @@ async function apply(operation: Operation, inputs: Props, stored?: Props): Promi
     return { id, outs: await sealed(writeOutputs(inputs, applied)) };
   } catch (error) {
     if (!(error instanceof addons.PartialApplyError)) throw error;
-    throw new HalfMadeError(id, await sealed(writeOutputs(inputs, error.state)), error.message);
+    throw new HalfMadeError(id, await sealed(writeOutputs(inputs, error.state)), error.message, { cause: error.cause });
   }
 }
 

@@ -30,7 +30,7 @@ async function recorded(joining: Promise<NodeState>, inputs: Props): Promise<{ i
     return { id: state.name, outs: writeOutputs(state, inputs) };
   } catch (error) {
     if (!(error instanceof UnfinishedError)) throw error;
-    throw new HalfMadeError(error.state.name, writeOutputs(error.state, inputs), error.message);
+    throw new HalfMadeError(error.state.name, writeOutputs(error.state, inputs), error.message, { cause: error.cause });
   }
 }
 

@@ -1,5 +1,14 @@
 // Every call for a cluster or a node passes through here, so that none of them has to remember its secrets.
-import { clusters, InputError, isRecord, messageOf, type Operation, type Path, valueAt } from "../../engine/index.js";
+import {
+  clusters,
+  InputError,
+  isRecord,
+  messageOf,
+  type Operation,
+  type Path,
+  stacksOf,
+  valueAt,
+} from "../../engine/index.js";
 import { withSecrets } from "../envelope.js";
 import { HalfMadeError, type Props, type Provider } from "../provider.js";
 import { identityIn } from "../state/local-cluster.js";
@@ -34,12 +43,13 @@ function stored(props: Props, inputs: Props, redact: Redact): Props {
 }
 
 function failure(error: unknown, inputs: Props, redact: Redact): unknown {
-  if (error instanceof InputError) return new InputError(error.problems.map(redact));
+  const cause = redact(stacksOf(error));
+  if (error instanceof InputError) return new InputError(error.problems.map(redact), { cause });
   const message = redact(messageOf(error));
   if (error instanceof HalfMadeError) {
-    return new HalfMadeError(error.id, stored(error.properties, inputs, redact), message);
+    return new HalfMadeError(error.id, stored(error.properties, inputs, redact), message, { cause });
   }
-  return message === messageOf(error) ? error : new Error(message);
+  return message === messageOf(error) && cause === stacksOf(error) ? error : new Error(message, { cause });
 }
 
 /** `args` are those of Pulumi's call. The old ones among them have secrets too, which a host can still quote. */

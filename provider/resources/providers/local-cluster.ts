@@ -47,7 +47,7 @@ export const provider: Provider = {
       return { outs: writeOutputs(await clusters.update(readOutputs(stored), readInputs(news), operation)) };
     } catch (error) {
       if (!(error instanceof UnfinishedError)) throw error;
-      throw new HalfMadeError(id, { ...stored, ...writeOutputs(error.state) }, error.message);
+      throw new HalfMadeError(id, { ...stored, ...writeOutputs(error.state) }, error.message, { cause: error.cause });
     }
   },
 

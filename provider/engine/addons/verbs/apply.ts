@@ -8,7 +8,7 @@ import { inherit } from "../migration/inventory.js";
 import { sharedKeysOf } from "../migration/state.js";
 import { randomId } from "../owner.js";
 import type { AddonOperation } from "../program.js";
-import { withoutSecrets } from "../redaction.js";
+import { redactedCause, withoutSecrets } from "../redaction.js";
 import { type AddonState, objectsOf, PartialApplyError, type RenderedAddon } from "../state.js";
 import { storedSchemas } from "../stored-schemas.js";
 import { withSchemasOf } from "../summaries.js";
@@ -59,15 +59,12 @@ export async function apply(
     });
     return { ...desired, resources, run, storedSchemas: storedSchemas(objects, applied, state?.storedSchemas ?? {}) };
   } catch (error) {
-    const message = withoutSecrets(error, desired);
-    if (error instanceof UnreachableError) throw new Error(`${message}\nIf it is stopped or paused, start it first.`);
-    if (!hasBegun) throw new Error(message);
+    const [message, options] = [withoutSecrets(error, desired), redactedCause(error, desired)];
+    if (error instanceof UnreachableError)
+      throw new Error(`${message}\nIf it is stopped or paused, start it first.`, options);
+    if (!hasBegun) throw new Error(message, options);
     const resources = Object.values(objects).map(referenceTo);
-    throw new PartialApplyError(message, {
-      ...desired,
-      resources,
-      unfinished: true,
-      storedSchemas: state?.storedSchemas,
-    });
+    const partial = { ...desired, resources, unfinished: true, storedSchemas: state?.storedSchemas };
+    throw new PartialApplyError(message, partial, options);
   }
 }

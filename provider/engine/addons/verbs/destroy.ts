@@ -8,7 +8,7 @@ import { BRIEFLY, type Session, UnreachableError, unlessClusterFails } from "../
 import { mayBeShared } from "../owner.js";
 import { refusesConnections } from "../placement.js";
 import type { AddonOperation } from "../program.js";
-import { withoutSecrets } from "../redaction.js";
+import { redactedCause, withoutSecrets } from "../redaction.js";
 import { lossesOnRemoval, remove } from "../remove.js";
 import type { AddonLocation, AddonState, RenderedAddon } from "../state.js";
 import { type KnownAddon, kubeconfigNameOf, OtherClusterError, onItsCluster } from "../target.js";
@@ -78,9 +78,10 @@ function failureToDelete(error: unknown, addon: KnownAddon, forgetCommand: strin
   const missing = `kubeconfig: the file ${kubeconfigNameOf(addon)} is missing, so nothing was deleted.`;
   const message = withoutSecrets(isMissing ? missing : error, addon);
   const forget = forgetCommand ? ` If the cluster is gone for good: ${forgetCommand}` : "";
+  const options = redactedCause(error, addon);
   if (isMissing || error instanceof MissingContextError || error instanceof OtherClusterError)
-    return new Error(`${message}\nPut the file back as it was.${forget}`);
-  return new Error(error instanceof UnreachableError ? `${message}\nStart the cluster.${forget}` : message);
+    return new Error(`${message}\nPut the file back as it was.${forget}`, options);
+  return new Error(error instanceof UnreachableError ? `${message}\nStart the cluster.${forget}` : message, options);
 }
 
 export async function destroy(

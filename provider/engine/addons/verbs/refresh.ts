@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AddonOperation } from "../program.js";
-import { secretPathsAfterDrift, withoutSecrets } from "../redaction.js";
+import { redactedCause, secretPathsAfterDrift, withoutSecrets } from "../redaction.js";
 import type { AddonState } from "../state.js";
 import { refreshSummarised } from "../stored-schemas.js";
 import { onItsCluster } from "../target.js";
@@ -10,7 +10,7 @@ export async function refresh(state: AddonState, operation: AddonOperation): Pro
   const objects = await onItsCluster(state, operation, (session, addon) =>
     refreshSummarised(session, addon, state.storedSchemas ?? {}),
   ).catch((error: unknown) => {
-    throw new Error(withoutSecrets(error, state));
+    throw new Error(withoutSecrets(error, state), redactedCause(error, state));
   });
   if (isDeepStrictEqual(objects, state.objects)) return state;
   const isUnfinished = state.unfinished === true || (await wasInterrupted(state, state, operation));

@@ -16,7 +16,7 @@ import { awaitsOutbound, recordForBundle, withClusterOutbound } from "../outboun
 import type { Owner } from "../owner.js";
 import type { AddonOperation } from "../program.js";
 import { apisDeclaredFor } from "../program.js";
-import { withoutSecrets } from "../redaction.js";
+import { redactedCause, withoutSecrets } from "../redaction.js";
 import { type Rendered, renderObjects } from "../render.js";
 import type { RenderOptions } from "../source.js";
 import { type AddonSpec, addonProblems, addonSchema } from "../spec.js";
@@ -148,6 +148,10 @@ export const render = (
   advice: RenderAdvice = {},
 ): Promise<RenderedAddon> =>
   renderAddon(request, previous, operation, advice).catch((error: unknown) => {
-    if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, request));
-    throw new InputError(error.problems.map((problem) => withoutSecrets(problem, request)));
+    const options = redactedCause(error, request);
+    if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, request), options);
+    throw new InputError(
+      error.problems.map((problem) => withoutSecrets(problem, request)),
+      options,
+    );
   });

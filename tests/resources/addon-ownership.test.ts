@@ -85,7 +85,7 @@ describe("an addon's objects", () => {
     program([], data, "a.resources.apply(([{ namespace }]) => namespace)");
     // A row's progress line is cleared when its work is done.
     expect(await stack.up())
-      .to.include("applying 1 objects")
+      .to.match(/applying 1 object\b/)
       .and.match(/:Addon dropped updated \(.*\) \[diff: \+skipAwait\]; *$/m);
     await stack.up("--replace", urnOf("b"));
     expect(await uids()).to.deep.equal(before);

@@ -18,6 +18,7 @@ import type { Session } from "./live/session.js";
 import { applyShared, contentHashesOf } from "./live/shared.js";
 import {
   byKey,
+  countOfObjects,
   deletesItself,
   type Manifest,
   namespaceNamed,
@@ -135,7 +136,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     await awaitStage(session, stage, results, desired.length - applied.length);
   }
 
-  session.operation.status(`applying ${desired.length} objects`);
+  session.operation.status(`applying ${countOfObjects(desired.length)}`);
   for (const [stage, objects] of stages) {
     await applyStage(stage, objects);
     if (stage !== "foundations") continue;

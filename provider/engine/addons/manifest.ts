@@ -54,6 +54,9 @@ export function kubectlArguments(object: Manifest): string {
   return words.map((word) => (/^[\w.:-]+$/.test(word) ? word : quoted(word))).join(" ");
 }
 
+/** For progress lines. */
+export const countOfObjects = (count: number): string => `${count} ${count === 1 ? "object" : "objects"}`;
+
 export const namespaceNamed = (name: string): ObjectReference => ({ apiVersion: "v1", kind: "Namespace", name });
 
 export const byKey = (objects: readonly Manifest[]): Manifests =>

@@ -35,7 +35,7 @@ export interface Rendered {
 /** The arguments that are a name and nothing else. */
 const NAMES = new RegExp(`^(name|namespace|objs\\.\\d+(\\.items\\.\\d+)*\\.(${NAMING_FIELDS.join("|")}))$`);
 
-const WHOLE: Path[] = [[]];
+const EVERY_FIELD: Path[] = [[]];
 
 async function catalogObjects(name: string, values: unknown, property: string, version: string): Promise<Declared[]> {
   const own: Partial<Record<string, CatalogEntry>> = OWN_ADDONS;
@@ -74,7 +74,7 @@ function fromYaml({ yaml = "" }: AddonSpec, { secrets, parsed }: RenderOptions):
   splitWithinLimits(texts);
   const documents = parseDocuments(yaml, "yaml", true);
   try {
-    return objectsIn(documents).map((one) => ({ ...one, secrets: WHOLE }));
+    return objectsIn(documents).map((one) => ({ ...one, secrets: EVERY_FIELD }));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(error.problems.map(redactor([], keysIn(documents.map(({ value }) => value)))));
@@ -86,7 +86,7 @@ function fromObjs({ objs = [] }: AddonSpec, { secrets }: RenderOptions): Traced[
   return objectsIn(objs.map((value, index) => ({ origin: `objs[${index}]`, value }))).map((one) => {
     const [, index, inList] = /^objs\[(\d+)\](.*)/.exec(one.origin) ?? [];
     const own = ofObjs.filter(([, at]) => at === undefined || at === index).map((path) => path.slice(2));
-    return { ...one, secrets: inList && own.length > 0 ? WHOLE : own };
+    return { ...one, secrets: inList && own.length > 0 ? EVERY_FIELD : own };
   });
 }
 

@@ -46,12 +46,12 @@ export async function refreshSummarised(session: Session, addon: Addon, stored: 
   const own = Object.entries(objects).flatMap(([key, one]) => (hasSummary(one) && !shared.includes(key) ? one : []));
   const observed = await observe(session, own);
   const live = new Map(observed.map((entry) => [entry.key, entry.live]));
-  const whole = mapObjects(objects, (object, key) =>
+  const withLiveSchemas = mapObjects(objects, (object, key) =>
     mapSchemas(object, (schema, version) =>
       isSummary(schema) && live.has(key) ? (schemaOf(live.get(key), version) ?? ANY_SCHEMA) : schema,
     ),
   );
-  return mapObjects(await refresh(session, { ...addon, objects: whole }), (object, key) => {
+  return mapObjects(await refresh(session, { ...addon, objects: withLiveSchemas }), (object, key) => {
     if (!live.has(key)) return object;
     return mapSchemas(object, (schema, version) => {
       const declared = schemaOf(objects[key], version);

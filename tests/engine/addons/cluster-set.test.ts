@@ -29,13 +29,13 @@ describe("a cluster's own addons", () => {
     };
     const read = (name: string, field: string) =>
       kubectl(["get", "configmap", name, `-o=jsonpath={.metadata.${field}}`]);
-    const marks = () => Promise.all([read("set-stays", "resourceVersion"), read("set-shared", "uid")]);
+    const versions = () => Promise.all([read("set-stays", "resourceVersion"), read("set-shared", "uid")]);
 
     await run(convergeClusterAddons, { stays: "set-stays", old: "set-shared" });
-    const before = await marks();
+    const before = await versions();
     const next = { stays: "set-stays", new: "set-shared" };
     await run(convergeClusterAddons, next);
-    expect((await marks()).map((mark, at) => mark === before[at])).to.deep.equal([true, false]);
+    expect((await versions()).map((version, at) => version === before[at])).to.deep.equal([true, false]);
 
     await kubectl(["delete", "configmap", "set-stays"]);
     expect(await run(clusterAddonDrift, next)).to.deep.equal(["addons.stays: ConfigMap default/set-stays was deleted"]);

@@ -113,7 +113,7 @@ const KINDS = {
   },
 };
 
-/** Without what differs between any two objects, and each tool's own marks. */
+/** Without what differs between any two objects, and each tool's own annotations. */
 function content({ metadata: { labels, annotations = {} }, status: _, ...rest }) {
   const own = Object.entries(annotations).filter(
     ([key]) => !/^(pulumi-localcluster|.*kubernetes.io|deprecated.*)\//.test(key),
@@ -179,8 +179,8 @@ describe("an addon's edits", () => {
     const refused = new Set<string>();
     for (let round = 0; round < ROUNDS; round++) {
       const objs = histories.map((versions) => versions[round]);
-      const [complaints] = await Promise.all([kubectl(objs).then(() => "", String), ours(objs)]);
-      for (const [, name] of complaints.matchAll(/"([a-z]+-\d)"/g)) refused.add(name);
+      const [errors] = await Promise.all([kubectl(objs).then(() => "", String), ours(objs)]);
+      for (const [, name] of errors.matchAll(/"([a-z]+-\d)"/g)) refused.add(name);
       const [found, expected] = await stored();
       for (const versions of histories.filter(([{ metadata }]) => !refused.has(metadata.name))) {
         const { name } = versions[0].metadata;

@@ -86,7 +86,7 @@ spec: {limits: [{type: Container, default: {cpu: 0.5}, defaultRequest: {memory: 
   ),
 };
 
-/** Without what differs between any two objects, and our own marks. */
+/** Without what differs between any two objects, and our own annotations. */
 function content({ metadata: { name, labels, annotations = {} }, status: _, ...rest }) {
   const own = Object.entries(annotations).filter(([key]) => !key.startsWith("pulumi-localcluster/"));
   return { name, labels, annotations: own, ...rest };

@@ -40,7 +40,9 @@ export async function awaitGone(session: Session, entries: readonly Observed[]):
     left = (await observe({ ...session, signal }, objects)).filter(({ live }) => live && uids.has(live.metadata.uid));
     const reasons = left.map(({ key, live }) => {
       const finalizers = [field(live, "metadata.finalizers") ?? [], field(live, "spec.finalizers") ?? []].flat();
-      return finalizers.length > 0 ? `${key} is held by the finalizer ${finalizers.join(", ")}` : `${key} is ending`;
+      return finalizers.length > 0
+        ? `${key} is held by the finalizer ${finalizers.join(", ")}`
+        : `${key} is terminating`;
     });
     return left.length > 0 ? listOfProblems(reasons) : undefined;
   });

@@ -53,13 +53,13 @@ export function withHeldFields(object: Manifest, live: Manifest, { edits: all, i
 
   function hold(declared: unknown, actual: unknown, field: ManagedField, edits: Edits | undefined): unknown {
     if ((edits === true && all !== true) || (declared === null && field.others.length === 0)) return declared;
-    const isWhole = field.isAtomic || declared === null || typeof declared !== "object";
+    const isAtomic = field.isAtomic || declared === null || typeof declared !== "object";
     if (all === true) {
       if (actual === undefined) return declared;
-      if (isWhole && isFilledByController(object, field, declared)) return actual;
+      if (isAtomic && isFilledByController(object, field, declared)) return actual;
     } else if (!edits) {
       if (!isExact && field.others.length === 0) return declared;
-      if (isWhole || actual === undefined) return actual;
+      if (isAtomic || actual === undefined) return actual;
     }
     if (Array.isArray(declared)) {
       const items = Array.isArray(actual) ? actual : [];

@@ -4,6 +4,7 @@ import { isKept } from "../hooks.js";
 import {
   byKey,
   CRD,
+  countOfObjects,
   definedType,
   isFoundation,
   keyOf,
@@ -119,7 +120,7 @@ export async function prune(
     else if (!PERMANENT.test(entry.key)) toDelete.set(live, entry);
   }
 
-  if (toDelete.size > 0) session.operation.status(`deleting ${toDelete.size} objects`);
+  if (toDelete.size > 0) session.operation.status(`deleting ${countOfObjects(toDelete.size)}`);
   const cautious = { ...session, consent: { destroying: session.consent?.destroying } };
   for (const stage of [...inStages([...toDelete.keys()]).values()].reverse()) {
     const [lingering, claims]: [Observed[], Claims] = [[], new Claims(session)];

@@ -64,12 +64,12 @@ export async function send(
 ): Promise<Manifest> {
   const { live } = entry;
   const body = live ? bodyFor(entry, sent, live, change) : normalised(sent);
-  const whole = live && merged(body, live, change.edits);
+  const result = live && merged(body, live, change.edits);
   try {
-    if (whole?.canBeApplied !== false)
+    if (result?.canBeApplied !== false)
       return await session.client.apply(urlOf(entry), body, session.signal, STRICT + query);
   } catch (error) {
     if (!needsPlainWrite(error)) throw error;
   }
-  return whole ? plainly(session, "PUT", urlOf(entry), whole.object, query) : create(session, entry, sent, query);
+  return result ? plainly(session, "PUT", urlOf(entry), result.object, query) : create(session, entry, sent, query);
 }

@@ -164,7 +164,7 @@ describe("a chart, rendered by the real helm", () => {
     expect(server.asked).to.include(path);
   });
 
-  it("gives the chart's own complaint, and names a chart that is not there", async () => {
+  it("gives the chart's own error, and names a chart that is not there", async () => {
     expect(await render({ chart: "sample", values: { colour: "" } }).catch(String)).to.match(
       /chart: .*colour is needed/s,
     );

@@ -19,7 +19,7 @@ describe("helm on a company's network", () => {
     const network = await companyNetwork(this, {});
     const directory = mkdtempSync(join(tmpdir(), "localcluster-helm-"));
     const env = { PATH: dirname(helm), HOME: directory, LOCALCLUSTER_CACHE: directory };
-    const complaint = (chart: string, https: string) =>
+    const errorFor = (chart: string, https: string) =>
       rendered(
         { chart, version: "1.0.0" },
         {},
@@ -27,8 +27,8 @@ describe("helm on a company's network", () => {
       ).catch(String);
     try {
       for (const chart of [`https://${SITE}/sample.tgz`, `oci://${SITE}/sample`]) {
-        expect(await complaint(chart, network.proxy)).to.include("add that to trustedCaCertificates");
-        expect(await complaint(chart, network.proxy.replace("me:", "you:")))
+        expect(await errorFor(chart, network.proxy)).to.include("add that to trustedCaCertificates");
+        expect(await errorFor(chart, network.proxy.replace("me:", "you:")))
           .to.include("Correct proxy")
           .and.not.include(PASSWORD);
       }

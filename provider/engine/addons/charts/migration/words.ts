@@ -72,8 +72,8 @@ export async function partsIn(
         return [[field, cuts.map(({ text, isRandom }) => ({ text, old: isRandom ? (old.shift() as string) : text }))]];
       }
       // A short value can be the same three times by chance.
-      const isWhole = old.length === 1 && output.held.get(field)?.[0]?.result === field.text;
-      return isWhole ? [[field, [{ text: field.text, old: old[0] as string }]]] : [];
+      const fillsField = old.length === 1 && output.held.get(field)?.[0]?.result === field.text;
+      return fillsField ? [[field, [{ text: field.text, old: old[0] as string }]]] : [];
     }),
   );
 }

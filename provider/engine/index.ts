@@ -5,7 +5,15 @@ export * as addons from "./addons/index.js";
 export type { ObjectReference } from "./addons/manifest.js";
 export { cacheDirectory } from "./base/cache.js";
 export { DataLossError } from "./base/data-loss.js";
-export { codeOf, InputError, messageOf, PermanentError, stacksOf, UsageError } from "./base/errors.js";
+export {
+  codeOf,
+  InputError,
+  messageOf,
+  PartialApplyError,
+  PermanentError,
+  stacksOf,
+  UsageError,
+} from "./base/errors.js";
 export { fingerprint } from "./base/fingerprint.js";
 export { fromGzipBase64, toGzipBase64 } from "./base/gzip.js";
 export type { Operation } from "./base/operation.js";
@@ -28,15 +36,7 @@ export type { NodeDestroyOptions } from "./cluster/nodes/destroy.js";
 export * as nodes from "./cluster/nodes/index.js";
 export type { CheckedNode, NodeInputs, NodeState } from "./cluster/nodes/state.js";
 export * as snapshots from "./cluster/snapshots/index.js";
-export {
-  type Arguments,
-  type CheckedCluster,
-  type ClusterInputs,
-  type ClusterState,
-  type MaybeUnknown,
-  UNFINISHED_CHANGE,
-  UnfinishedError,
-} from "./cluster/state.js";
+export type { Arguments, CheckedCluster, ClusterInputs, ClusterState, MaybeUnknown } from "./cluster/state.js";
 export type { CatalogName, ClusterAddonName } from "./spec/addon-set.js";
 export type { Identity } from "./spec/identity.js";
 export type { RegistryHosts } from "./spec/own-addons.js";

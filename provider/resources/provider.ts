@@ -1,6 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { Operation } from "../engine/index.js";
-import { messageOf } from "../engine/index.js";
+import { messageOf, type Operation, PartialApplyError } from "../engine/index.js";
 
 /** Inputs or outputs as Pulumi sends them. Keys that start with `__` are ours, and are left out of previews. */
 export type Props = Record<string, unknown>;
@@ -36,7 +35,7 @@ export interface Provider {
 export type Verb = Exclude<keyof Provider, "migrated">;
 
 /** A failure that leaves something behind. Pulumi records the resource, and the next `up` calls `update`. */
-export class HalfMadeError extends Error {
+export class InitFailedError extends Error {
   readonly reasons: string[];
 
   constructor(
@@ -48,6 +47,23 @@ export class HalfMadeError extends Error {
     super(message, options);
     this.reasons = [message];
   }
+}
+
+interface Recorded {
+  readonly id: string;
+  readonly outs: Props;
+}
+
+/** Gives Pulumi the state that `change` leaves, also when it fails part of the way. */
+export function recording<State>(
+  change: Promise<State>,
+  write: (state: State) => Recorded | Promise<Recorded>,
+): Promise<Recorded> {
+  return change.then(write, async (error: unknown) => {
+    if (!(error instanceof PartialApplyError)) throw error;
+    const { id, outs } = await write(error.state);
+    throw new InitFailedError(id, outs, error.message, { cause: error.cause });
+  });
 }
 
 /** A resource that is new, or is about to be replaced, has no old inputs. */

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { factory } from "../../provider/engine/drivers/docker/factory.js";
-import { clusters, nodes, UnfinishedError } from "../../provider/engine/index.js";
+import { clusters, nodes, PartialApplyError } from "../../provider/engine/index.js";
 import { Driven } from "./driven.js";
 import { processRig } from "./rig/rig.js";
 
@@ -49,7 +49,7 @@ describe("a cluster, through the library", function () {
     expect((await clusters.diff(state, await edited({}), operation)).reasons.join()).to.match(/standard was deleted/);
 
     const failure = await clusters.update(state, state, { ...operation, signal: AbortSignal.abort() }).catch((e) => e);
-    expect(failure).to.be.instanceOf(UnfinishedError);
+    expect(failure).to.be.instanceOf(PartialApplyError);
     expect(failure.state.problems).to.deep.equal(["its last change did not finish"]);
 
     state = await clusters.update(failure.state, await edited({}), operation);

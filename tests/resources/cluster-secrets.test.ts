@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { InputError, messageOf, stacksOf } from "../../provider/engine/index.js";
 import { asSecret } from "../../provider/resources/envelope.js";
-import { HalfMadeError } from "../../provider/resources/provider.js";
+import { InitFailedError } from "../../provider/resources/provider.js";
 import { keepingSecrets } from "../../provider/resources/providers/cluster-secrets.js";
 import { quietOperation } from "../support/operation.js";
 
@@ -27,9 +27,18 @@ describe("what a cluster stores", () => {
   });
 
   it("has none after a failure", async () => {
-    const error = new HalfMadeError("id", state, "no hunter/config");
+    const error = new InitFailedError("id", state, "no hunter/config");
     const { message, properties } = await failureOf("update", ["id", state, inputs], error);
     expect([message, properties.kubeconfigPath]).to.deep.equal(["no [secret]", asSecret(state.kubeconfigPath)]);
+  });
+
+  it("keeps the old secrets through a failed update that has dropped them", async () => {
+    const before = { ...state, __secrets: inputs.__secrets };
+    const error = new InitFailedError("id", state, "it failed");
+    const { properties } = await failureOf("update", ["id", before, { __secrets: [] }], error);
+    expect(properties.kubeconfigPath).to.deep.equal(asSecret(state.kubeconfigPath));
+    const { message } = await failureOf("delete", ["id", properties], new Error("unknown flag --hunterflag"));
+    expect(message).to.equal("unknown flag --[secret]");
   });
 
   it("has no secret as a name", async () => {
@@ -62,7 +71,7 @@ describe("a message from a node", () => {
     for (const error of [
       new Error("it failed", options),
       new InputError(["it failed"], options),
-      new HalfMadeError("id", {}, "it failed", options),
+      new InitFailedError("id", {}, "it failed", options),
     ]) {
       const failure = await failureOf("create", [inputs], error);
       expect(messageOf(failure)).to.equal("it failed");

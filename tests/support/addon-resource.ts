@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { cacheDirectory } from "../../provider/engine/index.js";
 import { announce } from "../../provider/resources/program-addons.js";
-import { HalfMadeError } from "../../provider/resources/provider.js";
+import { InitFailedError } from "../../provider/resources/provider.js";
 import { provider as addons } from "../../provider/resources/providers/addon.js";
 import { provider as identities } from "../../provider/resources/providers/addon-identity.js";
 import { forgetProgress } from "../../provider/resources/unrecorded.js";
@@ -67,7 +67,7 @@ export class AddonResource {
     };
     const work = old ? provider.update(operation, old.id, old.outs, inputs) : provider.create(operation, inputs);
     await work.then(record, (error) => {
-      if (error instanceof HalfMadeError) record({ id: error.id, outs: error.properties });
+      if (error instanceof InitFailedError) record({ id: error.id, outs: error.properties });
       throw error;
     });
     return step;

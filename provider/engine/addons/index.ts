@@ -17,7 +17,6 @@ export {
   type AddonState,
   type ClusterSettings,
   objectsOf,
-  PartialApplyError,
   RENDERED_AWAY,
   type RenderedAddon,
 } from "./state.js";

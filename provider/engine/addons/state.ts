@@ -98,18 +98,3 @@ export const objectsOf = (addon: Partial<Pick<RenderedAddon, "objects">> | undef
 
 export const linkedIdOf = ({ cluster }: AddonLocation): string | undefined =>
   typeof cluster === "object" ? cluster.clusterId : undefined;
-
-/** A failure after the cluster was changed. The next `apply` or `destroy` needs this state. */
-export class PartialApplyError extends Error {
-  // Private, so that printing the error does not print the secrets.
-  readonly #state: AddonState;
-
-  constructor(message: string, state: AddonState, options?: ErrorOptions) {
-    super(message, options);
-    this.#state = state;
-  }
-
-  get state(): AddonState {
-    return this.#state;
-  }
-}

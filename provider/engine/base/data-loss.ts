@@ -1,6 +1,5 @@
 // The one rule on deleting data. Whatever deletes an object, a host or a cluster asks here first.
-import { PermanentError } from "./errors.js";
-import { listOfProblems } from "./parallel.js";
+import { listOfProblems, PermanentError } from "./errors.js";
 
 /** What the user has said about the data that a deletion would take with it. */
 export interface Consent {

@@ -14,6 +14,28 @@ export class InputError extends PermanentError {
   }
 }
 
+/** A failure that has changed something. The caller has to keep `state`, and give it to the next verb. */
+export class PartialApplyError<State> extends Error {
+  // Private, so that printing the error does not print the state's secrets.
+  readonly #state: State;
+
+  constructor(message: string, state: State, options?: ErrorOptions) {
+    super(message, options);
+    this.#state = state;
+  }
+
+  get state(): State {
+    return this.#state;
+  }
+}
+
+const MAX_ERRORS_SHOWN = 10;
+
+export function listOfProblems(problems: readonly string[]): string {
+  const rest = problems.length - MAX_ERRORS_SHOWN;
+  return [...problems.slice(0, MAX_ERRORS_SHOWN), ...(rest > 0 ? [`... and ${rest} more`] : [])].join("\n");
+}
+
 /** The `cause` of an error whose `message` reports all of `errors`. */
 export const causeOf = (errors: readonly unknown[], message: string): unknown =>
   errors.length > 1 ? new AggregateError(errors, message) : errors[0];

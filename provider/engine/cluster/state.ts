@@ -1,5 +1,5 @@
 // What the verbs of `clusters` take and return. A state is plain data: the caller keeps it, and it holds secrets.
-import { messageOf } from "../base/errors.js";
+import { messageOf, PartialApplyError } from "../base/errors.js";
 import type { UNKNOWN } from "../base/unknown.js";
 import type { Identity } from "../spec/identity.js";
 import type { HostKeyPins } from "../spec/machine.js";
@@ -76,17 +76,6 @@ export interface Diff {
 
 export const UNFINISHED_CHANGE = "its last change did not finish";
 
-/** A failure that has changed something. The caller has to keep `state`, and give it to the next update. */
-export class UnfinishedError<State extends Status> extends Error {
-  // It holds keys, so it must not show where the error is printed.
-  readonly #state: State;
-
-  constructor(state: State, cause: unknown) {
-    super(messageOf(cause), { cause });
-    this.#state = { ...state, unfinished: true, problems: [UNFINISHED_CHANGE] };
-  }
-
-  get state(): State {
-    return this.#state;
-  }
-}
+/** For a change that failed, and left the cluster or the node in `state`. */
+export const unfinishedChange = <State extends Status>(state: State, cause: unknown): Error =>
+  new PartialApplyError(messageOf(cause), { ...state, unfinished: true, problems: [UNFINISHED_CHANGE] }, { cause });

@@ -13,7 +13,7 @@ import { addonsOf } from "./inputs/addons.js";
 import { updateKubeconfigFile } from "./kubeconfig/user-file.js";
 import { keepingNames, namesIn, refuseMovedApi } from "./node-names.js";
 import { keepDown, reconcile } from "./reconcile.js";
-import { type CheckedCluster, type ClusterState, type NodeInfo, UnfinishedError } from "./state.js";
+import { type CheckedCluster, type ClusterState, type NodeInfo, unfinishedChange } from "./state.js";
 
 /** Asks the machines that are reached in a new way which nodes they are. */
 async function recognised(cluster: DeclaredCluster, operation: Operation): Promise<DeclaredCluster> {
@@ -65,7 +65,7 @@ export async function create(checked: CheckedCluster, operation: Operation): Pro
   return stateAfter(undefined, checked, cluster, nodes, operation);
 }
 
-/** Throws an `UnfinishedError` when it may have changed something. */
+/** Throws a `PartialApplyError` when it may have changed something. */
 export async function update(state: ClusterState, next: CheckedCluster, operation: Operation): Promise<ClusterState> {
   const cluster = await recognised(declaredCluster(next, state), operation);
   const desired = (await addonsOf(next)) ?? {};
@@ -79,6 +79,6 @@ export async function update(state: ClusterState, next: CheckedCluster, operatio
     const nodes = await reconcile(cluster, { desired, previous }, state.established, operation);
     return await stateAfter(state, next, cluster, nodes, operation);
   } catch (error) {
-    throw new UnfinishedError({ ...state, hostKeys: hostKeysOf(cluster) }, error);
+    throw unfinishedChange({ ...state, hostKeys: hostKeysOf(cluster) }, error);
   }
 }

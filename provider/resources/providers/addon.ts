@@ -2,12 +2,12 @@ import { addons, containsUnknown, type Operation } from "../../engine/index.js";
 import {
   type Checked,
   type Diffed,
-  HalfMadeError,
   hasAny,
   inPlace,
   keepingStateOnFailure,
   type Props,
   type Provider,
+  recording,
 } from "../provider.js";
 import { inputsAmong, readGiven, readInputs, readOutputs, sealed, writeInputs, writeOutputs } from "../state/addon.js";
 import { withSchemaSummaries } from "../state/migrations.js";
@@ -21,15 +21,10 @@ async function apply(operation: Operation, inputs: Props, stored?: Props): Promi
   const [desired, state] = [readInputs(inputs), stored && readOutputs(stored)];
   const { id, name } = desired.owner;
   forgetSuccessor(desired);
-  try {
-    const onNewOwner = (): void => setProgress(id, "begun");
-    const program = programOf(desired, name, operation);
-    const applied = await addons.apply(desired, state, { ...operation, program }, { onNewOwner });
-    return { id, outs: await sealed(writeOutputs(inputs, applied)) };
-  } catch (error) {
-    if (!(error instanceof addons.PartialApplyError)) throw error;
-    throw new HalfMadeError(id, await sealed(writeOutputs(inputs, error.state)), error.message, { cause: error.cause });
-  }
+  const onNewOwner = (): void => setProgress(id, "begun");
+  const program = programOf(desired, name, operation);
+  const applying = addons.apply(desired, state, { ...operation, program }, { onNewOwner });
+  return recording(applying, async (applied) => ({ id, outs: await sealed(writeOutputs(inputs, applied)) }));
 }
 
 export const provider: Provider = {

@@ -1,13 +1,14 @@
-import { containsUnknown, type NodeState, nodes, UnfinishedError } from "../../engine/index.js";
+import { containsUnknown, type NodeState, nodes } from "../../engine/index.js";
 import {
   type Checked,
+  type Created,
   type Diffed,
-  HalfMadeError,
   hasAny,
   inPlace,
   keepingStateOnFailure,
   type Props,
   type Provider,
+  recording,
   type Updated,
 } from "../provider.js";
 import { markReplacement, replacedFor } from "../replace-on-changes.js";
@@ -24,15 +25,8 @@ import { deletionOptionsOf, guardNewNode, warnOfReplacement } from "./node-data-
 const gainsOwnDeletion = (stored: Props, news: Props): boolean =>
   isDeletedWithCluster(appliedInputs(stored)) && !isDeletedWithCluster(news);
 
-async function recorded(joining: Promise<NodeState>, inputs: Props): Promise<{ id: string; outs: Props }> {
-  try {
-    const state = await joining;
-    return { id: state.name, outs: writeOutputs(state, inputs) };
-  } catch (error) {
-    if (!(error instanceof UnfinishedError)) throw error;
-    throw new HalfMadeError(error.state.name, writeOutputs(error.state, inputs), error.message, { cause: error.cause });
-  }
-}
+const recorded = (joining: Promise<NodeState>, inputs: Props): Created =>
+  recording(joining, (state) => ({ id: state.name, outs: writeOutputs(state, inputs) }));
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {

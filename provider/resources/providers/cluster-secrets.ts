@@ -10,7 +10,7 @@ import {
   valueAt,
 } from "../../engine/index.js";
 import { withSecrets } from "../envelope.js";
-import { HalfMadeError, type Props, type Provider } from "../provider.js";
+import { InitFailedError, type Props, type Provider } from "../provider.js";
 import { identityIn } from "../state/local-cluster.js";
 
 type Redact = (message: string) => string;
@@ -35,19 +35,21 @@ const redactorFor = (all: readonly Props[]): Promise<Redact> =>
     })),
   );
 
-function stored(props: Props, inputs: Props, redact: Redact): Props {
-  const isSecret = (source: RegExp): boolean => secretPathsIn(inputs).some((path) => source.test(path.join(".")));
+function stored(props: Props, secrets: readonly Path[], redact: Redact): Props {
+  const isSecret = (source: RegExp): boolean => secrets.some((path) => source.test(path.join(".")));
   const paths = Object.entries(MADE_FROM).flatMap(([key, source]): Path[] => (isSecret(source) ? [[key]] : []));
   const problems = (props.problems as string[] | undefined)?.map(redact);
-  return withSecrets({ ...props, problems, ...("__args" in props && { __secrets: inputs.__secrets }) }, paths) as Props;
+  return withSecrets({ ...props, problems, ...("__args" in props && { __secrets: secrets }) }, paths) as Props;
 }
 
-function failure(error: unknown, inputs: Props, redact: Redact): unknown {
+function failure(error: unknown, all: readonly Props[], redact: Redact): unknown {
   const cause = redact(stacksOf(error));
   if (error instanceof InputError) return new InputError(error.problems.map(redact), { cause });
   const message = redact(messageOf(error));
-  if (error instanceof HalfMadeError) {
-    return new HalfMadeError(error.id, stored(error.properties, inputs, redact), message, { cause });
+  if (error instanceof InitFailedError) {
+    // A cluster whose update has failed keeps its old arguments, so what was secret in them stays so.
+    const secrets = new Map(all.flatMap(secretPathsIn).map((path) => [JSON.stringify(path), path]));
+    return new InitFailedError(error.id, stored(error.properties, [...secrets.values()], redact), message, { cause });
   }
   return message === messageOf(error) && cause === stacksOf(error) ? error : new Error(message, { cause });
 }
@@ -60,18 +62,18 @@ export async function keepingSecrets(
   call: (operation: Operation) => Promise<Props | undefined>,
 ): Promise<Props> {
   const all = args.filter(isRecord).map(inputsIn);
-  const inputs = all.at(-1) ?? {};
-  if (verb === "check") await clusters.checkSecrets(secretPathsIn(inputs));
+  const secrets = secretPathsIn(all.at(-1) ?? {});
+  if (verb === "check") await clusters.checkSecrets(secrets);
   const redact = await redactorFor(all);
   const result = await call({
     ...operation,
     status: (text) => operation.status(redact(text)),
     warn: (text) => operation.warn(redact(text)),
   }).catch((error: unknown) => {
-    throw failure(error, inputs, redact);
+    throw failure(error, all, redact);
   });
   const entries = Object.entries(result ?? {});
   return Object.fromEntries(
-    entries.map(([key, value]) => [key, isRecord(value) ? stored(value, inputs, redact) : value]),
+    entries.map(([key, value]) => [key, isRecord(value) ? stored(value, secrets, redact) : value]),
   );
 }

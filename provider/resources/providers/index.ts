@@ -1,11 +1,9 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
-
-import type { Operation } from "../../engine/index.js";
-import { cacheDirectory, chownToSudoUser, InputError, messageOf } from "../../engine/index.js";
+import { cacheDirectory, chownToSudoUser, InputError, messageOf, type Operation } from "../../engine/index.js";
 import { withDetails } from "../diff-protocol.js";
 import { notingEnvelopes } from "../input-changes.js";
 import { inOperation } from "../operation.js";
-import { HalfMadeError, type Props, type Provider, type Verb } from "../provider.js";
+import { InitFailedError, type Props, type Provider, type Verb } from "../provider.js";
 import type { ResourceType } from "../urn.js";
 import { recordCheck, wasChecked } from "./checked.js";
 import { asCompanion, isCompanion, reportRefusal } from "./companion-calls.js";
@@ -24,11 +22,12 @@ const PROVIDERS: Record<ResourceType, () => Promise<{ provider: Provider }>> = {
 /** Pulumi's wire format has no `undefined`. */
 const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value ?? {})) as T;
 
-function forPulumi(error: unknown): Error {
+/** The outputs of a failure need what those of a success get: the URN from `serve`, and the provider from the SDK. */
+function forPulumi(error: unknown, { __urn, __provider }: Props): Error {
   const message = messageOf(error);
   const plain =
-    error instanceof HalfMadeError
-      ? new HalfMadeError(error.id, asJson(error.properties), message)
+    error instanceof InitFailedError
+      ? new InitFailedError(error.id, asJson({ ...error.properties, __urn, __provider }), message)
       : new Error(message);
   // Pulumi prints the stack, which tells a user nothing unless the fault is in our code.
   plain.stack = error instanceof TypeError || error instanceof ReferenceError ? error.stack : "";
@@ -54,9 +53,9 @@ async function callProvider(
 }
 
 export async function serve(type: ResourceType, verb: Verb, given: unknown[]): Promise<unknown> {
+  const { __envelopes, ...props } = given.at(-1) as Props;
+  const [args, urn] = [[...given.slice(0, -1), props], props.__urn];
   try {
-    const { __envelopes, ...props } = given.at(-1) as Props;
-    const [args, urn] = [[...given.slice(0, -1), props], props.__urn];
     if (verb === "check") reportRefusal(urn);
     return await inOperation(urn, async (operation) => {
       const call = (each: unknown[]): Promise<Props | undefined> => callProvider(type, verb, each, operation);
@@ -76,7 +75,7 @@ export async function serve(type: ResourceType, verb: Verb, given: unknown[]): P
     if (verb === "check" && error instanceof InputError) {
       return { failures: error.problems.map((reason) => ({ property: "", reason })) };
     }
-    throw forPulumi(error);
+    throw forPulumi(error, props);
   } finally {
     chownToSudoUser([cacheDirectory(process.env)], process.env);
   }

@@ -1,13 +1,13 @@
-import { clusters, UnfinishedError } from "../../engine/index.js";
+import { clusters } from "../../engine/index.js";
 import {
   type Checked,
   type Created,
   type Diffed,
-  HalfMadeError,
   hasAny,
   inPlace,
   keepingStateOnFailure,
   type Provider,
+  recording,
   type Updated,
 } from "../provider.js";
 import { readInputs, readOutputs, writeInputs, writeOutputs } from "../state/local-cluster.js";
@@ -43,12 +43,8 @@ export const provider: Provider = {
     }),
 
   async update(operation, id, stored, news): Updated {
-    try {
-      return { outs: writeOutputs(await clusters.update(readOutputs(stored), readInputs(news), operation)) };
-    } catch (error) {
-      if (!(error instanceof UnfinishedError)) throw error;
-      throw new HalfMadeError(id, { ...stored, ...writeOutputs(error.state) }, error.message, { cause: error.cause });
-    }
+    const updating = clusters.update(readOutputs(stored), readInputs(news), operation);
+    return recording(updating, (state) => ({ id, outs: writeOutputs(state) }));
   },
 
   async delete(operation, _id, stored): Promise<void> {

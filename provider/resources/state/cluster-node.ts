@@ -105,6 +105,5 @@ export function writeOutputs(state: NodeState, { __provider, ...inputs }: Props)
     role: state.role,
     address: state.address,
   });
-  // The SDK adds the provider only to the outputs of a call that succeeds.
-  return { ...stored, __inputs: asSecret(inputs), __provider };
+  return { ...stored, __inputs: asSecret(inputs) };
 }

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { expect } from "chai";
-import { addons, UNKNOWN } from "../../../provider/engine/index.js";
+import { addons, PartialApplyError, UNKNOWN } from "../../../provider/engine/index.js";
 import { configMap } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
 import { quietOperation } from "../../support/operation.js";
@@ -42,7 +42,7 @@ describe("an addon with no Pulumi", () => {
     const secrets = [["objs", "1", "metadata", "labels", "a"]];
     const given = { ...holding("library-failed", configMap("a", { v: "1" }), wrong), secrets };
     const error = await addons.up(given, undefined, operation).catch((thrown) => thrown);
-    expect(error).to.be.instanceOf(addons.PartialApplyError);
+    expect(error).to.be.instanceOf(PartialApplyError);
     expect(inspect(error, { depth: null }))
       .to.include("was refused")
       .and.not.include("hunter");

@@ -1,5 +1,4 @@
-import { PermanentError } from "../../base/errors.js";
-import { listOfProblems } from "../../base/parallel.js";
+import { listOfProblems, PermanentError } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { isBuiltIn } from "../built-in-kinds.js";

@@ -1,6 +1,5 @@
 import { mayLoseData, refuseDataLoss } from "../../base/data-loss.js";
-import { messageOf } from "../../base/errors.js";
-import { listOfProblems } from "../../base/parallel.js";
+import { listOfProblems, messageOf } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { field } from "../manifest.js";

@@ -1,6 +1,5 @@
-import { PermanentError } from "../../base/errors.js";
+import { listOfProblems, PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { listOfProblems } from "../../base/parallel.js";
 import { quoted } from "../../base/shell-quoting.js";
 import { kubectlArguments, listAt, type Manifest, refersTo } from "../manifest.js";
 import { isSameStack, type Owner, stackIdOf } from "../owner.js";

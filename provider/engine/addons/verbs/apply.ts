@@ -1,3 +1,4 @@
+import { PartialApplyError } from "../../base/errors.js";
 import { UNKNOWN } from "../../base/unknown.js";
 import { recordIn } from "../charts/record.js";
 import { converge } from "../converge.js";
@@ -9,7 +10,7 @@ import { sharedKeysOf } from "../migration/state.js";
 import { randomId } from "../owner.js";
 import type { AddonOperation } from "../program.js";
 import { redactedCause, withoutSecrets } from "../redaction.js";
-import { type AddonState, objectsOf, PartialApplyError, type RenderedAddon } from "../state.js";
+import { type AddonState, objectsOf, type RenderedAddon } from "../state.js";
 import { storedSchemas } from "../stored-schemas.js";
 import { withSchemasOf } from "../summaries.js";
 import { addonOf, onItsCluster } from "../target.js";

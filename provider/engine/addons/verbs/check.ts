@@ -1,7 +1,6 @@
 // What can be said of a change before anything is written.
 import { isDeepStrictEqual } from "node:util";
-import { InputError } from "../../base/errors.js";
-import { listOfProblems } from "../../base/parallel.js";
+import { InputError, listOfProblems } from "../../base/errors.js";
 import { UNKNOWN } from "../../base/unknown.js";
 import { dryRun } from "../dry-run.js";
 import { dataRefusal, holdsData, immutableChanges } from "../immutable.js";

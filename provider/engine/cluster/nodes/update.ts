@@ -3,12 +3,12 @@ import type { Operation } from "../../base/operation.js";
 import { keyOf } from "../../spec/machine.js";
 import { converge } from "../converge.js";
 import type { DesiredNode } from "../desired-state.js";
-import { UnfinishedError } from "../state.js";
+import { unfinishedChange } from "../state.js";
 import { clusterSpecOf, desiredStateOf, knownMachinesOf } from "./desired.js";
 import { openClusterOf } from "./open.js";
 import type { CheckedNode, NodeState } from "./state.js";
 
-/** Throws an `UnfinishedError` when a failure has left the node's host behind. */
+/** Throws a `PartialApplyError` when a failure has left the node's host behind. */
 export async function update(
   before: NodeState | undefined,
   next: CheckedNode,
@@ -29,7 +29,7 @@ export async function update(
     // The state keeps the old way to the machine until the new one has led there.
     const isReached = !host?.machine || knownMachines.desired.some((machine) => keyOf(machine) === host.machine);
     if (!host || !isReached) throw error;
-    throw new UnfinishedError<NodeState>({ ...state, address: host.addresses[0] }, error);
+    throw unfinishedChange<NodeState>({ ...state, address: host.addresses[0] }, error);
   }
 }
 

@@ -13,7 +13,7 @@ import { createAuthority, issue } from "../../provider/engine/node/kubeadm/certi
 import { freePorts } from "./api-server.js";
 import { startDaemon, stopDaemon } from "./daemon.js";
 import { eventually } from "./patience.js";
-import { onPath, skip, testCache } from "./programs.js";
+import { aptGet, onPath, skip, testCache } from "./programs.js";
 
 /** No resolver knows these, so only the proxy can reach them. */
 export const [SITE, OTHER_SITE] = ["downloads.test", "elsewhere.test"];
@@ -23,7 +23,10 @@ export const PASSWORD = "hunter-22";
 function unpackTinyproxy(folder: string) {
   mkdirSync(testCache, { recursive: true });
   const cwd = mkdtempSync(join(testCache, "tinyproxy-"));
-  const apt = (...args: string[]) => execFileSync("apt-get", ["-qq", ...args], { cwd, stdio: "pipe" });
+  function apt(...args: string[]) {
+    const [command, ...rest] = aptGet(...args);
+    execFileSync(command, rest, { cwd, stdio: "pipe" });
+  }
   try {
     try {
       apt("download", "tinyproxy-bin");
@@ -32,7 +35,7 @@ function unpackTinyproxy(folder: string) {
       apt("download", "tinyproxy-bin");
     }
     execFileSync("dpkg-deb", ["--extract", readdirSync(cwd)[0], "root"], { cwd });
-    renameSync(join(cwd, "root"), folder);
+    if (!existsSync(folder)) renameSync(join(cwd, "root"), folder);
   } finally {
     rmSync(cwd, { recursive: true });
   }

@@ -11,6 +11,9 @@ export const EARLIER_VERSIONS = ["1.32.3", "1.33.4"] as const;
 /** Where tests and the lab keep what they install and build. */
 export const testCache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-localcluster-tests");
 
+/** Test files run in parallel, and apt fails when it finds its lists in use. */
+export const aptGet = (...args: string[]) => ["flock", join(testCache, "apt.lock"), "apt-get", "-qq", ...args];
+
 const kubernetes = (version: string) => ["server", "node", "client"].map((part) => `kubernetes-${part}=${version}`);
 
 const SETS = {

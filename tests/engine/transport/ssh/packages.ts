@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../../../scripts/run.js";
-import { testCache } from "../../../support/programs.js";
+import { aptGet, testCache } from "../../../support/programs.js";
 
 const PACKAGES = ["openssh-server", "openssh-client", "sudo", "fish", "tcsh"];
 
@@ -35,8 +35,8 @@ export async function unpackedPackages(name = "ssh", packages = PACKAGES) {
     }
     const only = ["--download-only", "--reinstall", "--no-install-recommends"];
     const settings = [`Dir::Cache::archives=${archives}`, "Debug::NoLocking=1", "APT::Sandbox::User=root"];
-    await run(["apt-get", "update", "-qq"], { stdio: ["ignore", "ignore", "inherit"] });
-    await run(["apt-get", "install", "-y", "-qq", ...only, ...settings.flatMap((each) => ["-o", each]), ...packages], {
+    await run(aptGet("update"), { stdio: ["ignore", "ignore", "inherit"] });
+    await run(aptGet("install", "-y", ...only, ...settings.flatMap((each) => ["-o", each]), ...packages), {
       stdio: ["ignore", "ignore", "inherit"],
     });
     for (const file of readdirSync(archives).filter((name) => name.endsWith(".deb"))) {

@@ -14,10 +14,9 @@ import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
 import { hasDependencies, type PreviewFacts } from "./addon-preview.js";
 import { linkOf } from "./cluster-link.js";
-import { DynamicResource } from "./dynamic-resource.js";
+import { DynamicResource, resourceHash, stackName } from "./dynamic-resource.js";
 import { withPackedManifests } from "./packed-manifests.js";
 import { announce } from "./program-addons.js";
-import { resourceHash, stackName } from "./project.js";
 import { secretPaths } from "./secret-paths.js";
 import { forgetProgress } from "./unrecorded.js";
 

@@ -1,12 +1,10 @@
 import { type CustomResourceOptions, type Input, type Inputs, mergeOptions, type Output } from "@pulumi/pulumi";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { linkOf } from "./cluster-link.js";
-import { DynamicResource } from "./dynamic-resource.js";
+import { DynamicResource, resourceHash } from "./dynamic-resource.js";
 import type { LocalCluster } from "./local-cluster.js";
 import type { NodeArgs } from "./node-args.js";
-import { resourceHash } from "./project.js";
 import { secretPaths, withSecretLogins } from "./secret-paths.js";
-import { SECRET_OUTPUTS } from "./state/cluster-node.js";
 
 /** The cluster's arguments that a node takes. A preview shows a change to the first kind on the node too. */
 const SHOWN = [
@@ -69,7 +67,7 @@ export class ClusterNode extends DynamicResource {
       __replaceOnChanges: options.replaceOnChanges,
       __deletedWithCluster: chosen.deletedWith === cluster,
     };
-    const forced = { additionalSecretOutputs: SECRET_OUTPUTS, deleteBeforeReplace: true };
+    const forced = { additionalSecretOutputs: ["__identity", "__inputs"], deleteBeforeReplace: true };
     super("ClusterNode", name, inputs, mergeOptions(chosen, forced));
   }
 }

@@ -1,6 +1,25 @@
-import { CustomResource, type CustomResourceOptions, createUrn, type Inputs } from "@pulumi/pulumi";
-import { withoutDependencies } from "./project.js";
+import {
+  CustomResource,
+  type CustomResourceOptions,
+  createUrn,
+  getOrganization,
+  getProject,
+  getStack,
+  type Inputs,
+  type Output,
+  output,
+} from "@pulumi/pulumi";
+import { fingerprint } from "../engine/index.js";
 import { type ResourceType, typeToken } from "./urn.js";
+
+export const stackName = (): string => `${getOrganization()}/${getProject()}/${getStack()}`;
+
+/** An input made from a component's URN would depend on all its children, and siblings would wait for each other. */
+const withoutDependencies = (urn: Output<string>): Promise<string> => new Promise((resolve) => void urn.apply(resolve));
+
+/** The same in every run, so that a run can adopt what a killed one made before Pulumi recorded it. */
+export const resourceHash = (name: string, { parent }: CustomResourceOptions): Output<string> =>
+  output(parent && withoutDependencies(parent.urn)).apply((urn) => fingerprint([stackName(), urn, name]));
 
 /**
  * The code that Pulumi stores in a stack's state. It only calls the installed package, so an upgrade changes

@@ -1,9 +1,13 @@
 // Pulumi's wire form of a secret. The engine masks it in previews, and encrypts it in state.
 import type { Path } from "../engine/index.js";
+import type { Props } from "./provider.js";
 
 const SIGNATURE = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270" };
 
 export const asSecret = (value: unknown): object => ({ ...SIGNATURE, value });
+
+/** The arguments that were secret in the program. The resource's constructor has listed them. */
+export const secretPathsIn = (inputs: Props): Path[] => (inputs.__secrets ?? []) as Path[];
 
 /** The paths of the outermost secrets in `value`. */
 export function envelopesIn(value: unknown, path: string[] = []): Path[] {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isRecord, type Path, valueAt } from "../engine/index.js";
 import type { ChangeKind } from "./diff-protocol.js";
-import { envelopesIn } from "./envelope.js";
+import { envelopesIn, secretPathsIn } from "./envelope.js";
 import { argumentsIn, type Props } from "./provider.js";
 
 export interface Change {
@@ -11,14 +11,14 @@ export interface Change {
 }
 
 /** For inputs that are to be stored: they come back with no envelopes. */
-export function notingEnvelopes(inputs: Props): Props {
+export function withEnvelopePaths(inputs: Props): Props {
   const paths = envelopesIn(argumentsIn(inputs));
   return { ...inputs, __envelopes: paths.length > 0 ? paths : undefined };
 }
 
 /** Pulumi makes a whole list secret for one secret that the program has put in it. */
 function secretsOf(inputs: Props): Path[] {
-  const ofProgram = ((inputs.__secrets ?? []) as Path[]).map((path) => {
+  const ofProgram = secretPathsIn(inputs).map((path) => {
     const list = path.findIndex((_, at) => Array.isArray(valueAt(inputs, path.slice(0, at))));
     return list < 0 ? path : path.slice(0, list);
   });

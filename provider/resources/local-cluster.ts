@@ -8,15 +8,12 @@ import {
   type Output,
   output,
 } from "@pulumi/pulumi";
-import { clusters, fingerprint, type Identity, type PublicFacts, type RegistryHosts } from "../engine/index.js";
+import { clusterArgs, fingerprint, type Identity, type PublicFacts, type RegistryHosts } from "../engine/index.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
 import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
 import { companionInputs, companionOptions } from "./companions.js";
-import { DynamicResource } from "./dynamic-resource.js";
-import { resourceHash } from "./project.js";
+import { DynamicResource, resourceHash } from "./dynamic-resource.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
-import { SECRET_OUTPUTS as SECRETS_OF_IDENTITY } from "./state/cluster-identity.js";
-import { SECRET_OUTPUTS } from "./state/local-cluster.js";
 
 const WEBHOOKS = ["authenticationWebhook", "authorizationWebhook", "imagePolicyWebhook"];
 const SECRET_SETTINGS = ["certificateAuthority", "staticTokens", ...WEBHOOKS];
@@ -55,7 +52,7 @@ class ClusterIdentity extends DynamicResource {
     };
     super("ClusterIdentity", name, inputs, {
       ...companionOptions("LocalCluster", "ClusterIdentity", options),
-      additionalSecretOutputs: SECRETS_OF_IDENTITY,
+      additionalSecretOutputs: ["__identity", "__kubeconfig"],
       deleteBeforeReplace: true,
     });
   }
@@ -64,7 +61,7 @@ class ClusterIdentity extends DynamicResource {
 /** From the arguments, so that image names made with it stay known while an edit is previewed. */
 async function registryIn(addons: unknown): Promise<RegistryHosts | undefined> {
   // The schemas take a while to load.
-  return JSON.stringify(addons ?? "").includes("registry") ? clusters.registryOf(addons) : undefined;
+  return JSON.stringify(addons ?? "").includes("registry") ? clusterArgs.registryOf(addons) : undefined;
 }
 
 export interface NodeInfo {
@@ -129,7 +126,7 @@ export class LocalCluster extends DynamicResource implements Linked {
       __replaceOnChanges: options.replaceOnChanges,
       __secrets: secretPaths(args),
     };
-    const own = { additionalSecretOutputs: SECRET_OUTPUTS, deleteBeforeReplace: true };
+    const own = { additionalSecretOutputs: ["__args", "__findings", "__identity"], deleteBeforeReplace: true };
     super("LocalCluster", name, inputs, mergeOptions(options, own));
 
     const onceUp = <T>(value: Output<T>): Output<T> => all([this.id, value]).apply(([, known]) => known as T);

@@ -2,13 +2,12 @@ import { setMaxListeners } from "node:events";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
 import type { Resource } from "@pulumi/pulumi";
-import type { Operation } from "../engine/index.js";
-import { codeOf, projectAround, stacksOf } from "../engine/index.js";
+import { codeOf, type Operation, projectAround, stacksOf } from "../engine/index.js";
 
 type Log = typeof import("@pulumi/pulumi/log/index.js");
 type Settings = typeof import("@pulumi/pulumi/runtime/settings.js");
 
-const KNOCK_MS = 500;
+const PROBE_MS = 500;
 const ORPHAN_GRACE_MS = 5000;
 
 /**
@@ -19,7 +18,7 @@ function abortWhenOrphaned(engineAddress: string): AbortSignal {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const [host, port] = engineAddress.split(":");
-  function knock(): void {
+  function probe(): void {
     const socket = connect(Number(port), host, () => socket.destroy()).unref();
     socket.on("error", (error) => {
       if (codeOf(error) !== "ECONNREFUSED") return;
@@ -27,7 +26,7 @@ function abortWhenOrphaned(engineAddress: string): AbortSignal {
       setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
     });
   }
-  if (port) setInterval(knock, KNOCK_MS).unref();
+  if (port) setInterval(probe, PROBE_MS).unref();
   return controller.signal;
 }
 

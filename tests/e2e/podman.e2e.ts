@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect } from "chai";
-import { isLost } from "../../provider/engine/cluster/lifecycle.js";
+import { isLost } from "../../provider/engine/cluster/identity.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { gpuDevices } from "../../provider/engine/drivers/docker/node-container.js";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";

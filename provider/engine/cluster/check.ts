@@ -8,10 +8,9 @@ import type { Identity } from "../spec/identity.js";
 import { identityChanges } from "../spec/identity-changes.js";
 import { validate } from "../spec/validate.js";
 import { type AddonsOutline, addonsOf, outlineAddons } from "./inputs/addons.js";
+import { howToReplace, partOf } from "./inputs/arguments.js";
 import { checkComponents } from "./inputs/components.js";
 import { checkAuthorities, checkMounts, imageContents } from "./inputs/environment.js";
-import { howToReplace } from "./inputs/how-to-replace.js";
-import { partOf } from "./inputs/known.js";
 import { hasFixedControlPlane } from "./node-names.js";
 import type { Arguments, CheckedCluster, ClusterInputs } from "./state.js";
 

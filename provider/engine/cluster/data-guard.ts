@@ -7,6 +7,10 @@ import { factoryOf } from "../drivers/index.js";
 import { KubernetesClient } from "../kubernetes/client.js";
 import { describeData, volumeData } from "../kubernetes/volumes.js";
 import { adminConnection, type Identity } from "../spec/identity.js";
+import { requireIdentity } from "./declared.js";
+import { listedMachines } from "./desired-state.js";
+import { partOf } from "./inputs/arguments.js";
+import type { ClusterInputs } from "./state.js";
 
 const ANSWER_SECONDS = 10;
 
@@ -44,4 +48,24 @@ export async function guardCluster(identity: Identity, intent: DeletionIntent, o
     `${cause} the cluster "${identity.name}" with an empty one. ` +
       "Undo that, delete the claims and volumes first, or set allowDataLoss on the cluster to let the data go.",
   );
+}
+
+/** Whether the cluster has hosts, and all are stopped or paused as the arguments ask. Then it has run before. */
+async function isPoweredDown(inputs: ClusterInputs, identity: Identity, operation: Operation): Promise<boolean> {
+  const spec = partOf(inputs.args, "state", "kubernetes", "driver", "controlPlanes", "nodeDefaults");
+  if (!spec?.kubernetes || spec.state === "running") return false;
+  const { openCluster } = await import("./cluster.js");
+  const others = listedMachines(spec, identity.name);
+  const knownMachines = { desired: [], others, hostKeys: { ...identity.machines?.hostKeys } };
+  const { driver } = await openCluster(identity, inputs.version, spec, operation, knownMachines);
+  const hosts = await driver.hosts();
+  return hosts.length > 0 && hosts.every(({ power }) => power === spec.state);
+}
+
+/** For a cluster whose state is not at hand. */
+export async function guardDeletion(inputs: ClusterInputs, consent: Consent, operation: Operation): Promise<void> {
+  const identity = requireIdentity(inputs);
+  // A preview has to work while the hosts cannot be listed. `destroy` looks again, and knows from the state.
+  const established = await isPoweredDown(inputs, identity, operation).catch(() => false);
+  await guardCluster(identity, { ...consent, established }, operation);
 }

@@ -1,10 +1,17 @@
 // A cluster whose inputs are all known, with the machines that it has and had.
 import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
+import { labelFrom } from "../spec/names.js";
 import { parse } from "../spec/validate.js";
 import { listedMachines } from "./desired-state.js";
 import { type ClusterMachines, withNames } from "./node-names.js";
 import type { Arguments, ClusterInputs, ClusterState } from "./state.js";
+
+/** Leaves room for nodes' own names. */
+const DEFAULT_NAME_LENGTH = 32;
+
+export const clusterName = ({ name }: ClusterSpec, defaultName: string): string =>
+  name ?? labelFrom(defaultName, DEFAULT_NAME_LENGTH);
 
 export interface DeclaredCluster extends ClusterMachines {
   readonly version: string;

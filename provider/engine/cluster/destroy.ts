@@ -1,7 +1,7 @@
 import type { Operation } from "../base/operation.js";
 import type { DeletionIntent } from "./data-guard.js";
 import { declaredCluster } from "./declared.js";
-import { removeFromKubeconfigFile } from "./kubeconfig/user-file.js";
+import { removeFromKubeconfigFile } from "./kubeconfig/entries.js";
 import { removeHosts } from "./lifecycle.js";
 import type { ClusterState } from "./state.js";
 

@@ -11,8 +11,7 @@ import { changedProperties } from "../spec/properties.js";
 import { versionChangeProblem } from "../spec/version.js";
 import { declaredCluster } from "./declared.js";
 import { addonsOf } from "./inputs/addons.js";
-import { howToReplace } from "./inputs/how-to-replace.js";
-import { partOf } from "./inputs/known.js";
+import { howToReplace, partOf } from "./inputs/arguments.js";
 import { refuseMovedApi } from "./node-names.js";
 import type { CheckedCluster, ClusterState, Diff } from "./state.js";
 
@@ -23,7 +22,7 @@ export async function contentHashOf(checked: CheckedCluster): Promise<string> {
 }
 
 /** Only the state tells what runs: after a failed upgrade, the previous check has the version that was asked for. */
-function refuseDowngrade(state: ClusterState, { args, version }: CheckedCluster): void {
+export function refuseDowngrade(state: ClusterState, { args, version }: CheckedCluster): void {
   const problem = version !== UNKNOWN && versionChangeProblem(state.version, version);
   const name = args.nodeImage && !args.kubernetesVersion ? "nodeImage" : "kubernetesVersion";
   if (problem) throw new InputError([`${name}: ${problem} ${howToReplace(name)}`]);

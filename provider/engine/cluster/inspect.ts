@@ -1,11 +1,10 @@
-// What `refresh` and a preview report.
+// What `refresh` reports.
 import { messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
 import type { DesiredState } from "./desired-state.js";
 import { plan } from "./plan.js";
-import { guardRemoval } from "./planning/data-guard.js";
 import { PlanInput } from "./planning/plan-input.js";
 import { isClusterDown } from "./planning/start.js";
 import { observeFacts, runContextOf } from "./run-context.js";
@@ -51,19 +50,4 @@ export function withProblems<State extends Status>(
   for (const problem of found) operation.warn(problem);
   const problems = [...(state.unfinished ? [UNFINISHED_CHANGE] : []), ...found];
   return { ...state, problems: problems.length > 0 ? problems : undefined };
-}
-
-/** Throws as the removal of the resource's hosts would, for their data. Nothing is changed. */
-export function guardOwnHosts(
-  cluster: Cluster,
-  desired: DesiredState,
-  allowDataLoss: boolean | undefined,
-  operation: Operation,
-): Promise<void> {
-  return withContext(cluster, operation, async (context) => {
-    if (!(await cluster.driver.hosts()).some(({ owner }) => owner === desired.owner)) return;
-    const facts = await observeFacts(context, await runContextOf(cluster, desired, operation));
-    const input = new PlanInput({ ...facts, allowDataLoss });
-    guardRemoval(input, input.own);
-  });
 }

@@ -2,18 +2,57 @@
 import { randomBytes } from "node:crypto";
 import { withLock } from "../base/lock.js";
 import type { Operation } from "../base/operation.js";
-import type { ClusterLocation } from "../drivers/factory.js";
 import { factoryOf } from "../drivers/index.js";
 import { renderKubeconfig } from "../node/kubeadm/kubeconfig.js";
-import type { ClusterSpec } from "../spec/cluster.js";
+import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
 import { askedDriver } from "../spec/drivers.js";
-import { contextName, endpoint, type Identity } from "../spec/identity.js";
+import { type Address, contextName, endpoint, type Identity, internalEndpoint } from "../spec/identity.js";
 import type { KnownMachines } from "../spec/machine.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import { readAuthority } from "../spec/user-files.js";
+import { parse } from "../spec/validate.js";
 import { type DeletionIntent, guardCluster } from "./data-guard.js";
+import { clusterName } from "./declared.js";
 import { listedMachines } from "./desired-state.js";
 import { settingsFromSnapshot } from "./snapshots/restore-from.js";
+import type { Arguments } from "./state.js";
+
+export interface IdentityRequest {
+  readonly args: Arguments;
+  readonly defaultName: string;
+  /** The same in every run of the caller, so that it can adopt what a killed one reserved. */
+  readonly owner: string;
+}
+
+/** None of it is secret. It is stored: add to it, never rename. */
+export interface PublicFacts {
+  readonly clusterId: string;
+  readonly clusterName: string;
+  readonly contextName: string;
+  readonly endpoint: string;
+  readonly internalEndpoint: Address;
+  readonly certificateAuthority: string;
+  readonly podSubnet: string;
+  readonly serviceSubnet: string;
+}
+
+export interface CreatedIdentity {
+  readonly identity: Identity;
+  /** An administrator's, as text. */
+  readonly kubeconfig: string;
+  readonly facts: PublicFacts;
+}
+
+const publicFacts = (identity: Identity): PublicFacts => ({
+  clusterId: identity.clusterId,
+  clusterName: identity.name,
+  contextName: contextName(identity),
+  endpoint: endpoint(identity),
+  internalEndpoint: internalEndpoint(identity),
+  certificateAuthority: identity.ca.cert,
+  podSubnet: identity.podSubnet.join(","),
+  serviceSubnet: identity.serviceSubnet.join(","),
+});
 
 /** Reserves a name, an endpoint and subnets, and makes the keys. */
 export async function createIdentity(
@@ -53,8 +92,12 @@ export async function createIdentity(
 export const kubeconfigOf = (identity: Identity): string =>
   renderKubeconfig(contextName(identity), endpoint(identity), identity.ca.cert, identity.admin);
 
-export const isLost = async (identity: ClusterLocation, operation: Operation): Promise<boolean> =>
-  (await factoryOf(identity.driver)).isLost(identity, operation);
+/** Keep the identity before the cluster is created: by it alone can a creation that was killed be cleaned up. */
+export async function create(request: IdentityRequest, operation: Operation): Promise<CreatedIdentity> {
+  const spec = parse(clusterSchema, request.args);
+  const identity = await createIdentity(spec, clusterName(spec, request.defaultName), request.owner, operation);
+  return { identity, kubeconfig: kubeconfigOf(identity), facts: publicFacts(identity) };
+}
 
 export const removeHosts = (
   identity: Identity,

@@ -8,7 +8,7 @@ import type { Identity } from "../spec/identity.js";
 import { isAsBefore, type KnownMachines, keyOf, type Machine } from "../spec/machine.js";
 import type { ListedNode } from "../spec/node.js";
 import { listedMachines } from "./desired-state.js";
-import { howToReplace } from "./inputs/how-to-replace.js";
+import { howToReplace } from "./inputs/arguments.js";
 import type { NodeNames } from "./state.js";
 
 export interface ClusterMachines {

@@ -6,7 +6,7 @@ import { declaredCluster } from "./declared.js";
 import { desiredCluster } from "./desired-state.js";
 import { addonsOf } from "./inputs/addons.js";
 import { problemsOf, withProblems } from "./inspect.js";
-import { kubeconfigFileProblems } from "./kubeconfig/user-file.js";
+import { kubeconfigFileProblems } from "./kubeconfig/entries.js";
 import type { ClusterState } from "./state.js";
 
 /** The addons are compared only in a cluster whose nodes are as they should be. */

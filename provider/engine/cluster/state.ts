@@ -1,4 +1,4 @@
-// What the verbs of `clusters` take and return. A state is plain data: the caller keeps it, and it holds secrets.
+// What the verbs of `clusters` and `nodes` take and return. A state is plain data: the caller keeps it, and it holds secrets.
 import { messageOf, PartialApplyError } from "../base/errors.js";
 import type { UNKNOWN } from "../base/unknown.js";
 import type { Identity } from "../spec/identity.js";
@@ -8,7 +8,7 @@ import type { Role } from "../spec/node.js";
 /** As the user wrote them. In a preview, any part may be `UNKNOWN`. */
 export type Arguments = Readonly<Record<string, unknown>>;
 
-export type MaybeUnknown<T> = T | typeof UNKNOWN;
+type MaybeUnknown<T> = T | typeof UNKNOWN;
 
 export interface ClusterInputs {
   readonly args: Arguments;
@@ -63,6 +63,25 @@ export interface ClusterState extends CheckedCluster, Status {
   readonly nodeFiles?: string;
   readonly kubeconfigPath?: string;
   readonly nodes: readonly NodeInfo[];
+}
+
+export interface NodeInputs {
+  readonly args: Arguments;
+  readonly cluster: ClusterInputs & { readonly hostKeys?: HostKeyPins };
+  /** Any text. The node's name is made from it when the arguments give none. */
+  readonly defaultName: string;
+  /** Tells this node's host from another's. It is the same in every run of the caller. */
+  readonly owner: string;
+}
+
+export interface CheckedNode extends NodeInputs, LocalContents {}
+
+export interface NodeState extends CheckedNode, Status {
+  /** Of its Node and of its host. */
+  readonly name: string;
+  readonly role: Role;
+  readonly address?: string;
+  readonly hostKeys?: HostKeyPins;
 }
 
 export interface Diff {

@@ -1,16 +1,17 @@
 // Creates or changes a cluster, and returns its new state.
-
+import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
 import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
 import { usesOwnMachines } from "../spec/drivers.js";
+import { identityChanges } from "../spec/identity-changes.js";
 import type { HostKeyPins } from "../spec/machine.js";
 import { changedProperties } from "../spec/properties.js";
 import { parse } from "../spec/validate.js";
 import { type DeclaredCluster, declaredCluster } from "./declared.js";
-import { contentHashOf } from "./diff.js";
+import { contentHashOf, refuseDowngrade } from "./diff.js";
 import { addonsOf } from "./inputs/addons.js";
-import { updateKubeconfigFile } from "./kubeconfig/user-file.js";
+import { updateKubeconfigFile } from "./kubeconfig/entries.js";
 import { keepingNames, namesIn, refuseMovedApi } from "./node-names.js";
 import { keepDown, reconcile } from "./reconcile.js";
 import { type CheckedCluster, type ClusterState, type NodeInfo, unfinishedChange } from "./state.js";
@@ -19,6 +20,14 @@ import { type CheckedCluster, type ClusterState, type NodeInfo, unfinishedChange
 async function recognised(cluster: DeclaredCluster, operation: Operation): Promise<DeclaredCluster> {
   await refuseMovedApi(cluster, operation);
   return keepingNames(cluster, operation);
+}
+
+/** An update would ignore such an edit, and then record it as done. */
+function refuseNewIdentity({ identity }: ClusterState, next: CheckedCluster, { projectDirectory }: Operation): void {
+  const names = identityChanges(identity, next.args, projectDirectory).map(({ name }) => name);
+  if (next.identity?.clusterId !== identity.clusterId) names.push("identity");
+  const advice = "Undo the edit, or replace the cluster with a new, empty one.";
+  if (names.length > 0) throw new InputError(names.map((name) => `${name}: cannot change in an update. ${advice}`));
 }
 
 const hostKeysOf = ({ identity, knownMachines }: DeclaredCluster): HostKeyPins | undefined =>
@@ -45,9 +54,9 @@ async function stateAfter(
   operation: Operation,
 ): Promise<ClusterState> {
   const { identity, spec } = cluster;
-  const { args, version, imageContents, components, etcdOf } = checked;
+  const { args, version, imageContents, mountsHash, authoritiesHash, components, etcdOf } = checked;
   return {
-    ...{ args, identity, version, imageContents, components, etcdOf, nodes },
+    ...{ args, identity, version, imageContents, mountsHash, authoritiesHash, components, etcdOf, nodes },
     contentHash: await contentHashOf(checked),
     established: spec.kubernetes || before?.established === true,
     hostKeys: hostKeysOf(cluster),
@@ -67,6 +76,8 @@ export async function create(checked: CheckedCluster, operation: Operation): Pro
 
 /** Throws a `PartialApplyError` when it may have changed something. */
 export async function update(state: ClusterState, next: CheckedCluster, operation: Operation): Promise<ClusterState> {
+  refuseNewIdentity(state, next, operation);
+  refuseDowngrade(state, next);
   const cluster = await recognised(declaredCluster(next, state), operation);
   const desired = (await addonsOf(next)) ?? {};
   try {

@@ -29,7 +29,7 @@ export const provider: Provider = {
 
   read: (operation, id, stored) =>
     keepingStateOnFailure(operation, id, stored, async () => {
-      const isLost = await identities.isLost(readOutputs(stored).identity, operation);
+      const { isLost } = await identities.refresh(readOutputs(stored), operation);
       return { props: { ...stored, lost: isLost ? "no node is left" : undefined } };
     }),
 

@@ -1,6 +1,6 @@
 // Every call for a cluster or a node passes through here, so that none of them has to remember its secrets.
 import {
-  clusters,
+  clusterArgs,
   InputError,
   isRecord,
   messageOf,
@@ -9,7 +9,7 @@ import {
   stacksOf,
   valueAt,
 } from "../../engine/index.js";
-import { withSecrets } from "../envelope.js";
+import { secretPathsIn, withSecrets } from "../envelope.js";
 import { InitFailedError, type Props, type Provider } from "../provider.js";
 import { identityIn } from "../state/local-cluster.js";
 
@@ -24,10 +24,8 @@ const MADE_FROM = {
 /** In its outputs, a node keeps its inputs and a cluster its arguments. */
 const inputsIn = (props: Props): Props => (props.__inputs ?? { ...props, ...(props.__args as Props) }) as Props;
 
-const secretPathsIn = (inputs: Props): Path[] => (inputs.__secrets ?? []) as Path[];
-
 const redactorFor = (all: readonly Props[]): Promise<Redact> =>
-  clusters.redactor(
+  clusterArgs.redactor(
     all.map((inputs) => ({
       values: secretPathsIn(inputs).map((path) => valueAt(inputs, path)),
       proxy: inputs.proxy ?? valueAt(inputs, ["fromCluster", "proxy"]),
@@ -63,7 +61,7 @@ export async function keepingSecrets(
 ): Promise<Props> {
   const all = args.filter(isRecord).map(inputsIn);
   const secrets = secretPathsIn(all.at(-1) ?? {});
-  if (verb === "check") await clusters.checkSecrets(secrets);
+  if (verb === "check") await clusterArgs.checkSecrets(secrets);
   const redact = await redactorFor(all);
   const result = await call({
     ...operation,

@@ -1,4 +1,4 @@
-import { clusters } from "../../engine/index.js";
+import { clusterArgs } from "../../engine/index.js";
 import type { Checked, Props, Provider } from "../provider.js";
 import { readInputs, readOutputs, writeOutputs } from "../state/cluster-version.js";
 
@@ -6,7 +6,7 @@ const outputsFor = (inputs: Props): Props => writeOutputs({ version: String(read
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {
-    const version = await clusters.resolveVersion(readInputs(news).args, operation, readInputs(olds));
+    const version = await clusterArgs.resolveVersion(readInputs(news).args, operation, readInputs(olds));
     return { inputs: { ...news, version } };
   },
   diff: async (_operation, _id, stored, news) => ({

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { InputError, isRecord, UNKNOWN } from "../../engine/index.js";
 import { concealed, revealed } from "../concealed.js";
-import { withSecrets } from "../envelope.js";
+import { secretPathsIn, withSecrets } from "../envelope.js";
 import { keysIn } from "../property-paths.js";
 import { argumentsIn, hasAny, type Props, type Provider } from "../provider.js";
 import { type ResourceType, resourceNameIn, withType } from "../urn.js";
@@ -47,10 +47,10 @@ async function check(olds: Props, news: Props, ignored: string[], shown: string[
   const paths = hasAny(olds) ? ignored.map(keysIn) : [];
   const args = paths.reduce((all, path) => restored(before, all, path) as Props, given);
   const kept = Object.keys({ ...given, ...args }).filter((key) => !isDeepStrictEqual(args[key], given[key]));
-  const secrets = [olds.__secrets ?? []].flat().filter((path) => kept.includes((path as string[])[0] ?? ""));
+  const secrets = secretPathsIn(olds).filter(([key]) => kept.includes(String(key)));
   const rest = Object.entries(news).filter(([key]) => !(key in given));
   const inputs: Props = { ...Object.fromEntries(rest), ...args };
-  if (secrets.length > 0) inputs.__secrets = [...(news.__secrets as unknown[]), ...secrets];
+  if (secrets.length > 0) inputs.__secrets = [...secretPathsIn(news), ...secrets];
   const result = await call([olds, inputs]);
   // An old value may have been a secret, and Pulumi knows only the new ones.
   return withSecrets(

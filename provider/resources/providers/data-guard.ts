@@ -1,7 +1,8 @@
 // Tells a cluster's replacement from its destroy, and finds today's `allowDataLoss`. Pulumi gives `delete` neither, so
 // both come from what this run has checked. The engine decides whether data would be lost.
 import {
-  type ClusterInputs,
+  type CheckedCluster,
+  clusterArgs,
   clusters,
   containsUnknown,
   DataLossError,
@@ -28,7 +29,7 @@ const intents = new Map<string, ClusterIntent>();
 const guarded = new Set<string>();
 
 const intentIn = async (args: Props): Promise<ClusterIntent> => ({
-  allowDataLoss: await clusters.allowsDataLoss(args),
+  allowDataLoss: (await clusterArgs.parse(args, "allowDataLoss"))?.allowDataLoss ?? false,
   isUncertain: args.allowDataLoss === UNKNOWN,
 });
 
@@ -47,13 +48,17 @@ export function recordNewCluster({ clusterId }: Identity): void {
 }
 
 /** Whether each of the arguments at `paths` is unknown only for now. */
-export function mayBeSpared(news: Props, paths: readonly string[]): boolean {
+export function mayAvoidReplacement(news: Props, paths: readonly string[]): boolean {
   const args = argumentsIn(news);
   return wasChecked(news) && paths.every((path) => containsUnknown(args[path.split(/[.[]/)[0] ?? ""] ?? args));
 }
 
 /** `up` decides again with known values, before it deletes. So a preview that is in doubt only warns. */
-export async function warningIf(isUncertain: boolean, operation: Operation, guard: Promise<void>): Promise<void> {
+export async function warningIf(
+  isUncertain: boolean | undefined,
+  operation: Operation,
+  guard: Promise<void>,
+): Promise<void> {
   await guard.catch((error: unknown) => {
     if (!isUncertain || !(error instanceof DataLossError)) throw error;
     operation.warn(`If this comes to a replacement, \`up\` will refuse it:\n${error.message}`);
@@ -61,7 +66,7 @@ export async function warningIf(isUncertain: boolean, operation: Operation, guar
 }
 
 const guard = (identity: Identity, intent: ClusterIntent, operation: Operation): Promise<void> =>
-  warningIf(intent.isUncertain ?? false, operation, identities.guardDeletion(identity, intent, operation));
+  warningIf(intent.isUncertain, operation, identities.guardDeletion(identity, intent, operation));
 
 /** For `ClusterIdentity`'s `diff`. It cannot know whether the cluster was ever finished: those that depend on it do. */
 export async function guardNewIdentity(
@@ -73,7 +78,7 @@ export async function guardNewIdentity(
   if (replaces.length === 0 || !(wasChecked(news) || containsUnknown(news))) return;
   const replacedFor = [...new Set(replaces)].filter((key) => key !== "lost");
   const isLost = replaces.includes("lost");
-  const isUncertain = !isLost && mayBeSpared(news, replacedFor);
+  const isUncertain = !isLost && mayAvoidReplacement(news, replacedFor);
   const intent = { ...(await intentIn(news)), ...(isUncertain && { isUncertain }), replacedFor };
   intents.set(identity.clusterId, { ...intent, ...(isLost && { established: false }) });
   if (!intent.isUncertain) await guard(identity, intent, operation);
@@ -87,7 +92,7 @@ export async function guardReplacement(
   operation: Operation,
 ): Promise<void> {
   if (guarded.has(identity.clusterId)) return;
-  const fallback = (await intentByUrn(news)) ?? { allowDataLoss: await clusters.allowsDataLoss(news) };
+  const fallback = (await intentByUrn(news)) ?? { ...(await intentIn(news)), isUncertain: false };
   const intent = intentFor(identity) ?? fallback;
   intents.set(identity.clusterId, intent);
   await guard(identity, { established, ...intent }, operation);
@@ -99,7 +104,7 @@ export async function guardReplacement(
  * tried again. The latter has no claims unless it restores some, and has not come to be stopped.
  */
 export async function guardCheckedCluster(
-  inputs: ClusterInputs,
+  inputs: CheckedCluster,
   hasOldInputs: boolean,
   operation: Operation,
 ): Promise<void> {
@@ -108,9 +113,8 @@ export async function guardCheckedCluster(
   const intent = await intentIn(args);
   intents.set(identity.clusterId, intent);
   if (hasOldInputs || args.restoreFrom || guarded.has(identity.clusterId)) return;
-  // A preview has to work while the hosts cannot be listed. `delete` looks again, and knows from the state.
-  const established = await clusters.isPoweredDown(inputs, operation).catch(() => false);
-  await guard(identity, { ...intent, established }, operation).catch((error: unknown) => {
+  const guarding = clusters.guardDeletion(inputs, intent, operation);
+  await warningIf(intent.isUncertain, operation, guarding).catch((error: unknown) => {
     throw error instanceof DataLossError ? new InputError([error.message]) : error;
   });
 }

@@ -1,7 +1,7 @@
 // The entry point of the stub in stacks' states (dynamic-resource.ts).
 import { cacheDirectory, chownToSudoUser, InputError, messageOf, type Operation } from "../../engine/index.js";
 import { withDetails } from "../diff-protocol.js";
-import { notingEnvelopes } from "../input-changes.js";
+import { withEnvelopePaths } from "../input-changes.js";
 import { inOperation } from "../operation.js";
 import { InitFailedError, type Props, type Provider, type Verb } from "../provider.js";
 import type { ResourceType } from "../urn.js";
@@ -66,7 +66,7 @@ export async function serve(type: ResourceType, verb: Verb, given: unknown[]): P
         const details = await shownDiff(result, { ...props, __envelopes }, options, operation);
         return details ? withDetails(asJson(result), details) : asJson(result);
       }
-      const inputs = result.inputs && notingEnvelopes(result.inputs as Props);
+      const inputs = result.inputs && withEnvelopePaths(result.inputs as Props);
       // `read` and `delete` are given the outputs alone.
       return asJson({ ...result, inputs, outs: result.outs && { ...result.outs, __urn: urn } });
     });

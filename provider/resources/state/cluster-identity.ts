@@ -1,36 +1,27 @@
-import type { CreatedIdentity, Identity, IdentityInputs, IdentityState, PublicFacts } from "../../engine/index.js";
+import type { CreatedIdentity, Identity, IdentityInputs, IdentityState } from "../../engine/index.js";
 import { argumentsIn, type Props } from "../provider.js";
-import { outputsSchema } from "./schema.js";
+import { fieldsIn, type Keys, outputsSchema, propsOf } from "./schema.js";
 
-/** Beside all of the cluster's arguments. */
-interface Inputs {
-  readonly __exactVersion?: string;
-  readonly __defaultName?: string;
-  readonly __owner?: string;
-}
+type Inputs = IdentityInputs & { readonly owner: string };
 
-interface Outputs {
-  readonly __identity: Identity;
-  readonly __kubeconfig: string;
-  readonly __facts: PublicFacts;
-  /** A refresh adds it, as a sentence for its diff to show. */
-  readonly lost?: string;
-}
+const INPUT_KEYS: Keys<Omit<Inputs, "args">> = {
+  version: "__exactVersion",
+  defaultName: "__defaultName",
+  owner: "__owner",
+};
+const OUTPUT_KEYS: Keys<CreatedIdentity> = { identity: "__identity", kubeconfig: "__kubeconfig", facts: "__facts" };
 
-export const SECRET_OUTPUTS: (keyof Outputs)[] = ["__identity", "__kubeconfig"];
+const schema = outputsSchema<Props>("ClusterIdentity");
 
-const outputs = outputsSchema<Outputs>("ClusterIdentity");
+export const readInputs = (props: Props): Inputs => ({
+  ...fieldsIn<Omit<Inputs, "args">>(props, INPUT_KEYS),
+  args: argumentsIn(props),
+});
 
-export function readInputs(props: Props): IdentityInputs & { readonly owner: string } {
-  const { __exactVersion, __defaultName, __owner }: Inputs = props;
-  const [version, defaultName, owner] = [String(__exactVersion), String(__defaultName), String(__owner)];
-  return { args: argumentsIn(props), version, defaultName, owner };
-}
-
+/** A refresh adds `lost`, as a sentence for its diff to show. */
 export function readOutputs(stored: Props): IdentityState {
-  const { __identity, lost } = outputs.read(stored);
-  return { identity: __identity, isLost: Boolean(lost) };
+  const { __identity, lost } = schema.read(stored);
+  return { identity: __identity as Identity, isLost: Boolean(lost) };
 }
 
-export const writeOutputs = ({ identity, kubeconfig, facts }: CreatedIdentity): Props =>
-  outputs.write({ __identity: identity, __kubeconfig: kubeconfig, __facts: facts });
+export const writeOutputs = (created: CreatedIdentity): Props => schema.write(propsOf(created, OUTPUT_KEYS));

@@ -1,20 +1,10 @@
-import type { Arguments } from "../../engine/index.js";
 import { argumentsIn, type Props } from "../provider.js";
 import { outputsSchema } from "./schema.js";
 
-/** Beside the arguments that decide the version. */
-interface Inputs {
-  /** `check` adds it. */
-  readonly version?: string;
-}
-
-interface Outputs {
-  readonly version: string;
-}
-
-export const readInputs = (props: Props): { args: Arguments } & Inputs => ({
+/** `check` adds the version to the arguments that decide it. */
+export const readInputs = (props: Props): { args: Props; version?: string } => ({
   args: argumentsIn(props, ["version"]),
-  version: (props as Inputs).version,
+  version: props.version as string | undefined,
 });
 
-export const { read: readOutputs, write: writeOutputs } = outputsSchema<Outputs>("ClusterVersion");
+export const { read: readOutputs, write: writeOutputs } = outputsSchema<{ version: string }>("ClusterVersion");

@@ -6,9 +6,9 @@ import type { Props } from "../provider.js";
 import type { ResourceType } from "../urn.js";
 
 /** From the outputs of one version to those of the next. */
-export type Migration = (outputs: Props) => Props;
+type Migration = (outputs: Props) => Props;
 
-export interface OutputsSchema<Outputs> {
+interface OutputsSchema<Outputs> {
   /** Gives stored outputs in today's form. Pulumi shows any difference in what a refresh returns, so return `stored`. */
   read(stored: Props): Outputs;
   write(outputs: Outputs): Props;
@@ -36,3 +36,16 @@ export function outputsSchema<Outputs extends object>(
     write: (outputs) => ({ ...outputs, __stateVersion: current }),
   };
 }
+
+/** The stored key of each field of one of the engine's types. A field that has none does not compile. */
+export type Keys<Fields> = { readonly [Field in keyof Fields]-?: string };
+
+export const fieldsIn = <Fields>(props: Props, keys: Keys<Fields>): Fields =>
+  Object.fromEntries(Object.entries<string>(keys).map(([field, key]) => [field, props[key]])) as Fields;
+
+export const propsOf = <Fields extends object>(fields: Partial<Fields>, keys: Keys<Fields>): Props =>
+  Object.fromEntries(
+    Object.entries<string>(keys).flatMap(([field, key]) =>
+      field in fields ? [[key, Reflect.get(fields, field)]] : [],
+    ),
+  );

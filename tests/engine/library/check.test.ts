@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { clusters, InputError, identities, nodes, UNKNOWN } from "../../../provider/engine/index.js";
+import { clusterArgs, clusters, InputError, identities, nodes, UNKNOWN } from "../../../provider/engine/index.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { quietOperation } from "../../support/operation.js";
 import { scratchFolder } from "../../support/scratch.js";
@@ -24,7 +24,7 @@ describe("the check of a new cluster", () => {
   });
 
   async function check(args: object, previous?) {
-    const version = await clusters.resolveVersion(args, operation, previous);
+    const version = await clusterArgs.resolveVersion(args, operation, previous);
     await identities.check({ args, version, defaultName: "a" }, operation);
     return clusters.check({ args, version }, operation);
   }

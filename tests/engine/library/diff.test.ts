@@ -2,10 +2,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { contentHashOf } from "../../../provider/engine/cluster/diff.js";
-import { clusters, nodes } from "../../../provider/engine/index.js";
+import { clusters, InputError, nodes } from "../../../provider/engine/index.js";
 import { nodeFilesVersion } from "../../../provider/engine/node/node-files.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { quietOperation } from "../../support/operation.js";
+import { scratchFolder } from "../../support/scratch.js";
 import { useMachine } from "../transport/ssh/machine.js";
 
 const machines = { api: { host: "127.0.0.1", port: 6443 }, hostKeys: {}, first: [] };
@@ -62,6 +63,27 @@ describe("a cluster's version", () => {
         .diff(state, { ...state, args, version: "1.33.4" }, quietOperation())
         .catch((e) => e);
       expect(message).to.include(`${Object.keys(args)}: 1.34.3 cannot be downgraded to 1.33.4`);
+    }
+  });
+});
+
+describe("a cluster's update", () => {
+  const scratch = scratchFolder();
+
+  it("refuses, before it changes anything, what only a new cluster can follow", async () => {
+    const host = `unix://${scratch.path}/docker.sock`;
+    const operation = quietOperation({ env: { DOCKER_HOST: host, CONTAINER_HOST: host } });
+    const state = inputsFor("docker", {});
+    const refusals = [
+      [{ args: { name: "other" } }, "name: cannot change in an update"],
+      [{ args: { networking: { dnsDomain: "other.local" } } }, "networking.dnsDomain: cannot change in an update"],
+      [{ identity: { ...state.identity, clusterId: "other" } }, "identity: cannot change in an update"],
+      [{ version: "1.33.4" }, "1.34.3 cannot be downgraded to 1.33.4"],
+    ];
+    for (const [edit, message] of refusals) {
+      const error = await clusters.update(state, { ...state, ...edit }, operation).catch((e) => e);
+      expect(error).to.be.instanceOf(InputError);
+      expect(error.message).to.include(message);
     }
   });
 });

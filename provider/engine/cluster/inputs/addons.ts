@@ -4,7 +4,7 @@ import type { Manifests } from "../../addons/manifest.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import { orDefault } from "../../sources/desired-version.js";
 import type { ClusterInputs } from "../state.js";
-import { partOf } from "./known.js";
+import { partOf } from "./arguments.js";
 
 /** By the addon's name. */
 export type ClusterAddons = Record<string, Manifests>;

@@ -7,7 +7,7 @@ import { COMPONENT_KEYS } from "../../node/kubeadm/components.js";
 import { summaryOf } from "../../node/kubeadm/summary.js";
 import { sourcesOf } from "../../spec/sources.js";
 import type { CheckedCluster, ClusterInputs, ComponentSummary } from "../state.js";
-import { partOf } from "./known.js";
+import { partOf } from "./arguments.js";
 
 async function announceUpgrade(from: string, inputs: ClusterInputs, given: Operation): Promise<void> {
   const { upgradePath } = await import("../../sources/releases.js");

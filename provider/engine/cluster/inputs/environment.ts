@@ -12,7 +12,7 @@ import type { Mount } from "../../spec/mounts.js";
 import { collide } from "../../spec/ports.js";
 import { readTrusted } from "../../spec/user-files.js";
 import type { Arguments, ClusterInputs, LocalContents } from "../state.js";
-import { partOf } from "./known.js";
+import { partOf } from "./arguments.js";
 
 type Cluster = Pick<ClusterInputs, "args" | "identity">;
 

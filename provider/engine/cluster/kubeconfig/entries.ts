@@ -1,12 +1,21 @@
-// A cluster's own three entries in a shared kubeconfig.
-
+// Keeps a cluster's own three entries in a shared kubeconfig, as `kubeconfigFile` says.
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { InputError } from "../../base/errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
 import type { Fields } from "../../spec/documents.js";
 import { contextName, endpoint, type Identity } from "../../spec/identity.js";
-import type { KubeconfigFile } from "../../spec/kubeconfig-file.js";
-import { editKubeconfig, type Kubeconfig, LISTS, type ListName, readKubeconfig, writePrivately } from "./file.js";
+import { type KubeconfigFile, kubeconfigFile } from "../../spec/kubeconfig-file.js";
+import type { ClusterState } from "../state.js";
+import {
+  editKubeconfig,
+  type Kubeconfig,
+  kubeconfigPath,
+  LISTS,
+  type ListName,
+  readKubeconfig,
+  writePrivately,
+} from "./file.js";
 
 const FILES = { "certificate-authority": "ca.crt", "client-certificate": "client.crt", "client-key": "client.key" };
 
@@ -94,4 +103,36 @@ export function isMergedInto(path: string, identity: Identity): boolean {
   const config = readKubeconfig(path);
   const lists = Object.keys(LISTS) as ListName[];
   return lists.every((list) => fieldsIn(config, list, identity)) && !isAnothers(config, path, identity);
+}
+
+/** A broken file must not keep a cluster from being destroyed. */
+export async function removeFromKubeconfigFile(state: ClusterState, operation: Operation): Promise<void> {
+  const { kubeconfigPath: path, identity } = state;
+  if (!path) return;
+  await removeFrom(path, identity, operation.signal).catch((error: unknown) =>
+    operation.warn(`The context ${contextName(identity)} was not removed. ${messageOf(error)}`),
+  );
+}
+
+/** Returns the file's path. `true` keeps the file that it first stood for, whatever `KUBECONFIG` says later. */
+export async function updateKubeconfigFile(
+  identity: Identity,
+  now: KubeconfigFile | undefined,
+  state: ClusterState | undefined,
+  operation: Operation,
+): Promise<string | undefined> {
+  const before = kubeconfigFile.parse(state?.args.kubeconfigFile);
+  const pinned = before && now && !before.path && !now.path ? state?.kubeconfigPath : undefined;
+  const path = now && (pinned ?? kubeconfigPath(now.path, operation));
+  if (now && path) await mergeInto(path, identity, now, before, operation.signal);
+  if (state && path !== state.kubeconfigPath) await removeFromKubeconfigFile(state, operation);
+  return path;
+}
+
+export function kubeconfigFileProblems({ kubeconfigPath: path, identity }: ClusterState): string[] {
+  try {
+    return !path || isMergedInto(path, identity) ? [] : [`${path} has lost the cluster's context`];
+  } catch (error) {
+    return [messageOf(error)];
+  }
 }

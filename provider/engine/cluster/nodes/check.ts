@@ -8,8 +8,8 @@ import { nodeProblems } from "../../spec/node-problems.js";
 import { validate } from "../../spec/validate.js";
 import type { DesiredNode } from "../desired-state.js";
 import { checkAuthorities, checkMounts, imageContents } from "../inputs/environment.js";
+import type { CheckedNode, NodeInputs } from "../state.js";
 import { nodeOf } from "./desired.js";
-import type { CheckedNode, NodeInputs } from "./state.js";
 
 function problemsOfNode(node: DesiredNode, identity: Identity | undefined): string[] {
   const { driver, machines } = identity ?? { driver: impliedDriver([node]) };

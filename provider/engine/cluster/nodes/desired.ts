@@ -1,5 +1,4 @@
 // What a node's inputs ask of its cluster.
-
 import { fingerprint } from "../../base/fingerprint.js";
 import { containsUnknown } from "../../base/unknown.js";
 import { KUBELET_KEYS } from "../../node/kubeadm/components.js";
@@ -17,13 +16,10 @@ import {
   listedMachines,
   machineOf,
 } from "../desired-state.js";
-import { partOf } from "../inputs/known.js";
-import type { NodeInputs, NodeState } from "./state.js";
+import { partOf } from "../inputs/arguments.js";
+import type { NodeInputs, NodeState } from "../state.js";
 
 export const clusterSpecOf = ({ cluster }: NodeInputs): ClusterSpec => parse(clusterSchema, cluster.args);
-
-/** Whether its cluster has Kubernetes, and so can have claims. */
-export const hasKubernetes = (inputs: NodeInputs): boolean => clusterSpecOf(inputs).kubernetes;
 
 export const ownNameOf = ({ args, defaultName }: NodeInputs): unknown =>
   args.name ?? labelFrom(defaultName, MADE_NAME_LENGTH);

@@ -7,11 +7,10 @@ import { keyOf } from "../../spec/machine.js";
 import { machineKey, sshSchema } from "../../spec/ssh.js";
 import { requireIdentity } from "../declared.js";
 import { commonStateOf, machineOf } from "../desired-state.js";
-import { partOf } from "../inputs/known.js";
+import { partOf } from "../inputs/arguments.js";
 import { nodesOn } from "../node-names.js";
-import type { Diff } from "../state.js";
+import type { CheckedNode, Diff, NodeInputs, NodeState } from "../state.js";
 import { controlPlanesOf, desiredStateOf, knownMachinesOf, nodeOf, ownNameOf } from "./desired.js";
-import type { CheckedNode, NodeInputs, NodeState } from "./state.js";
 
 /** All that the node is given. What is unknown is left out, and so differs. */
 function meaningOf(node: CheckedNode): unknown {

@@ -1,12 +1,14 @@
-// Joins or changes a node, and returns its new state.
+// Joins, changes or removes a node.
+import { DataLossError } from "../../base/data-loss.js";
 import type { Operation } from "../../base/operation.js";
 import { keyOf } from "../../spec/machine.js";
 import { converge } from "../converge.js";
 import type { DesiredNode } from "../desired-state.js";
+import { ClusterDownError } from "../planning/start.js";
+import type { CheckedNode, NodeState } from "../state.js";
 import { unfinishedChange } from "../state.js";
 import { clusterSpecOf, desiredStateOf, knownMachinesOf } from "./desired.js";
-import { openClusterOf } from "./open.js";
-import type { CheckedNode, NodeState } from "./state.js";
+import { openClusterOf, openForRemoval } from "./inspect.js";
 
 /** Throws a `PartialApplyError` when a failure has left the node's host behind. */
 export async function update(
@@ -35,3 +37,21 @@ export async function update(
 
 export const create = (checked: CheckedNode, operation: Operation): Promise<NodeState> =>
   update(undefined, checked, operation);
+
+export interface NodeDestroyOptions {
+  /** The cluster's argument as it is now. Without it, the one that the cluster has recorded counts. */
+  readonly allowDataLoss?: boolean;
+  /** A host that cannot go safely is left to the cluster's own deletion, with a warning in place of an error. */
+  readonly mayLeaveHost?: boolean;
+}
+
+/** Drains the node, and removes its host. */
+export async function destroy(state: NodeState, options: NodeDestroyOptions, operation: Operation): Promise<void> {
+  try {
+    const { cluster, desired } = await openForRemoval(state, operation);
+    await converge(cluster, desired, operation, { nodesMayLoseData: options.allowDataLoss });
+  } catch (error) {
+    if (!options.mayLeaveHost || !(error instanceof DataLossError || error instanceof ClusterDownError)) throw error;
+    operation.warn("Its host may hold data, so it stays until the cluster is deleted.");
+  }
+}

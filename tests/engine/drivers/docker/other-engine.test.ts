@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { isLost, removeEverything, removeHosts } from "../../../../provider/engine/cluster/lifecycle.js";
+import { isLost } from "../../../../provider/engine/cluster/identity.js";
+import { removeEverything, removeHosts } from "../../../../provider/engine/cluster/lifecycle.js";
 import { findEngine } from "../../../../provider/engine/drivers/docker/engine.js";
 import { provider as identities } from "../../../../provider/resources/providers/cluster-identity.js";
 import { provider as nodes } from "../../../../provider/resources/providers/cluster-node.js";

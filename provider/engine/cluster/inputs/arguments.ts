@@ -8,4 +8,6 @@ export function partOf(args: Arguments, ...keys: (keyof ClusterSpec)[]): Cluster
   return containsUnknown(part) ? undefined : clusterSchema.safeParse(part).data;
 }
 
-export const allowsDataLoss = (args: Arguments): boolean => partOf(args, "allowDataLoss")?.allowDataLoss ?? false;
+/** The advice that ends the refusal of an edit to the argument `name`. */
+export const howToReplace = (name: string): string =>
+  `Undo the edit, or give the resource the option replaceOnChanges: ["${name}"] to get a new, empty cluster.`;

@@ -2,15 +2,11 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { messageOf, stacksOf, UsageError } from "../engine/index.js";
-import { bundle } from "./commands/bundle.js";
-import { kubeconfig, list, load, power, shell } from "./commands/clusters.js";
-import { doctor, gc, logs } from "./commands/maintenance.js";
-import * as snapshots from "./commands/snapshot.js";
+import * as commands from "./commands.js";
 import type { Terminal } from "./terminal.js";
 
-const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-  version: string;
-};
+const PACKAGE_FILE = new URL("../../package.json", import.meta.url);
+const { version }: { version: string } = JSON.parse(readFileSync(PACKAGE_FILE, "utf8"));
 
 const CLUSTER = "the cluster's name; not needed when there is only one";
 const repeated = (value: string, values: string[] = []): string[] => [...values, value];
@@ -36,19 +32,19 @@ export function commandLine(terminal: Terminal): Command {
     program.command(name).description(about).option("--json", "print JSON");
 
   listing("doctor", "check that this machine can run clusters and reach the download sites").action((options) =>
-    doctor(terminal, options),
+    commands.doctor(terminal, options),
   );
 
-  listing("list", "list the clusters").action((options) => list(terminal, options));
+  listing("list", "list the clusters").action((options) => commands.list(terminal, options));
 
   onCluster("kubeconfig", "print a kubeconfig with administrator rights")
     .option("--merge", "add it to kubectl's own kubeconfig instead, and switch to its context")
     .option("--merge-into <file>", "add it to this file instead, and switch to its context")
-    .action((name, options) => kubeconfig(terminal, name, options));
+    .action((cluster, options) => commands.kubeconfig(terminal, { ...options, cluster }));
 
   onCluster("logs", "save a cluster's logs with secrets hidden, and show the lines that look like a problem")
     .option("-o, --output <file>", "the file to write; default: <cluster>-logs-<time>.tar.gz")
-    .action((name, options) => logs(terminal, name, options));
+    .action((cluster, options) => commands.logs(terminal, { ...options, cluster }));
 
   program
     .command("shell")
@@ -57,7 +53,7 @@ export function commandLine(terminal: Terminal): Command {
     .option("-c, --cluster <name>", CLUSTER)
     .option("-n, --node <name>", "the node; default: the first control plane")
     .passThroughOptions()
-    .action((command, options) => shell(terminal, command, options));
+    .action((command, options) => commands.shell(terminal, command, options));
 
   program
     .command("load")
@@ -65,14 +61,14 @@ export function commandLine(terminal: Terminal): Command {
     .argument("<image...>", "an image in Docker or Podman, such as app:dev, or the path of an image archive")
     .option("-c, --cluster <name>", CLUSTER)
     .option("-n, --node <name>", "only to this node; may be repeated", repeated)
-    .action((images, options) => load(terminal, images, options));
+    .action((images, options) => commands.load(terminal, images, options));
 
   for (const [verb, state, about] of [
     ["stop", "stopped", "stop a cluster, which frees its memory and keeps its data"],
     ["start", "running", "start a stopped or paused cluster, and wait until it is ready"],
     ["pause", "paused", "pause a cluster, which frees the CPU but not the memory"],
   ] as const) {
-    onCluster(verb, about).action((cluster) => power(terminal, { cluster, state }));
+    onCluster(verb, about).action((cluster) => commands.power(terminal, { cluster, state }));
   }
 
   const snapshot = program.command("snapshot").description("save, restore and list snapshots of a cluster's data");
@@ -83,19 +79,19 @@ export function commandLine(terminal: Terminal): Command {
     .option("-c, --cluster <name>", CLUSTER)
     .option("--volumes", "also save the data in its PersistentVolumes")
     .option("--before-upgrade", "save the backup of etcd from before the last upgrade instead")
-    .action((file, options) => snapshots.save(terminal, file, options));
+    .action((file, options) => commands.saveSnapshot(terminal, file, options));
   snapshot
     .command("restore")
     .description("replace a cluster's data with a snapshot's, which restarts every pod")
     .argument("<file>", "the snapshot")
     .option("-c, --cluster <name>", "the cluster's name; default: the one that the snapshot was taken of")
-    .action((file, options) => snapshots.restore(terminal, file, options));
+    .action((file, options) => commands.restoreSnapshot(terminal, file, options));
   snapshot
     .command("list")
     .description("list the .snapshot files in a folder")
     .argument("[folder]", "the folder to look in", ".")
     .option("--json", "print JSON")
-    .action((folder, options) => snapshots.list(terminal, folder, options));
+    .action((folder, options) => commands.listSnapshots(terminal, folder, options));
 
   program
     .command("bundle")
@@ -114,13 +110,13 @@ export function commandLine(terminal: Terminal): Command {
       repeated,
     )
     .option("--kubeadm-images <file>", "the saved output of `kubeadm config images list`; needed on macOS and Windows")
-    .action((file, options) => bundle(terminal, file, options));
+    .action((file, options) => commands.bundle(terminal, file, options));
 
   listing("gc", "list unused node images and incomplete downloads, or the named clusters, and remove them with --yes")
     .argument("[cluster...]", "clusters to remove, with all their data")
     .option("--caches", "also list all downloads, and the registry caches that no cluster uses")
     .option("--yes", "remove what is listed")
-    .action((names, options) => gc(terminal, names, options));
+    .action((names, options) => commands.gc(terminal, names, options));
 
   return program;
 }

@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { type bundles, codeOf, type Operation, projectAround, UsageError, withDeadline } from "../engine/index.js";
 
-type Props = Readonly<Record<string, unknown>>;
+type State = { inputs?: bundles.PreviewedCluster["args"] };
 
 interface Preview {
-  readonly steps?: { op: string; urn: string; oldState?: { inputs?: Props }; newState?: { inputs?: Props } }[];
+  readonly steps?: { op: string; urn: string; oldState?: State; newState?: State }[];
   readonly diagnostics?: { severity: string; message: string }[];
 }
 

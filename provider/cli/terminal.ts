@@ -37,5 +37,3 @@ export function printTable({ print }: Terminal, rows: readonly (readonly string[
 }
 
 export const printJson = ({ print }: Terminal, value: unknown): void => print(JSON.stringify(value, undefined, 2));
-
-export const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(0);

@@ -17,6 +17,7 @@ export {
 export { fingerprint } from "./base/fingerprint.js";
 export { fromGzipBase64, toGzipBase64 } from "./base/gzip.js";
 export type { Operation } from "./base/operation.js";
+export { megabytes } from "./base/progress.js";
 export { quoted } from "./base/shell-quoting.js";
 export { chownToSudoUser } from "./base/sudo-user.js";
 export { containsUnknown, isRecord, type Path, UNKNOWN, valueAt } from "./base/unknown.js";

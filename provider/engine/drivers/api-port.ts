@@ -10,11 +10,11 @@ const PORT_TRIES = 50;
 export const inUse = (claim: HostPortRequest, holder: string | undefined): string =>
   `${claim.property}: ${describeBinding(claim)} is in use by ${holder}. Stop that, or choose another port.`;
 
-/** The user's port, or else a free one. `holderOf` names what has a port. */
-export async function chooseApiPort(
-  spec: ClusterSpec,
-  holderOf: (claim: HostPortRequest) => Promise<string | undefined>,
-): Promise<number> {
+/** Names what has a port, if anything does. */
+export type PortHolders = (claim: HostPortRequest) => Promise<string | undefined>;
+
+/** The user's port, or else a free one. */
+export async function chooseApiPort(spec: ClusterSpec, holderOf: PortHolders): Promise<number> {
   const { listenAddress, port: desired } = spec.apiServer;
   const published = new Set(hostPortRequests(spec).map(({ hostPort }) => hostPort));
   const random = Array.from({ length: PORT_TRIES }, () => randomInt(...PORTS)).filter((port) => !published.has(port));

@@ -9,7 +9,6 @@ import type { Identity } from "../spec/identity.js";
 import type { KnownMachines, Machine } from "../spec/machine.js";
 import type { Mount } from "../spec/mounts.js";
 import type { Driver } from "./driver.js";
-import type { Management } from "./management.js";
 
 export interface ReservationRequest {
   readonly clusterId: string;
@@ -70,8 +69,6 @@ export interface DriverFactory {
 
   // The rest are optional capabilities.
 
-  /** For a driver whose clusters the `localcluster` command can find by itself. */
-  readonly management?: Management;
   /** For a driver that supports `mounts`. */
   locateMounts?(mounts: readonly Mount[], target: DriverTarget, operation: Operation): LocatedMounts;
   /** Throws for ports that something else than the cluster `name` holds. Passes when it cannot look. */

@@ -16,3 +16,8 @@ export const factoryOf = async (driver: DriverName = DEFAULT_DRIVER): Promise<Dr
 
 /** Whatever its driver, a cluster's `images` come from a container engine. Throws a `PermanentError` with none. */
 export const openLocalImages = lazy(async () => (await import("./docker/local-images.js")).openLocalImages);
+
+/** The `localcluster` command finds its clusters on a container engine. */
+export const connectPlatform = lazy(async () => (await import("./docker/platform.js")).connectPlatform);
+/** Checks that the platform can run clusters. One that cannot be reached is a finding, not an error. */
+export const checkPlatform = lazy(async () => (await import("./docker/doctor.js")).checkEngine);

@@ -1,11 +1,9 @@
-// What a driver offers so that its clusters can be found and managed with no program and no state at hand.
-import type { Operation } from "../base/operation.js";
-import type { Sources } from "../base/outbound.js";
+// How clusters are found and managed with no program and no state at hand.
+import { messageOf } from "../base/errors.js";
 import type { Identity, PublicIdentity } from "../spec/identity.js";
 import type { KeyPair } from "../spec/user-files.js";
 import type { Host } from "../transport/host.js";
 import type { Power } from "./driver.js";
-import type { Finding } from "./finding.js";
 
 export interface FoundNode {
   readonly name: string;
@@ -40,9 +38,8 @@ export interface Garbage {
   readonly kind: "cluster" | "image" | "cache" | "download";
   readonly name: string;
   readonly bytes?: number;
+  remove(): Promise<unknown>;
 }
-
-export type Removable<T> = T & { remove(): Promise<unknown> };
 
 /** A place that holds clusters, such as one container engine. */
 export interface Platform {
@@ -52,13 +49,22 @@ export interface Platform {
   readonly advice: string;
   clusters(): Promise<FoundCluster[]>;
   /** Also those of which too little is left for `clusters` to find them. */
-  removableClusters(): Promise<Removable<Pick<Identity, "clusterId" | "name">>[]>;
+  removableClusters(): Promise<(Garbage & { clusterId: string })[]>;
   /** What clusters share and none uses, in the order in which it can be removed. */
-  unused(options: { caches: boolean }): Promise<Removable<Garbage>[]>;
+  unused(options: { caches: boolean }): Promise<Garbage[]>;
 }
 
-export interface Management {
-  connect(operation: Operation): Promise<Platform>;
-  /** Checks that the platform can run clusters. One that cannot be reached is a finding, not an error. */
-  check(sources: Sources, operation: Operation): Promise<Finding[]>;
+/** The result of one of `doctor`'s checks. */
+export interface Finding {
+  readonly check: string;
+  readonly result: "ok" | "warning" | "failed";
+  readonly found: string;
+  readonly fix?: string;
 }
+
+export const failedCheck = (check: string, error: unknown, fix: string): Finding => ({
+  check,
+  result: "failed",
+  found: messageOf(error).split("\n")[0] ?? "",
+  fix,
+});

@@ -5,11 +5,11 @@ import { familiesOf, type NetworkingSpec, SUBNET_KEYS } from "../spec/networking
 type SubnetKey = (typeof SUBNET_KEYS)[number];
 
 export interface SubnetsInUse {
-  readonly networks: readonly { readonly name: string; readonly subnet: string }[];
+  readonly networks?: readonly { readonly name: string; readonly subnet: string }[];
   /** Those of the user's machine. */
   readonly routes: readonly string[];
   /** The pod and Service subnets of other clusters. */
-  readonly otherClusters: readonly string[];
+  readonly otherClusters?: readonly string[];
 }
 
 /** Runs of subnets, as the first and a count. The later runs are for machines whose VPN takes all of 10.0.0.0/8. */
@@ -45,25 +45,23 @@ const isClearOf = (taken: readonly string[]) => (subnet: string) => !taken.some(
 
 /** The user's subnets, and free ones for those left out. */
 export function chooseSubnets(networking: NetworkingSpec, inUse: SubnetsInUse): Record<SubnetKey, string[]> {
+  const { networks = [], routes, otherClusters = [] } = inUse;
   for (const subnet of networking.nodeSubnet ?? []) {
-    const clash = inUse.networks.find((network) => overlap(network.subnet, subnet));
+    const clash = networks.find((network) => overlap(network.subnet, subnet));
     if (clash) {
       throw new PermanentError(
         `networking.nodeSubnet: ${subnet} overlaps the engine's network "${clash.name}". Choose another, or leave it out.`,
       );
     }
   }
-  const taken = [
-    ...inUse.networks.map(({ subnet }) => subnet),
-    ...inUse.routes,
-    ...SUBNET_KEYS.flatMap((key) => networking[key] ?? []),
-  ];
+  const chosenByUser = SUBNET_KEYS.flatMap((key) => networking[key] ?? []);
+  const taken = [...networks.map(({ subnet }) => subnet), ...routes, ...chosenByUser];
   const choose = (key: SubnetKey, family: Family): string => {
     const given = networking[key]?.find((subnet) => familyOf(subnet) === family);
     if (given) return given;
     const free = POOLS[key][family].flatMap((run) => subnetsFrom(...run)).filter(isClearOf(taken));
     // Pod and Service subnets never leave their cluster, so as a last resort two clusters can share one.
-    const chosen = free.find(isClearOf(inUse.otherClusters)) ?? free[0];
+    const chosen = free.find(isClearOf(otherClusters)) ?? free[0];
     if (!chosen)
       throw new PermanentError(`networking.${key}: every default subnet is in use on this machine. Set a free one.`);
     return chosen;

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { PermanentError } from "../base/errors.js";
 import type { Host, RunOptions, RunResult } from "./host.js";
-import { codeOfSignal, owningInput, type Refusal, runAsRoot, type Shell } from "./root-command.js";
+import { codeOfSignal, owningInput, type Refusal, RootCommand, type Shell } from "./root-command.js";
 import { rootScript, SYSTEM_PATH } from "./root-script.js";
 
 function openShell(): Shell {
@@ -35,10 +35,10 @@ export class LocalHost implements Host {
         );
       }
       const script = rootScript(argv, false);
-      return runAsRoot(openShell(), script, options, {
+      return new RootCommand(openShell(), script, options, {
         errorFor: (refusal) => this.#errorFor(refusal),
         stop: (stop) => this.run(stop, { signal: new AbortController().signal }),
-      });
+      }).run();
     });
   }
 

@@ -42,7 +42,7 @@ function refusalIn(noise: string): Refusal {
   return { reason: /sudo|not allowed to/.test(said) ? "not allowed" : "no shell", said };
 }
 
-class RootCommand {
+export class RootCommand {
   readonly #noise = { stdout: "", stderr: "" };
   readonly #output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
   readonly #ready: { stdout?: RegExpExecArray; stderr?: RegExpExecArray } = {};
@@ -142,16 +142,9 @@ class RootCommand {
   }
 }
 
-export const runAsRoot = (
-  shell: Shell,
-  script: RootScript,
-  options: RunOptions,
-  elevation: Elevation,
-): Promise<RunResult> => new RootCommand(shell, script, options, elevation).run();
-
 /** Looks after `stdin` for as long as `task` runs, which includes the wait for a shell. */
 export async function owningInput<T>({ stdin }: RunOptions, task: () => Promise<T>): Promise<T> {
-  // `runAsRoot` finds the error on the stream.
+  // `RootCommand` finds the error on the stream.
   stdin?.on("error", () => undefined);
   try {
     return await task();

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { parse as readToml } from "smol-toml";
 import { gpuDevices } from "../../../provider/engine/drivers/docker/node-container.js";
-import { rootlessProblem } from "../../../provider/engine/drivers/docker/rootless.js";
+import { rootlessProblem } from "../../../provider/engine/drivers/docker/requirements.js";
 import { RUNTIMES } from "../../../provider/engine/node/runtimes/index.js";
 import { NVIDIA_RUNTIME } from "../../../provider/engine/node/runtimes/runtime.js";
 

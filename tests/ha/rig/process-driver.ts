@@ -4,7 +4,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
-import { haproxyConfiguration } from "../../../provider/engine/drivers/docker/haproxy.js";
+import { haproxyConfiguration } from "../../../provider/engine/drivers/docker/load-balancer.js";
 import type { Backend, Driver, HostRequest, HostState } from "../../../provider/engine/drivers/driver.js";
 import { filesFor, nodeFilesVersion } from "../../../provider/engine/node/node-files.js";
 import { PATHS } from "../../../provider/engine/node/paths.js";

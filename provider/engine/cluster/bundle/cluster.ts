@@ -1,21 +1,29 @@
 // Downloads what one cluster needs into a bundle.
+import type { z } from "zod";
 import { renderClusterAddons } from "../../addons/cluster-set.js";
 import { imagesIn } from "../../addons/workload-images.js";
 import type { Operation } from "../../base/operation.js";
-import { containsUnknown } from "../../base/unknown.js";
+import { containsUnknown, valueAt } from "../../base/unknown.js";
+import { factoryOf } from "../../drivers/index.js";
 import { identify } from "../../node/images/identify.js";
+import { MACHINE_PACKAGES, NODE_IMAGE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import { downloadBinaries } from "../../node/release.js";
+import { RUNTIMES } from "../../node/runtimes/index.js";
 import { itemAt } from "../../sources/bundle/item.js";
 import { recordContent } from "../../sources/bundle/recording.js";
+import { downloadImage, downloadImages } from "../../sources/images.js";
 import { withOutbound } from "../../sources/outbound.js";
-import { type Architecture, channelUrl, resolveVersion } from "../../sources/releases.js";
+import { type Architecture, channelUrl, type Release, resolveVersion } from "../../sources/releases.js";
 import { addonSet } from "../../spec/addon-set.js";
-import { images as imageList } from "../../spec/images.js";
+import { DRIVER_NAMES } from "../../spec/drivers.js";
+import { images as imageList, imageReference } from "../../spec/images.js";
 import { section } from "../../spec/properties.js";
 import { proxySchema, trustedCaCertificates } from "../../spec/proxy.js";
+import { RUNTIME_NAMES, runtimeOptionsSchema } from "../../spec/runtime.js";
+import { oneOf } from "../../spec/scalars.js";
 import { sourcesOf, sourcesSchema } from "../../spec/sources.js";
 import { parse } from "../../spec/validate.js";
 import { isExact, kubernetesVersion, minorsBetween } from "../../spec/version.js";
-import { downloadRelease } from "./downloads.js";
 import { kubeadmImages } from "./kubeadm-images.js";
 import type { PreviewedCluster } from "./request.js";
 
@@ -61,6 +69,36 @@ async function versionsOf({ name, args, version, present }: PreviewedCluster, op
   return [...(await Promise.all(between.map((minor) => resolveVersion(minor, sources, operation)))), exact];
 }
 
+/** The containerd of the distributions that bundles serve is this or later. */
+const OLDEST_PACKAGED = "1.7.0";
+
+/**
+ * Downloads what a cluster needs, by the calls that `up` makes, which puts it in the bundle.
+ * `listed` are kubeadm's images. Returns what its nodes would fetch for themselves.
+ */
+async function downloadRelease(
+  release: Release,
+  listed: string[],
+  args: PreviewedCluster["args"],
+  operation: Operation,
+): Promise<Pick<ClusterNeeds, "packages" | "images">> {
+  await downloadBinaries(release, operation);
+  await downloadImages(listed, release, operation);
+  const given = <T>(schema: z.ZodType<T>, ...path: string[]): T | undefined =>
+    schema.safeParse(valueAt(args, path)).data;
+  const driver = oneOf(DRIVER_NAMES).safeParse(args.__driver ?? args.driver).data;
+  const [nodeImage, etcd] = [given(imageReference, "nodeImage"), given(imageReference, "etcd", "image")];
+  await (await factoryOf(driver)).downloadHostImage?.(release, operation);
+  if (nodeImage) await downloadImage(nodeImage, release, operation);
+
+  const name = given(oneOf(RUNTIME_NAMES), "containerRuntime") ?? "containerd";
+  const [runtime, version] = [RUNTIMES[name], given(runtimeOptionsSchema, "runtimeOptions")?.version];
+  if (version || runtime.needsDownload(OLDEST_PACKAGED, release.version))
+    await runtime.download(version, release, operation);
+  const lists = [MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES, RUNTIME_PACKAGES[name]];
+  return { packages: [...NODE_IMAGE_PACKAGES, ...lists.flatMap(({ debian }) => debian)], images: etcd ? [etcd] : [] };
+}
+
 export async function downloadCluster(
   cluster: PreviewedCluster,
   { architecture, printed }: { architecture: Architecture; printed?: string },
@@ -79,7 +117,7 @@ export async function downloadCluster(
     operation.status(`downloading Kubernetes ${version} for ${architecture}`);
     const release = { version, architecture, sources: sourcesOf(operation) };
     const listed = await kubeadmImages(release, printed, operation);
-    const needs = await downloadRelease({ release, kubeadmImages: listed, args }, operation);
+    const needs = await downloadRelease(release, listed, args, operation);
     packages.push(...needs.packages);
     images.push(...needs.images, ...imagesIn(await renderClusterAddons(addons ?? {}, version)));
   }

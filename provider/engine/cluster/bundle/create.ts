@@ -3,18 +3,45 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { downloadHelm } from "../../addons/charts/helm.js";
 import { cacheDirectory, withScratch } from "../../base/cache.js";
+import { messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { downloadPackages } from "../../sources/bundle/packages.js";
 import { isBundle } from "../../sources/bundle/read.js";
 import { RECORDING, readRecording } from "../../sources/bundle/recording.js";
 import { writeBundle } from "../../sources/bundle/write.js";
+import { downloadImage } from "../../sources/images.js";
+import { isOnLoopback } from "../../sources/no-proxy.js";
 import { withOutbound } from "../../sources/outbound.js";
-import { OWN_ARCHITECTURE } from "../../sources/releases.js";
+import { OWN_ARCHITECTURE, type Release } from "../../sources/releases.js";
+import { fullImageName, imageReference } from "../../spec/images.js";
 import { sourcesOf } from "../../spec/sources.js";
 import { readText } from "../../spec/user-files.js";
 import { type ClusterNeeds, downloadCluster, outboundOf } from "./cluster.js";
 import { type BundleRequest, checkRequest } from "./request.js";
-import { downloadWorkloads } from "./workloads.js";
+
+/** `found` are in the objects of addons. Returns the full names of the images that are in the bundle. */
+async function downloadWorkloads(
+  { found, extra, leftOut }: Record<"found" | "extra" | "leftOut", readonly string[]>,
+  release: Pick<Release, "architecture" | "sources">,
+  operation: Operation,
+): Promise<string[]> {
+  const excluded = new Set(leftOut.map(fullImageName));
+  const needed = found
+    .flatMap((image) => imageReference.safeParse(image).data ?? [])
+    .map(fullImageName)
+    // A registry on localhost is the cluster's own, which the user pushes to.
+    .filter((name) => !excluded.has(name) && !isOnLoopback(name));
+  const names = [...new Set([...needed, ...extra.map(fullImageName)])].sort();
+  for (const name of names) {
+    operation.status(`downloading ${name}`);
+    await downloadImage(name, release, operation).catch((error: unknown) => {
+      operation.signal.throwIfAborted();
+      const advice = `If it is private or built locally, list it in the cluster's images argument, or leave it out with --without-image ${name}.`;
+      throw needed.includes(name) ? new Error(`${messageOf(error)}\n${advice}`, { cause: error }) : error;
+    });
+  }
+  return names;
+}
 
 /** The request's own paths start at `directory`. */
 async function downloadAndWrite(request: BundleRequest, directory: string, recording: Operation): Promise<string> {

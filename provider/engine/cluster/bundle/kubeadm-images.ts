@@ -15,7 +15,7 @@ const manualSteps = (version: string): string =>
   "that with --kubeadm-images. Or make the bundle on Linux.";
 
 async function askKubeadm(release: Release, operation: Operation): Promise<string> {
-  const { version } = release;
+  const [{ version }, { signal }] = [release, operation];
   if (process.platform !== "linux") {
     throw new PermanentError(
       `The names of Kubernetes' images come from kubeadm, which needs Linux. ${manualSteps(version)}`,
@@ -28,13 +28,11 @@ async function askKubeadm(release: Release, operation: Operation): Promise<strin
     const program = join(folder, "kubeadm");
     await copyFile(file, program);
     await chmod(program, 0o700);
-    return (await promisify(execFile)(program, listImagesArgs(version), { signal: operation.signal, timeout: 60_000 }))
-      .stdout;
-  }).catch((error: unknown) => {
-    operation.signal.throwIfAborted();
-    throw new PermanentError(`kubeadm could not list its images: ${messageOf(error)}\n${manualSteps(version)}`, {
-      cause: error,
-    });
+    return (await promisify(execFile)(program, listImagesArgs(version), { signal, timeout: 60_000 })).stdout;
+  }).catch((cause: unknown) => {
+    signal.throwIfAborted();
+    const message = `kubeadm could not list its images: ${messageOf(cause)}\n${manualSteps(version)}`;
+    throw new PermanentError(message, { cause });
   });
 }
 

@@ -1,12 +1,12 @@
 import { messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
-import { type Finding, failedCheck } from "../../drivers/finding.js";
+import { checkPlatform } from "../../drivers/index.js";
+import { type Finding, failedCheck } from "../../drivers/management.js";
 import { fetchText } from "../../sources/download.js";
 import { DownloadError } from "../../sources/http.js";
 import { locationsOf } from "../../sources/images.js";
 import { resolveSources } from "../../spec/sources.js";
-import { managedDrivers } from "./find.js";
 
 const ANSWER_SECONDS = 15;
 const DEBIAN = "http://deb.debian.org/debian";
@@ -29,7 +29,7 @@ export async function runChecks(operation: Operation): Promise<Finding[]> {
   const sources = await resolveSources({}, operation);
   const [pause] = locationsOf("registry.k8s.io/pause:latest", sources);
   const findings = await Promise.all([
-    ...(await managedDrivers()).map((driver) => driver.check(sources, operation)),
+    checkPlatform(sources, operation),
     checkSource("sources.releases", `${sources.releases}/stable.txt`, operation),
     checkSource("sources.images", `${pause?.registry}/v2/`, operation),
     checkSource("sources.packages", `${sources.packages ?? DEBIAN}/dists/trixie/InRelease`, operation),

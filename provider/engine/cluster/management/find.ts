@@ -1,47 +1,50 @@
 // From a name to a cluster, with no program and no state at hand.
-import { messageOf, UsageError } from "../../base/errors.js";
+import { UsageError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
-import { factoryOf } from "../../drivers/index.js";
-import type { FoundCluster, FoundNode, Management, Platform } from "../../drivers/management.js";
-import { DRIVER_NAMES } from "../../spec/drivers.js";
+import { connectPlatform } from "../../drivers/index.js";
+import type { FoundCluster, FoundNode, Platform } from "../../drivers/management.js";
+import { contextName, endpoint } from "../../spec/identity.js";
 import { suggest } from "../../spec/properties.js";
 
-/** Of every driver that has the capability. Drivers that share a factory count once. */
-export async function managedDrivers(): Promise<Management[]> {
-  const factories = new Set(await Promise.all(DRIVER_NAMES.map((name) => factoryOf(name))));
-  return [...factories].flatMap(({ management }) => management ?? []);
+export interface ClusterSummary {
+  readonly name: string;
+  readonly clusterId: string;
+  readonly state: Exclude<FoundNode["power"], "missing"> | "empty" | "degraded";
+  readonly endpoint: string;
+  readonly contextName: string;
+  readonly nodes: readonly FoundNode[];
 }
 
-/** A platform that cannot be reached is an error only when no other can be. */
-export async function connectPlatforms(operation: Operation): Promise<Platform[]> {
-  const results = await Promise.allSettled((await managedDrivers()).map((driver) => driver.connect(operation)));
-  const platforms = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-  const failures = results.flatMap((result) => (result.status === "rejected" ? result.reason : []));
-  if (platforms.length === 0) throw failures[0];
-  for (const failure of failures) operation.warn(messageOf(failure));
-  return platforms;
+function stateOf(nodes: readonly FoundNode[]): ClusterSummary["state"] {
+  const [first = "empty", ...others] = new Set(nodes.map(({ power }) => power));
+  return others.length > 0 || first === "missing" ? "degraded" : first;
 }
 
-export const clustersOn = async (platforms: readonly Platform[]): Promise<FoundCluster[]> =>
-  (await Promise.all(platforms.map((platform) => platform.clusters()))).flat();
+export async function listClusters(operation: Operation): Promise<ClusterSummary[]> {
+  const platform = await connectPlatform(operation);
+  return (await platform.clusters()).map(({ identity, nodes }) => ({
+    name: identity.name,
+    clusterId: identity.clusterId,
+    state: stateOf(nodes),
+    endpoint: endpoint(identity),
+    contextName: contextName(identity),
+    nodes,
+  }));
+}
 
-export function noSuchCluster(platforms: readonly Platform[], name: string | undefined, known: string[]): Error {
-  const where = platforms.map(({ description }) => description).join(" or ");
-  const advice =
-    name && known.length > 0
-      ? [suggest(name, known)]
-      : ["`pulumi up` creates one.", ...platforms.map(({ advice }) => advice)];
-  return new Error(`There is no cluster${name ? ` called "${name}"` : ""} on ${where}. ${advice.join(" ")}`);
+export function noSuchCluster({ description, advice }: Platform, name: string | undefined, known: string[]): Error {
+  const hint = name && known.length > 0 ? suggest(name, known) : `\`pulumi up\` creates one. ${advice}`;
+  return new Error(`There is no cluster${name ? ` called "${name}"` : ""} on ${description}. ${hint}`);
 }
 
 /** With no name, the only cluster there is. */
 export async function findCluster(name: string | undefined, operation: Operation): Promise<FoundCluster> {
-  const platforms = await connectPlatforms(operation);
-  const clusters = await clustersOn(platforms);
+  const platform = await connectPlatform(operation);
+  const clusters = await platform.clusters();
   const names = clusters.map(({ identity }) => identity.name);
   if (!name && names.length > 1) throw new UsageError(`Name one of the clusters: ${names.join(", ")}.`);
   const found = clusters.find(({ identity }) => identity.name === (name ?? names[0]));
-  if (!found) throw noSuchCluster(platforms, name, names);
+  if (!found) throw noSuchCluster(platform, name, names);
   return found;
 }
 

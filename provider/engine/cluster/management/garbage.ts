@@ -4,8 +4,9 @@ import { cacheDirectory } from "../../base/cache.js";
 import { messageOf } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import type { Garbage, Platform, Removable } from "../../drivers/management.js";
-import { connectPlatforms, noSuchCluster } from "./find.js";
+import { connectPlatform } from "../../drivers/index.js";
+import type { Garbage, Platform } from "../../drivers/management.js";
+import { noSuchCluster } from "./find.js";
 
 export interface GarbageRequest {
   /** With any, these clusters are the garbage, and nothing else is. */
@@ -17,38 +18,27 @@ export interface GarbageRequest {
 /** A younger partial download may still be growing. */
 const ABANDONED_MS = 3_600_000;
 
-async function namedClusters(
-  platforms: readonly Platform[],
-  names: readonly string[],
-  operation: Operation,
-): Promise<Removable<Garbage>[]> {
-  const known = (await Promise.all(platforms.map((platform) => platform.removableClusters()))).flat();
+async function namedClusters(platform: Platform, names: readonly string[], operation: Operation): Promise<Garbage[]> {
+  const known = await platform.removableClusters();
   const knownNames = known.map(({ name }) => name);
-  return [...new Set(names)].flatMap((name) => {
-    if (!knownNames.includes(name)) throw noSuchCluster(platforms, name, knownNames);
-    return known
-      .filter((cluster) => cluster.name === name)
-      .map(({ clusterId, remove }) => ({
-        kind: "cluster",
-        name,
-        remove: () => withLock(clusterId, operation, remove),
-      }));
-  });
+  const unknown = names.find((name) => !knownNames.includes(name));
+  if (unknown !== undefined) throw noSuchCluster(platform, unknown, knownNames);
+  return [...new Set(names)]
+    .flatMap((name) => known.filter((cluster) => cluster.name === name))
+    .map(({ clusterId, remove, ...cluster }) => ({ ...cluster, remove: () => withLock(clusterId, operation, remove) }));
 }
 
-function downloads({ env }: Operation, all: boolean): Removable<Garbage>[] {
+function downloads({ env }: Operation, all: boolean): Garbage[] {
   const directory = join(cacheDirectory(env), "sha256");
-  return (existsSync(directory) ? readdirSync(directory) : []).flatMap((file) => {
+  return (existsSync(directory) ? readdirSync(directory) : []).flatMap((file): Garbage | [] => {
     const name = join(directory, file);
     const { size, mtimeMs } = statSync(name);
     const isDue = file.endsWith(".partial") ? Date.now() - mtimeMs > ABANDONED_MS : all;
-    return isDue
-      ? { kind: "download" as const, name, bytes: size, remove: async () => rmSync(name, { force: true }) }
-      : [];
+    return isDue ? { kind: "download", name, bytes: size, remove: async () => rmSync(name, { force: true }) } : [];
   });
 }
 
-async function removeAll(garbage: readonly Removable<Garbage>[]): Promise<void> {
+export async function removeGarbage(garbage: readonly Garbage[]): Promise<void> {
   const failures: Error[] = [];
   for (const { name, remove } of garbage)
     await remove().catch((cause: unknown) =>
@@ -57,18 +47,9 @@ async function removeAll(garbage: readonly Removable<Garbage>[]): Promise<void> 
   if (failures.length > 0) throw new AggregateError(failures, failures.map(messageOf).join("\n"));
 }
 
-/** Changes nothing. The result's `remove` removes exactly its `items`, and goes on past one that fails. */
-export async function findGarbage(
-  { clusters = [], caches = false }: GarbageRequest,
-  operation: Operation,
-): Promise<Removable<{ items: Garbage[] }>> {
-  const platforms = await connectPlatforms(operation);
-  const garbage =
-    clusters.length > 0
-      ? await namedClusters(platforms, clusters, operation)
-      : [
-          ...(await Promise.all(platforms.map((each) => each.unused({ caches })))).flat(),
-          ...downloads(operation, caches),
-        ];
-  return { items: garbage.map(({ remove, ...item }) => item), remove: () => removeAll(garbage) };
+export async function findGarbage(request: GarbageRequest, operation: Operation): Promise<Garbage[]> {
+  const { clusters = [], caches = false } = request;
+  const platform = await connectPlatform(operation);
+  if (clusters.length > 0) return namedClusters(platform, clusters, operation);
+  return [...(await platform.unused({ caches })), ...downloads(operation, caches)];
 }

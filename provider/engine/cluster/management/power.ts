@@ -1,4 +1,5 @@
 import type { Operation } from "../../base/operation.js";
+import type { PublicIdentity } from "../../spec/identity.js";
 import { powerDown, powerUp } from "../power.js";
 import { findCluster, requireRunning } from "./find.js";
 import { openFound } from "./open.js";
@@ -8,14 +9,11 @@ export interface PowerRequest {
   readonly state: "running" | "paused" | "stopped";
 }
 
-export async function setPower(
-  { cluster: name, state }: PowerRequest,
-  operation: Operation,
-): Promise<{ name: string }> {
+export async function setPower({ cluster: name, state }: PowerRequest, operation: Operation): Promise<PublicIdentity> {
   const found = await findCluster(name, operation);
   const notPaused = found.nodes.filter(({ power }) => power !== "paused");
   if (state === "paused") requireRunning(found, notPaused);
   const cluster = await openFound(found, operation, "hosts");
   await (state === "running" ? powerUp(cluster, operation) : powerDown(cluster, state, operation));
-  return { name: found.identity.name };
+  return found.identity;
 }

@@ -25,16 +25,11 @@ async function moveVolume(context: Context, volume: Manifest, node: string): Pro
   });
 }
 
-export async function adopt(
-  context: Context,
-  hosts: readonly string[],
-  targetNodeOf: (node: string) => string,
-): Promise<void> {
+export async function adopt(context: Context, hosts: string[], targetOf: (node: string) => string): Promise<void> {
   const { api, signal, cluster } = context;
   for (const volume of await api.list<Manifest>(PERSISTENT_VOLUMES, signal)) {
     const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
-    if (provisioner === PROVISIONER && targetNodeOf(node) !== node)
-      await moveVolume(context, volume, targetNodeOf(node));
+    if (provisioner === PROVISIONER && targetOf(node) !== node) await moveVolume(context, volume, targetOf(node));
   }
 
   await markInventoriesRestored({ client: api, signal });

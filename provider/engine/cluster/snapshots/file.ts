@@ -1,20 +1,21 @@
 // A snapshot is a .tar.gz. Its first entry, snapshot.json, describes it, and has the SHA-256 of each of the others.
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { createReadStream, createWriteStream, readdirSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { Writable } from "node:stream";
+import { devNull } from "node:os";
+import { dirname, join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { archiveOf, entriesIn } from "../../base/archive.js";
 import { writeAtomically } from "../../base/atomic-file.js";
-import { codeOf, PermanentError } from "../../base/errors.js";
+import { codeOf, messageOf, PermanentError } from "../../base/errors.js";
+import type { Operation } from "../../base/operation.js";
 import { digestOf } from "../../sources/download.js";
 import { isExact } from "../../spec/version.js";
 
-export const FORMAT = 1;
+const FORMAT = 1;
 export const EXTENSION = ".snapshot";
 const DESCRIPTION = "snapshot.json";
 export const PARTS = {
@@ -81,7 +82,7 @@ function parseDescription(value: unknown, file: string): Description {
 }
 
 /** How much to do: read the description alone, check every byte, or also unpack the parts into a folder. */
-type Depth = "describe" | "verify" | { readonly into: string };
+export type Depth = "describe" | "verify" | { readonly into: string };
 
 async function read(file: string, depth: Depth): Promise<Description> {
   let found: Description | undefined;
@@ -95,10 +96,7 @@ async function read(file: string, depth: Depth): Promise<Description> {
     }
     if (!Object.hasOwn(found.sha256, name)) throw new Error(`${name} is not listed`);
     const hash = createHash("sha256");
-    const sink =
-      typeof depth === "object"
-        ? createWriteStream(join(depth.into, name), { mode: 0o600 })
-        : new Writable({ write: (_chunk, _encoding, done) => done() });
+    const sink = createWriteStream(typeof depth === "object" ? join(depth.into, name) : devNull, { mode: 0o600 });
     await pipeline(async function* () {
       for await (const chunk of bytes) {
         hash.update(chunk);
@@ -120,4 +118,29 @@ export function readSnapshot(file: string, depth: Depth): Promise<Description> {
     if (/^E(ACCES|ISDIR|NOSPC|PERM)$/.test(code)) throw new PermanentError(`${file} cannot be unpacked (${code}).`);
     throw new PermanentError(`${file} is damaged, or is not a snapshot. Nothing was changed. Use another snapshot.`);
   });
+}
+
+export interface SnapshotSummary {
+  readonly file: string;
+  readonly cluster: string;
+  readonly kubernetesVersion: string;
+  readonly takenAt: string;
+  readonly volumes: boolean;
+  readonly bytes: number;
+}
+
+/** A file that cannot be read is left out, with a warning. */
+export async function listSnapshots(folder: string, operation: Operation): Promise<SnapshotSummary[]> {
+  const directory = resolve(operation.projectDirectory, folder);
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${folder} is not a folder.`);
+  const found: SnapshotSummary[] = [];
+  for (const name of readdirSync(directory).filter((each) => each.endsWith(EXTENSION))) {
+    const path = join(directory, name);
+    const about = await readSnapshot(path, "describe").catch((error: unknown) => operation.warn(messageOf(error)));
+    if (!about) continue;
+    const { name: cluster, kubernetesVersion, takenAt, volumesOf } = about;
+    const volumes = volumesOf.length > 0;
+    found.push({ file: join(folder, name), cluster, kubernetesVersion, takenAt, volumes, bytes: statSync(path).size });
+  }
+  return found.sort((a, b) => a.takenAt.localeCompare(b.takenAt));
 }

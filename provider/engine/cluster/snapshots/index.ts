@@ -6,4 +6,4 @@ export const save = lazy(async () => (await import("./by-name.js")).save);
 /** Replaces a cluster's data with a snapshot's, and waits until the cluster is usable. */
 export const restore = lazy(async () => (await import("./by-name.js")).restore);
 /** The snapshots in a folder, the oldest first. */
-export const list = lazy(async () => (await import("./list.js")).listSnapshots);
+export const list = lazy(async () => (await import("./file.js")).listSnapshots);

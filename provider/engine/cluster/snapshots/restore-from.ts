@@ -7,10 +7,10 @@ import type { Operation } from "../../base/operation.js";
 import { userPath } from "../../base/user-path.js";
 import type { ClusterSpec } from "../../spec/cluster.js";
 import { incompatibilities } from "./compatibility.js";
-import { type Description, PARTS, readSnapshot } from "./file.js";
+import { type Depth, type Description, PARTS, readSnapshot } from "./file.js";
 
-const asInputError = <T>(reading: Promise<T>): Promise<T> =>
-  reading.catch((error: unknown) => {
+const readArgument = (file: string, depth: Depth, { projectDirectory }: Operation): Promise<Description> =>
+  readSnapshot(userPath(file, projectDirectory), depth).catch((error: unknown) => {
     throw new InputError([`restoreFrom: ${messageOf(error)}`], { cause: error });
   });
 
@@ -18,19 +18,12 @@ export async function checkSnapshot(
   file: string,
   { networking }: ClusterSpec,
   version: string,
-  { projectDirectory }: Operation,
+  operation: Operation,
 ): Promise<void> {
-  const problems = incompatibilities(
-    await asInputError(readSnapshot(userPath(file, projectDirectory), "verify")),
-    version,
-    networking,
+  const problems = incompatibilities(await readArgument(file, "verify", operation), version, networking).map(
+    (problem) => `restoreFrom: the snapshot does not fit this cluster: ${problem} Change the program to match it.`,
   );
-  if (problems.length > 0)
-    throw new InputError(
-      problems.map(
-        (problem) => `restoreFrom: the snapshot does not fit this cluster: ${problem} Change the program to match it.`,
-      ),
-    );
+  if (problems.length > 0) throw new InputError(problems);
 }
 
 /** Services keep their addresses, and Secrets their encryption. */
@@ -39,7 +32,7 @@ export function settingsFromSnapshot(
   operation: Operation,
 ): Promise<{ networking: Description["networking"]; secretsKey: string }> {
   return withScratch(operation, async (into) => {
-    const { networking } = await asInputError(readSnapshot(userPath(file, operation.projectDirectory), { into }));
+    const { networking } = await readArgument(file, { into }, operation);
     return { networking, secretsKey: await readFile(join(into, PARTS.secretsKey), "utf8") };
   });
 }

@@ -34,12 +34,10 @@ async function unpackEtcd(
   folder: string,
 ): Promise<void> {
   const host = cluster.driver.host(state.name);
-  const parts = [PARTS.etcd, PARTS.signingKey, PARTS.verifyingKey];
-  await writeFiles(
-    host,
-    parts.map((part) => ({ path: `${PATHS.restoring}/${part}`, content: { file: join(folder, part) }, mode: 0o600 })),
-    signal,
-  );
+  const files = [PARTS.etcd, PARTS.signingKey, PARTS.verifyingKey].map((part) => {
+    return { path: `${PATHS.restoring}/${part}`, content: { file: join(folder, part) }, mode: 0o600 };
+  });
+  await writeFiles(host, files, signal);
   const image = imageIn(await readFile(host, `${PATHS.manifests}/etcd.yaml`, signal));
   const members = all.map((each) => `${each.name}=${peerUrl(each)}`).join(",");
   const flags = [
@@ -60,6 +58,7 @@ async function replaceData(
   const { driver, identity } = cluster;
   const controlPlanes = hosts.filter(({ role }) => role === "control-plane");
   const targetOf = (node: string): string => targetNodeOf(node, snapshot.name, identity.name, hosts);
+  const names = hosts.map(({ name }) => name);
   const onAll = (some: readonly HostState[], ...argv: string[]): Promise<unknown> =>
     Promise.all(some.map(({ name }) => execute(driver.host(name), argv, { signal })));
 
@@ -69,10 +68,8 @@ async function replaceData(
   await onAll(hosts, "mkdir", "-p", `${PATHS.restoring}/volumes`);
   for (const node of snapshot.volumesOf) {
     const argv = ["tar", "--extract", "--numeric-owner", `--directory=${PATHS.restoring}/volumes`];
-    await execute(driver.host(targetOf(node)), argv, {
-      signal,
-      stdin: createReadStream(join(folder, volumesPart(node))),
-    });
+    const stdin = createReadStream(join(folder, volumesPart(node)));
+    await execute(driver.host(targetOf(node)), argv, { signal, stdin });
   }
 
   // Nothing has changed up to here.
@@ -81,13 +78,9 @@ async function replaceData(
   await onAll(hosts, program("restore-data"), "switch");
   await onAll(controlPlanes, "systemctl", "start", "kubelet");
   await awaitApi(context);
-  await adopt(
-    context,
-    hosts.map(({ name }) => name),
-    targetOf,
-  );
+  await adopt(context, names, targetOf);
   // A kubelet registers its Node only when it starts.
-  await Promise.all(hosts.map(({ name }) => restartKubelet(driver.host(name), context, ["localcluster-agent"])));
+  await Promise.all(names.map((name) => restartKubelet(driver.host(name), context, ["localcluster-agent"])));
 
   const host = controlPlanes[0]?.name ?? "";
   const controlPlane = {

@@ -111,10 +111,7 @@ export async function takeSnapshot(context: Context, file: string, options: Snap
       await download(driver.host(name), argv, join(folder, volumesPart(name)), signal, FILE_CHANGED);
     }
     const { clusterId, name, podSubnet, serviceSubnet, dnsDomain, ipFamily } = identity;
-    await writeSnapshot(
-      file,
-      { ...about, clusterId, name, networking: { podSubnet, serviceSubnet, dnsDomain, ipFamily }, volumesOf },
-      folder,
-    );
+    const networking = { podSubnet, serviceSubnet, dnsDomain, ipFamily };
+    await writeSnapshot(file, { ...about, clusterId, name, networking, volumesOf }, folder);
   });
 }

@@ -54,7 +54,12 @@ class SshAgent extends Agent {
 function tlsAgent({ directory, verify }: NonNullable<EngineAddress["tls"]>): Agent {
   const [ca, cert, key] = ["ca", "cert", "key"].map((name) => {
     const path = join(directory, `${name}.pem`);
-    return existsSync(path) ? readFileSync(path) : undefined;
+    try {
+      return existsSync(path) ? readFileSync(path) : undefined;
+    } catch (cause) {
+      // After a `PermanentError`, a preview goes on without the engine.
+      throw new PermanentError(`Could not read ${path} (${codeOf(cause)}). Let this user read it.`, { cause });
+    }
   });
   return new TlsAgent({ ca, cert, key, rejectUnauthorized: verify });
 }

@@ -5,7 +5,7 @@ import { withDeadline } from "../../base/waiting.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import { ContainerHost } from "../../transport/container-host.js";
 import { execute } from "../../transport/host.js";
-import { type Finding, failedCheck } from "../finding.js";
+import { type Finding, failedCheck } from "../management.js";
 import { type Engine, findEngine } from "./engine.js";
 import { Owned } from "./owned.js";
 import { pullImage } from "./pull.js";
@@ -18,13 +18,8 @@ const INOTIFY = ["instances", "watches"].map((limit) => `/proc/sys/fs/inotify/ma
 async function measureMachine(engine: Engine, sources: Sources, operation: Operation): Promise<Finding[]> {
   const [{ signal }, { baseImage }] = [operation, sources];
   const owned = new Owned(engine, `doctor-${randomBytes(8).toString("hex")}`);
-  await pullImage(
-    engine,
-    baseImage,
-    "sources.baseImage",
-    { sources, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS },
-    operation,
-  );
+  const options = { sources, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS };
+  await pullImage(engine, baseImage, "sources.baseImage", options, operation);
   try {
     const HostConfig = { NetworkMode: "none", AutoRemove: true };
     const container = await owned.createContainer({ Image: baseImage, Entrypoint: ["sleep", "60"], HostConfig });
@@ -51,17 +46,11 @@ async function measureEngine(sources: Sources, operation: Operation): Promise<Fi
   );
   const fix =
     "Check the container engine's network connection, or set sources.baseImage to an image that it can pull. The disk and inotify checks need it.";
+  const found = `${info.ServerVersion} on ${engine.architecture} at ${engine.record.host}`;
+  const cgroupVersion = Number(info.CgroupVersion ?? 1);
   return [
-    {
-      check: "engine",
-      result: "ok",
-      found: `${info.ServerVersion} on ${engine.architecture} at ${engine.record.host}`,
-    },
-    ...engineFindings({
-      cgroupVersion: Number(info.CgroupVersion ?? 1),
-      limitsMemory: info.MemoryLimit,
-      memory: engine.memory,
-    }),
+    { check: "engine", result: "ok", found },
+    ...engineFindings({ cgroupVersion, limitsMemory: info.MemoryLimit, memory: engine.memory }),
     ...(await machine.catch((error: unknown) => [failedCheck("sources.baseImage", error, fix)])),
   ];
 }

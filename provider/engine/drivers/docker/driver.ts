@@ -13,14 +13,13 @@ import { ContainerHost } from "../../transport/container-host.js";
 import { bounded, type Host } from "../../transport/host.js";
 import type { ApiEndpoint, Driver, HostOptions, HostRequest, HostState, Sidecars } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
-import { type Engine, tolerating } from "./engine.js";
+import { type Engine, inspectImage, tolerating } from "./engine.js";
 import { configureLoadBalancer, loadBalancerName, observeLoadBalancer } from "./load-balancer.js";
 import { createNetwork } from "./network.js";
 import { bindMount, explainingHostOptions, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
-import { type Baking, bakeBase, bakeImages, type Images, imagesFor } from "./node-image.js";
+import { buildBaseImage, buildImages, type ImageSpec, imagesFor } from "./node-image.js";
 import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
-import { inspectImage } from "./pull.js";
 import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 const STOP_SECONDS = 20;
@@ -32,8 +31,7 @@ export class DockerDriver implements Driver {
   readonly endpoint: ApiEndpoint;
   readonly sidecars: Sidecars;
   readonly #owned: Owned;
-  readonly #release: Baking;
-  readonly #images: Images;
+  readonly #release: ImageSpec;
 
   constructor(
     private readonly engine: Engine,
@@ -41,8 +39,7 @@ export class DockerDriver implements Driver {
   ) {
     this.#owned = new Owned(engine, cluster.identity.clusterId);
     this.#release = { ...cluster, architecture: engine.architecture };
-    this.#images = imagesFor(this.#release);
-    const [owned, { identity }, { base }] = [this.#owned, cluster, this.#images];
+    const [owned, { identity }, { base }] = [this.#owned, cluster, imagesFor(this.#release)];
     const loadBalancer = this.host(loadBalancerName(identity));
     this.endpoint = {
       name: loadBalancer.name,
@@ -87,7 +84,7 @@ export class DockerDriver implements Driver {
   prepare(forHosts: boolean, operation: Operation): Promise<void> {
     return this.#preparing(operation, async (locked) => {
       if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
-      await (forHosts ? bakeImages : bakeBase)(this.#owned, this.#release, locked);
+      await (forHosts ? buildImages : buildBaseImage)(this.#owned, this.#release, locked);
     });
   }
 
@@ -201,9 +198,9 @@ export class DockerDriver implements Driver {
     const { nodeImage, version: desired } = this.cluster;
     const version = nodeImage ? desired : (volume.Labels[LABELS.version] ?? desired);
     const release = { ...this.#release, version };
-    const image = (version === desired ? this.#images : imagesFor(release)).node;
+    const image = imagesFor(release).node;
     if (!(await inspectImage(this.engine, image)))
-      await this.#preparing(operation, (locked) => bakeImages(this.#owned, release, locked));
+      await this.#preparing(operation, (locked) => buildImages(this.#owned, release, locked));
     return nodeContainer(this.cluster.identity, image, volume, hostOptions, nodeImage);
   }
 

@@ -28,8 +28,6 @@ interface Info {
 const HELLO_MS = 20_000;
 const CALL_MS = 180_000;
 
-export class NoEngineError extends PermanentError {}
-
 export const engineStatus = (error: unknown): number | undefined => (error as { statusCode?: number }).statusCode;
 
 /** The result of a call, or nothing when the engine answers with one of `statuses`. */
@@ -40,8 +38,18 @@ export function tolerating<T>(statuses: number[], call: Promise<T>): Promise<T |
   });
 }
 
-function unreachable({ host }: EngineAddress, error: unknown): NoEngineError {
-  return new NoEngineError(
+export const inspectImage = (engine: Engine, image: string): Promise<Docker.ImageInspectInfo | undefined> =>
+  tolerating([404], engine.api.getImage(image).inspect());
+
+/** For a call that dockerode lacks, or for which it takes no signal. */
+export const get = <T>({ modem }: Docker, path: string, options: object = {}): Promise<T> =>
+  new Promise((resolve, reject) => {
+    const call = { path, method: "GET", statusCodes: { 200: true }, ...options };
+    modem.dial(call, (error, answer) => (error ? reject(error) : resolve(answer as T)));
+  });
+
+function unreachable({ host }: EngineAddress, error: unknown): PermanentError {
+  return new PermanentError(
     codeOf(error) === "EACCES"
       ? `This user may not use the Docker engine at ${host}. Add the user to the "docker" group, and log in again.`
       : `The Docker engine at ${host} is not running (${messageOf(error)}). Start it, and run the command again.`,
@@ -96,11 +104,11 @@ export async function findEngine(env: NodeJS.ProcessEnv, kind?: EngineKind): Pro
       if (engine.kind === (kind ?? engine.kind)) return engine;
       const advice = `Set it to "${engine.kind}", or start ${kind}.`;
       failures.push(
-        new NoEngineError(`driver: the engine at ${address.host} is ${engine.kind}, not ${kind}. ${advice}`),
+        new PermanentError(`driver: the engine at ${address.host} is ${engine.kind}, not ${kind}. ${advice}`),
       );
     } catch (error) {
       failures.push(error);
     }
   }
-  throw failures[0] ?? new NoEngineError(ADVICE[kind ?? "docker"]);
+  throw failures[0] ?? new PermanentError(ADVICE[kind ?? "docker"]);
 }

@@ -20,10 +20,6 @@ export const factory: DriverFactory = {
   removeHosts: async (identity, _knownMachines, _timeoutSeconds, operation) =>
     (await ownedBy(identity, operation)).removeHosts(),
   removeEverything: async (identity, operation) => (await ownedBy(identity, operation)).removeAll(),
-  management: {
-    connect: lazy(async () => (await import("./platform.js")).connectPlatform),
-    check: lazy(async () => (await import("./doctor.js")).checkEngine),
-  },
   locateMounts,
   checkPorts: lazy(async () => (await import("./port-holders.js")).checkPorts),
   async downloadHostImage(release, operation): Promise<void> {

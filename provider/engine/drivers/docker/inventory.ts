@@ -7,7 +7,7 @@ import { type Engine, tolerating } from "./engine.js";
 import { clustersOn } from "./network.js";
 import { LABELS, Owned, powerOf } from "./owned.js";
 
-type ListedCluster = Pick<FoundCluster, "identity" | "nodes">;
+export type ListedCluster = Pick<FoundCluster, "identity" | "nodes">;
 
 export async function findClusters(engine: Engine): Promise<ListedCluster[]> {
   const identities = clustersOn(await engine.api.listNetworks()).sort((a, b) => a.name.localeCompare(b.name));
@@ -35,14 +35,9 @@ export async function fileIn(engine: Engine, container: string, path: string): P
 
 /** What a control plane keeps of its cluster. Whoever may use the engine can read it anyway. */
 export async function readKeys(engine: Engine, { nodes }: ListedCluster): Promise<ClusterKeys | undefined> {
+  const { caChain, pki, record } = PATHS;
+  const paths = [caChain, `${pki}/ca.key`, PATHS.secretsKey, `${record}/plane`, `${record}/version`];
   for (const { name } of nodes.filter(({ role, power }) => role === "control-plane" && power !== "missing")) {
-    const paths = [
-      PATHS.caChain,
-      `${PATHS.pki}/ca.key`,
-      PATHS.secretsKey,
-      `${PATHS.record}/plane`,
-      `${PATHS.record}/version`,
-    ];
     const [cert, key, secretsKey, plane, version] = await Promise.all(paths.map((path) => fileIn(engine, name, path)));
     if (cert && key && secretsKey && version)
       return { ca: { cert, key }, secretsKey, version: (plane ?? version).trim() };

@@ -1,12 +1,11 @@
 // The load balancer in front of the API servers: HAProxy, in a container of its own.
-
 import type Docker from "dockerode";
 import { archiveOf } from "../../base/archive.js";
+import { hostAndPort } from "../../base/subnets.js";
 import { API_PORT, API_SLOT, type Identity } from "../../spec/identity.js";
 import { CommandError, execute, type Host, readFile } from "../../transport/host.js";
 import type { Backend, EndpointState } from "../driver.js";
 import { engineStatus } from "./engine.js";
-import { haproxyConfiguration, MAX_CONNECTIONS } from "./haproxy.js";
 import { attachment, hasIpv6, networkName } from "./network.js";
 import { clusterLabels, LABELS, type Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
@@ -15,7 +14,40 @@ const CONFIGURATION = "/etc/haproxy/haproxy.cfg";
 /** Written once HAProxy has been told to load them. */
 const BACKENDS = "/etc/haproxy/backends.json";
 const MEMORY = 256 * 2 ** 20;
+/** Without a limit, HAProxy sizes itself by the limit on open files, and can take all the memory. */
+const MAX_CONNECTIONS = 2000;
 const OPEN_FILES = 2 * MAX_CONNECTIONS + 200;
+
+const HEALTH_CHECK = "check check-ssl verify none inter 1s fastinter 200ms downinter 500ms fall 3 rise 1";
+
+const block = (title: string, lines: string[]): string => `${[title, ...lines].join("\n  ")}\n`;
+
+/** TLS passes through, so the load balancer holds no key. */
+export function haproxyConfiguration(backends: readonly Backend[], ipv6: boolean): string {
+  // A lone API server is better reached unready than not at all.
+  const checks = ["option httpchk GET /readyz", "timeout check 5s", `default-server ${HEALTH_CHECK}`];
+  return [
+    block("global", [`maxconn ${MAX_CONNECTIONS}`, "nbthread 1"]),
+    block("defaults", [
+      "mode tcp",
+      "timeout connect 2s",
+      // Watches and `kubectl exec` can be silent for hours. Keepalives find the dead ones.
+      "timeout client 24h",
+      "timeout server 24h",
+      "timeout client-fin 10s",
+      "timeout server-fin 10s",
+      "option tcpka",
+      "retries 3",
+      "option redispatch 1",
+    ]),
+    block("listen api", [
+      ipv6 ? `bind :::${API_PORT} v4v6` : `bind :${API_PORT}`,
+      "balance leastconn",
+      ...(backends.length > 1 ? [...checks, "default-server on-marked-down shutdown-sessions"] : []),
+      ...backends.map(({ name, address }) => `server ${name} ${hostAndPort(address, API_PORT)}`),
+    ]),
+  ].join("\n");
+}
 
 /** The container's name and its role label are stored, so they keep this word. */
 export const loadBalancerName = ({ name }: Identity): string => `${name}-gateway`;

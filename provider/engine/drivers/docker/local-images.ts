@@ -1,9 +1,8 @@
-import type { Readable } from "node:stream";
 import type Docker from "dockerode";
 import { InputError } from "../../base/errors.js";
 import { sha256Of } from "../../base/fingerprint.js";
 import type { DriverTarget, LocalImages } from "../factory.js";
-import { type Engine, tolerating } from "./engine.js";
+import { type Engine, get, inspectImage } from "./engine.js";
 import { engineFor } from "./reconnect.js";
 
 /** With containerd's store, an image's own id covers its attestations, which are new with every build. */
@@ -15,7 +14,7 @@ function contentOf({ RootFS, Config }: Docker.ImageInspectInfo): string {
 
 /** Changes with the image's files and settings, and with nothing else. */
 export async function imageId(engine: Engine, name: string, anyPlatform?: "any platform"): Promise<string | undefined> {
-  const image = await tolerating([404], engine.api.getImage(name).inspect());
+  const image = await inspectImage(engine, name);
   // An engine that holds several platforms of an image describes its own.
   if (!anyPlatform && image?.Architecture && image.Architecture !== engine.architecture) {
     const advice = `Build or pull it with --platform linux/${engine.architecture}.`;
@@ -24,19 +23,11 @@ export async function imageId(engine: Engine, name: string, anyPlatform?: "any p
   return image && `sha256:${sha256Of(contentOf(image))}`;
 }
 
-function exportImage({ streams }: Engine, name: string, abortSignal: AbortSignal): Promise<Readable> {
-  // dockerode's own call takes no signal.
-  const call = { path: `/images/${name}/get`, method: "GET", isStream: true, abortSignal, statusCodes: { 200: true } };
-  return new Promise((resolve, reject) => {
-    streams.modem.dial(call, (error, stream) => (error ? reject(error) : resolve(stream as Readable)));
-  });
-}
-
 /** Only nodes on the engine itself are known to have its architecture. */
 export async function openLocalImages(target: DriverTarget, env: NodeJS.ProcessEnv): Promise<LocalImages> {
   const engine = await engineFor(target, env);
   return {
     imageId: (name) => imageId(engine, name, target.engine ? undefined : "any platform"),
-    exportImage: (name, signal) => exportImage(engine, name, signal),
+    exportImage: (name, abortSignal) => get(engine.streams, `/images/${name}/get`, { isStream: true, abortSignal }),
   };
 }

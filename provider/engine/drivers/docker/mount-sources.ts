@@ -6,15 +6,11 @@ import { remoteHostOf } from "./connection.js";
 import { engineAddresses, thisMachine } from "./discovery.js";
 
 /** The sources for a remote engine are on its machine, and stay as they are. No engine is asked. */
-export function locateMounts(
-  mounts: readonly Mount[],
-  target: DriverTarget,
-  { env, projectDirectory }: Operation,
-): LocatedMounts {
-  const engine = target.engine ?? engineAddresses(thisMachine(env))[0];
+export function locateMounts(mounts: readonly Mount[], target: DriverTarget, operation: Operation): LocatedMounts {
+  const engine = target.engine ?? engineAddresses(thisMachine(operation.env))[0];
   const remote = engine && remoteHostOf(engine);
   if (!remote) {
-    const located = locateLocalMounts(mounts, projectDirectory);
+    const located = locateLocalMounts(mounts, operation.projectDirectory);
     return { located, problems: located.flatMap(missingSourceProblems) };
   }
   const problems = mounts

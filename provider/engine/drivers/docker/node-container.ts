@@ -113,12 +113,8 @@ export function limitsOf({ NanoCpus, Memory }: Docker.HostConfig): Limits {
 export function explainingHostOptions<T>(call: Promise<T>): Promise<T> {
   return call.catch((error: unknown) => {
     if (/device driver|CDI device|nvidia-container/i.test(`${error}`)) {
-      throw new InputError(
-        [
-          `gpus: ${messageOf(error)}\nInstall NVIDIA's driver and container toolkit on the engine's machine, or remove gpus.`,
-        ],
-        { cause: error },
-      );
+      const advice = "Install NVIDIA's driver and container toolkit on the engine's machine, or remove gpus.";
+      throw new InputError([`gpus: ${messageOf(error)}\n${advice}`], { cause: error });
     }
     if (!/mount config|mounts denied|not a shared|statfs |mount source path/i.test(`${error}`)) throw error;
     const advice = "The path must exist on the engine's machine, or be among the folders that a desktop engine shares.";

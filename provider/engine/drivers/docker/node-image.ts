@@ -1,4 +1,4 @@
-// Bakes the images that containers start from, by preparing a container as any host is prepared.
+// Builds the images that containers start from, by provisioning a container as any host is provisioned.
 import { type ArchiveEntry, archiveOf } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
@@ -18,20 +18,15 @@ import type { Release } from "../../sources/releases.js";
 import { MACHINE_NAME } from "../../spec/drivers.js";
 import { ContainerHost } from "../../transport/container-host.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
+import { inspectImage } from "./engine.js";
 import { LABELS, type Owned } from "./owned.js";
-import { inspectImage as inspect, pullImage } from "./pull.js";
+import { pullImage } from "./pull.js";
 
-export interface Baking extends Release {
+export interface ImageSpec extends Release {
   readonly proxyAndCa: ProxyAndCa;
   readonly timeoutSeconds: number;
   /** An image that has Kubernetes and containerd already. */
   readonly nodeImage?: string;
-}
-
-export interface Images {
-  /** Debian with the packages. The load balancer and the sidecars run on it. */
-  readonly base: string;
-  readonly node: string;
 }
 
 const ownFiles = (): ArchiveEntry[] => [
@@ -39,8 +34,11 @@ const ownFiles = (): ArchiveEntry[] => [
   { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` },
 ];
 
-/** A tag names all that went into its image, so an image that exists is up to date. */
-export function imagesFor({ version, architecture, sources, nodeImage }: Baking): Images {
+/**
+ * A tag names all that went into its image, so an image that exists is up to date.
+ * `base` is Debian with the packages. The load balancer and the sidecars run on it.
+ */
+export function imagesFor({ version, architecture, sources, nodeImage }: ImageSpec): { base: string; node: string } {
   const base = fingerprint([
     architecture,
     sources.baseImage,
@@ -68,16 +66,12 @@ interface Recipe {
   work(host: Host, operation: Operation): Promise<void>;
 }
 
-function bake(
-  owned: Owned,
-  { from, tag, unpacks, work }: Recipe,
-  { timeoutSeconds }: Baking,
-  outer: Operation,
-): Promise<void> {
+function build(owned: Owned, recipe: Recipe, { timeoutSeconds }: ImageSpec, outer: Operation): Promise<void> {
+  const { from, tag, unpacks, work } = recipe;
   const { engine } = owned;
   const builder = { [LABELS.role]: "builder" };
   return withLock(tag.replace(/\W/g, "-"), outer, async (operation) => {
-    if (await inspect(engine, tag)) return;
+    if (await inspectImage(engine, tag)) return;
     // Podman saves a volume's place in the image, and at this one a node has its own anyway.
     const scratch = [{ Type: "volume", Source: "", Target: "/var" } as const];
     try {
@@ -108,7 +102,7 @@ function bake(
 async function addPackages(
   host: Host,
   debian: readonly string[],
-  { sources, proxyAndCa }: Baking,
+  { sources, proxyAndCa }: ImageSpec,
   operation: Operation,
 ): Promise<void> {
   const { signal } = operation;
@@ -118,35 +112,26 @@ async function addPackages(
 }
 
 /** Makes a node of a host that has the packages and Kubernetes' programs. */
-async function installRuntime(host: Host, release: Baking, pauseImage: string, operation: Operation): Promise<void> {
+async function installRuntime(host: Host, release: ImageSpec, pauseImage: string, operation: Operation): Promise<void> {
   const { signal } = operation;
-  const installation = {
-    choice: { name: "containerd" } as const,
-    release,
-    isMachine: false,
-    hasGpus: false,
-    pauseImage,
-  };
+  const choice = { name: "containerd" } as const;
+  const installation = { choice, release, isMachine: false, hasGpus: false, pauseImage };
   await installPrograms(host, installation, operation);
   await configureRuntime(host, installation, signal);
   await execute(host, ["systemctl", "--quiet", "enable", "kubelet", "localcluster-agent"], { signal });
   await execute(host, [program("configure-image")], { signal });
 }
 
-export async function bakeBase(owned: Owned, release: Baking, operation: Operation): Promise<void> {
+export async function buildBaseImage(owned: Owned, release: ImageSpec, operation: Operation): Promise<void> {
   const [from, tag] = [release.sources.baseImage, imagesFor(release).base];
-  if (await inspect(owned.engine, tag)) return;
+  if (await inspectImage(owned.engine, tag)) return;
   await pullImage(owned.engine, from, "sources.baseImage", release, operation);
-  await bake(
-    owned,
-    { from, tag, unpacks: false, work: (host, own) => addPackages(host, NODE_IMAGE_PACKAGES, release, own) },
-    release,
-    operation,
-  );
+  const work: Recipe["work"] = (host, own) => addPackages(host, NODE_IMAGE_PACKAGES, release, own);
+  await build(owned, { from, tag, unpacks: false, work }, release, operation);
 }
 
 /** A ready image keeps its own Kubernetes, containerd and images, and gains the agent. */
-async function adaptReadyImage(owned: Owned, release: Baking, from: string, operation: Operation): Promise<void> {
+async function adaptReadyImage(owned: Owned, release: ImageSpec, from: string, operation: Operation): Promise<void> {
   await pullImage(owned.engine, from, "nodeImage", release, operation);
   const work = async (host: Host, own: Operation): Promise<void> => {
     const { signal } = own;
@@ -164,17 +149,17 @@ async function adaptReadyImage(owned: Owned, release: Baking, from: string, oper
     const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
     await installRuntime(host, release, pause ?? pauseImageIn(await imagesOf(host, release.version, signal)), own);
   };
-  await bake(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
+  await build(owned, { from, tag: imagesFor(release).node, unpacks: false, work }, release, operation);
 }
 
 /** Makes sure that the engine has both images. */
-export async function bakeImages(owned: Owned, release: Baking, outer: Operation): Promise<void> {
+export async function buildImages(owned: Owned, release: ImageSpec, outer: Operation): Promise<void> {
   const { base, node } = imagesFor(release);
   await owned.removeContainers({ [LABELS.role]: "builder" });
-  if (await inspect(owned.engine, node)) return bakeBase(owned, release, outer);
+  if (await inspectImage(owned.engine, node)) return buildBaseImage(owned, release, outer);
   if (release.nodeImage) {
     await adaptReadyImage(owned, release, release.nodeImage, outer);
-    return bakeBase(owned, release, outer);
+    return buildBaseImage(owned, release, outer);
   }
 
   // A failed download ends the installation beside it, and the other way round.
@@ -186,7 +171,7 @@ export async function bakeImages(owned: Owned, release: Baking, outer: Operation
   };
   const [binaries] = await Promise.all([
     downloadBinaries(release, operation).catch(fail),
-    bakeBase(owned, release, operation).catch(fail),
+    buildBaseImage(owned, release, operation).catch(fail),
   ]);
   operation.signal.throwIfAborted();
 
@@ -200,5 +185,5 @@ export async function bakeImages(owned: Owned, release: Baking, outer: Operation
     await installRuntime(host, release, pauseImageIn(names), own);
     await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
   };
-  await bake(owned, { from: base, tag: node, unpacks: true, work }, release, operation);
+  await build(owned, { from: base, tag: node, unpacks: true, work }, release, operation);
 }

@@ -2,7 +2,7 @@ import { InputError, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import type { HostPortRequest } from "../../spec/cluster.js";
 import { type Binding, collide } from "../../spec/ports.js";
-import { inUse } from "../api-port.js";
+import { inUse, type PortHolders } from "../api-port.js";
 import type { DriverTarget } from "../factory.js";
 import { bindFailure } from "../local-network.js";
 import { remoteHostOf } from "./connection.js";
@@ -11,11 +11,8 @@ import { clustersOn } from "./network.js";
 import { LABELS } from "./owned.js";
 import { engineFor } from "./reconnect.js";
 
-/** Returns a function that names what holds a port. The sidecars of the cluster `own` do not count: they make way. */
-export async function portHolders(
-  engine: Engine,
-  own?: string,
-): Promise<(claim: HostPortRequest) => Promise<string | undefined>> {
+/** The sidecars of the cluster `own` do not count: they make way. */
+export async function portHolders(engine: Engine, own?: string): Promise<PortHolders> {
   const [networks, containers] = await Promise.all([engine.api.listNetworks(), engine.api.listContainers()]);
   return async (claim) => {
     const cluster = clustersOn(networks).find(({ listenAddress, port }) =>
@@ -33,9 +30,8 @@ export async function portHolders(
     const failure = await bindFailure(claim);
     if (failure === "EADDRNOTAVAIL") {
       const property = claim.property.replace("apiServer.port", "apiServer.listenAddress");
-      throw new InputError([
-        `${property}: this machine has no address ${claim.listenAddress}. Choose one that it has.`,
-      ]);
+      const problem = `${property}: this machine has no address ${claim.listenAddress}. Choose one that it has.`;
+      throw new InputError([problem]);
     }
     return failure === "EADDRINUSE" ? "another program on this machine" : undefined;
   };

@@ -1,6 +1,5 @@
 // Brings an image to the engine.
 import { createInterface } from "node:readline";
-import type Docker from "dockerode";
 import pRetry from "p-retry";
 import { archiveOf } from "../../base/archive.js";
 import { causeOf, messageOf, PermanentError } from "../../base/errors.js";
@@ -8,10 +7,7 @@ import type { Operation } from "../../base/operation.js";
 import type { Sources } from "../../base/outbound.js";
 import { TimeoutError, withHardTimeout } from "../../base/waiting.js";
 import { downloadImage } from "../../sources/images.js";
-import { type Engine, engineStatus, tolerating } from "./engine.js";
-
-export const inspectImage = (engine: Engine, image: string): Promise<Docker.ImageInspectInfo | undefined> =>
-  tolerating([404], engine.api.getImage(image).inspect());
+import { type Engine, engineStatus, inspectImage } from "./engine.js";
 
 /** A call that has begun reports its failure inside a successful response. */
 async function follow(progress: NodeJS.ReadableStream): Promise<void> {

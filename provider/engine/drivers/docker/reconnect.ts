@@ -18,22 +18,6 @@ async function hasCluster(engine: Engine, { clusterId, engine: record }: Cluster
 const isDeclaredLost = (clusterId: string, { LOCALCLUSTER_LOST = "" }: NodeJS.ProcessEnv): boolean =>
   LOCALCLUSTER_LOST.split(/[\s,]+/).includes(clusterId);
 
-function wrongEngineError(
-  clusterId: string,
-  { host, id }: EngineRecord,
-  other: Engine,
-  connectionError?: Error,
-): PermanentError {
-  const found = `The engine at ${other.record.host} (${other.record.id}) has nothing of this cluster`;
-  const lines = [
-    ...(connectionError ? [connectionError.message] : []),
-    `${found}, which was made on the one at ${host} (${id}). Nothing was changed.`,
-    "Start that engine, or point DOCKER_HOST or the Docker context at it.",
-    `If it was reset or is gone for good, set LOCALCLUSTER_LOST=${clusterId} for one \`pulumi up --refresh\` or \`pulumi destroy\`.`,
-  ];
-  return new PermanentError(lines.join("\n"));
-}
-
 /** Looks at the address where the cluster was made, and then where the environment points. */
 export async function reconnect(cluster: ClusterLocation, env: NodeJS.ProcessEnv): Promise<Engine> {
   const record = cluster.engine as EngineRecord;
@@ -49,7 +33,14 @@ export async function reconnect(cluster: ClusterLocation, env: NodeJS.ProcessEnv
   }
   if (!other) throw connectionError;
   if (isDeclaredLost(cluster.clusterId, env)) return other;
-  throw wrongEngineError(cluster.clusterId, record, other, connectionError);
+  const found = `The engine at ${other.record.host} (${other.record.id}) has nothing of this cluster`;
+  const lines = [
+    ...(connectionError ? [connectionError.message] : []),
+    `${found}, which was made on the one at ${record.host} (${record.id}). Nothing was changed.`,
+    "Start that engine, or point DOCKER_HOST or the Docker context at it.",
+    `If it was reset or is gone for good, set LOCALCLUSTER_LOST=${cluster.clusterId} for one \`pulumi up --refresh\` or \`pulumi destroy\`.`,
+  ];
+  throw new PermanentError(lines.join("\n"));
 }
 
 /** The cluster's own engine or, for one that has none, the user's. */

@@ -1,15 +1,7 @@
-// What an engine's machine needs in order to run clusters.
-import type { Finding } from "../finding.js";
-
-/** Of the engine's machine, which on a desktop is a VM. */
-export interface Measurements {
-  readonly cgroupVersion: number;
-  readonly limitsMemory: boolean;
-  readonly memory: number;
-  readonly freeDisk: number;
-  readonly inotifyInstances: number;
-  readonly inotifyWatches: number;
-}
+// What an engine's machine, which on a desktop is a VM, needs in order to run clusters.
+import { PermanentError } from "../../base/errors.js";
+import type { Finding } from "../management.js";
+import { type Engine, get } from "./engine.js";
 
 const GIBIBYTE = 2 ** 30;
 const [INSTANCES, WATCHES] = [512, 524_288];
@@ -20,11 +12,8 @@ function finding(check: string, found: string, fails: boolean, warns: boolean, f
   return fails || warns ? { check, result: fails ? "failed" : "warning", found, fix } : { check, result: "ok", found };
 }
 
-export function engineFindings({
-  cgroupVersion,
-  limitsMemory,
-  memory,
-}: Pick<Measurements, "cgroupVersion" | "limitsMemory" | "memory">): Finding[] {
+export function engineFindings(facts: { cgroupVersion: number; limitsMemory: boolean; memory: number }): Finding[] {
+  const { cgroupVersion, limitsMemory, memory } = facts;
   return [
     finding(
       "cgroups",
@@ -43,11 +32,8 @@ export function engineFindings({
   ];
 }
 
-export function machineFindings({
-  freeDisk,
-  inotifyInstances,
-  inotifyWatches,
-}: Pick<Measurements, "freeDisk" | "inotifyInstances" | "inotifyWatches">): Finding[] {
+export function machineFindings(facts: Record<"freeDisk" | "inotifyInstances" | "inotifyWatches", number>): Finding[] {
+  const { freeDisk, inotifyInstances, inotifyWatches } = facts;
   return [
     finding(
       "disk",
@@ -64,4 +50,35 @@ export function machineFindings({
       `A cluster of several nodes needs higher limits. On the machine that runs the engine, run: sudo sysctl fs.inotify.max_user_instances=${Math.max(INSTANCES, inotifyInstances)} fs.inotify.max_user_watches=${Math.max(WATCHES, inotifyWatches)}`,
     ),
   ];
+}
+
+/** The cgroup controllers that an engine needs when it does not run as root. */
+const NEEDED = ["cpu", "memory", "pids"];
+
+export function rootlessProblem(cgroupVersion: string, controllers: readonly string[]): string | undefined {
+  if (!cgroupVersion.endsWith("2")) return "needs cgroup v2. Boot its machine with systemd.unified_cgroup_hierarchy=1.";
+  const lacking = NEEDED.filter((name) => !controllers.includes(name));
+  if (lacking.length === 0) return undefined;
+  return (
+    `may not use the cgroup controller${lacking.length > 1 ? "s" : ""} ${lacking.join(", ")}. As root, run \`systemctl edit user@.service\`, ` +
+    "put `Delegate=yes` under `[Service]`, and log in again."
+  );
+}
+
+/** Podman's answer to Docker's question always says yes, so it is asked in its own terms. */
+async function cgroupsOf({ api, kind }: Engine): Promise<[version: string, controllers: string[]]> {
+  if (kind === "podman") {
+    type Info = { host: { cgroupVersion: string; cgroupControllers?: string[] } };
+    const { host } = await get<Info>(api, "/v4.0.0/libpod/info");
+    return [host.cgroupVersion, host.cgroupControllers ?? []];
+  }
+  type Info = { CgroupVersion?: string; CPUShares: boolean; MemoryLimit: boolean; PidsLimit: boolean };
+  const info = (await api.info()) as Info;
+  const has = [info.CPUShares, info.MemoryLimit, info.PidsLimit];
+  return [info.CgroupVersion ?? "1", NEEDED.filter((_, index) => has[index])];
+}
+
+export async function requireRootlessNeeds(engine: Engine): Promise<void> {
+  const problem = rootlessProblem(...(await cgroupsOf(engine)));
+  if (problem) throw new PermanentError(`driver: the engine at ${engine.record.host} is rootless, and ${problem}`);
 }

@@ -2,7 +2,6 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
-import type { PublicIdentity } from "../../spec/identity.js";
 import { chooseApiPort } from "../api-port.js";
 import type { Reservation, ReservationRequest } from "../factory.js";
 import { localSubnets } from "../local-network.js";
@@ -13,7 +12,7 @@ import { type Engine, findEngine } from "./engine.js";
 import { clustersOn, createNetwork, networkName } from "./network.js";
 import { LABELS, Owned } from "./owned.js";
 import { portHolders } from "./port-holders.js";
-import { requireRootlessNeeds } from "./rootless.js";
+import { requireRootlessNeeds } from "./requirements.js";
 
 /** A run that was killed before Pulumi recorded it leaves a network with our owner label, and no node. */
 async function claimName(engine: Engine, { name, owner }: ReservationRequest): Promise<void> {
@@ -41,44 +40,30 @@ async function choosePort(engine: Engine, { spec }: ReservationRequest): Promise
   return chooseApiPort(spec, await portHolders(engine));
 }
 
-function reserveOn(engine: Engine, request: ReservationRequest, operation: Operation): Promise<PublicIdentity> {
+export async function reserve(request: ReservationRequest, operation: Operation): Promise<Reservation> {
+  const { clusterId, name, spec } = request;
+  const engine = await findEngine(operation.env, spec.driver as EngineKind | undefined);
+  if (engine.record.isRootless) await requireRootlessNeeds(engine);
   // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
   return withLock("new-clusters", operation, async () => {
     await claimName(engine, request);
     const networks = await engine.api.listNetworks();
-    const subnets = chooseSubnets(request.spec.networking, {
+    const subnets = chooseSubnets(spec.networking, {
       networks: networks.flatMap(({ Name, IPAM }) =>
         (IPAM?.Config ?? []).flatMap(({ Subnet }) => (Subnet ? [{ name: Name, subnet: Subnet }] : [])),
       ),
       routes: localSubnets(),
       otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
     });
-    const { clusterId, name, spec } = request;
     const { dnsDomain, ipFamily, cni } = spec.networking;
     const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, request) };
-    const reserved = {
-      clusterId,
-      name,
-      ...subnets,
-      ...api,
-      dnsDomain,
-      ipFamily,
-      cni,
-      externalEtcd: spec.etcd.external?.endpoints,
-    };
-    await createNetwork(engine, reserved, request.owner).catch((error: unknown) => {
+    const externalEtcd = spec.etcd.external?.endpoints;
+    const reserved = { clusterId, name, ...subnets, ...api, dnsDomain, ipFamily, cni, externalEtcd };
+    await createNetwork(engine, reserved, request.owner).catch((cause: unknown) => {
+      const problem = `The engine refused the network ${networkName(request)}: ${messageOf(cause)}`;
       const advice = "Run the command again, or set networking.nodeSubnet to a subnet that the engine does not use.";
-      throw new PermanentError(
-        `The engine refused the network ${networkName(request)}: ${messageOf(error)}\n${advice}`,
-        { cause: error },
-      );
+      throw new PermanentError(`${problem}\n${advice}`, { cause });
     });
-    return reserved;
+    return { ...reserved, driver: engine.kind, engine: engine.record };
   });
-}
-
-export async function reserve(request: ReservationRequest, operation: Operation): Promise<Reservation> {
-  const engine = await findEngine(operation.env, request.spec.driver as EngineKind | undefined);
-  if (engine.record.isRootless) await requireRootlessNeeds(engine);
-  return { ...(await reserveOn(engine, request, operation)), driver: engine.kind, engine: engine.record };
 }

@@ -21,6 +21,9 @@ export interface Member {
   readonly failure?: Error;
 }
 
+export const isCompleteControlPlane = ({ machine, records }: Member): boolean =>
+  machine.role === "control-plane" && Boolean(records?.isWhole);
+
 /** The name of a file on a control plane, which has to stay as it is. */
 const inventoryRecordOf = (name: string): string => `roster-${name}`;
 const successorPin = (machine: Machine): string => `${machine.name} at ${keyOf(machine)}`;
@@ -76,11 +79,8 @@ export class MachineConnections {
     this.#hosts.delete(key);
   }
 
-  async #inspect({
-    machine,
-    addresses = [""],
-    hostKeys,
-  }: Partial<InventoryEntry> & { machine: Machine }): Promise<Member[]> {
+  async #inspect(entry: Partial<InventoryEntry> & { machine: Machine }): Promise<Member[]> {
+    const { machine, addresses = [""], hostKeys } = entry;
     const [key, host] = [keyOf(machine), this.hostOf(machine, hostKeys)];
     try {
       if (this.#failures.has(key)) throw this.#failures.get(key);
@@ -92,7 +92,7 @@ export class MachineConnections {
       const { name, role, owner } = records.claim;
       const node = { ...machine, name, role, owner };
       this.#carryPin(node);
-      if (this.#hosts.get(key) !== host) return await this.#inspect({ machine, addresses, hostKeys });
+      if (this.#hosts.get(key) !== host) return await this.#inspect(entry);
       return [{ machine: node, host, records, addresses: records.claim.addresses }];
     } catch (failure) {
       if (!(failure instanceof PermanentError) || this.operation.signal.aborted) throw failure;
@@ -133,9 +133,7 @@ export class MachineConnections {
   async shareInventory(signal: AbortSignal): Promise<void> {
     const members = (await this.members()).filter(({ machine }) => machine.ssh);
     const entries = members.flatMap((member) => this.#inventoryOf(member));
-    for (const controlPlane of members.filter(
-      ({ machine, records }) => machine.role === "control-plane" && records?.isWhole,
-    )) {
+    for (const controlPlane of members.filter(isCompleteControlPlane)) {
       const kept = this.#inventoryOf(controlPlane);
       for (const { machine, addresses, records } of members) {
         const ofIt = (entry: InventoryEntry): boolean => entry.machine.name === machine.name;
@@ -144,12 +142,8 @@ export class MachineConnections {
           ? { machine, addresses, hostKeys: this.knownMachines.hostKeys }
           : (kept.find(ofIt) ?? entries.find(ofIt));
         if (!entry || isDeepStrictEqual(JSON.parse(JSON.stringify(entry)), kept.find(ofIt))) continue;
-        await writeMachineRecord(
-          controlPlane.host,
-          inventoryRecordOf(machine.name),
-          { sealed: encryptEntry(entry, this.inventoryKey) },
-          signal,
-        );
+        const record = { sealed: encryptEntry(entry, this.inventoryKey) };
+        await writeMachineRecord(controlPlane.host, inventoryRecordOf(machine.name), record, signal);
       }
     }
   }

@@ -1,21 +1,18 @@
-import { isDeepStrictEqual } from "node:util";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
 import { installNodeFiles } from "../../node/node-files.js";
-import { PATHS, program } from "../../node/paths.js";
+import { program } from "../../node/paths.js";
 import { runScript } from "../../node/scripts.js";
 import { type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
-import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
-import type { ApiEndpoint, Backend, Driver, EndpointState, HostRequest, HostState, Power } from "../driver.js";
+import { bounded, execute, type Host } from "../../transport/host.js";
+import type { ApiEndpoint, Driver, HostRequest, HostState, Power } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
 import { MachineConnections, type Member } from "./connections.js";
-import { keepalivedConfiguration } from "./keepalived.js";
+import { endpointOf } from "./endpoint.js";
 import { type CheckedMachine, runPreflightChecks } from "./preflight.js";
 import { verifyMachines } from "./recognition.js";
 import { type Claim, writeMachineRecord } from "./records.js";
-
-const KEEPALIVED = { unit: "localcluster-keepalived", file: `${PATHS.settings}/keepalived.conf` };
 
 function powerOf({ records }: Member): Power {
   if (!records) return "unreachable";
@@ -25,10 +22,7 @@ function powerOf({ records }: Member): Power {
 
 /** Hosts that are the user's own machines: those reached by SSH, or this one. A host is a machine with our claim. */
 export class MachineDriver implements Driver {
-  readonly endpoint: ApiEndpoint = {
-    observe: () => this.#observeEndpoint(),
-    configure: (backends, operation) => this.#configureEndpoint(backends, operation),
-  };
+  readonly endpoint: ApiEndpoint;
   readonly #connections: MachineConnections;
   readonly #checked = new Map<string, CheckedMachine>();
 
@@ -39,6 +33,7 @@ export class MachineDriver implements Driver {
   ) {
     const { clusterId, machines } = cluster.identity;
     this.#connections = new MachineConnections(clusterId, machines?.rosterKey ?? "", knownMachines, operation);
+    this.endpoint = endpointOf(cluster.identity, this.#connections);
   }
 
   async hosts(): Promise<HostState[]> {
@@ -48,14 +43,6 @@ export class MachineDriver implements Driver {
       return { name, role, owner, addresses, power: powerOf(member), machine: keyOf(machine), limits: {}, mounts: [] };
     });
     return states.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  }
-
-  /** It has no process of its own to stop. Its backends are those that all control planes agree on. */
-  async #observeEndpoint(): Promise<EndpointState> {
-    const [first = [], ...others] = (await this.#connections.members()).flatMap(({ records }) =>
-      records?.backends ? [records.backends] : [],
-    );
-    return { power: "running", backends: others.every((each) => isDeepStrictEqual(each, first)) ? first : [] };
   }
 
   host(name: string): Host {
@@ -79,13 +66,9 @@ export class MachineDriver implements Driver {
   async #check(machines: readonly Machine[], operation: Operation): Promise<void> {
     const { identity } = this.cluster;
     const candidates = machines.map((machine) => ({ machine, host: this.#connections.hostOf(machine) }));
-    for (const each of await runPreflightChecks(
-      candidates,
-      { ...identity, virtualIp: identity.machines?.virtualIp },
-      operation,
-    )) {
-      this.#checked.set(each.machine.name, each);
-    }
+    const networking = { ...identity, virtualIp: identity.machines?.virtualIp };
+    const checked = await runPreflightChecks(candidates, networking, operation);
+    for (const each of checked) this.#checked.set(each.machine.name, each);
   }
 
   async preflight(operation: Operation): Promise<void> {
@@ -100,10 +83,8 @@ export class MachineDriver implements Driver {
         );
     }
     await verifyMachines(this.#connections, this.knownMachines.desired, operation.signal);
-    await this.#check(
-      this.knownMachines.desired.filter((machine) => !memberFor(machine)),
-      operation,
-    );
+    const unclaimed = this.knownMachines.desired.filter((machine) => !memberFor(machine));
+    await this.#check(unclaimed, operation);
     // The logins may be new.
     await this.#connections.shareInventory(operation.signal);
   }
@@ -130,46 +111,10 @@ export class MachineDriver implements Driver {
     await (records?.isWhole ? this.#power(name, "on") : this.#reset(name, operation.signal));
   }
 
-  async #configureEndpoint(backends: readonly Backend[], { signal }: Operation): Promise<void> {
-    const { clusterId, machines } = this.cluster.identity;
-    const virtualIp = machines?.virtualIp;
-    const controlPlanes = (await this.#connections.members()).filter(
-      ({ machine, records }) => machine.role === "control-plane" && records?.isWhole,
-    );
-    for (const { machine, host, records, addresses } of controlPlanes) {
-      const serves = backends.some(({ name }) => name === machine.name);
-      if (virtualIp && serves) {
-        const peers = backends.flatMap(({ name, address }) => (name === machine.name ? [] : address));
-        const content = keepalivedConfiguration({
-          clusterId,
-          virtualIp,
-          link: records?.claim?.link ?? "",
-          address: addresses[0],
-          peers,
-        });
-        await writeFiles(host, [{ path: KEEPALIVED.file, content }], signal);
-        await execute(host, ["systemctl", "--quiet", "enable", KEEPALIVED.unit], { signal });
-        await execute(host, ["systemctl", "reload-or-restart", KEEPALIVED.unit], { signal });
-      } else if (virtualIp) {
-        await execute(host, ["systemctl", "--quiet", "disable", "--now", KEEPALIVED.unit], { signal });
-        await execute(host, ["rm", "-f", KEEPALIVED.file], { signal });
-      }
-      await writeMachineRecord(host, "backends", { backends }, signal);
-    }
-  }
-
-  #inTime(
-    name: string,
-    task: (signal: AbortSignal) => Promise<unknown>,
-    parent = this.operation.signal,
-  ): Promise<unknown> {
+  #inTime<T>(name: string, task: (signal: AbortSignal) => Promise<T>, parent = this.operation.signal): Promise<T> {
     const { timeoutSeconds } = this.cluster;
-    return withDeadline(
-      parent,
-      timeoutSeconds,
-      `${name} did not finish in ${timeoutSeconds} s. If it is only slow, raise timeoutSeconds.`,
-      task,
-    );
+    const reason = `${name} did not finish in ${timeoutSeconds} s. If it is only slow, raise timeoutSeconds.`;
+    return withDeadline(parent, timeoutSeconds, reason, task);
   }
 
   /** The machine itself stays on. */

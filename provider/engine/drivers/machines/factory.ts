@@ -1,7 +1,6 @@
 import { lazy } from "../../base/lazy.js";
 import type { Operation } from "../../base/operation.js";
 import { program } from "../../node/paths.js";
-import type { Identity } from "../../spec/identity.js";
 import { type KnownMachines, keyOf } from "../../spec/machine.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../spec/scalars.js";
 import type { Driver } from "../driver.js";
@@ -14,13 +13,7 @@ const open = async (
 ): Promise<Driver> => new (await import("./driver.js")).MachineDriver(cluster, knownMachines, operation);
 
 /** Control planes go last: they have the inventory, which a second try needs. */
-async function resetAll(
-  identity: Identity,
-  knownMachines: KnownMachines,
-  timeoutSeconds: number,
-  operation: Operation,
-): Promise<string[]> {
-  const driver = await open({ identity, timeoutSeconds }, knownMachines, operation);
+async function resetAll(driver: Driver): Promise<string[]> {
   const hosts = await driver.hosts();
   for (const role of ["worker", "control-plane"]) {
     await Promise.all(hosts.filter((host) => host.role === role).map(({ name }) => driver.remove(name)));
@@ -34,7 +27,7 @@ export const factory: DriverFactory = {
   // The machines that it was made with may all have been replaced by others.
   isLost: async () => false,
   async removeHosts(identity, knownMachines, timeoutSeconds, operation): Promise<void> {
-    const found = await resetAll(identity, knownMachines, timeoutSeconds, operation);
+    const found = await resetAll(await open({ identity, timeoutSeconds }, knownMachines, operation));
     for (const machine of knownMachines.others.filter(({ name }) => !found.includes(name))) {
       const advice = `If that is a node at another address, run \`sudo ${program("leave")}\` on it.`;
       operation.warn(`${keyOf(machine)} is no longer ${machine.name}. ${advice}`);
@@ -42,12 +35,8 @@ export const factory: DriverFactory = {
   },
   async removeEverything(identity, operation): Promise<void> {
     const { first = [], hostKeys } = identity.machines ?? {};
-    await resetAll(
-      identity,
-      { desired: [], others: first, hostKeys: { ...hostKeys } },
-      DEFAULT_TIMEOUT_SECONDS,
-      operation,
-    );
+    const knownMachines = { desired: [], others: first, hostKeys: { ...hostKeys } };
+    await resetAll(await open({ identity, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS }, knownMachines, operation));
   },
   recognise: lazy(async () => (await import("./recognition.js")).recognise),
   hasUserMoved: lazy(async () => (await import("./user-moved.js")).hasUserMoved),

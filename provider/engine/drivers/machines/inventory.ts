@@ -23,9 +23,8 @@ export function encryptEntry(entry: InventoryEntry, key: string): string {
 export function decryptEntry(encrypted: string, key: string): InventoryEntry | undefined {
   const bytes = Buffer.from(encrypted, "base64");
   try {
-    const cipher = createDecipheriv(CIPHER, Buffer.from(key, "base64"), bytes.subarray(0, 12)).setAuthTag(
-      bytes.subarray(12, 28),
-    );
+    const cipher = createDecipheriv(CIPHER, Buffer.from(key, "base64"), bytes.subarray(0, 12));
+    cipher.setAuthTag(bytes.subarray(12, 28));
     return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as InventoryEntry;
   } catch {
     // A failed authentication is an error with no code or class of its own.

@@ -4,8 +4,7 @@ import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
 import { parseScriptOutput, runScript, type ScriptOutput } from "../../node/scripts.js";
-import type { HostKeyPins } from "../../spec/machine.js";
-import { keyOf, type Machine } from "../../spec/machine.js";
+import { type HostKeyPins, keyOf, type Machine } from "../../spec/machine.js";
 import type { Host } from "../../transport/host.js";
 import { LocalHost } from "../../transport/local-host.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";
@@ -40,8 +39,7 @@ async function check(
   if (claim) throw claimedByAnotherCluster(machine, claim);
   const devices = machine.disks.map(({ device }) => device);
   const facts = parseScriptOutput(await runScript(host, "machine-preflight/machine-facts", devices, signal));
-  const { hostName, isJumped } =
-    host instanceof SshHost ? await host.location(signal) : { hostName: "127.0.0.1", isJumped: false };
+  const { hostName, isJumped } = host instanceof SshHost ? host.location() : { hostName: "127.0.0.1", isJumped: false };
   const problems = problemsIn(facts, machine, hostName, networking);
   const place = nodeAddressesOf(facts, machine, hostName, networking);
   if (problems.length > 0 || !place) throw new InputError(problems);

@@ -32,11 +32,8 @@ async function mismatchProblem(
 ): Promise<string | undefined> {
   const { knownMachines } = connections;
   const [key, { name }] = [keyOf(desired), found.machine];
-  if (
-    name !== desired.name &&
-    isAsBefore(desired, knownMachines) &&
-    knownMachines.desired.some((each) => each.name === name)
-  )
+  const isAnotherNode = name !== desired.name && knownMachines.desired.some((each) => each.name === name);
+  if (isAnotherNode && isAsBefore(desired, knownMachines))
     return `ssh: ${key} led to ${desired.name}, and now leads to ${name}. Give each node the address of its own machine.`;
   const before = formerly(found.machine, knownMachines);
   const original = before && (await connections.inspect(before));
@@ -89,10 +86,7 @@ export async function recognise(
     return found?.machine;
   });
   const recognised = await Promise.all(nodes);
-  await verifyMachines(
-    connections,
-    recognised.flatMap((node) => node ?? []),
-    operation.signal,
-  );
+  const ours = recognised.filter((node) => node !== undefined);
+  await verifyMachines(connections, ours, operation.signal);
   return recognised;
 }

@@ -1,5 +1,4 @@
 // What a machine is like, and why it cannot be a node. Nothing here changes it.
-
 import ipaddr from "ipaddr.js";
 import { asSubnet, familyOf, overlap } from "../../base/subnets.js";
 import type { ScriptOutput } from "../../node/scripts.js";
@@ -107,11 +106,9 @@ function networkProblems(
   if (!virtualIp) return clashes;
   if (taken.some(({ address }) => address === normal(virtualIp)))
     return [...clashes, `apiServer.virtualIp: ${name} has that address. Choose a free one.`];
-  const isOnLink =
-    role === "worker" || taken.some((each) => each.link === link && overlap(each.subnet, asSubnet(virtualIp)));
-  return isOnLink
-    ? clashes
-    : [...clashes, `apiServer.virtualIp: ${virtualIp} is not in the subnet of ${name}. Choose a free address there.`];
+  const isOnLink = taken.some((each) => each.link === link && overlap(each.subnet, asSubnet(virtualIp)));
+  const elsewhere = `apiServer.virtualIp: ${virtualIp} is not in the subnet of ${name}. Choose a free address there.`;
+  return role === "worker" || isOnLink ? clashes : [...clashes, elsewhere];
 }
 
 function diskProblems(facts: ScriptOutput, { name }: Machine): string[] {

@@ -23,11 +23,7 @@ export async function reserve({ spec, machines }: ReservationRequest, operation:
   const candidates = machines.map((machine) => ({ machine, host: connectTo(machine, hostKeys, operation) }));
   const checked = await runPreflightChecks(candidates, { ...networking, virtualIp }, operation);
   const theirs = checked.flatMap(({ facts }) => facts.route ?? []).filter((route) => prefixOf(route) >= 7);
-  const { podSubnet, serviceSubnet } = chooseSubnets(networking, {
-    networks: [],
-    routes: [...localSubnets(), ...theirs],
-    otherClusters: [],
-  });
+  const { podSubnet, serviceSubnet } = chooseSubnets(networking, { routes: [...localSubnets(), ...theirs] });
   const first = checked.find(({ machine }) => machine.role === "control-plane") as CheckedMachine;
   const shared = sharedAddress(apiServer);
   return {

@@ -8,7 +8,9 @@ import { SshHost } from "../../transport/ssh/ssh-host.js";
 import type { Driver, HostOptions, HostRequest, HostState } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
 import { downloadVmImage } from "./image.js";
-import { requireQemu, type Vm, Vms } from "./vms.js";
+import { requireQemu } from "./installation.js";
+import { MOUNT_COMMANDS } from "./seed.js";
+import { type Vm, Vms } from "./vms.js";
 
 /** It is there once a boot's work is done, and goes with the next boot. */
 const BOOTED = "/run/localcluster-booted";
@@ -34,18 +36,17 @@ export class QemuDriver implements Driver {
   /** One whose boot was not seen to its end counts as stopped, and is started again. */
   async hosts(): Promise<HostState[]> {
     const states = (await this.#vms.list()).map(async ({ slot, ...vm }): Promise<HostState> => {
-      const ask = (signal: AbortSignal): Promise<string> =>
-        execute(this.host(vm.name), ["test", "-e", BOOTED], { signal });
-      const power =
-        vm.power !== "running"
-          ? vm.power
-          : await withDeadline(this.operation.signal, ANSWER_SECONDS, "", ask).then(
-              () => vm.power,
-              () => "stopped" as const,
-            );
+      const power = vm.power === "running" && !(await this.#hasBooted(vm.name)) ? "stopped" : vm.power;
       return { ...vm, power, addresses: addressesOf(this.cluster.identity, slot) };
     });
     return Promise.all(states);
+  }
+
+  /** Any failure to answer means no. `start` then waits for it, and reports why. */
+  #hasBooted(name: string): Promise<boolean> {
+    return withDeadline(this.operation.signal, ANSWER_SECONDS, "", async (signal) => {
+      return (await this.host(name).run(["test", "-e", BOOTED], { signal })).code === 0;
+    }).catch(() => false);
   }
 
   host(name: string): Host {
@@ -77,31 +78,26 @@ export class QemuDriver implements Driver {
   }
 
   async start(name: string, operation: Operation): Promise<void> {
-    const waitOptions = { signal: operation.signal, timeoutSeconds: this.cluster.timeoutSeconds };
+    const { timeoutSeconds } = this.cluster;
     const host = this.host(name);
     await this.#vms.start(name, operation);
-    await waitFor(`${name} to boot`, waitOptions, async (signal) => {
+    await waitFor(`${name} to boot`, { signal: operation.signal, timeoutSeconds }, async (signal) => {
       if ((await this.#vm(name))?.power !== "running") throw new PermanentError(`${name} ended while it booted.`);
       // Until cloud-init has done its work, the login is refused, or the host key is another.
       return execute(host, ["true"], { signal }).then(() => undefined, messageOf);
-    }).catch(async (error: unknown) => {
+    }).catch(async (cause: unknown) => {
       operation.signal.throwIfAborted();
-      throw new PermanentError(`${messageOf(error)}\nIts console ends with:\n${await this.#vms.consoleTail(name)}`, {
-        cause: error,
-      });
+      const tail = await this.#vms.consoleTail(name);
+      throw new PermanentError(`${messageOf(cause)}\nIts console ends with:\n${tail}`, { cause });
     });
-    await withDeadline(
-      waitOptions.signal,
-      waitOptions.timeoutSeconds,
-      `${name} did not finish its boot.`,
-      async (signal) => {
-        // Its exit code tells of warnings too.
-        await host.run(["cloud-init", "status", "--wait"], { signal });
-        for (const argv of this.#vms.mountCommands((await this.#vm(name)) as Vm)) await execute(host, argv, { signal });
-        await installNodeFiles(host, "machine", signal);
-        await writeFiles(host, [{ path: BOOTED, content: "" }], signal);
-      },
-    );
+    await withDeadline(operation.signal, timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
+      // Its exit code tells of warnings too.
+      await host.run(["cloud-init", "status", "--wait"], { signal });
+      const { mounts } = (await this.#vm(name)) as Vm;
+      if (mounts.length > 0) for (const argv of MOUNT_COMMANDS) await execute(host, argv, { signal });
+      await installNodeFiles(host, "machine", signal);
+      await writeFiles(host, [{ path: BOOTED, content: "" }], signal);
+    });
   }
 
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {

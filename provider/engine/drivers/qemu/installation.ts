@@ -8,7 +8,7 @@ import semver from "semver";
 import { codeOf, PermanentError } from "../../base/errors.js";
 import type { Architecture } from "../../sources/releases.js";
 
-export type Accelerator = "kvm" | "hvf" | "tcg";
+type Accelerator = "kvm" | "hvf" | "tcg";
 
 export interface Qemu {
   readonly architecture: Architecture;
@@ -84,9 +84,8 @@ export async function requireQemu(env: NodeJS.ProcessEnv): Promise<Qemu> {
   if (architecture === "amd64") return { architecture, accelerator, program };
 
   const folders = (await ask(program, "-L", "help")).filter(Boolean);
-  const firmware = [...folders.map((each) => join(each, "edk2-aarch64-code.fd")), ...PACKAGED_FIRMWARE].find(
-    existsSync,
-  );
+  const places = [...folders.map((each) => join(each, "edk2-aarch64-code.fd")), ...PACKAGED_FIRMWARE];
+  const firmware = places.find(existsSync);
   if (!firmware) throw lacking("UEFI firmware for arm64", architecture);
   return { architecture, accelerator, program, firmware };
 }

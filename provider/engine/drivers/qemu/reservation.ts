@@ -4,7 +4,8 @@ import type { Reservation, ReservationRequest } from "../factory.js";
 import { bindFailure, localSubnets } from "../local-network.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { UPLINK_SUBNET } from "./arguments.js";
-import { requireQemu, vmClusters } from "./vms.js";
+import { requireQemu } from "./installation.js";
+import { vmClusters } from "./records.js";
 
 export async function reserve({ spec }: ReservationRequest, { env }: Operation): Promise<Reservation> {
   await requireQemu(env);
@@ -15,10 +16,6 @@ export async function reserve({ spec }: ReservationRequest, { env }: Operation):
     return (await bindFailure(claim)) === "EADDRINUSE" ? "another program on this machine" : undefined;
   });
   // Each cluster has a link of its own, so two may have the same subnets.
-  const subnets = chooseSubnets(spec.networking, {
-    networks: [],
-    routes: [...localSubnets(), UPLINK_SUBNET],
-    otherClusters: [],
-  });
+  const subnets = chooseSubnets(spec.networking, { routes: [...localSubnets(), UPLINK_SUBNET] });
   return { driver: "qemu", ...subnets, listenAddress: spec.apiServer.listenAddress, port };
 }

@@ -17,16 +17,11 @@ export const NICS = { uplink: "uplink0", cluster: "cluster0" } as const;
 const SEED_IN_GUEST = "/mnt/localcluster-seed";
 const MOUNT_TABLE = "fstab";
 
-/** `mount --all` skips what is mounted. The first mounts the seed, if the boot has not come that far. */
+/** For root, after each boot. `mount --all` skips what is mounted. The first mounts the seed, if need be. */
 export const MOUNT_COMMANDS = [
   ["mount", "--all", "--types", "vfat"],
   ["mount", "--all", "--fstab", `${SEED_IN_GUEST}/${MOUNT_TABLE}`],
 ] as const;
-
-interface KeyPair {
-  readonly private: string;
-  readonly public: string;
-}
 
 export interface Keys {
   readonly privateKey: string;
@@ -37,7 +32,7 @@ export interface Keys {
 export const macOf = (nic: keyof typeof NICS, slot: number): string =>
   `52:54:00:6c:${nic === "uplink" ? "00" : "01"}:${slot.toString(16).padStart(2, "0")}`;
 
-function userData({ name }: VmRecord, userKey: string, host: KeyPair): object {
+function userData({ name }: VmRecord, userKey: string, host: ssh2.utils.KeyPairReturn): object {
   return {
     hostname: name,
     manage_etc_hosts: "localhost",

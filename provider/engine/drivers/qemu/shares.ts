@@ -1,25 +1,26 @@
 // Folders of this machine in a guest. They go by 9p, which unlike virtiofs needs no daemon and works on macOS.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Mount } from "../../spec/mounts.js";
+import { missingSourceProblems } from "../mounts.js";
 
 /** Each takes a slot on the guest's PCI bus. */
 const MAX_MOUNTS = 20;
 
 export const tagOf = ({ nodePath }: Mount): string => `share-${fingerprint(nodePath)}`;
 
-function problemWith({ hostPath, propagation }: Mount): string | undefined {
-  const found = statSync(hostPath, { throwIfNoEntry: false });
-  if (!found) return `${hostPath} does not exist. Make it, or correct the path.`;
-  if (!found.isDirectory()) return `${hostPath} is a file, and a VM can only share folders. Mount its folder.`;
-  if (propagation !== "Bidirectional") return undefined;
-  return `a VM cannot pass mounts under ${hostPath} back to this machine. Take out propagation: "Bidirectional".`;
-}
-
 /** For a mount whose `hostPath` is absolute. */
-export const shareProblems = (mount: Mount): string[] =>
-  [problemWith(mount) ?? []].flat().map((why) => `mounts: ${why}`);
+export function shareProblems(mount: Mount): string[] {
+  const { hostPath, propagation } = mount;
+  if (!existsSync(hostPath)) return missingSourceProblems(mount);
+  if (!statSync(hostPath).isDirectory())
+    return [`mounts: ${hostPath} is a file, and a VM can only share folders. Mount its folder.`];
+  if (propagation !== "Bidirectional") return [];
+  return [
+    `mounts: a VM cannot pass mounts under ${hostPath} back to this machine. Take out propagation: "Bidirectional".`,
+  ];
+}
 
 export function requireShareable(mounts: readonly Mount[]): void {
   const problems = mounts.flatMap(shareProblems);

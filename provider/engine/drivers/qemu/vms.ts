@@ -1,14 +1,14 @@
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { constants, copyFile, mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { PermanentError } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
+import type { SshAccess } from "../../spec/ssh.js";
 import type { HostOptions, HostRequest } from "../driver.js";
 import { SSH_ADDRESS, vmArguments } from "./arguments.js";
-import { makeDisk } from "./disk.js";
 import { joinHub, leaveHub } from "./hub.js";
-import { type Qemu, requireQemu } from "./installation.js";
+import { outputOf, type Qemu, requireQemu } from "./installation.js";
 import { tell } from "./monitor.js";
 import { freeSshPort, requireApiPort, requireForwardable } from "./ports.js";
 import { launch, powerDown, powerOf, quit, type VmPower } from "./process.js";
@@ -25,25 +25,23 @@ import {
   vmDirectory,
   writeRecord,
 } from "./records.js";
-import { type Keys, MOUNT_COMMANDS, readKeys, USER, writeMountTable, writeSeed } from "./seed.js";
+import { readKeys, USER, writeMountTable, writeSeed } from "./seed.js";
 import { requireShareable } from "./shares.js";
-
-export { requireQemu } from "./installation.js";
-export { type VmCluster, vmClusters } from "./records.js";
 
 export interface Vm extends HostRequest {
   readonly slot: number;
   readonly power: VmPower;
 }
 
-export interface VmAccess extends Keys {
-  readonly host: string;
-  readonly port: number;
-  /** Has sudo with no password. */
-  readonly user: string;
-}
-
 const CONSOLE_LINES = 30;
+const DISK_SIZE = "20G";
+
+/** A copy, as an overlay would break when the cache is emptied. The guest grows into it on its first boot. */
+async function makeDisk(folder: string, image: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const disk = join(folder, FILES.disk);
+  await copyFile(image, disk, constants.COPYFILE_FICLONE);
+  await outputOf("qemu-img", ["resize", "-f", "qcow2", disk, DISK_SIZE], env);
+}
 
 /** The VMs of one cluster. Every method is safe to call twice. A mount's `hostPath` must be absolute. */
 export class Vms {
@@ -135,16 +133,11 @@ export class Vms {
     });
   }
 
-  /** The port changes with each boot. */
-  async access(name: string): Promise<VmAccess> {
+  /** The port changes with each boot. The user has sudo with no password. */
+  async access(name: string): Promise<SshAccess> {
     const { sshPort } = await this.record(name);
     if (sshPort === undefined) throw new Error(`The VM ${name} has not been started.`);
     return { host: SSH_ADDRESS, port: sshPort, user: USER, ...(await readKeys(this.folderOf(name))) };
-  }
-
-  /** To be run as root in the guest after each boot. They mount what the VM was booted with. */
-  mountCommands({ mounts }: Vm): string[][] {
-    return mounts.length === 0 ? [] : MOUNT_COMMANDS.map((argv) => [...argv]);
   }
 
   /** The end of what the guest, and then QEMU, printed since the last boot. */

@@ -9,13 +9,12 @@ import { messageOf } from "../../base/errors.js";
 import { cancellable, withDeadline } from "../../base/waiting.js";
 import type { HostKeyPins } from "../../spec/machine.js";
 import type { RunOptions, RunResult } from "../host.js";
-import { runAsRoot, type Shell } from "../root-command.js";
+import { RootCommand, type Shell } from "../root-command.js";
 import { rootScript } from "../root-script.js";
 import { openShell } from "./channel-shell.js";
-import { dial, refused, tunnel } from "./dial.js";
-import { keepAlive } from "./keepalive.js";
+import { dial, tunnel } from "./dial.js";
+import { refusalError, refused } from "./errors.js";
 import { type Login, logIn } from "./login.js";
-import { refusalError } from "./refusals.js";
 import type { Environment, Hop, Route } from "./route.js";
 
 // sshd allows ten. The others are for the commands that end cancelled ones.
@@ -25,10 +24,28 @@ const STOP_SECONDS = 15;
 const FIRST_COMMAND_SECONDS = 60;
 const REFUSED_SESSIONS = 10;
 const KEEPALIVE_MS = 15_000;
+const SILENT_ROUNDS = 4;
 const IDLE_MS = 60_000;
 
 /** The connection was lost before the command was sent, so another may take it. */
 export class NotSentError extends Error {}
+
+/**
+ * Calls `onSilence` when a machine stops answering. Returns the way to stop watching.
+ * The library's own keepalive has a timer that would keep the process alive.
+ */
+export function keepAlive({ client, stream }: Login, milliseconds: number, onSilence: () => void): () => void {
+  let silent = 0;
+  stream.on("data", () => {
+    silent = 0;
+  });
+  const timer = setInterval(() => {
+    if (++silent > SILENT_ROUNDS) onSilence();
+    // Every server answers a request to cancel a forwarding that does not exist, and does nothing.
+    else if (stream.writable && stream.readable) client.unforwardIn("localhost", 1, () => undefined);
+  }, milliseconds).unref();
+  return () => clearInterval(timer);
+}
 
 export class Connection {
   readonly #lost = new AbortController();
@@ -112,14 +129,14 @@ export class Connection {
     const password = target.access.password || undefined;
     const script = rootScript(argv, password !== undefined);
     const shell = await this.#shell(client, limit, options.signal);
-    return runAsRoot(shell, script, options, {
+    return new RootCommand(shell, script, options, {
       password,
       errorFor: (refusal) => refusalError(target, refusal),
       stop: (stop) =>
         this.#using(() =>
           this.#execute(client, this.#stops, stop, { signal: AbortSignal.timeout(STOP_SECONDS * 1000) }),
         ),
-    });
+    }).run();
   }
 
   async #shell(client: Client, limit: LimitFunction, signal: AbortSignal): Promise<Shell> {

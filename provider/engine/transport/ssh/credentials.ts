@@ -1,20 +1,19 @@
 // What is offered to a machine at login, in order.
-
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import ssh2, { type AnyAuthMethod, type BaseAgent, type KeyboardInteractiveAuthMethod, type ParsedKey } from "ssh2";
-import { codeOf, InputError } from "../../base/errors.js";
+import { InputError } from "../../base/errors.js";
 import { publicKeyIn } from "../../spec/ssh.js";
 import { isPath, readText } from "../../spec/user-files.js";
+import { SshError } from "./errors.js";
 import { keyOfBlob } from "./host-keys.js";
+import { readOptional } from "./openssh.js";
 import { parsePrivateKey } from "./private-keys.js";
 import type { Environment, Hop } from "./route.js";
 import { fromHome } from "./ssh-config.js";
-import { SshError } from "./ssh-error.js";
 
 export interface Credential {
-  /** As an error names it. */
-  readonly title: string;
+  /** As an error names it. One that proves to be of no use adds why. */
+  title: string;
   /** The name by which a server offers it. */
   readonly method: "publickey" | "password" | "keyboard-interactive";
   /** Nothing, when it proves to be of no use. */
@@ -58,15 +57,7 @@ function passwordOf({ user: username, property }: Hop, password: string): Creden
   ];
 }
 
-function textOf(file: string): string | undefined {
-  try {
-    return readFileSync(file, "utf8");
-  } catch (error) {
-    // ssh also goes on without a key file that it cannot read.
-    if (!codeOf(error)) throw error;
-    return undefined;
-  }
-}
+const textOf = (file: string): string | undefined => readOptional(file)?.toString();
 
 /** A server allows few tries, so the keys that ssh_config names go first. */
 function agentAt(socket: string, hop: Hop): Credential {
@@ -75,41 +66,29 @@ function agentAt(socket: string, hop: Hop): Credential {
   const takesOthers = !hop.identitiesOnly || hop.access.agentSocketPath !== undefined;
   const agent = ssh2.createAgent(socket) as BaseAgent<ParsedKey>;
   const list = agent.getIdentities.bind(agent);
-  let title = "the agent's keys";
+  const prepare = (): AnyAuthMethod => ({ type: "agent", username: hop.user, agent });
+  const credential: Credential = { title: "the agent's keys", method: "publickey", prepare };
   agent.getIdentities = (done) =>
     list((error, found = []) => {
       const keys = found as ParsedKey[];
-      if (error) title = `the agent at ${socket} (it does not answer)`;
+      if (error) credential.title = `the agent at ${socket} (it does not answer)`;
       done(null, [...keys.filter(isNamed), ...keys.filter((key) => takesOthers && !isNamed(key))]);
     });
-  return {
-    get title(): string {
-      return title;
-    },
-    method: "publickey",
-    prepare: () => ({ type: "agent", username: hop.user, agent }),
-  };
+  return credential;
 }
 
 function keyFile(file: string, hop: Hop): Credential[] {
   const text = textOf(file);
   if (text === undefined) return [];
-  let title = file;
   const prepare = (): AnyAuthMethod | undefined => {
     const key = parsePrivateKey(text, hop.access.privateKeyPassword);
     if (typeof key !== "string") return { type: "publickey", username: hop.user, key };
-    title = `${file} (${key === "not a key" ? "not a private key" : `it needs ${hop.property}.privateKeyPassword`})`;
+    const why = key === "not a key" ? "not a private key" : `it needs ${hop.property}.privateKeyPassword`;
+    credential.title = `${file} (${why})`;
     return undefined;
   };
-  return [
-    {
-      get title(): string {
-        return title;
-      },
-      method: "publickey",
-      prepare,
-    },
-  ];
+  const credential: Credential = { title: file, method: "publickey", prepare };
+  return [credential];
 }
 
 export function credentialsFor(hop: Hop, environment: Environment): Credential[] {
@@ -126,4 +105,37 @@ export function credentialsFor(hop: Hop, environment: Environment): Credential[]
   if (privateKey || agentSocketPath) return given;
   const agent = hop.agent ? [agentAt(hop.agent, hop)] : [];
   return [...given, ...agent, ...hop.identityFiles.flatMap((file) => keyFile(file, hop))];
+}
+
+/** Offers each credential once, when the server takes its kind. A server may ask for several in turn. */
+export class Authentication {
+  readonly #tried: Credential[] = [];
+  #methods: readonly string[] = [];
+
+  constructor(
+    private readonly hop: Hop,
+    private readonly credentials: readonly Credential[],
+  ) {}
+
+  /** `methods` is null until the server has named them, which it does when it is offered nothing. */
+  next(methods: readonly string[] | null): AnyAuthMethod | false {
+    if (methods === null) return { type: "none", username: this.hop.user };
+    this.#methods = methods;
+    const credential = this.credentials.find((each) => methods.includes(each.method) && !this.#tried.includes(each));
+    if (!credential) return false;
+    this.#tried.push(credential);
+    return credential.prepare() ?? this.next(methods);
+  }
+
+  failure(reason?: string): SshError {
+    const { property, title, user, access } = this.hop;
+    const given = (["privateKey", "agentSocketPath", "password"] as const).find((key) => access[key]);
+    const tried = [...new Set(this.#tried.map((each) => each.title))].join(", ") || "nothing";
+    return new SshError(
+      "credentials",
+      `${property}.${given ?? "privateKey"}: ${title} did not let "${user}" in${reason ? ` (${reason})` : ""}. ` +
+        `It takes: ${this.#methods.join(", ")}. Tried: ${tried}. ` +
+        `Check ${property}.user, and give a ${property}.privateKey or ${property}.password that it accepts.`,
+    );
+  }
 }

@@ -4,22 +4,10 @@ import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { Client } from "ssh2";
 import { codeOf, messageOf } from "../../base/errors.js";
+import { refused, SshError, unreachable } from "./errors.js";
 import type { Hop } from "./route.js";
-import { SshError } from "./ssh-error.js";
 
 const ADMINISTRATIVELY_PROHIBITED = 1;
-
-export const unreachable = ({ property, title }: Hop, why: string): SshError =>
-  new SshError(
-    "unreachable",
-    `${property}.host: cannot reach ${title}: ${why}. Check the address, that the machine is on, and its firewall.`,
-  );
-
-export const refused = ({ property, title, port }: Hop, why: string): SshError =>
-  new SshError(
-    "refused",
-    `${property}.port: ${title} refused the connection: ${why}. Check that sshd runs on port ${port}, and lets you in.`,
-  );
 
 export async function dial(hop: Hop, signal: AbortSignal): Promise<Socket> {
   const socket = connect({ host: hop.hostName, port: hop.port, noDelay: true });

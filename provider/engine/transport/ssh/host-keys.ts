@@ -1,12 +1,11 @@
 // Decides whether the machine that answers is the one that was meant.
-
 import { createHash } from "node:crypto";
 import type { ServerHostKeyAlgorithm } from "ssh2";
 import type { HostKeyPins } from "../../spec/machine.js";
 import { publicKeyIn } from "../../spec/ssh.js";
+import { SshError } from "./errors.js";
 import { knownKeys } from "./known-hosts.js";
 import type { Hop } from "./route.js";
-import { SshError } from "./ssh-error.js";
 
 export interface HostKeyCheck {
   /** To ask for, the known ones first. */

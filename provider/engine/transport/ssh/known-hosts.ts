@@ -1,9 +1,7 @@
 import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { codeOf } from "../../base/errors.js";
 import { publicKeyIn } from "../../spec/ssh.js";
-import { matchesPatterns } from "./patterns.js";
+import { matchesPatterns, readOptional } from "./openssh.js";
 
 export interface KnownKey {
   /** "type base64" */
@@ -18,16 +16,8 @@ function names(field: string, host: string): boolean {
   return createHmac("sha1", Buffer.from(salt, "base64")).update(host).digest("base64") === hash;
 }
 
-function linesOf(file: string): string[] {
-  try {
-    // Unlike `readTextFile`, this accepts invalid bytes: one in a comment must not hide every key.
-    return legacyHookDecode(readFileSync(file)).split("\n");
-  } catch (error) {
-    // ssh also goes on without a file that it cannot open.
-    if (codeOf(error)) return [];
-    throw error;
-  }
-}
+/** Unlike `readTextFile`, this accepts invalid bytes: one in a comment must not hide every key. */
+const linesOf = (file: string): string[] => legacyHookDecode(readOptional(file) ?? Buffer.alloc(0)).split("\n");
 
 /** The keys that the files list for a host. Those of certificate authorities are left out. */
 export function knownKeys(files: readonly string[], host: string): KnownKey[] {

@@ -4,12 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from "ssh2";
 import { TimeoutError, withDeadline } from "../../base/waiting.js";
 import type { HostKeyPins } from "../../spec/machine.js";
-import { Authentication } from "./authentication.js";
-import { type Credential, credentialsFor } from "./credentials.js";
-import { refused, unreachable } from "./dial.js";
+import { Authentication, type Credential, credentialsFor } from "./credentials.js";
+import { refused, SshError, unreachable } from "./errors.js";
 import { hostKeyCheck, keyOfBlob, signsWith } from "./host-keys.js";
 import type { Environment, Hop } from "./route.js";
-import { SshError } from "./ssh-error.js";
 
 const CONNECT_SECONDS = 20;
 const TRIES_WHEN_TURNED_AWAY = 3;

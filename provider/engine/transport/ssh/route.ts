@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import type { Operation } from "../../base/operation.js";
 import { portNumber } from "../../spec/scalars.js";
 import { addressOf, machineKey, parseDestination, type SshAccess } from "../../spec/ssh.js";
+import { SshError, type Subject } from "./errors.js";
 import { fromHome, homeOf, hostNameIn, localUser, type Settings, settingsFor } from "./ssh-config.js";
-import { SshError, type Subject } from "./ssh-error.js";
 
 export interface Environment extends Pick<Operation, "env" | "projectDirectory"> {
   /** For a machine that we have made, to which the user's rules for all hosts must not apply. */

@@ -7,8 +7,8 @@ import { globSync } from "tinyglobby";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { readTextFile } from "../../base/text.js";
 import type { SshAccess } from "../../spec/ssh.js";
-import { matchesPatterns } from "./patterns.js";
-import { SshError, type Subject } from "./ssh-error.js";
+import { SshError, type Subject } from "./errors.js";
+import { matchesPatterns } from "./openssh.js";
 
 /** The words of each keyword that applies, by the keyword in lower case. */
 export type Settings = ReadonlyMap<string, readonly string[]>;
@@ -104,10 +104,10 @@ class Evaluation {
   #meets([word, ...rest]: readonly string[]): boolean {
     if (word === undefined) return true;
     const criterion = word.toLowerCase().replace(/^!/, "");
-    const desired = !word.startsWith("!");
+    const isAffirmed = !word.startsWith("!");
     if (criterion === "final") this.wantsFinalPass = true;
-    if (criterion === "all") return desired && this.#meets(rest);
-    if (criterion === "final" || criterion === "canonical") return this.isFinalPass === desired && this.#meets(rest);
+    if (criterion === "all") return isAffirmed && this.#meets(rest);
+    if (criterion === "final" || criterion === "canonical") return this.isFinalPass === isAffirmed && this.#meets(rest);
     const value = new Map([
       ["host", hostNameIn(this.settings, this.access.host)],
       ["originalhost", this.access.host],
@@ -115,7 +115,7 @@ class Evaluation {
       ["localuser", localUser(this.env)],
     ]).get(criterion);
     const [patterns = "", ...others] = rest;
-    return value !== undefined && matchesPatterns(patterns.split(","), value) === desired && this.#meets(others);
+    return value !== undefined && matchesPatterns(patterns.split(","), value) === isAffirmed && this.#meets(others);
   }
 }
 

@@ -28,8 +28,7 @@ export class SshHost implements Host {
   }
 
   /** Where ssh_config leads. It makes no connection. */
-  async location(signal: AbortSignal): Promise<{ hostName: string; isJumped: boolean }> {
-    signal.throwIfAborted();
+  location(): { hostName: string; isJumped: boolean } {
     const { jumps, target } = routeTo(this.name, this.access, this.environment);
     return { hostName: target.hostName, isJumped: jumps.length > 0 };
   }

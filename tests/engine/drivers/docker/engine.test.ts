@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect } from "chai";
 import { archiveOf } from "../../../../provider/engine/base/archive.js";
+import { PermanentError } from "../../../../provider/engine/base/errors.js";
+import { transportOptions } from "../../../../provider/engine/drivers/docker/connection.js";
 import { engineAddresses } from "../../../../provider/engine/drivers/docker/discovery.js";
 import { fileIn } from "../../../../provider/engine/drivers/docker/inventory.js";
 import { imageId } from "../../../../provider/engine/drivers/docker/local-images.js";
@@ -33,21 +35,27 @@ describe("finding the engine", () => {
     expect(hostsWith({ DOCKER_CONFIG: config, DOCKER_HOST: "unix:///own.sock" })).to.deep.equal(["unix:///own.sock"]);
     expect(() => hostsWith({ DOCKER_CONFIG: config, DOCKER_CONTEXT: "typo" })).to.throw('"typo" does not exist');
   });
+
+  it("takes one whose TLS key cannot be read for unusable, which does not fail a preview", () => {
+    mkdirSync(join(home, "key.pem"));
+    const address = { host: "tcp://127.0.0.1:2376", tls: { directory: home, verify: true } };
+    expect(() => transportOptions(address)).to.throw(PermanentError, "key.pem (EISDIR)");
+  });
 });
 
 describe("the id of an engine's image", () => {
   const built = { Id: "a", RootFS: { Layers: ["sha256:1"] }, Config: { Cmd: ["app"], User: "me" } };
-  const markOf = (fields: object) =>
+  const idOf = (fields: object) =>
     imageId({ api: { getImage: () => ({ inspect: async () => ({ ...built, ...fields }) }) } }, "app");
 
   it("stays through a rebuild that gives only a new id, and through an upgrade of the engine", async () => {
     const again = { Id: "b", Config: { Hostname: "", User: "me", Tty: false, Cmd: ["app"], Volumes: null } };
-    expect(await markOf(again)).to.equal(await markOf({}));
+    expect(await idOf(again)).to.equal(await idOf({}));
   });
 
   it("changes with the image's files, and with its settings", async () => {
     const others = [{}, { RootFS: { Layers: ["sha256:2"] } }, { Config: { Cmd: ["other"], User: "me" } }];
-    expect(new Set(await Promise.all(others.map(markOf))).size).to.equal(3);
+    expect(new Set(await Promise.all(others.map(idOf))).size).to.equal(3);
   });
 });
 

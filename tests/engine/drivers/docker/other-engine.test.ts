@@ -112,7 +112,7 @@ describe("a cluster's engine", () => {
     }
   });
 
-  it("keeps a stack whole through `refresh` and `destroy` on another, until it is given up", async () => {
+  it("keeps a stack unchanged through `refresh` and `destroy` on another, until it is given up", async () => {
     const engine = await start(docker("one"));
     const stack = await Stack.create("engines", { DOCKER_HOST: engine.host, CONTAINER_HOST: engine.host });
     try {

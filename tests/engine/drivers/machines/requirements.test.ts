@@ -22,11 +22,11 @@ describe("a machine's preflight checks", () => {
     { id: "fedora", release: "43" },
     { id: "raspbian", like: "debian", release: "12", disk: "xfs /dev/sdb" },
   ]) {
-    it(`admits ${JSON.stringify(fields)}`, () =>
+    it(`accepts ${JSON.stringify(fields)}`, () =>
       expect(problemsIn(facts(fields), MACHINE, "a", IPV4)).to.deep.equal([]));
   }
 
-  it("admits a machine with a point-to-point link, whose address has no prefix", () => {
+  it("accepts a machine with a point-to-point link, whose address has no prefix", () => {
     const withTunnel = { ...facts(), address: [...facts().address, "tun0 10.8.0.6"] };
     expect(problemsIn(withTunnel, MACHINE, "a", { ...IPV4, podSubnet: ["10.244.0.0/16"] })).to.deep.equal([]);
   });
@@ -72,12 +72,12 @@ describe("an inventory entry", () => {
       addresses: ["10.0.0.1"],
       hostKeys: {},
     };
-    const sealed = encryptEntry(entry as never, key);
-    expect(atob(sealed)).not.to.include("hunter");
-    expect([decryptEntry(sealed, key), decryptEntry(sealed, other), decryptEntry(`AAAA${sealed}`, key)]).to.deep.equal([
-      entry,
-      undefined,
-      undefined,
-    ]);
+    const encrypted = encryptEntry(entry as never, key);
+    expect(atob(encrypted)).not.to.include("hunter");
+    expect([
+      decryptEntry(encrypted, key),
+      decryptEntry(encrypted, other),
+      decryptEntry(`AAAA${encrypted}`, key),
+    ]).to.deep.equal([entry, undefined, undefined]);
   });
 });

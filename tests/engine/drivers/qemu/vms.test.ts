@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { freeSlot, vmDirectory } from "../../../../provider/engine/drivers/qemu/records.js";
-import { requireQemu, Vms, vmClusters } from "../../../../provider/engine/drivers/qemu/vms.js";
+import { requireQemu } from "../../../../provider/engine/drivers/qemu/installation.js";
+import { freeSlot, vmClusters, vmDirectory } from "../../../../provider/engine/drivers/qemu/records.js";
+import { Vms } from "../../../../provider/engine/drivers/qemu/vms.js";
 import { quietOperation } from "../../../support/operation.js";
 import { scratchFolder } from "../../../support/scratch.js";
 import { cluster, failureOf, mount, request } from "./samples.js";
@@ -66,7 +67,7 @@ describe("a cluster's VMs", () => {
     expect(await vmClusters(env)).to.eql([cluster]);
   });
 
-  it("note other limits and mounts", async () => {
+  it("record other limits and mounts", async () => {
     const hostOptions = { limits: { cpus: 4 }, mounts: [mount(scratch.path, "/src")] };
     await create();
     await vms.recreate("dev-worker", hostOptions);

@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect } from "chai";
 import { execute, type Host } from "../../../../provider/engine/transport/host.js";
+import { keepAlive } from "../../../../provider/engine/transport/ssh/connection.js";
 import { dial } from "../../../../provider/engine/transport/ssh/dial.js";
-import { keepAlive } from "../../../../provider/engine/transport/ssh/keepalive.js";
 import { logIn } from "../../../../provider/engine/transport/ssh/login.js";
 import { routeTo } from "../../../../provider/engine/transport/ssh/route.js";
 import { typeScript } from "../../../../scripts/run.js";
@@ -44,7 +44,7 @@ describe("commands by SSH", () => {
     });
   }
 
-  it("gives a command root's surroundings, whoever logs in", async () => {
+  it("gives a command root's environment, whoever logs in", async () => {
     const script = "id -u; pwd; umask; echo $HOME $LC_ALL; command -v nologin";
     expect(await execute(machine.host({ user: "deploy" }), ["sh", "-c", script], { signal: signal() })).to.equal(
       `0\n/\n0022\n${machine.path("home/root")} C.UTF-8\n/usr/sbin/nologin\n`,
@@ -120,7 +120,7 @@ describe("commands by SSH", () => {
     it("is made at the first command, shared, and closed on request", async () => {
       const relay = await machine.relay();
       const host = machine.host({ port: relay.port });
-      await host.location(signal());
+      host.location();
       expect(relay.connections).to.equal(0);
       await Promise.all([whoIs(host), whoIs(host)]);
       await whoIs(host);

@@ -4,7 +4,7 @@ import { type AddressInfo, createServer as createTcpServer } from "node:net";
 import { expect } from "chai";
 import { freePorts } from "../../../support/api-server.js";
 import { eventually } from "../../../support/patience.js";
-import { failureOf, HOST_KEY_TYPES, signal, useMachine, whoIs } from "./machine.js";
+import { failureOf, HOST_KEY_TYPES, useMachine, whoIs } from "./machine.js";
 
 describe("logging in by SSH", () => {
   const machine = useMachine();
@@ -195,7 +195,7 @@ describe("logging in by SSH", () => {
         Host outer\n Port ${first.port}\nHost *\n HostName 127.0.0.1\n IdentityFile ~/.ssh/work`;
       const HOME = machine.home({ config, work: machine.read("key") });
       const host = machine.host({ ...keyless, host: "box", port: undefined, user: undefined }, { HOME }, pins);
-      expect(await host.location(signal())).to.deep.equal({ hostName: "127.0.0.1", isJumped: true });
+      expect(host.location()).to.deep.equal({ hostName: "127.0.0.1", isJumped: true });
       expect(await whoIs(host)).to.equal("deploy");
       expect([first.connections, second.connections]).to.deep.equal([1, 1]);
       expect(pins).to.have.all.keys("box", "outer", `inner:${second.port} via outer`);

@@ -9,7 +9,7 @@ import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import type { HostKeyPins } from "../../../../provider/engine/spec/machine.js";
 import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
 import { execute, type Host } from "../../../../provider/engine/transport/host.js";
-import { SshError } from "../../../../provider/engine/transport/ssh/ssh-error.js";
+import { SshError } from "../../../../provider/engine/transport/ssh/errors.js";
 import { SshHost } from "../../../../provider/engine/transport/ssh/ssh-host.js";
 import { freePorts } from "../../../support/api-server.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../../support/daemon.js";
@@ -35,7 +35,7 @@ export const failureOf = (host: Host) =>
     (error) => (error instanceof SshError ? `${error.kind}: ${error.message}` : Promise.reject(error)),
   );
 
-function obstacle() {
+function reasonToSkip() {
   if (!existsSync("/etc/debian_version")) return "sshd and sudo come from Debian's packages";
   if (process.getuid?.() !== 0) return "sshd and sudo need root";
   const overlay = ["--mount", "mount", "-t", "overlay", "overlay", "-o", "lowerdir=/etc:/usr", "/usr"];
@@ -161,7 +161,7 @@ class Machine {
 export function useMachine() {
   const machine = new Machine();
   before(async function () {
-    const reason = obstacle();
+    const reason = reasonToSkip();
     if (reason) skip(this, reason);
     this.timeout(600_000);
     await machine.start();

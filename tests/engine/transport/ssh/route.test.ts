@@ -3,8 +3,8 @@ import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
 import type { SshAccess } from "../../../../provider/engine/spec/ssh.js";
+import { SshError } from "../../../../provider/engine/transport/ssh/errors.js";
 import { routeTo } from "../../../../provider/engine/transport/ssh/route.js";
-import { SshError } from "../../../../provider/engine/transport/ssh/ssh-error.js";
 
 describe("ssh_config", () => {
   let home: string;

@@ -12,16 +12,13 @@ import { findCluster } from "../find.js";
 import { openFound } from "../open.js";
 import { timeStamp } from "../time-stamp.js";
 import { problemsIn } from "./problems.js";
-import { apiReaders, LINES, nodeReaders, readAll, secretsOf } from "./readers.js";
+import { apiReaders, LINES, type Logs, nodeReaders, readAll, secretsOf } from "./readers.js";
 import { scrub } from "./scrub.js";
 
 const API_SECONDS = 20;
 
 /** The logs are most needed when the API is down, so any failure of it is only recorded. */
-async function fromApi(
-  found: FoundCluster,
-  operation: Operation,
-): Promise<{ secrets: string[]; files: Record<string, string> }> {
+async function fromApi(found: FoundCluster, operation: Operation): Promise<{ secrets: string[]; files: Logs }> {
   try {
     return await withContext(await openFound(found, operation), operation, async ({ api, signal }) => ({
       secrets: await withDeadline(signal, API_SECONDS, "no answer", (limited) => secretsOf(api, limited)),

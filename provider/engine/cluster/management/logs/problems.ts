@@ -41,12 +41,8 @@ export function problemsIn(files: Readonly<Record<string, string>>): Problem[] {
     for (const [index, line] of content.split("\n").entries()) {
       const kind = PATTERNS.findIndex(([pattern]) => pattern.test(line));
       if (kind < 0) continue;
-      const problem = {
-        place: `${path}:${index + 1}`,
-        line: line.trim().slice(0, MOST_CHARACTERS),
-        advice: PATTERNS[kind]?.[1],
-      };
-      found[kind]?.set(line.replace(/\d+/g, ""), problem);
+      const [place, advice] = [`${path}:${index + 1}`, PATTERNS[kind]?.[1]];
+      found[kind]?.set(line.replace(/\d+/g, ""), { place, line: line.trim().slice(0, MOST_CHARACTERS), advice });
     }
   }
   return found.flatMap((ofKind) => [...ofKind.values()].slice(-MOST_OF_A_KIND));

@@ -7,12 +7,16 @@ import type { KubernetesClient, ObjectMeta } from "../../../kubernetes/client.js
 import { program } from "../../../node/paths.js";
 import { execute, type Host } from "../../../transport/host.js";
 
+/** Texts, by their paths in the archive. */
+export type Logs = Record<string, string>;
+
 export const LINES = 2000;
 const READ_SECONDS = 60;
+const UNITS = ["kubelet", "localcluster-runtime", "localcluster-agent"];
 const SYSTEM_LOGS = ["find", "/var/log/pods", "-path", "/var/log/pods/kube-system_*", "-name", "*.log"];
 
 /** A part that cannot be read says why, in its place. */
-export async function readAll(readers: LogReaders, signal: AbortSignal): Promise<Record<string, string>> {
+export async function readAll(readers: LogReaders, signal: AbortSignal): Promise<Logs> {
   const read = async ([path, reader]: [string, LogReaders[string]]): Promise<[string, string]> => [
     path,
     await withDeadline(signal, READ_SECONDS, "no answer", reader).catch(
@@ -24,7 +28,6 @@ export async function readAll(readers: LogReaders, signal: AbortSignal): Promise
 
 /** From the node itself, so they are there when the API is not. */
 export async function nodeReaders(host: Host, outer: AbortSignal): Promise<LogReaders> {
-  const { name } = host;
   const run =
     (...argv: string[]) =>
     (signal: AbortSignal) =>
@@ -32,22 +35,15 @@ export async function nodeReaders(host: Host, outer: AbortSignal): Promise<LogRe
   // Whatever keeps the pods' logs from being listed, the rest is still worth reading.
   const pods = await withDeadline(outer, READ_SECONDS, "", run(...SYSTEM_LOGS)).catch(() => "");
   const journal = ["journalctl", `--lines=${LINES}`, "--output=short-iso", "--no-hostname", "--no-pager", "--quiet"];
-  return Object.fromEntries([
-    ...["kubelet", "localcluster-runtime", "localcluster-agent"].map((unit) => [
-      `nodes/${name}/${unit}.log`,
-      run(...journal, `--unit=${unit}`),
-    ]),
-    [`nodes/${name}/record.txt`, run(program("record"))],
-    [`nodes/${name}/disk.txt`, run("df", "--human-readable", "/var")],
-    [`nodes/${name}/routes.txt`, run("ip", "route")],
-    ...pods
-      .split("\n")
-      .filter(Boolean)
-      .map((file) => [
-        `nodes/${name}/pods/${file.replace(/.*kube-system_/, "")}`,
-        run("tail", `--lines=${LINES}`, "--", file),
-      ]),
-  ]);
+  const folder = `nodes/${host.name}`;
+  const readers: LogReaders = {};
+  for (const unit of UNITS) readers[`${folder}/${unit}.log`] = run(...journal, `--unit=${unit}`);
+  readers[`${folder}/record.txt`] = run(program("record"));
+  readers[`${folder}/disk.txt`] = run("df", "--human-readable", "/var");
+  readers[`${folder}/routes.txt`] = run("ip", "route");
+  for (const file of pods.split("\n").filter(Boolean))
+    readers[`${folder}/pods/${file.replace(/.*kube-system_/, "")}`] = run("tail", `--lines=${LINES}`, "--", file);
+  return readers;
 }
 
 interface Listed {

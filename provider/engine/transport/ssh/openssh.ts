@@ -1,3 +1,17 @@
+// How OpenSSH treats the user's files.
+import { readFileSync } from "node:fs";
+import { codeOf } from "../../base/errors.js";
+
+/** ssh goes on without a key or a known_hosts file that it cannot open. */
+export function readOptional(file: string): Buffer | undefined {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    if (!codeOf(error)) throw error;
+    return undefined;
+  }
+}
+
 function fits(pattern: string, name: string): boolean {
   const source = pattern
     .replace(/[\\^$.+()[\]{}|]/g, "\\$&")

@@ -7,24 +7,16 @@ import type { Step } from "./step.js";
 import type { Context } from "./steps/context.js";
 import { actionOf } from "./steps/index.js";
 
-export interface ClusterBackend {
-  readonly withLock: typeof withLock;
-  readonly runContextOf: typeof runContextOf;
-  readonly observeFacts: typeof observeFacts;
-  readonly perform: (context: Context, step: Step) => Promise<void>;
-  readonly awaitUsable: typeof awaitUsable;
-  readonly guardCluster: typeof guardCluster;
-  /** The pause before the first retry. Each later one is twice as long. */
-  readonly retryDelayMs: number;
-}
-
 /** Nodes that kubeadm sets up on a driver's hosts. */
-export const NODE_BACKEND: ClusterBackend = {
+export const NODE_BACKEND = {
   withLock,
   runContextOf,
   observeFacts,
-  perform: (context, step) => actionOf(step).perform(context, step),
+  perform: (context: Context, step: Step): Promise<void> => actionOf(step).perform(context, step),
   awaitUsable,
   guardCluster,
+  /** The pause before the first retry. Each later one is twice as long. */
   retryDelayMs: 1000,
 };
+
+export type ClusterBackend = Readonly<typeof NODE_BACKEND>;

@@ -1,5 +1,5 @@
 // The one loop: observe, plan, apply. It creates a cluster, changes it, repairs it, and resumes after a crash.
-import pRetry from "p-retry";
+import pRetry, { type Options } from "p-retry";
 import { messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
@@ -19,7 +19,7 @@ import { actionOf } from "./steps/index.js";
 
 const RETRIES = 3;
 /** The same plan this often means that something undoes our work. */
-const MOST_REPEATS = 10;
+const MAX_REPEATS = 10;
 
 /** What one call of `converge` has done so far. */
 interface History {
@@ -40,8 +40,8 @@ async function round(
   const facts = await traced(context.operation, "observe", () => backend.observeFacts(context, runContext, touched));
   const steps = plan(facts);
   const summary = steps.map(nameOf).join(", ");
-  if (plans.filter((earlier) => earlier === summary).length >= MOST_REPEATS) {
-    throw new PermanentError(`Something keeps undoing these steps, which ran ${MOST_REPEATS} times: ${summary}.`);
+  if (plans.filter((earlier) => earlier === summary).length >= MAX_REPEATS) {
+    throw new PermanentError(`Something keeps undoing these steps, which ran ${MAX_REPEATS} times: ${summary}.`);
   }
   plans.push(summary);
   await apply(steps, context, async (limited, step) => {
@@ -74,7 +74,7 @@ export function converge(
 ): Promise<HostState[]> {
   const history: History = { touched: new Set(), created: new Set(), plans: [] };
   return backend.withLock(lockFor(cluster, desired), outer, async (operation) => {
-    const policy: Parameters<typeof pRetry>[1] = {
+    const policy: Options = {
       retries: RETRIES,
       minTimeout: backend.retryDelayMs,
       signal: operation.signal,

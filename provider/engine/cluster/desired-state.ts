@@ -1,7 +1,7 @@
 // What one resource asks of a cluster.
 import type { AgentSettings } from "../../agent/contract.js";
 import { fingerprint } from "../base/fingerprint.js";
-import { CONTROL_PLANE_ROLE, type LabelsAndTaints } from "../kubernetes/nodes.js";
+import { CONTROL_PLANE_ROLE } from "../kubernetes/nodes.js";
 import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver, supports, usesOwnMachines } from "../spec/drivers.js";
@@ -20,7 +20,7 @@ export interface DesiredNode extends NodeSettings {
   readonly role: Role;
   readonly ofCluster: KubeletSettings;
   readonly runtime: RuntimeChoice;
-  /** The ready image of its container. */
+  /** The prebuilt image of its container. */
   readonly image?: string;
 }
 
@@ -32,9 +32,9 @@ export interface ClusterSettings extends AgentSettings {
 }
 
 export interface DesiredState {
-  /** A `LocalCluster` looks after the whole. A `ClusterNode` looks after itself, and a control plane after etcd too. */
+  /** A `LocalCluster` looks after all of it. A `ClusterNode` looks after itself, and a control plane after etcd too. */
   readonly scope: "cluster" | Role;
-  /** Marks this resource's hosts. It never removes those of another. */
+  /** Labels this resource's hosts. It never removes those of another. */
   readonly owner: string;
   readonly nodes: readonly DesiredNode[];
   /** Absent for a `ClusterNode`, which follows the recorded ones. */
@@ -67,11 +67,8 @@ export function desiredNode(name: string, role: Role, own: NodeSettings, cluster
   };
   if (role === "worker") return { ...settings, name, role };
   const reserved = schedulesOnControlPlanes(cluster) ? [] : [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" }];
-  const marks: LabelsAndTaints = {
-    labels: { [CONTROL_PLANE_ROLE]: "", ...settings.labels },
-    taints: [...reserved, ...settings.taints],
-  };
-  return { ...settings, labels: marks.labels, taints: distinctTaints(marks.taints), name, role };
+  const labels = { [CONTROL_PLANE_ROLE]: "", ...settings.labels };
+  return { ...settings, labels, taints: distinctTaints([...reserved, ...settings.taints]), name, role };
 }
 
 /** What every node is given, whichever resource declares it. */
@@ -87,14 +84,9 @@ function listedNodes(spec: ClusterSpec, cluster: string): DesiredNode[] {
   return [...nodesOf("control-plane", spec.controlPlanes), ...nodesOf("worker", spec.workers)];
 }
 
-export const machineOf = ({ name, role, ssh, address, disks }: DesiredNode, owner: string): Machine => ({
-  name,
-  role,
-  owner,
-  ssh,
-  address,
-  disks,
-});
+export function machineOf({ name, role, ssh, address, disks }: DesiredNode, owner: string): Machine {
+  return { name, role, owner, ssh, address, disks };
+}
 
 /** The user's machines among a cluster's arguments. Other drivers have none. */
 export const listedMachines = (spec: ClusterSpec, cluster: string): Machine[] =>
@@ -121,7 +113,7 @@ export function desiredCluster(
   const { nonMasqueradeCidrs, dnsReplicas, logDnsQueries, vxlan } = spec.networking;
   const { allowDataLoss, featureGates, upgrade } = spec;
   const common = commonStateOf(spec);
-  const duties = { storage: "storage" in spec.addons, loadBalancerAddresses: addressPool(spec, identity) };
+  const ports = spec.kubernetes ? spec.ports : [];
   return {
     scope: "cluster",
     owner: CLUSTER_OWNER,
@@ -132,12 +124,10 @@ export function desiredCluster(
       logDnsQueries,
       vxlan: supports(identity.driver, "networking.vxlan") ? vxlan : undefined,
       allowDataLoss,
-      ...duties,
+      storage: "storage" in spec.addons,
+      loadBalancerAddresses: addressPool(spec, identity),
     },
-    sidecars: desiredSidecars(identity, spec.kubernetes ? spec.ports : [], common.registryConfig, [
-      spec.proxy,
-      spec.trustedCaCertificates,
-    ]),
+    sidecars: desiredSidecars(identity, ports, common.registryConfig, [spec.proxy, spec.trustedCaCertificates]),
     ...common,
     components: componentsOf(spec, projectDirectory, identity.secretsKey),
     kubelets: { "control-plane": kubeletSettingsOf(spec, "control-plane"), worker: kubeletSettingsOf(spec, "worker") },
@@ -147,21 +137,8 @@ export function desiredCluster(
 }
 
 /** Stands, in a node's record, for the settings that are applied on its host. */
-export const hostFingerprint = ({
-  cpus,
-  memory,
-  kubelet,
-  ofCluster,
-  sysctls,
-  staticPods,
-  runtime,
-}: DesiredNode): string =>
-  fingerprint({
-    cpus,
-    memory,
-    kubelet,
-    ofCluster: { ...ofCluster, join: undefined },
-    sysctls,
-    staticPods,
-    cgroupDriver: runtime.cgroupDriver,
-  });
+export function hostFingerprint(node: DesiredNode): string {
+  const { cpus, memory, kubelet, sysctls, staticPods, runtime } = node;
+  const ofCluster = { ...node.ofCluster, join: undefined };
+  return fingerprint({ cpus, memory, kubelet, ofCluster, sysctls, staticPods, cgroupDriver: runtime.cgroupDriver });
+}

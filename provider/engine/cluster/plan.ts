@@ -3,16 +3,13 @@
 import { bootstrap } from "./planning/bootstrap.js";
 import { configure, configureDns, recordSettings, uploadConfig } from "./planning/configure.js";
 import { guardLeaving, keepingData } from "./planning/data-guard.js";
-import { updateStaleFirewalls } from "./planning/firewall.js";
 import { guardVersion } from "./planning/guards.js";
 import { keepHosts, suspend } from "./planning/hosts-only.js";
 import { configureImagesAndSidecars } from "./planning/images-and-sidecars.js";
-import { updateNodeFiles } from "./planning/node-files.js";
 import { type Facts, PlanInput } from "./planning/plan-input.js";
-import { provisionHosts } from "./planning/provision.js";
+import { provisionHosts, updateNodeFiles, updateStaleFirewalls } from "./planning/provision.js";
 import { recreate } from "./planning/recreate.js";
-import { renewCertificates } from "./planning/renew-certificates.js";
-import { recordMemberCount, removeStale, restartServices } from "./planning/repair.js";
+import { recordMemberCount, removeStale, renewCertificates, restartServices } from "./planning/repair.js";
 import { scaleDown } from "./planning/scale-down.js";
 import { scaleUp } from "./planning/scale-up.js";
 import { configureEndpoint, isClusterDown, reachApi, startHosts, withoutCluster } from "./planning/start.js";
@@ -67,7 +64,7 @@ function nextSteps(input: PlanInput): Step[] {
   return [];
 }
 
-/** The next steps, or none when the cluster is as wanted. Throws a `PermanentError` rather than do harm. */
+/** The next steps, or none when the cluster is as desired. Throws a `PermanentError` rather than do harm. */
 export function plan(facts: Facts): Step[] {
   const input = new PlanInput(facts);
   return keepingData(input, nextSteps(input));

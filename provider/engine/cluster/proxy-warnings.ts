@@ -1,4 +1,4 @@
-// What a company's network does to a cluster that is otherwise well.
+// Warns of a proxy or a closed network that stands in the way of a healthy cluster.
 
 import type { Operation } from "../base/operation.js";
 import { hostOf } from "../base/subnets.js";
@@ -6,8 +6,8 @@ import { program } from "../node/paths.js";
 import { fetchText } from "../sources/download.js";
 import { DownloadError } from "../sources/http.js";
 import { bypassesUrl, isOnLoopback } from "../sources/no-proxy.js";
-import { registryUrl } from "../sources/registry-url.js";
 import { endpoint, type Identity } from "../spec/identity.js";
+import { registryUrl } from "../spec/images.js";
 import { proxyInEnvironment } from "../spec/proxy.js";
 import type { Cluster } from "./cluster.js";
 import { mirrorsOf, type RegistryConfig } from "./registries.js";
@@ -34,19 +34,9 @@ export async function registryWarning(
   const { driver, sources, proxyAndCa, outbound } = cluster;
   if (outbound?.bundle) return undefined;
   const { origin } = new URL(mirrorsOf(REGISTRY, registryConfig, sources)[0] ?? registryUrl(REGISTRY));
-  const flags = [
-    "--silent",
-    "--insecure",
-    "--output",
-    "/dev/null",
-    "--write-out",
-    "%{http_code}",
-    "--max-time",
-    `${ANSWER_SECONDS}`,
-  ];
-  const { stdout } = await driver
-    .host(node)
-    .run([program("with-environment"), "curl", ...flags, `${origin}/v2/`], outer);
+  const curl = [program("with-environment"), "curl", "--silent", "--insecure", "--max-time", `${ANSWER_SECONDS}`];
+  const statusOnly = ["--output", "/dev/null", "--write-out", "%{http_code}"];
+  const { stdout } = await driver.host(node).run([...curl, ...statusOnly, `${origin}/v2/`], outer);
   if (isServersAnswer(Number(stdout))) return undefined;
 
   const signal = AbortSignal.any([outer.signal, AbortSignal.timeout(ANSWER_SECONDS * 1000)]);

@@ -28,9 +28,8 @@ export async function awaitNodes(context: Context, names: readonly string[]): Pr
     late = names.find(why);
     return late && `${late}: ${why(late)}`;
   }).catch(async (error: unknown) => {
-    throw late
-      ? new PermanentError(await withKubeletLog(error, cluster.driver.host(late), signal), { cause: error })
-      : error;
+    if (!late) throw error;
+    throw new PermanentError(await withKubeletLog(error, cluster.driver.host(late), signal), { cause: error });
   });
 }
 
@@ -45,8 +44,8 @@ async function awaitDns(context: Context, names: readonly string[]): Promise<voi
     return notReadyReason(deployment)?.reason;
   }).catch(async (error: unknown) => {
     const reader = { client: api, signal: context.signal };
-    const trouble = deployment && (await podFailureReason(reader, deployment).catch(() => undefined));
-    throw trouble ? new PermanentError(`${messageOf(error)}\n${trouble}`, { cause: error }) : error;
+    const reason = deployment && (await podFailureReason(reader, deployment).catch(() => undefined));
+    throw reason ? new PermanentError(`${messageOf(error)}\n${reason}`, { cause: error }) : error;
   });
   const server = addressAt(serviceSubnet[0] ?? "", DNS_SLOT);
   const probe = ["node", program("agent/dns-probe.js"), server, `kubernetes.default.svc.${dnsDomain}`];

@@ -5,7 +5,7 @@ import type { Sources } from "../base/outbound.js";
 import { PATHS } from "../node/paths.js";
 import { RUNTIMES } from "../node/runtimes/index.js";
 import { basicCredentials, type Endpoint, type PullRoutes } from "../node/runtimes/runtime.js";
-import { registryUrl } from "../sources/registry-url.js";
+import { registryUrl } from "../spec/images.js";
 import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
 import type { RegistriesSpec } from "../spec/registries.js";
 import type { RuntimeName } from "../spec/runtime.js";
@@ -45,10 +45,8 @@ export function pullRoutes(cluster: string, registryConfig: RegistryConfig, sour
   ]);
   if (!localPort) return Object.fromEntries(routes);
   const { host, hostFromCluster } = registryHosts(localPort);
-  const local = [host, `127.0.0.1:${localPort}`, hostFromCluster].map((name) => [
-    name,
-    [{ url: `http://${hostFromCluster}` }],
-  ]);
+  const registry = [{ url: `http://${hostFromCluster}` }];
+  const local = [host, `127.0.0.1:${localPort}`, hostFromCluster].map((name) => [name, registry]);
   return Object.fromEntries([...routes, ...local]);
 }
 

@@ -19,6 +19,7 @@ export function desiredSidecars(
   registryConfig: RegistryConfig,
   network?: unknown,
 ): Sidecar[] {
+  const { localPort, cache } = registryConfig;
   // The fingerprint is a label that anyone on the engine can read, so it must not let a password be guessed.
   const sidecar = (name: string, spec: SidecarSpec): Sidecar => ({
     ...spec,
@@ -27,10 +28,8 @@ export function desiredSidecars(
   });
   return [
     ...(ports.length > 0 ? [sidecar(`${cluster}-ports`, { kind: "ports", ports })] : []),
-    ...(registryConfig.localPort
-      ? [sidecar(`${cluster}-registry`, { kind: "registry", port: registryConfig.localPort })]
-      : []),
-    ...registryConfig.cache.map((registry) =>
+    ...(localPort ? [sidecar(`${cluster}-registry`, { kind: "registry", port: localPort })] : []),
+    ...cache.map((registry) =>
       sidecar(cacheName(cluster, registry), { kind: "cache", registry, pulls: registryConfig, network }),
     ),
   ];

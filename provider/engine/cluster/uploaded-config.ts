@@ -22,16 +22,12 @@ export function uploadedConfigFor(
   settings: ControlPlaneSettings,
 ): UploadedConfig {
   const { version, proxy, cluster, patches } = settings;
+  const dnsPatches = patches.filter(({ target }) => target === "corednsdeployment");
   return {
     version,
     config: fingerprint([clusterId, { ...settings, files: undefined }]),
     proxy: fingerprint([clusterId, version, proxy, cluster.imageRepository]),
-    dns: fingerprint([
-      version,
-      cluster.dns,
-      cluster.imageRepository,
-      patches.filter(({ target }) => target === "corednsdeployment"),
-    ]),
+    dns: fingerprint([version, cluster.dns, cluster.imageRepository, dnsPatches]),
     secrets: settings.encryptSecrets ? "encrypted" : "plain",
   };
 }

@@ -63,6 +63,10 @@ export function unlessForbidden(error: unknown): undefined {
   if (!hasStatus(error, 403)) throw error;
 }
 
+function unlessNotFound(error: unknown): undefined {
+  if (!hasStatus(error, 404)) throw error;
+}
+
 function apiErrorIn(status: number, body: string): ApiError {
   try {
     const { message, details } = JSON.parse(body) as { message?: string; details?: { causes?: { field?: string }[] } };
@@ -113,13 +117,8 @@ export class KubernetesClient {
     return JSON.parse(await this.send("GET", path, { signal })) as T;
   }
 
-  async find<T>(path: string, signal: AbortSignal): Promise<T | undefined> {
-    try {
-      return await this.get<T>(path, signal);
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+  find<T>(path: string, signal: AbortSignal): Promise<T | undefined> {
+    return this.get<T>(path, signal).catch(unlessNotFound);
   }
 
   async list<T>(path: string, signal: AbortSignal): Promise<T[]> {
@@ -150,9 +149,7 @@ export class KubernetesClient {
 
   /** Deletes an object, unless it is gone already. */
   async remove(path: string, signal: AbortSignal): Promise<void> {
-    await this.send("DELETE", path, { signal }).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    await this.send("DELETE", path, { signal }).catch(unlessNotFound);
   }
 
   close(): void {

@@ -45,15 +45,12 @@ export const uncordonPatch = ({ metadata }: KubeNode): object =>
     ? { metadata: { annotations: { [LEAVING]: null } }, spec: { unschedulable: null } }
     : {};
 
-function ownedIn({ metadata }: KubeNode): string[] {
-  return metadata.annotations?.[OWNED]?.split(",").filter(Boolean) ?? [];
-}
-
 /** The merge patch that gives a Node its labels and taints and removes our earlier ones, or nothing when it has them. */
 export function labelsAndTaintsPatch(node: KubeNode, desired: LabelsAndTaints): object | undefined {
   const { labels: present = {}, annotations = {}, resourceVersion } = node.metadata;
+  const before = annotations[OWNED]?.split(",").filter(Boolean) ?? [];
   // A taint's id holds a colon, and a label's key cannot.
-  const [before, owned] = [ownedIn(node), [...Object.keys(desired.labels), ...desired.taints.map(taintId)].sort()];
+  const owned = [...Object.keys(desired.labels), ...desired.taints.map(taintId)].sort();
   const dropped = before.filter((key) => key in present && !owned.includes(key));
   const changed = Object.entries(desired.labels).filter(([key, value]) => present[key] !== value);
 

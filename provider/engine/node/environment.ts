@@ -1,13 +1,13 @@
 // The proxy and CA settings for a host's package manager, runtime and kubelet.
 import type { ArchiveEntry } from "../base/archive.js";
 import type { ProxySettings } from "../base/outbound.js";
+import { shellVariables } from "../base/shell-quoting.js";
 import { hostAndPort, portOf } from "../base/subnets.js";
 import { isOnLoopback, noProxyVariable } from "../sources/no-proxy.js";
 import { MACHINE_NAME } from "../spec/drivers.js";
 import { type Identity, internalEndpoint } from "../spec/identity.js";
 import { certificatesIn } from "../spec/user-files.js";
 import { PATHS } from "./paths.js";
-import { shellVariables } from "./shell-variables.js";
 
 export interface ProxyAndCa {
   readonly proxy?: ProxySettings;
@@ -20,13 +20,8 @@ export const ENVIRONMENT_PATHS = [`${PATHS.settings}/environment`, `${PATHS.sett
 /** What is inside the cluster. `peers` are addresses and names that no subnet of it covers. */
 export const clusterNoProxy = (identity: Identity, peers: readonly string[] = []): string[] => [
   ...["localhost", "127.0.0.1", "::1", ".localcluster.internal", ".svc", `.${identity.dnsDomain}`],
-  ...[
-    internalEndpoint(identity).host,
-    ...identity.nodeSubnet,
-    ...identity.podSubnet,
-    ...identity.serviceSubnet,
-    ...peers,
-  ],
+  internalEndpoint(identity).host,
+  ...[...identity.nodeSubnet, ...identity.podSubnet, ...identity.serviceSubnet, ...peers],
 ];
 
 /** `machine` is the user's machine as the host knows it. */

@@ -3,7 +3,7 @@ import { PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import { fetchText } from "../sources/download.js";
-import { withMirrorHint } from "../sources/mirror-hint.js";
+import { withMirrorHint } from "../sources/http.js";
 import { execute, type Host, writeFiles } from "../transport/host.js";
 import { PATHS } from "./paths.js";
 import { installPackages, type System } from "./provision.js";

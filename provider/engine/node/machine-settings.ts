@@ -1,12 +1,12 @@
 // A machine's kernel, firewall and disks. node-files/machine/boot applies them again at each start.
 
 import { messageOf, PermanentError, stacksOf } from "../base/errors.js";
+import { shellVariables } from "../base/shell-quoting.js";
 import { traitsOf } from "../spec/drivers.js";
 import { type Identity, resolverAddress } from "../spec/identity.js";
 import { CommandError, execute, type Host, writeFiles } from "../transport/host.js";
 import type { HostConfig } from "./host-config.js";
 import { PATHS, program } from "./paths.js";
-import { shellVariables } from "./shell-variables.js";
 
 export async function setUpMachine(
   host: Host,

@@ -41,8 +41,8 @@ export const PATHS = {
 export const program = (name: string): string => `${PATHS.programs}/${name}`;
 
 /** Runs `argv` with the programs of that version of Kubernetes. */
-export const withRelease = (version: string, ...argv: string[]): string[] => [
-  program("with-release"),
-  version,
-  ...argv,
-];
+export function withRelease(version: string, ...argv: string[]): string[] {
+  return [program("with-release"), version, ...argv];
+}
+
+export const kubeadm = (version: string, ...args: string[]): string[] => withRelease(version, "kubeadm", ...args);

@@ -1,13 +1,15 @@
 // The provisioning that building the node image and setting up a machine have in common.
+
 import { rootCertificates } from "node:tls";
 import type { ArchiveEntry } from "../base/archive.js";
 import { messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
+import { hostOf } from "../base/subnets.js";
 import { aptSourcesFor, bundledPackages } from "../sources/bundle/contents.js";
+import { bypassesUrl } from "../sources/no-proxy.js";
 import { ARCHITECTURES, type Architecture } from "../sources/releases.js";
 import { CommandError, execute, type Host, readFile, writeFiles } from "../transport/host.js";
-import { withDirectHosts } from "./direct-hosts.js";
 import { ENVIRONMENT_PATHS } from "./environment.js";
 import { nodeFiles } from "./node-files.js";
 import type { Family, Packages } from "./packages.js";
@@ -35,6 +37,32 @@ export async function systemOf(host: Host, signal: AbortSignal): Promise<System>
 export async function setEnvironment(host: Host, files: readonly ArchiveEntry[], signal: AbortSignal): Promise<void> {
   await execute(host, ["rm", "-rf", ...ENVIRONMENT_PATHS], { signal });
   if (files.length > 0) await writeFiles(host, files, signal);
+}
+
+const SOURCE_LISTS = [
+  ...["sources.list", "sources.list.d", "mirrors"].map((name) => `/etc/apt/${name}`),
+  "/etc/yum.repos.d",
+  PATHS.vendorList,
+];
+
+/**
+ * Goes before a command that runs `install-packages`, and names the sources that `proxy.noProxy` covers.
+ * apt matches no_proxy against the end of a host's name, and knows no CIDR or port.
+ */
+export async function withDirectHosts(
+  host: Host,
+  mirror: string | undefined,
+  { outbound, signal }: Operation,
+): Promise<string[]> {
+  const noProxy = outbound?.proxy ? outbound.proxy.noProxy : [];
+  if (noProxy.length === 0) return [];
+  // No host has all of these, so the exit code says nothing.
+  const { stdout } = await host.run(["grep", "-RhosE", "https?://[^/[:space:]]+", ...SOURCE_LISTS], { signal });
+  const hosts = [mirror ?? "", ...stdout.split("\n")]
+    .flatMap((text) => (URL.canParse(text) ? [new URL(text)] : []))
+    .filter((url) => bypassesUrl(noProxy, url))
+    .map(hostOf);
+  return ["env", `DIRECT_HOSTS=${[...new Set(hosts)].join(",")}`];
 }
 
 export async function installPackages(

@@ -4,11 +4,10 @@ import { PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { withDeadline } from "../base/waiting.js";
 import { downloadImages } from "../sources/images.js";
-import type { Release } from "../sources/releases.js";
-import { downloadBinary } from "../sources/releases.js";
+import { downloadBinary, type Release } from "../sources/releases.js";
 import type { Role } from "../spec/node.js";
 import { execute, type Host, writeFiles } from "../transport/host.js";
-import { PATHS, program, withRelease } from "./paths.js";
+import { kubeadm, PATHS, program } from "./paths.js";
 
 const ON_EVERY_NODE = /\/(kube-proxy|coredns|pause):/;
 
@@ -23,16 +22,12 @@ export function downloadBinaries(release: Release, operation: Operation, folder 
 }
 
 /** kubeadm's arguments. */
-export const listImagesArgs = (version: string): string[] => [
-  "config",
-  "images",
-  "list",
-  `--kubernetes-version=v${version}`,
-];
+export function listImagesArgs(version: string): string[] {
+  return ["config", "images", "list", `--kubernetes-version=v${version}`];
+}
 
 export async function imagesOf(host: Host, version: string, signal: AbortSignal): Promise<string[]> {
-  const list = withRelease(version, "kubeadm", ...listImagesArgs(version));
-  return (await execute(host, list, { signal })).trim().split("\n");
+  return (await execute(host, kubeadm(version, ...listImagesArgs(version)), { signal })).trim().split("\n");
 }
 
 export function pauseImageIn(images: readonly string[]): string {
@@ -59,13 +54,9 @@ export async function stageRelease(
   operation: Operation,
 ): Promise<void> {
   const { version } = release;
+  const reason = `Copying Kubernetes ${version} to a node did not finish in ${timeoutSeconds} s.`;
   const inTime = <T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> =>
-    withDeadline(
-      operation.signal,
-      timeoutSeconds,
-      `Copying Kubernetes ${version} to a node did not finish in ${timeoutSeconds} s.`,
-      task,
-    );
+    withDeadline(operation.signal, timeoutSeconds, reason, task);
   const binaries = await downloadBinaries(release, operation, `${PATHS.releases}/${version}`);
   operation.status(`copying Kubernetes ${version} to the nodes`);
   await Promise.all(targets.map(({ host }) => inTime((signal) => writeFiles(host, binaries, signal))));

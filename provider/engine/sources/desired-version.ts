@@ -16,7 +16,7 @@ const schema = section({
   trustedCaCertificates,
 });
 
-/** A ready image has one version, which its tag tells. */
+/** A prebuilt image has one version, which its tag tells. */
 const versionTextIn = ({ kubernetesVersion: text, nodeImage }: Arguments): unknown =>
   text ?? (nodeImage === UNKNOWN ? UNKNOWN : versionInTag(nodeImage));
 

@@ -10,7 +10,7 @@ import type { Operation } from "../base/operation.js";
 import { byteReporter } from "../base/progress.js";
 import { itemKnownBy } from "./bundle/item.js";
 import { record } from "./bundle/recording.js";
-import { type Transfer, transfer } from "./http.js";
+import { type Transfer, transfer, withMirrorHint } from "./http.js";
 
 type Algorithm = "sha256" | "sha512";
 
@@ -71,4 +71,18 @@ export async function downloadVerified(download: Download, operation: Operation)
   }
   await record({ download: { ...item, file: path } }, operation);
   return path;
+}
+
+/** Downloads a file whose digest stands beside it, unless `known` is given. `setting` names the site's mirror. */
+export function downloadArchive(
+  url: string,
+  setting: string,
+  operation: Operation,
+  { known, label = url.replace(/.*\//, "") }: { known?: string; label?: string } = {},
+): Promise<string> {
+  async function download(): Promise<string> {
+    const [sha256 = ""] = (known ?? (await fetchText(`${url}.sha256sum`, operation))).trim().split(/\s/);
+    return downloadVerified({ url, sha256, label }, operation);
+  }
+  return withMirrorHint(setting, download());
 }

@@ -33,6 +33,14 @@ export class NoRouteError extends PermanentError {}
 
 export const isNotFound = (error: unknown): boolean => error instanceof DownloadError && error.response?.status === 404;
 
+/** Adds to a failed download's message the setting that names a mirror for it. */
+export const withMirrorHint = <T>(setting: string, download: Promise<T>): Promise<T> =>
+  download.catch((cause: unknown) => {
+    if (!(cause instanceof DownloadError)) throw cause;
+    const advice = `Check the connection, or set ${setting} to a mirror that has it.`;
+    throw new PermanentError(`${cause.message}\n${advice}`, { cause });
+  });
+
 function isRetryable(error: Error): boolean {
   if (error instanceof RouteError) return error.isRetryable;
   if (error instanceof HttpError) return error.response.status >= 500 || [408, 429].includes(error.response.status);

@@ -1,12 +1,10 @@
 import type { ArchiveEntry } from "../base/archive.js";
 import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
-import { fullImageName } from "../spec/images.js";
-import { isNotFound } from "./http.js";
+import { fullImageName, registryUrl } from "../spec/images.js";
+import { isNotFound, withMirrorHint } from "./http.js";
 import { imageArchive } from "./image-archive.js";
-import { withMirrorHint } from "./mirror-hint.js";
 import { type ImageLocation, ImagePuller, type PulledImage } from "./registry.js";
-import { registryUrl } from "./registry-url.js";
 import type { Release } from "./releases.js";
 
 const UPSTREAM = "registry.k8s.io";

@@ -5,8 +5,7 @@ import type { Operation } from "../base/operation.js";
 import type { Sources } from "../base/outbound.js";
 import { checkSupported, isExact, minorOf, minorsBetween } from "../spec/version.js";
 import { downloadVerified, fetchText } from "./download.js";
-import { isNotFound } from "./http.js";
-import { withMirrorHint } from "./mirror-hint.js";
+import { isNotFound, withMirrorHint } from "./http.js";
 
 export type Architecture = "amd64" | "arm64";
 

@@ -1,12 +1,13 @@
-// The checks that span several of a cluster's properties.
+// The checks that span several properties of a cluster, or of a node.
+
 import semver from "semver";
 import { type ClusterSpec, type HostPortRequest, hostPortRequests } from "./cluster.js";
-import { driverProblems } from "./driver-problems.js";
-import { askedDriver, DEFAULT_DRIVER } from "./drivers.js";
+import { driverProblems, nodeDriverProblems } from "./driver-problems.js";
+import { askedDriver, DEFAULT_DRIVER, type DriverName } from "./drivers.js";
 import { etcdProblem } from "./etcd.js";
 import { networkingProblems } from "./networking.js";
+import type { NodeSettings, Role } from "./node.js";
 import { withDefaults } from "./node.js";
-import { nodeProblems } from "./node-problems.js";
 import { collide, describeBinding } from "./ports.js";
 import { machineKey } from "./ssh.js";
 import { canPatchDns, minorOf, versionInTag } from "./version.js";
@@ -58,6 +59,35 @@ function runtimeProblems({ containerRuntime, registries, addons }: ClusterSpec):
   return containerRuntime === "docker"
     ? Object.entries(refused).flatMap(([problem, isAsked]) => (isAsked ? problem : []))
     : [];
+}
+
+const MAX_HOST_NAME = 63;
+
+/** What is wrong with a node once its cluster's name and defaults are known. */
+export function nodeProblems(
+  hostName: string,
+  role: Role,
+  node: NodeSettings,
+  driver: DriverName = DEFAULT_DRIVER,
+): string[] {
+  const { cpus, memory } = node;
+  const problems = nodeDriverProblems(hostName, node, driver);
+  if (hostName.length > MAX_HOST_NAME) {
+    problems.push(
+      `name: the host name ${hostName} is over ${MAX_HOST_NAME} characters. Shorten the cluster's or the node's.`,
+    );
+  }
+  for (const { nodePath } of node.disks) {
+    const outer = node.disks.find((other) => nodePath.startsWith(`${other.nodePath}/`));
+    if (outer) problems.push(`disks: on ${hostName}, ${nodePath} is inside ${outer.nodePath}. Put them side by side.`);
+  }
+  if (role === "control-plane" && cpus !== undefined && cpus < 1) {
+    problems.push(`cpus: ${hostName} is a control plane, and needs at least 1. Raise it.`);
+  }
+  if (role === "control-plane" && memory !== undefined && memory < 2 ** 30) {
+    problems.push(`memory: ${hostName} is a control plane, and needs at least "1Gi". Raise it.`);
+  }
+  return problems;
 }
 
 /** What is wrong with properties that are each fine alone. */

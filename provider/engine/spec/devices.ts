@@ -5,11 +5,6 @@ import { scalarText } from "./node-values.js";
 import { section } from "./properties.js";
 import { flag, keyedSet, setOf, text } from "./scalars.js";
 
-export interface Disk {
-  readonly device: string;
-  readonly nodePath: string;
-}
-
 /** The node's own records are kept here, and the system's files in the others. */
 const NEEDED = ["/var/lib/localcluster/disks", "/var/lib/localcluster/record", "/var/lib/localcluster/machine"];
 const SYSTEM = /^\/(bin|boot|dev|etc|lib|proc|run|sbin|sys|usr)(\/|$)/;
@@ -25,6 +20,8 @@ const disk = section({
     ),
 });
 
+export type Disk = z.output<typeof disk>;
+
 export const disks: z.ZodType<Disk[]> = keyedSet(
   disk,
   '[{ device: "/dev/sdb", nodePath: "/mnt/data" }]',
@@ -33,6 +30,8 @@ export const disks: z.ZodType<Disk[]> = keyedSet(
 
 const GPUS = 'must be "all", false, or a list of indexes or UUIDs, such as [0] or ["GPU-3a23c669"].';
 
+const gpuIds = setOf(scalarText.refine((id) => /^(all|\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$/.test(id), GPUS));
+
 /** It comes out as a list, which is `["all"]` for all. */
 export const gpus: z.ZodType<string[]> = z.preprocess(
   (value) => {
@@ -40,12 +39,5 @@ export const gpus: z.ZodType<string[]> = z.preprocess(
     if (on !== undefined) return on ? ["all"] : [];
     return typeof value === "string" && /^\s*all\s*$/i.test(value) ? ["all"] : value;
   },
-  z
-    .array(z.unknown(), GPUS)
-    .pipe(
-      setOf(scalarText.refine((id) => /^(all|\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$/.test(id), GPUS)) as z.ZodType<
-        string[],
-        unknown[]
-      >,
-    ),
+  z.array(z.unknown(), GPUS).pipe(gpuIds as z.ZodType<string[], unknown[]>),
 );

@@ -5,8 +5,7 @@ import { clusterSchema } from "./cluster.js";
 import { impliedDriver, traitsOf } from "./drivers.js";
 import type { Identity } from "./identity.js";
 import { type Property, propertiesOf } from "./properties.js";
-import type { KeyPair } from "./user-files.js";
-import { readCertificates } from "./user-files.js";
+import { type KeyPair, readCertificates } from "./user-files.js";
 
 type IdentityChange = Property & { readonly isKnown: boolean };
 

@@ -23,6 +23,8 @@ export function fullImageName(reference: string): string {
   return path.at(-1)?.includes(":") ? name : `${name}:latest`;
 }
 
+export const registryUrl = (host: string): string => `https://${host === "docker.io" ? "registry-1.docker.io" : host}`;
+
 const isTagged = (source: string): boolean =>
   imageReference.safeParse(source).success && !/@|^(sha256:)?[0-9a-f]{64}$/.test(source);
 

@@ -3,13 +3,6 @@ import { z } from "zod";
 import { section } from "./properties.js";
 import { flag, keyedSet, oneOf } from "./scalars.js";
 
-export interface Mount {
-  readonly hostPath: string;
-  readonly nodePath: string;
-  readonly readOnly: boolean;
-  readonly propagation: "None" | "HostToContainer" | "Bidirectional";
-}
-
 /** A node cannot work with one of these, or a folder above it, covered. */
 const NEEDED = [
   ...["/bin", "/sbin", "/lib", "/dev", "/proc", "/sys", "/run", "/tmp", "/etc/kubernetes", "/usr/bin", "/usr/lib"],
@@ -46,5 +39,7 @@ const mount = z.preprocess(
     propagation: oneOf(["None", "HostToContainer", "Bidirectional"]).default("None"),
   }),
 );
+
+export type Mount = z.output<typeof mount>;
 
 export const mounts: z.ZodType<Mount[]> = keyedSet(mount, '["./src:/src"]', (each) => each.nodePath);

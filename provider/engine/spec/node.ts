@@ -5,11 +5,10 @@ import { isRecord } from "../base/unknown.js";
 import { disks, gpus } from "./devices.js";
 import { mergeFields } from "./documents.js";
 import { mounts } from "./mounts.js";
-import { labelFrom } from "./names.js";
 import { firewall } from "./node-firewall.js";
 import * as values from "./node-values.js";
 import { property, section } from "./properties.js";
-import { dnsLabel, integer, ipAddress, oneOf } from "./scalars.js";
+import { dnsLabel, integer, ipAddress, labelFrom, oneOf } from "./scalars.js";
 import { addressOf, type SshAccess, sshSchema } from "./ssh.js";
 
 export type Role = "control-plane" | "worker";

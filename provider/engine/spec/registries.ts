@@ -3,11 +3,6 @@ import { property, section } from "./properties.js";
 import { flag, setOf, text } from "./scalars.js";
 import { HOST, url } from "./sources.js";
 
-export interface Login {
-  readonly username: string;
-  readonly password: string;
-}
-
 const NOT_A_HOST = 'must be a registry host, such as "docker.io" or "registry.example.com:5000".';
 const MAX_CACHES = 10;
 
@@ -24,11 +19,13 @@ const host = z
   .transform(hostIn)
   .pipe(z.string().regex(new RegExp(`^${HOST}$`), NOT_A_HOST));
 
-const login: z.ZodType<Login> = section({
+const login = section({
   username: text.regex(/^[^:]+$/, 'must be a name with no ":".'),
   // A token that was read from a file ends in a line break.
   password: z.string("must be a string.").transform((value) => value.replace(/\r?\n$/, "")),
 });
+
+export type Login = z.output<typeof login>;
 
 const urls = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(url, "must be URLs."));
 

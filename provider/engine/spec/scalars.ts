@@ -1,7 +1,9 @@
 // Values from `pulumi config` arrive as text, so numbers and booleans are accepted in both forms.
+
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { fingerprint } from "../base/fingerprint.js";
 
 export function integer(min: number, max: number): z.ZodType<number> {
   const error = `must be a whole number from ${min} to ${max}.`;
@@ -58,6 +60,14 @@ export const DNS_NAME: RegExp = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
 export const dnsLabel: z.ZodString = text.regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, {
   error: 'must hold only lower-case letters, digits and "-", and start and end with a letter or digit.',
 });
+
+/** Any text as a DNS label. One that has to be cut, or has no letters left, ends in a hash of the whole. */
+export function labelFrom(text: string, maxLength: number): string {
+  const words = text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const label = words.join("-");
+  if (label !== "" && label.length <= maxLength) return label;
+  return `${label.slice(0, maxLength - 7)}-${fingerprint(text).slice(0, 6)}`.replace(/^-|-(?=-)/g, "");
+}
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
 

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import fc from "fast-check";
+import { shellVariables } from "../../../provider/engine/base/shell-quoting.js";
 import { endpointWarning } from "../../../provider/engine/cluster/proxy-warnings.js";
 import { clusterNoProxy, proxyVariables } from "../../../provider/engine/node/environment.js";
-import { shellVariables } from "../../../provider/engine/node/shell-variables.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { needProgram } from "../../support/programs.js";
 

@@ -15,7 +15,7 @@ import type { Sources } from "../../base/outbound.js";
 import { redact } from "../../base/redaction.js";
 import { isFile } from "../../base/user-path.js";
 import { record } from "../../sources/bundle/recording.js";
-import { downloadArchive } from "../../sources/published-archive.js";
+import { downloadArchive } from "../../sources/download.js";
 import { passwordsIn } from "../../spec/proxy.js";
 import { resolveSources, type SourcesSpec } from "../../spec/sources.js";
 import { LIMITS } from "../manifests/limits.js";

@@ -1,10 +1,10 @@
 import { InputError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
+import { nodeProblems } from "../../spec/cluster-problems.js";
 import { severalControlPlanesProblem } from "../../spec/driver-problems.js";
 import { impliedDriver, traitsOf } from "../../spec/drivers.js";
 import type { Identity } from "../../spec/identity.js";
 import { clusterNodeSchema } from "../../spec/node.js";
-import { nodeProblems } from "../../spec/node-problems.js";
 import { validate } from "../../spec/validate.js";
 import type { DesiredNode } from "../desired-state.js";
 import { checkAuthorities, checkMounts, imageContents } from "../inputs/environment.js";

@@ -5,8 +5,8 @@ import { KUBELET_KEYS } from "../../node/kubeadm/components.js";
 import { type ClusterSpec, clusterSchema } from "../../spec/cluster.js";
 import { usesOwnMachines } from "../../spec/drivers.js";
 import type { KnownMachines, Machine } from "../../spec/machine.js";
-import { labelFrom } from "../../spec/names.js";
 import { clusterNodeSchema, MADE_NAME_LENGTH } from "../../spec/node.js";
+import { labelFrom } from "../../spec/scalars.js";
 import { parse } from "../../spec/validate.js";
 import {
   commonStateOf,

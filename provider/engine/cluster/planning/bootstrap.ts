@@ -33,7 +33,7 @@ export function bootstrap(input: PlanInput): Step[] {
     { kind: "configure-dns", dns: dnsFor(settings, 1), controlPlanes: [first.name], after },
     { kind: "label-node", host: first.name, node: first, after },
     ...desired.nodes.flatMap((node) =>
-      node.role === "worker" ? joinWorker(node, registryConfig, [init, ...readyFor(node)]) : [],
+      node.role === "worker" ? joinWorker(input, node, [init, ...readyFor(node)]) : [],
     ),
   ];
 }

@@ -22,14 +22,8 @@ export function configureControlPlanes(input: PlanInput, hosts = input.serving):
     if (host.record?.controlPlane === fingerprint(controlPlane) && !restart) continue;
     if (input.isLeaving(host) && !host.servesEtcd) continue;
     const why = `the control plane on ${host.name} has ${restart ? "yet to load its new certificates" : "settings that differ from the program"}`;
-    steps.push({
-      kind: "configure-control-plane",
-      host: host.name,
-      controlPlane,
-      restart,
-      why,
-      after: steps.slice(-1),
-    });
+    const after = steps.slice(-1);
+    steps.push({ kind: "configure-control-plane", host: host.name, controlPlane, restart, why, after });
   }
   return steps;
 }
@@ -42,14 +36,8 @@ export function uploadConfig(input: PlanInput): Step[] {
   if (!input.holdsClusterLock || !host) return [];
   const controlPlane = input.controlPlaneFor(host);
   if (isDeepStrictEqual(observed.api?.published, uploadedConfigFor(facts, controlPlane))) return [];
-  return [
-    {
-      kind: "upload-config",
-      host: host.name,
-      controlPlane,
-      why: "the cluster's kubeadm configuration is behind its control plane",
-    },
-  ];
+  const why = "the cluster's kubeadm configuration is behind its control plane";
+  return [{ kind: "upload-config", host: host.name, controlPlane, why }];
 }
 
 export function configure(input: PlanInput): Step[] {
@@ -63,22 +51,14 @@ export function configure(input: PlanInput): Step[] {
     // A container that another resource has made again has no limits.
     const isUnlimited = (node.cpus && !host.limits.cpus) || (node.memory && !host.limits.memory);
     if (host.record?.settings !== hostFingerprint(node) || (isUnlimited && input.facts.hostType === "container")) {
-      steps.push({
-        kind: "configure-node",
-        ...on,
-        why: `the settings of ${host.name} differ from the program`,
-        after: previous,
-      });
+      const why = `the settings of ${host.name} differ from the program`;
+      steps.push({ kind: "configure-node", ...on, why, after: previous });
       // Settings that stop a kubelet then stop only one.
       previous = [...steps];
     }
     if (!kubeNode || labelsAndTaintsPatch(kubeNode, node)) {
-      steps.push({
-        kind: "label-node",
-        ...on,
-        why: `the labels or taints of ${host.name} differ from the program`,
-        after: [...steps],
-      });
+      const why = `the labels or taints of ${host.name} differ from the program`;
+      steps.push({ kind: "label-node", ...on, why, after: [...steps] });
     }
     return steps;
   });
@@ -95,12 +75,6 @@ export function configureDns(input: PlanInput): Step[] {
   const dns = dnsFor(settings, serving.length);
   const after = dnsAfter(observed.api.dns, { ...dns, machine: serving[0]?.record?.machine });
   if (isDeepStrictEqual(after, observed.api.dns)) return [];
-  return [
-    {
-      kind: "configure-dns",
-      dns,
-      controlPlanes: serving.map(({ name }) => name),
-      why: "the settings of CoreDNS differ from the program",
-    },
-  ];
+  const why = "the settings of CoreDNS differ from the program";
+  return [{ kind: "configure-dns", dns, controlPlanes: serving.map(({ name }) => name), why }];
 }

@@ -14,7 +14,7 @@ const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith
 const isMounted = ({ mounts }: ObservedHost, path: string): boolean =>
   mounts.some(({ nodePath }) => isUnder(path, nodePath));
 
-export const consentIn = ({ facts, settings }: PlanInput): Consent => ({
+const consentIn = ({ facts, settings }: PlanInput): Consent => ({
   allowDataLoss: facts.allowDataLoss ?? settings?.allowDataLoss,
 });
 
@@ -66,7 +66,25 @@ export function keepingData(input: PlanInput, steps: Step[]): Step[] {
 
 /** Nodes leave last. This refuses before the stages between have changed anything. */
 export function guardLeaving(input: PlanInput): Step[] {
-  const leaving = input.own.filter((host) => input.isLeaving(host));
-  guardRemoval(input, leaving);
+  guardRemoval(input, input.leaving);
   return [];
+}
+
+/**
+ * A machine that answers without our claim was reinstalled, or is another at the same address. Then the node's data is
+ * still somewhere, and a new node of its name would give its claims empty folders.
+ */
+export function guardMissingMachines(input: PlanInput): void {
+  const { facts, observed } = input;
+  if (facts.hostType !== "machine") return;
+  const losses = (observed.api?.claims ?? []).flatMap((data) =>
+    data.node && input.kubeNode(data.node) && !input.host(data.node)
+      ? `ssh: ${data.node} holds ${describeData(data)}, but the machine at its address is no longer that node.`
+      : [],
+  );
+  refuseDataLoss(
+    consentIn(input),
+    losses,
+    "Give ssh the address that it has now. If it was reinstalled, run `kubectl delete node` for it, or set allowDataLoss.",
+  );
 }

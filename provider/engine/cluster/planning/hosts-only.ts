@@ -1,33 +1,30 @@
 // `kubernetes: false`, and the way back from it.
+
 import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
 import { recreationOf, withPreparation } from "./recreate.js";
+import { removalOf } from "./scale-down.js";
 import { hostsFor } from "./scale-up.js";
 
 /** All at once, in both directions: etcd needs its majority. */
-export function suspend({ desired, observed, own }: PlanInput): Step[] {
+export function suspend({ desired, managed }: PlanInput): Step[] {
   const on = desired.hostsOnly === true;
-  return (desired.scope === "cluster" ? observed.hosts : own)
+  const state = on ? "running" : "stopped";
+  return managed
     .filter((host) => hasJoined(host) && host.record?.suspended !== (on ? "yes" : undefined))
-    .map(({ name }) => ({
-      kind: "suspend",
-      host: name,
-      on,
-      why: `Kubernetes is ${on ? "running" : "stopped"} on ${name}`,
-    }));
+    .map(({ name }) => ({ kind: "suspend", host: name, on, why: `Kubernetes is ${state} on ${name}` }));
 }
 
 export function keepHosts(input: PlanInput): Step[] {
-  const leaving = input.own.filter((host) => input.isLeaving(host));
+  const { leaving } = input;
   const node = leaving.find(hasJoined);
   if (node) {
     throw new PermanentError(
       `kubernetes: ${node.name} holds a node's data, and can leave only a running cluster. Set it to true first.`,
     );
   }
-  if (leaving.length > 0)
-    return leaving.map(({ name }) => ({ kind: "remove-host", host: name, why: `${name} is no longer in the program` }));
+  if (leaving.length > 0) return leaving.map(removalOf);
   const recreations = withPreparation(input.own.flatMap((host) => recreationOf(input, host)));
   return recreations.length > 0 ? recreations : hostsFor(input, input.desired.nodes).steps;
 }

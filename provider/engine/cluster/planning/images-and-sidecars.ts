@@ -1,24 +1,23 @@
 // What makes a cluster useful from outside: registries, images and published ports. It all happens at once.
+
 import { fingerprint } from "../../base/fingerprint.js";
 import { hasImage } from "../../node/images/load.js";
 import type { Step } from "../step.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
+import { removalOf } from "./scale-down.js";
 import { POWER_WORDS } from "./start.js";
 
 function sidecars({ desired, observed, facts }: PlanInput): Step[] {
   if (!desired.sidecars) return [];
   const removals = observed.sidecars
     .filter(({ name }) => !desired.sidecars?.some((sidecar) => sidecar.name === name))
-    .map(({ name }): Step => ({ kind: "remove-host", host: name, why: `${name} is no longer in the program` }));
+    .map(removalOf);
   const due = desired.sidecars.flatMap((sidecar) => {
     const found = observed.sidecars.find(({ name }) => name === sidecar.name);
     const isCurrent = found?.fingerprint === sidecar.fingerprint;
     if (isCurrent && (found.power === "running" || facts.touched.has(sidecar.name))) return [];
-    return {
-      sidecar,
-      found,
-      why: `${sidecar.name} ${POWER_WORDS[found?.power ?? "missing"] || "has settings that differ from the program"}`,
-    };
+    const drift = POWER_WORDS[found?.power ?? "missing"] || "has settings that differ from the program";
+    return { sidecar, found, why: `${sidecar.name} ${drift}` };
   });
   if (due.length === 0) return removals;
 
@@ -37,14 +36,10 @@ export function configureImagesAndSidecars(input: PlanInput): Step[] {
   const staying = own.filter((host) => (desired.hostsOnly ? host.record : hasJoined(host)) && !input.isLeaving(host));
   const settings = staying
     .filter(({ record }) => record?.registries !== fingerprint(registryConfig))
-    .map(
-      ({ name }): Step => ({
-        kind: "configure-registries",
-        host: name,
-        registryConfig,
-        why: `the registry settings of ${name} differ from the program`,
-      }),
-    );
+    .map(({ name }): Step => {
+      const why = `the registry settings of ${name} differ from the program`;
+      return { kind: "configure-registries", host: name, registryConfig, why };
+    });
   const loads: Step[] = [];
   for (const image of facts.images) {
     const hosts = staying.filter((host) => !hasImage(host.images ?? {}, image)).map(({ name }) => name);

@@ -55,6 +55,10 @@ export class PlanInput {
   readonly desired: DesiredState;
   /** This resource's hosts. */
   readonly own: readonly ObservedHost[];
+  /** Those of its own that are to go. */
+  readonly leaving: readonly ObservedHost[];
+  /** Those that it starts and keeps running: a `LocalCluster` does so for its `ClusterNode`s too. */
+  readonly managed: readonly ObservedHost[];
   /** Of every resource. */
   readonly controlPlanes: readonly ObservedHost[];
   readonly #hosts: Map<string, ObservedHost>;
@@ -70,6 +74,8 @@ export class PlanInput {
     this.#hosts = new Map(observed.hosts.map((host) => [host.name, host]));
     this.#desired = new Map(desired.nodes.map((node) => [node.name, node]));
     this.#nodes = new Map(observed.api?.nodes.map((node) => [node.metadata.name, node]));
+    this.leaving = this.own.filter((host) => this.isLeaving(host));
+    this.managed = desired.scope === "cluster" ? observed.hosts : this.own;
   }
 
   /** Only those who do may touch etcd, the API's endpoint and other resources' control planes. */
@@ -101,12 +107,8 @@ export class PlanInput {
     const leaderElection = new Set([...this.serving, ...coming].map(({ name }) => name)).size > 1;
     if (leaderElection && components.separateEvents) throw new PermanentError(SEPARATE_EVENTS_PROBLEM);
     const etcdImage = components.etcdImage ?? (host?.record?.heldEtcd || undefined);
-    return {
-      ...components,
-      etcdImage,
-      leaderElection,
-      version: host ? controlPlaneVersionOf(host) : this.facts.version,
-    };
+    const version = host ? controlPlaneVersionOf(host) : this.facts.version;
+    return { ...components, etcdImage, leaderElection, version };
   }
 
   host(name: string): ObservedHost | undefined {

@@ -19,14 +19,8 @@ export function recreationOf(input: PlanInput, host: ObservedHost): Step[] {
   const awaitsUpgrade =
     node.image !== host.image && (host.record ? hasJoined(host) && kubeletVersionOf(host) !== version : true);
   if (differences.length === 0 || awaitsUpgrade) return [];
-  return [
-    {
-      kind: "recreate-host",
-      host: host.name,
-      node,
-      why: `${host.name} differs from the program in its ${differences.join(" and ")}`,
-    },
-  ];
+  const why = `${host.name} differs from the program in its ${differences.join(" and ")}`;
+  return [{ kind: "recreate-host", host: host.name, node, why }];
 }
 
 export function withPreparation(steps: readonly Step[]): Step[] {

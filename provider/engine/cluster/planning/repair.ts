@@ -1,22 +1,18 @@
-// Clears away what failed runs and lost hosts have left, and restarts what has stopped working.
+// Clears away what failed runs and lost hosts have left, restarts what has stopped working, and renews certificates.
+
 import type { Member } from "../../node/kubeadm/etcd.js";
 import { hostFingerprint } from "../desired-state.js";
 import type { ObservedHost } from "../observe.js";
 import type { Step } from "../step.js";
+import { guardMissingMachines } from "./data-guard.js";
 import { guardQuorum } from "./guards.js";
-import { guardMissingMachines } from "./missing-machines.js";
-import { hasJoined, isFresh, isPartlyJoined, type PlanInput } from "./plan-input.js";
+import { controlPlaneVersionOf, hasJoined, isFresh, isPartlyJoined, type PlanInput } from "./plan-input.js";
 
 export function recordMemberCount(input: PlanInput): Step[] {
-  const count = input.voters.length;
+  const members = `${input.voters.length}`;
   return input.serving
-    .filter(({ record }) => input.holdsClusterLock && (record?.members ?? "1") !== `${count}`)
-    .map(({ name }) => ({
-      kind: "write-record",
-      host: name,
-      record: { members: `${count}` },
-      why: "etcd's members have changed",
-    }));
+    .filter(({ record }) => input.holdsClusterLock && (record?.members ?? "1") !== members)
+    .map(({ name }) => ({ kind: "write-record", host: name, record: { members }, why: "etcd's members have changed" }));
 }
 
 /** Those that do not answer come first: removing one of them can only help the quorum. */
@@ -61,5 +57,17 @@ export function restartServices(input: PlanInput): Step[] {
     const etcdFault = host.role === "control-plane" && !host.servesEtcd ? "its etcd does not answer" : undefined;
     const fault = input.whyNotReady(host) ?? etcdFault;
     return fault ? [{ kind: "restart-services", host: host.name, why: `${host.name} is not Ready: ${fault}` }] : [];
+  });
+}
+
+/** Needs no API, and happens on all nodes at once: etcd's members may not reach each other until it has. */
+export function renewCertificates({ managed }: PlanInput): Step[] {
+  return managed.filter(hasJoined).flatMap((host): Step[] => {
+    const names = host.expiring?.map(({ name }) => name) ?? [];
+    if (names.length === 0) return [];
+    const first = new Date(Math.min(...(host.expiring ?? []).map(({ at }) => at))).toISOString().slice(0, 10);
+    const why = `certificates of ${host.name} are valid only until ${first}: ${names.join(", ")}`;
+    const controlPlane = names.some((name) => name !== "kubelet") ? controlPlaneVersionOf(host) : undefined;
+    return [{ kind: "renew-certificates", host: host.name, kubelet: names.includes("kubelet"), controlPlane, why }];
   });
 }

@@ -4,6 +4,10 @@ import type { Step } from "../step.js";
 import { guardQuorum } from "./guards.js";
 import type { PlanInput } from "./plan-input.js";
 
+export function removalOf({ name }: { readonly name: string }): Step {
+  return { kind: "remove-host", host: name, why: `${name} is no longer in the program` };
+}
+
 /** The steps between a node's last pod and the end of its host. */
 export function leaveEtcd(input: PlanInput, host: ObservedHost, after: readonly Step[]): Step[] {
   const member = input.memberOn(host);
@@ -31,7 +35,7 @@ export function canMovePods(input: PlanInput, host: ObservedHost, closed: readon
 
 /** Workers leave together, and then control planes one at a time, the unhealthy first. */
 export function scaleDown(input: PlanInput): Step[] {
-  const leaving = input.own.filter((host) => input.isLeaving(host));
+  const { leaving } = input;
   const outsideEtcd = leaving.filter((host) => !input.memberOn(host));
   const next = leaving.find((host) => !host.servesEtcd) ?? leaving.at(-1);
   const now = outsideEtcd.length > 0 || !next ? outsideEtcd : [next];
@@ -47,7 +51,7 @@ export function scaleDown(input: PlanInput): Step[] {
     const drain: Step[] = drains ? [{ kind: "drain", host: name, after: cordons }] : [];
     const before = [...drain, ...leaveEtcd(input, host, drains ? drain : cordons)];
     const after = before.length > 0 ? before : cordons;
-    const removal: Step = { kind: "remove-host", host: name, why: `${name} is no longer in the program`, after };
+    const removal: Step = { ...removalOf(host), after };
     return [...before, removal, { kind: "delete-node", host: name, after: [removal] }];
   });
   return [...cordons, ...departures];

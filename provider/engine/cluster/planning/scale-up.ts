@@ -1,11 +1,9 @@
 import { PermanentError } from "../../base/errors.js";
 import { keyOf } from "../../spec/machine.js";
 import type { DesiredNode } from "../desired-state.js";
-import type { RegistryConfig } from "../registries.js";
-import type { Step } from "../step.js";
-import { updatingFirewalls } from "./firewall.js";
+import type { OnNewNode, Step } from "../step.js";
 import { isFresh, type PlanInput } from "./plan-input.js";
-import { provisionStep } from "./provision.js";
+import { provisionStep, updatingFirewalls } from "./provision.js";
 
 const absence = ({ name }: DesiredNode): string => `${name} is not in the cluster`;
 
@@ -35,8 +33,12 @@ export function hostsFor(
   };
 }
 
-export function joinWorker(node: DesiredNode, registryConfig: RegistryConfig, after: readonly Step[]): Step[] {
-  const join: Step = { kind: "join-worker", host: node.name, node, registryConfig, why: absence(node), after };
+function joining({ desired }: PlanInput, node: DesiredNode): OnNewNode & { readonly why: string } {
+  return { host: node.name, node, registryConfig: desired.registryConfig, why: absence(node) };
+}
+
+export function joinWorker(input: PlanInput, node: DesiredNode, after: readonly Step[]): Step[] {
+  const join: Step = { kind: "join-worker", ...joining(input, node), after };
   return [join, { kind: "label-node", host: node.name, node, after: [join] }];
 }
 
@@ -50,18 +52,7 @@ function joinControlPlane(input: PlanInput, node: DesiredNode, after: readonly S
   if ([...unhealthy, ...unreachable].some((host) => input.isLeaving(host))) return [];
   const via = serving[0]?.name;
   if (unhealthy.length > 0 || !via) return unhealthy.map(({ name }) => ({ kind: "await-etcd", host: name }));
-  return [
-    {
-      kind: "join-control-plane",
-      host: node.name,
-      node,
-      controlPlane,
-      registryConfig: input.desired.registryConfig,
-      via,
-      why: absence(node),
-      after,
-    },
-  ];
+  return [{ kind: "join-control-plane", ...joining(input, node), controlPlane, via, after }];
 }
 
 export function scaleUp(input: PlanInput): Step[] {
@@ -76,8 +67,6 @@ export function scaleUp(input: PlanInput): Step[] {
   return [
     ...steps,
     ...(next ? joinControlPlane(input, next, readyFor(next)) : []),
-    ...absent.flatMap((node) =>
-      node.role === "worker" ? joinWorker(node, input.desired.registryConfig, readyFor(node)) : [],
-    ),
+    ...absent.flatMap((node) => (node.role === "worker" ? joinWorker(input, node, readyFor(node)) : [])),
   ];
 }

@@ -38,36 +38,27 @@ export function isClusterDown({ desired, observed, controlPlanes }: PlanInput): 
 
 /** Starts all at once, since etcd waits for a majority. A leaving control plane may be part of it. */
 export function startHosts(input: PlanInput): Step[] {
-  const { desired, observed, own, controlPlanes } = input;
-  const notRunning = (desired.scope === "cluster" ? observed.hosts : own).filter((host) => {
+  const { desired, observed, managed, controlPlanes } = input;
+  const notRunning = managed.filter((host) => {
     // A machine that is gone for good must not keep itself, or another resource's node, from being removed.
     if (host.power === "unreachable") return input.desiredOf(host) !== undefined;
     return host.power !== "running" && !(host.role === "worker" && input.isLeaving(host));
   });
   if (notRunning.length === 0) return [];
 
-  const prepare: Step = { kind: "prepare", forHosts: false };
   // A host may not start with its old mounts, whose sources can be gone.
   const recreations = notRunning.flatMap((host) => (host.power === "stopped" ? recreationOf(input, host) : []));
   if (recreations.length > 0) return withPreparation(recreations);
-  const after = [prepare];
-  const steps = notRunning.map(
-    (host): Step => ({
-      kind: "start-host",
-      host: host.name,
-      node: input.desiredOf(host),
-      why: `${host.name} ${POWER_WORDS[host.power]}`,
-      after,
-    }),
-  );
+  const steps = notRunning.map((host): Step => {
+    const why = `${host.name} ${POWER_WORDS[host.power]}`;
+    return { kind: "start-host", host: host.name, node: input.desiredOf(host), why };
+  });
   const power = observed.endpoint?.power ?? "running";
-  if (power === "running" || controlPlanes.length === 0 || desired.hostsOnly) return [prepare, ...steps];
-  const backends = controlPlanes.map(({ name }) => name);
-  return [
-    prepare,
-    ...steps,
-    { kind: "configure-endpoint", backends, why: `the API's load balancer ${POWER_WORDS[power]}`, after },
-  ];
+  if (power !== "running" && controlPlanes.length > 0 && !desired.hostsOnly) {
+    const backends = controlPlanes.map(({ name }) => name);
+    steps.push({ kind: "configure-endpoint", backends, why: `the API's load balancer ${POWER_WORDS[power]}` });
+  }
+  return withPreparation(steps);
 }
 
 export function configureEndpoint(input: PlanInput): Step[] {
@@ -78,10 +69,9 @@ export function configureEndpoint(input: PlanInput): Step[] {
     present.length === serving.length &&
     serving.every((host) => present.some(({ name, address }) => name === host.name && address === host.addresses[0]));
   if (!input.holdsClusterLock || (power === "running" && same)) return [];
-  const prepare: Step = { kind: "prepare", forHosts: false };
   const why = `the API's load balancer ${POWER_WORDS[power] || "has an outdated list of control planes"}`;
   const step: Step = { kind: "configure-endpoint", backends: serving.map(({ name }) => name), why };
-  return power === "running" ? [step] : [prepare, { ...step, after: [prepare] }];
+  return power === "running" ? [step] : withPreparation([step]);
 }
 
 export function reachApi(input: PlanInput): Step[] {

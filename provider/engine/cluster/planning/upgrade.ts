@@ -23,12 +23,8 @@ function prepareFor({ facts, desired, serving }: PlanInput, behind: readonly Obs
   if (!force && !hasBegun) then({ kind: "check-health", hosts: behind.map(({ name }) => name) });
   for (const version of versions) {
     const hosts = lacking(version).map(({ name, role }) => ({ name, role }));
-    then({
-      kind: "stage-release",
-      version,
-      hosts,
-      why: `${hosts.map(({ name }) => name).join(", ")} must be upgraded to ${version}`,
-    });
+    const why = `${hosts.map(({ name }) => name).join(", ")} must be upgraded to ${version}`;
+    then({ kind: "stage-release", version, hosts, why });
     if (!force) then({ kind: "validate-feature-gates", host: hosts[0]?.name ?? "", version, featureGates });
   }
   if (!hasBegun) then({ kind: "back-up-etcd", host: first.name, version: controlPlaneVersionOf(first) });

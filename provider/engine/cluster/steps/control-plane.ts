@@ -1,14 +1,13 @@
-// Writes a control plane's settings to its node, and puts them in force.
+// Writes a control plane's settings to its node, and rolls them out.
 import { Readable } from "node:stream";
 import type { Roll, StaticPod } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
+import { dnsStartupProbePatch, EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
 import { type ControlPlaneSettings, initConfiguration } from "../../node/kubeadm/configuration.js";
-import { dnsStartupProbePatch } from "../../node/kubeadm/dns-patches.js";
 import { eventsEtcd, staticPod } from "../../node/kubeadm/manifests.js";
-import { PATHS, program, withRelease } from "../../node/paths.js";
+import { kubeadm, PATHS, program, withRelease } from "../../node/paths.js";
 import { readRecord, recording, writeRecord } from "../../node/record.js";
 import type { ComponentPatch } from "../../spec/patches.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
@@ -38,12 +37,8 @@ export function componentsFile(settings: ControlPlaneSettings, heldEtcd: string 
 
 /** kubeadm only warns of a field that it does not know, unless it is asked like this. */
 export async function validateConfiguration(host: Host, version: string, signal: AbortSignal): Promise<void> {
-  await executeBlaming(
-    host,
-    withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeadm}`),
-    "kubeadmConfigPatches",
-    signal,
-  );
+  const validate = kubeadm(version, "config", "validate", `--config=${PATHS.kubeadm}`);
+  await executeBlaming(host, validate, "kubeadmConfigPatches", signal);
 }
 
 /** In the order in which they are to restart. */
@@ -70,17 +65,10 @@ export async function writeConfiguration(
   certificatesDir?: string,
 ): Promise<void> {
   const { cluster, signal } = context;
-  const content = initConfiguration(
-    cluster,
-    { ...(await context.hostState(name)), taints: [] },
-    settings,
-    certificatesDir,
-  );
-  await writeFiles(
-    cluster.driver.host(name),
-    [{ path: PATHS.kubeadm, content, mode: 0o600 }, ...controlPlaneFiles(settings)],
-    signal,
-  );
+  const node = { ...(await context.hostState(name)), taints: [] };
+  const content = initConfiguration(cluster, node, settings, certificatesDir);
+  const files = [{ path: PATHS.kubeadm, content, mode: 0o600 }, ...controlPlaneFiles(settings)];
+  await writeFiles(cluster.driver.host(name), files, signal);
 }
 
 /** Only the components whose manifests change restart. The API server loads a new certificate as it runs. */

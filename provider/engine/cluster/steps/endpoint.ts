@@ -33,8 +33,7 @@ export async function awaitApi(context: Context): Promise<void> {
     const host = (await cluster.driver.hosts()).find(({ role }) => role === "control-plane");
     if (!host) throw error;
     const advice = traitsOf(cluster.identity.driver).isRemote ? FIREWALL_ADVICE : "";
-    throw new PermanentError((await withKubeletLog(error, cluster.driver.host(host.name), signal)) + advice, {
-      cause: error,
-    });
+    const message = await withKubeletLog(error, cluster.driver.host(host.name), signal);
+    throw new PermanentError(message + advice, { cause: error });
   });
 }

@@ -1,24 +1,21 @@
 // Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is made anew.
 
-import type { AgentConfig } from "../../../agent/contract.js";
-import { AGENT_GROUP } from "../../../agent/contract.js";
+import { AGENT_GROUP, type AgentConfig } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { messageOf, PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
-import { issueClient } from "../../node/kubeadm/certificates.js";
-import { PROGRAMS } from "../../node/kubeadm/components.js";
+import { issueClient, kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/certificates.js";
+import { dnsZeroReplicasPatch, PROGRAMS } from "../../node/kubeadm/components.js";
 import {
   type ControlPlaneSettings,
   initConfiguration,
   joinConfiguration,
   type Registration,
 } from "../../node/kubeadm/configuration.js";
-import { dnsZeroReplicasPatch } from "../../node/kubeadm/dns-patches.js";
 import { renderDiscovery } from "../../node/kubeadm/kubeconfig.js";
 import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
-import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/kubelet-certificate.js";
 import { withJoinToken } from "../../node/kubeadm/token.js";
-import { PATHS, program, withRelease } from "../../node/paths.js";
+import { kubeadm, PATHS, program } from "../../node/paths.js";
 import { type NodeRecord, readRecord, recordCommand, UNFINISHED, writeRecord } from "../../node/record.js";
 import { supports } from "../../spec/drivers.js";
 import { internalAuthority, resolverAddress } from "../../spec/identity.js";
@@ -82,45 +79,36 @@ interface JoinRequest {
 
 /** A component that refuses its flags says so only in its own log. */
 async function lastLogsOn(host: Host, signal: AbortSignal): Promise<string> {
-  const { stdout } = await host.run(["node", program("agent/last-logs.js"), host.name, ...Object.values(PROGRAMS)], {
-    signal,
-  });
+  const argv = ["node", program("agent/last-logs.js"), host.name, ...Object.values(PROGRAMS)];
+  const { stdout } = await host.run(argv, { signal });
   return stdout.trimEnd().replace(/^./, "\n$&");
 }
 
 async function runKubeadm(host: Host, verb: JoinRequest["verb"], version: string, signal: AbortSignal): Promise<void> {
-  await execute(host, withRelease(version, "kubeadm", verb, `--config=${PATHS.kubeadm}`), { signal }).catch(
-    async (error: unknown) => {
-      if (!(error instanceof CommandError)) throw error;
-      const message = await withKubeletLog(error, host, signal);
-      // A join can fail for a temporary reason in the cluster. An init would fail again.
-      if (verb === "join") throw new Error(message, { cause: error });
-      throw new PermanentError(
-        `${message}${await lastLogsOn(host, signal)}\nFix the cause, and run \`pulumi up\` again: it recreates this node.`,
-        { cause: error },
-      );
-    },
-  );
+  await execute(host, kubeadm(version, verb, `--config=${PATHS.kubeadm}`), { signal }).catch(async (cause: unknown) => {
+    if (!(cause instanceof CommandError)) throw cause;
+    const message = await withKubeletLog(cause, host, signal);
+    // A join can fail for a temporary reason in the cluster. An init would fail again.
+    if (verb === "join") throw new Error(message, { cause });
+    const advice = "Fix the cause, and run `pulumi up` again: it recreates this node.";
+    throw new PermanentError(`${message}${await lastLogsOn(host, signal)}\n${advice}`, { cause });
+  });
 }
 
-async function prepareJoin(
-  context: Context,
-  { node, registryConfig }: OnNewNode,
-  joinRequest: JoinRequest,
-): Promise<void> {
+async function setUpNode(context: Context, { node, registryConfig }: OnNewNode, request: JoinRequest): Promise<void> {
   const { cluster, signal } = context;
   const host = cluster.driver.host(node.name);
   const { addresses } = await context.hostState(node.name);
   await stageSettings(context, node, [
-    ...joinRequest.files,
+    ...request.files,
     ...stagedPullFiles(cluster.identity.name, registryConfig, cluster.sources),
     await agentFile(context, node.name),
     // Else it would be refused, and back off, until the controller manager has signed one.
     await kubeletCertificate(cluster.identity.ca, node.name),
-    { path: PATHS.kubeadm, content: joinRequest.configuration({ ...node, addresses }), mode: PRIVATE },
+    { path: PATHS.kubeadm, content: request.configuration({ ...node, addresses }), mode: PRIVATE },
   ]);
   if (Object.keys(node.sysctls).length > 0) await applySysctls(host, signal);
-  await joinRequest.before(host);
+  await request.before(host);
   const beforeKubeadm = [
     [program("place-registries")],
     USE_KUBELET_CERTIFICATE,
@@ -128,13 +116,13 @@ async function prepareJoin(
     ["systemctl", "--no-block", "restart", "localcluster-agent"],
   ];
   await executeAll(host, beforeKubeadm, signal);
-  await runKubeadm(host, joinRequest.verb, cluster.version, signal);
+  await runKubeadm(host, request.verb, cluster.version, signal);
 
   // A static pod that is refused must not cost the node its place.
   const settings = hostFingerprint(node);
   const hasPods = node.staticPods.length > 0;
-  const joined = recordCommand({ ...joinRequest.record, ...(!hasPods && { settings }), version: cluster.version });
-  await executeAll(host, [...(joinRequest.after ?? []), joined], signal);
+  const joined = recordCommand({ ...request.record, ...(!hasPods && { settings }), version: cluster.version });
+  await executeAll(host, [...(request.after ?? []), joined], signal);
   if (!hasPods) return;
   await placeStaticPods(context, node);
   await writeRecord(host, { settings }, signal);
@@ -156,7 +144,7 @@ function blamingWebhook(error: unknown, { flags }: Pick<ControlPlaneSettings, "f
 export function init(context: Context, step: StepOf<"init">): Promise<void> {
   const { controlPlane } = step;
   const temporary = dnsZeroReplicasPatch(controlPlane.version);
-  return prepareJoin(context, step, {
+  return setUpNode(context, step, {
     verb: "init",
     files: [...filesOfControlPlane(context, controlPlane), ...temporary],
     after: [...temporary.map(({ path }) => ["rm", path]), [program("follow-rotation")]],
@@ -165,12 +153,9 @@ export function init(context: Context, step: StepOf<"init">): Promise<void> {
     async before(host) {
       if (isPatched(controlPlane)) await validateConfiguration(host, controlPlane.version, context.signal);
       const [events] = controlPlane.separateEvents ? await renderPods(host, controlPlane, context.signal) : [];
-      if (events)
-        await writeFiles(
-          host,
-          [{ path: `${PATHS.manifests}/${events.name}.yaml`, content: events.manifest, mode: PRIVATE }],
-          context.signal,
-        );
+      if (!events) return;
+      const path = `${PATHS.manifests}/${events.name}.yaml`;
+      await writeFiles(host, [{ path, content: events.manifest, mode: PRIVATE }], context.signal);
     },
   }).catch((error: unknown) => Promise.reject(blamingWebhook(error, controlPlane)));
 }
@@ -179,7 +164,7 @@ function join(context: Context, step: OnNewNode, files: readonly ArchiveEntry[],
   const { cluster } = context;
   const discovery = renderDiscovery(serverOf(context), ownCertificate(cluster.identity.ca));
   return withJoinToken(context.api, context, (token) =>
-    prepareJoin(context, step, {
+    setUpNode(context, step, {
       verb: "join",
       files: [...files, { path: PATHS.discovery, content: discovery }],
       record,

@@ -2,6 +2,7 @@
 
 import { waitFor } from "../../base/waiting.js";
 import { writeDns } from "../../kubernetes/coredns.js";
+import { drain } from "../../kubernetes/drain.js";
 import { cordonPatch, type KubeNode, labelsAndTaintsPatch, nodePath, uncordonPatch } from "../../kubernetes/nodes.js";
 import { readRecord } from "../../node/record.js";
 import { awaitNodes } from "../readiness.js";
@@ -21,6 +22,11 @@ export function labelNode(context: Context, { node }: StepOf<"label-node">): Pro
 export async function cordon({ api, signal }: Context, { host }: Actions["cordon"]): Promise<void> {
   const node = await api.find<KubeNode>(nodePath(host), signal);
   if (node) await api.merge(nodePath(host), cordonPatch(node), signal);
+}
+
+export async function drainTemporarily(context: Context, step: Actions["drain"]): Promise<void> {
+  await cordon(context, step);
+  await drain(context.api, step.host, context, "for a while");
 }
 
 export async function uncordon({ api, signal }: Context, { host }: Actions["cordon"]): Promise<void> {

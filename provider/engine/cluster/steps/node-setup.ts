@@ -5,11 +5,16 @@ import { messageOf, PermanentError } from "../../base/errors.js";
 import { toJson } from "../../base/yaml.js";
 import type { HostOptions } from "../../drivers/driver.js";
 import { hasStatus } from "../../kubernetes/client.js";
-import { gatherFacts } from "../../node/facts.js";
 import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
 import { kubeletConfiguration, kubeletValidationConfig } from "../../node/kubeadm/configuration.js";
-import { kubeletFieldsOf, kubeletPatch, restartKubelet, restartKubeletAndVerify } from "../../node/kubeadm/kubelet.js";
-import { PATHS, program, withRelease } from "../../node/paths.js";
+import {
+  gatherFacts,
+  kubeletFieldsOf,
+  kubeletPatch,
+  restartKubelet,
+  restartKubeletAndVerify,
+} from "../../node/kubeadm/kubelet.js";
+import { kubeadm, PATHS, program } from "../../node/paths.js";
 import { recording } from "../../node/record.js";
 import { mergeFields } from "../../spec/documents.js";
 import type { Limits, StaticPod } from "../../spec/node-values.js";
@@ -76,14 +81,9 @@ export async function stageSettings(
     { path: PATHS.sysctls, content: sysctls.join("") },
   ];
   await writeFiles(host, [...files, ...(others ?? [])], signal);
-  if (Object.keys(fields).length > 0) {
-    await executeBlaming(
-      host,
-      withRelease(version, "kubeadm", "config", "validate", `--config=${PATHS.kubeletValidationConfig}`),
-      "kubelet",
-      signal,
-    );
-  }
+  if (Object.keys(fields).length === 0) return;
+  const validate = kubeadm(version, "config", "validate", `--config=${PATHS.kubeletValidationConfig}`);
+  await executeBlaming(host, validate, "kubelet", signal);
 }
 
 export const applySysctls = (host: Host, signal: AbortSignal): Promise<string> =>
@@ -92,8 +92,8 @@ export const applySysctls = (host: Host, signal: AbortSignal): Promise<string> =
 /** A kubelet only logs a broken manifest. The API server says what is wrong with it. */
 async function checkStaticPod({ api, signal }: Context, { metadata, spec }: StaticPod): Promise<void> {
   const body = { metadata: { name: metadata.name }, template: { metadata, spec } };
-  const trial = "/api/v1/namespaces/kube-system/podtemplates?dryRun=All&fieldValidation=Strict";
-  await api.send("POST", trial, { signal, body }).catch((error: unknown) => {
+  const dryRun = "/api/v1/namespaces/kube-system/podtemplates?dryRun=All&fieldValidation=Strict";
+  await api.send("POST", dryRun, { signal, body }).catch((error: unknown) => {
     if (!hasStatus(error, 400, 422)) throw error;
     throw new PermanentError(`staticPods: "${metadata.name}" is not a valid Pod: ${messageOf(error)}`, {
       cause: error,
@@ -146,8 +146,8 @@ export function configureNode(context: Context, { node }: StepOf<"configure-node
       await stageSettings(context, node);
       await applySysctls(host, signal);
       await placeStaticPods(context, node);
-      const phase = ["kubeadm", "upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`];
-      await execute(host, withRelease(cluster.version, ...phase), { signal });
+      const phase = ["upgrade", "node", "phase", "kubelet-config", `--patches=${PATHS.patches}`];
+      await execute(host, kubeadm(cluster.version, ...phase), { signal });
     }),
   );
 }

@@ -2,7 +2,6 @@
 import { PermanentError } from "../../base/errors.js";
 import { withDeadline } from "../../base/waiting.js";
 import { addressTowards } from "../../drivers/local-network.js";
-import { drain } from "../../kubernetes/drain.js";
 import { clusterNoProxy, environmentFiles } from "../../node/environment.js";
 import { installToolkit } from "../../node/gpus.js";
 import { runtimeHash } from "../../node/host-config.js";
@@ -25,15 +24,10 @@ import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";
 import { awaitEtcd } from "./etcd-members.js";
-import { cordon, uncordon } from "./node-objects.js";
+import { drainTemporarily, uncordon } from "./node-objects.js";
 import { executeBlaming } from "./node-setup.js";
 
 type ProvisionStep = Actions["provision-host"];
-
-/** Where a host finds what listens on the user's machine. */
-async function usersMachine({ cluster, hostState }: Context, name: string): Promise<string> {
-  return traitsOf(cluster.identity.driver).usersAddress ?? addressTowards((await hostState(name)).addresses[0]);
-}
 
 async function installAll(
   context: Context,
@@ -44,16 +38,11 @@ async function installAll(
   const { cluster, operation, signal } = context;
   const { identity, sources } = cluster;
   const { machine, runtime } = hostConfig;
-  const peers = [
-    ...(await context.hostState(host.name)).addresses,
-    ...caches.map((each) => cacheName(identity.name, each)),
-  ];
-  const environment = environmentFiles(
-    hostConfig,
-    clusterNoProxy(identity, peers),
-    hostConfig.proxy && (await usersMachine(context, host.name)),
-  );
-  await setEnvironment(host, environment, signal);
+  const { addresses } = await context.hostState(host.name);
+  const noProxy = clusterNoProxy(identity, [...addresses, ...caches.map((each) => cacheName(identity.name, each))]);
+  // Where the host finds a proxy that listens on the user's machine.
+  const local = hostConfig.proxy && (traitsOf(identity.driver).usersAddress ?? (await addressTowards(addresses[0])));
+  await setEnvironment(host, environmentFiles(hostConfig, noProxy, local), signal);
   const lists = [
     ...(machine ? [NODE_PACKAGES, MACHINE_PACKAGES] : []),
     ...(identity.machines?.virtualIp && role === "control-plane" ? [VIRTUAL_IP_PACKAGES] : []),
@@ -92,7 +81,7 @@ const timed = (host: Host, seconds: number): Host => ({
 });
 
 export async function provisionHost(context: Context, step: ProvisionStep): Promise<void> {
-  const { cluster, operation, signal, api } = context;
+  const { cluster, operation, signal } = context;
   const { hostConfig, role } = step;
   const { machine, runtime: choice, hasGpus } = hostConfig;
   const host = timed(cluster.driver.host(step.host), 2 * cluster.timeoutSeconds);
@@ -109,31 +98,22 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
     if (isNewMachine) await installRelease(context, host, release);
     const hasKubernetes = !machine || isNewMachine || record.version !== undefined;
     const images = hasKubernetes ? await imagesOf(host, running, signal) : undefined;
-    const installation = {
-      choice,
-      release,
-      hasGpus,
-      isMachine: machine !== undefined,
-      pauseImage: images && pauseImageIn(images),
-    };
+    const pauseImage = images && pauseImageIn(images);
+    const installation = { choice, release, hasGpus, isMachine: machine !== undefined, pauseImage };
     await installPrograms(host, installation, operation);
     const due = isSwitch || isNewMachine ? imagesForRole(images ?? [], role) : [];
     const archive = due.length > 0 ? await downloadImages(due, release, operation) : undefined;
 
     // All that can fail for want of a download is done. Only now is the node disturbed.
-    if (step.drain) await cordon(context, step).then(() => drain(api, step.host, context, "for a while"));
+    if (step.drain) await drainTemporarily(context, step);
     if (isSwitch && (!machine || record.equipment)) {
       await writeRecord(host, { runtime: "changing" }, signal);
       await execute(host, [program("retire-runtime")], { signal });
     }
     operation.status(`starting ${choice.name} on ${step.host}`);
     await configureRuntime(host, installation, signal);
-    await executeBlaming(
-      host,
-      [program("switch-runtime")],
-      choice.config ? "runtimeOptions.config" : "containerRuntime",
-      signal,
-    );
+    const property = choice.config ? "runtimeOptions.config" : "containerRuntime";
+    await executeBlaming(host, [program("switch-runtime")], property, signal);
     if (archive) await importImages(host, due, archive, signal);
     await writeRecord(host, { runtime: runtimeHash(hostConfig) }, signal);
     if (isNode) await restartKubelet(host, context, ["localcluster-agent"]);

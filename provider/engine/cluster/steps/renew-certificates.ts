@@ -1,6 +1,6 @@
+import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/certificates.js";
 import { restartKubelet } from "../../node/kubeadm/kubelet.js";
-import { kubeletCertificate, USE_KUBELET_CERTIFICATE } from "../../node/kubeadm/kubelet-certificate.js";
-import { PATHS, withRelease } from "../../node/paths.js";
+import { kubeadm, PATHS } from "../../node/paths.js";
 import { writeRecord } from "../../node/record.js";
 import { execute, writeFiles } from "../../transport/host.js";
 import { readComponents } from "../observe.js";
@@ -15,24 +15,16 @@ export async function renewCertificates(context: Context, step: Actions["renew-c
     const version = step.controlPlane;
     await writeRecord(host, { restart: "due" }, signal);
     // With a file to read, kubeadm does not ask the API, which may be down.
-    await writeConfiguration(context, step.host, {
-      leaderElection: false,
-      ...(await readComponents(cluster, step.host, signal)),
-      version,
-    });
-    await execute(host, withRelease(version, "kubeadm", "certs", "renew", "all", `--config=${PATHS.kubeadm}`), {
-      signal,
-    });
+    const components = await readComponents(cluster, step.host, signal);
+    await writeConfiguration(context, step.host, { leaderElection: false, ...components, version });
+    await execute(host, kubeadm(version, "certs", "renew", "all", `--config=${PATHS.kubeadm}`), { signal });
   }
   if (!step.kubelet) return;
   // A kubelet renews its own, unless it was stopped when that was due.
   await writeFiles(host, [await kubeletCertificate(cluster.identity.ca, step.host)], signal);
   await execute(host, USE_KUBELET_CERTIFICATE, { signal });
   // It makes its serving certificate anew.
-  await execute(
-    host,
-    ["rm", "-f", `${PATHS.kubeletCertificates}/kubelet.crt`, `${PATHS.kubeletCertificates}/kubelet.key`],
-    { signal },
-  );
+  const serving = `${PATHS.kubeletCertificates}/kubelet`;
+  await execute(host, ["rm", "-f", `${serving}.crt`, `${serving}.key`], { signal });
   await restartKubelet(host, context);
 }

@@ -8,8 +8,8 @@ import { clusterNoProxy, environmentFiles } from "../../node/environment.js";
 import { issueClient } from "../../node/kubeadm/certificates.js";
 import { agentFiles } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
-import { registryUrl } from "../../sources/registry-url.js";
 import { internalAuthority } from "../../spec/identity.js";
+import { registryUrl } from "../../spec/images.js";
 import { REGISTRY_IN_CLUSTER } from "../../spec/own-addons.js";
 import { LOOPBACK, type PublishedPort } from "../../spec/ports.js";
 import type { Cluster } from "../cluster.js";
@@ -19,7 +19,7 @@ import type { StepOf } from "../step.js";
 import type { Context } from "./context.js";
 
 /** `probe` succeeds once it serves. */
-type Recipe = Omit<SidecarRequest, "name" | "fingerprint"> & { readonly probe: readonly string[] };
+type SidecarOptions = Omit<SidecarRequest, "name" | "fingerprint"> & { readonly probe: readonly string[] };
 
 const CONFIGURATION = "/etc/localcluster/sidecar";
 const READY_FILE = "/dev/shm/ready";
@@ -29,7 +29,10 @@ const CACHE_SECONDS = 20;
 
 const configuration = (content: string): ArchiveEntry => ({ path: CONFIGURATION, content, mode: 0o600 });
 
-async function proxy({ cluster: { identity, driver } }: Context, ports: readonly PublishedPort[]): Promise<Recipe> {
+async function proxy(
+  { cluster: { identity, driver } }: Context,
+  ports: readonly PublishedPort[],
+): Promise<SidecarOptions> {
   const nodes = (await driver.hosts()).map(({ name }) => name);
   // A `ClusterNode` of that name may be yet to come.
   const inFull = (node: string): string => {
@@ -54,7 +57,7 @@ async function proxy({ cluster: { identity, driver } }: Context, ports: readonly
   };
 }
 
-function registryServer(more: object = {}): Recipe {
+function registryServer(more: object = {}): SidecarOptions {
   const settings = {
     version: "0.1",
     log: { level: "warn", accesslog: { disabled: true } },
@@ -70,7 +73,11 @@ function registryServer(more: object = {}): Recipe {
   };
 }
 
-function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, registryConfig: RegistryConfig): Recipe {
+function cache(
+  { sources, identity, proxyAndCa }: Cluster,
+  registry: string,
+  registryConfig: RegistryConfig,
+): SidecarOptions {
   // The server cannot follow a mirror that has a path.
   const mirror = mirrorsOf(registry, registryConfig, sources).find((url) => new URL(url).pathname === "/");
   const remoteurl =
@@ -85,24 +92,20 @@ function cache({ sources, identity, proxyAndCa }: Cluster, registry: string, reg
   };
 }
 
-async function recipeFor(context: Context, sidecar: Sidecar): Promise<Recipe> {
+async function optionsFor(context: Context, sidecar: Sidecar): Promise<SidecarOptions> {
   if (sidecar.kind === "ports") return proxy(context, sidecar.ports);
   if (sidecar.kind === "cache") return cache(context.cluster, sidecar.registry, sidecar.pulls);
-  const binding = {
-    listenAddress: LOOPBACK,
-    hostPort: sidecar.port,
-    protocol: "tcp",
-    port: REGISTRY_IN_CLUSTER.port,
-  } as const;
-  return { ...registryServer(), bindings: [binding], alias: REGISTRY_IN_CLUSTER.host, data: { path: DATA } };
+  const { host, port } = REGISTRY_IN_CLUSTER;
+  const binding = { listenAddress: LOOPBACK, hostPort: sidecar.port, protocol: "tcp", port } as const;
+  return { ...registryServer(), bindings: [binding], alias: host, data: { path: DATA } };
 }
 
 export async function runSidecar(context: Context, { sidecar }: StepOf<"run-sidecar">): Promise<void> {
   const { cluster, operation, signal } = context;
   const { name, fingerprint } = sidecar;
-  const { probe, ...recipe } = await recipeFor(context, sidecar);
+  const { probe, ...options } = await optionsFor(context, sidecar);
   if (!cluster.driver.sidecars) throw new PermanentError(`The driver "${cluster.identity.driver}" cannot run ${name}.`);
-  await cluster.driver.sidecars.run({ ...recipe, name, fingerprint });
+  await cluster.driver.sidecars.run({ ...options, name, fingerprint });
   const timeoutSeconds = sidecar.kind === "cache" ? CACHE_SECONDS : context.timeoutSeconds;
   await waitFor(name, { signal, timeoutSeconds }, async (limited) => {
     const { code } = await cluster.driver.host(name).run(probe, { signal: limited });

@@ -1,10 +1,9 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
-import { drain } from "../../kubernetes/drain.js";
 import { type KubeNode, nodePath } from "../../kubernetes/nodes.js";
 import { gateList } from "../../node/kubeadm/components.js";
 import { imageIn } from "../../node/kubeadm/manifests.js";
-import { PATHS, program, withRelease } from "../../node/paths.js";
+import { kubeadm, PATHS, program, withRelease } from "../../node/paths.js";
 import { systemOf } from "../../node/provision.js";
 import { readRecord, writeRecord } from "../../node/record.js";
 import { stageRelease } from "../../node/release.js";
@@ -16,7 +15,7 @@ import { awaitNodes } from "../readiness.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitEtcd } from "./etcd-members.js";
-import { cordon, uncordon } from "./node-objects.js";
+import { drainTemporarily, uncordon } from "./node-objects.js";
 import { changingKubelet, dropKubeletPatches, sharedKubeletFiles } from "./node-setup.js";
 
 /** Enough for nodes that have just been started. */
@@ -97,15 +96,13 @@ export async function upgradeKubelet(context: Context, step: Actions["upgrade-ku
   const { version } = step;
   const host = cluster.driver.host(step.host);
   try {
-    if (step.drain) await cordon(context, step).then(() => drain(api, step.host, context, "for a while"));
+    if (step.drain) await drainTemporarily(context, step);
     await changingKubelet(context, host, "kubernetesVersion", async () => {
       // The same edit may have removed a gate or a flag that this version would refuse.
       await dropKubeletPatches(host, signal);
       await writeFiles(host, sharedKubeletFiles(version, step.kubelet), signal);
       const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
-      await execute(host, withRelease(version, "kubeadm", "upgrade", "node", skipped, `--patches=${PATHS.patches}`), {
-        signal,
-      });
+      await execute(host, kubeadm(version, "upgrade", "node", skipped, `--patches=${PATHS.patches}`), { signal });
       await execute(host, [program("switch-release"), version], { signal });
     });
     await waitFor(`${step.host} to report ${version}`, context, async (limited) => {

@@ -9,7 +9,7 @@ import { hasStatus } from "../../kubernetes/client.js";
 import { COREDNS, stripCorefile } from "../../kubernetes/coredns.js";
 import { KUBE_PROXY, KUBE_PROXY_CONFIG, rolloutPatch } from "../../kubernetes/kube-proxy.js";
 import { asArguments } from "../../node/kubeadm/components.js";
-import { PATHS, withRelease } from "../../node/paths.js";
+import { kubeadm, PATHS } from "../../node/paths.js";
 import { minorOf } from "../../spec/version.js";
 import { execute } from "../../transport/host.js";
 import { hasPodNetwork } from "../cluster.js";
@@ -23,30 +23,20 @@ type UploadStep = Actions["upload-config"];
 const STRATEGIC = "application/strategic-merge-patch+json";
 const PAGE = 200;
 
-const kubeadm = (
-  { cluster, signal }: Context,
-  { host, controlPlane }: UploadStep,
-  ...words: string[]
-): Promise<string> =>
-  execute(cluster.driver.host(host), withRelease(controlPlane.version, "kubeadm", ...words), { signal });
+const runKubeadm = ({ cluster, signal }: Context, step: UploadStep, ...args: string[]): Promise<string> =>
+  execute(cluster.driver.host(step.host), kubeadm(step.controlPlane.version, ...args), { signal });
 
 const phase = (context: Context, step: UploadStep, ...words: string[]): Promise<string> =>
-  kubeadm(context, step, "init", "phase", ...words, `--config=${PATHS.kubeadm}`);
+  runKubeadm(context, step, "init", "phase", ...words, `--config=${PATHS.kubeadm}`);
 
-/** The manifests are in force already, and the checks were ours. What is left are each version's own migrations. */
+/** The manifests are rolled out already, and the checks were ours. What is left are each version's own migrations. */
 async function upgradeApply(context: Context, step: UploadStep): Promise<void> {
   const { version } = step.controlPlane;
   // Before 1.31 it insists on crictl, which nodes lack, and does nothing that `uploadConfig` does not.
   if (minorOf(version) < 31) return;
   const only = minorOf(version) >= 32 ? "--skip-phases=preflight,control-plane,addon" : "--ignore-preflight-errors=all";
-  const flags = [
-    "--yes",
-    "--force",
-    "--etcd-upgrade=false",
-    "--certificate-renewal=false",
-    `--patches=${PATHS.patches}`,
-  ];
-  await kubeadm(context, step, "upgrade", "apply", `v${version}`, ...flags, only);
+  const flags = ["--yes", "--force", "--etcd-upgrade=false", "--certificate-renewal=false"];
+  await runKubeadm(context, step, "upgrade", "apply", `v${version}`, ...flags, `--patches=${PATHS.patches}`, only);
 }
 
 function awaitProxy(context: Context, failsEarly: boolean): Promise<void> {
@@ -64,12 +54,8 @@ async function replaceProxy(context: Context, step: UploadStep, hash: string): P
   const { api, signal, cluster, operation } = context;
   const { proxy } = step.controlPlane;
   if (!proxy) return void (await Promise.all([KUBE_PROXY, KUBE_PROXY_CONFIG].map((path) => api.remove(path, signal))));
-  const roll = (): Promise<string> =>
-    api.send("PATCH", KUBE_PROXY, {
-      signal,
-      contentType: STRATEGIC,
-      body: rolloutPatch(hash, asArguments(proxy.flags)),
-    });
+  const patch = rolloutPatch(hash, asArguments(proxy.flags));
+  const roll = (): Promise<string> => api.send("PATCH", KUBE_PROXY, { signal, contentType: STRATEGIC, body: patch });
   if (step.isNew) return void (Object.keys(proxy.flags).length > 0 && (await roll()));
 
   operation.status("restarting kube-proxy");
@@ -90,11 +76,6 @@ async function replaceProxy(context: Context, step: UploadStep, hash: string): P
       cause: error,
     });
   });
-}
-
-async function replaceDns(context: Context, step: UploadStep): Promise<void> {
-  const { api, signal } = context;
-  if (await api.find(COREDNS, signal)) await phase(context, step, "addon", "coredns");
 }
 
 /** An API server stores an unchanged object again when the stored form is not the one that it now writes. */
@@ -133,6 +114,6 @@ export async function uploadConfig(context: Context, step: UploadStep): Promise<
   // kubeadm may rewrite the Corefile with no comments, and we would not know our lines again.
   if (done.dns !== desired.dns) await stripCorefile(api, signal);
   await when("version", () => upgradeApply(context, step));
-  await when("dns", () => replaceDns(context, step));
+  await when("dns", async () => (await api.find(COREDNS, signal)) && phase(context, step, "addon", "coredns"));
   await when("proxy", () => replaceProxy(context, step, desired.proxy));
 }

@@ -5,8 +5,7 @@ import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { downloadVerified, fetchText } from "../../sources/download.js";
-import { DownloadError, NoRouteError } from "../../sources/http.js";
-import { withMirrorHint } from "../../sources/mirror-hint.js";
+import { DownloadError, NoRouteError, withMirrorHint } from "../../sources/http.js";
 import type { Architecture } from "../../sources/releases.js";
 import { unlessMissing } from "./records.js";
 

@@ -1,3 +1,5 @@
+import type { ArchiveEntry } from "../../base/archive.js";
+import { PATHS } from "../paths.js";
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
@@ -87,3 +89,16 @@ export const issueClient = (authority: KeyPair, user: string, group: string, not
 /** This group needs no role binding, so nothing done in the cluster can lock its owner out. */
 export const issueAdmin = (authority: KeyPair): Promise<KeyPair> =>
   issueClient(authority, "localcluster-admin", "system:masters");
+
+const ISSUED = `${PATHS.kubeletCertificates}/kubelet-client-issued.pem`;
+const CURRENT = `${PATHS.kubeletCertificates}/kubelet-client-current.pem`;
+
+/** A kubelet's first client certificate. It renews that by itself. */
+export async function kubeletCertificate(authority: KeyPair, node: string): Promise<ArchiveEntry> {
+  const notAfter = new Date(Date.now() + 365 * DAY_MS);
+  const { cert, key } = await issueClient(authority, `system:node:${node}`, "system:nodes", notAfter);
+  return { path: ISSUED, content: cert + key, mode: 0o600 };
+}
+
+/** A kubelet renews only a certificate that it has by way of a link. */
+export const USE_KUBELET_CERTIFICATE = ["ln", "--symbolic", "--force", ISSUED, CURRENT];

@@ -10,6 +10,7 @@ import type { Flags } from "../../spec/flags.js";
 import type { Role } from "../../spec/node.js";
 import type { ComponentPatch, ConfigKind, ConfigPatch } from "../../spec/patches.js";
 import { readCertificates, readKeyPair } from "../../spec/user-files.js";
+import { canPatchDns } from "../../spec/version.js";
 import { PATHS } from "../paths.js";
 import { splitProxyFlags } from "./proxy-flags.js";
 import { type AddFile, type GivenFlags, securityFlags } from "./security.js";
@@ -175,3 +176,19 @@ export const patchFiles = (patches: readonly ComponentPatch[]): ArchiveEntry[] =
     content: toJson(patch),
     mode: 0o600,
   }));
+
+/** Ours make CoreDNS answer sooner. The user's own patches come after them. */
+function dnsPatchFile(version: string, rank: string, spec: object): ArchiveEntry[] {
+  const path = `${PATHS.patches}/corednsdeployment${rank}+strategic.json`;
+  return canPatchDns(version) ? [{ path, content: JSON.stringify({ spec }), mode: 0o600 }] : [];
+}
+
+/** Its readiness probe comes every ten seconds, but at once when a start-up probe has passed. */
+export function dnsStartupProbePatch(version: string): ArchiveEntry[] {
+  const startupProbe = { httpGet: { path: "/ready", port: 8181 }, periodSeconds: 1, failureThreshold: 600 };
+  return dnsPatchFile(version, "0-probe", { template: { spec: { containers: [{ name: "coredns", startupProbe }] } } });
+}
+
+/** For a new cluster: pods that started before the Corefile has our lines would only be replaced. */
+export const dnsZeroReplicasPatch = (version: string): ArchiveEntry[] =>
+  dnsPatchFile(version, "1-held", { replicas: 0 });

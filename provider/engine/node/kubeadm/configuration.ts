@@ -90,18 +90,10 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
       ? { encryptionAlgorithm: "ECDSA-P256", proxy: { disabled: !settings.proxy } }
       : { apiServer: { timeoutForControlPlane: `${cluster.timeoutSeconds}s` } }),
   };
-  const names = [
-    "localhost",
-    "127.0.0.1",
-    "::1",
-    reachableAddress(identity),
-    ...settings.certSANs,
-    ...theirs("certSANs"),
-  ];
+  const names = ["localhost", "127.0.0.1", "::1", reachableAddress(identity), ...settings.certSANs];
   const volumes = [
     // kubeadm itself mounts the folder that holds an external etcd's certificates.
     ...(externalEtcd ? [] : [volume("localcluster", PATHS.componentFiles, true)]),
-
     volume("localcluster-logs", PATHS.auditLogs, false),
   ];
   // Before 1.36, kubeadm chooses etcd's flags by the tag. The rest of the image's name comes with a patch.
@@ -121,7 +113,7 @@ function clusterConfiguration(cluster: Cluster, settings: ControlPlaneSettings, 
     },
     etcd: externalEtcd ? { external: externalEtcd } : { local },
     apiServer: {
-      certSANs: [...new Set(names)],
+      certSANs: [...new Set([...names, ...theirs("certSANs")])],
       extraArgs: extraArgs(version, flags.apiServer),
       extraVolumes: [...volumes, ...theirs("extraVolumes")],
     },

@@ -58,16 +58,10 @@ export class Etcd {
 
   async #call<T>(path: string, body: object | undefined, signal: AbortSignal): Promise<T> {
     const pki = `${PATHS.pki}/etcd`;
+    const client = `${pki}/healthcheck-client`;
     const argv = [
       ...["curl", "--silent", "--show-error", "--fail-with-body", "--globoff", "--noproxy", "*", "--max-time", "10"],
-      ...[
-        "--cacert",
-        `${pki}/ca.crt`,
-        "--cert",
-        `${pki}/healthcheck-client.crt`,
-        "--key",
-        `${pki}/healthcheck-client.key`,
-      ],
+      ...["--cacert", `${pki}/ca.crt`, "--cert", `${client}.crt`, "--key", `${client}.key`],
       ...(body ? ["--data", JSON.stringify(body)] : []),
       `https://${hostAndPort(this.address, CLIENT_PORT)}${path}`,
     ];

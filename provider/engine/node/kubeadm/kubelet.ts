@@ -4,12 +4,30 @@ import { type WaitOptions, waitFor } from "../../base/waiting.js";
 import type { Limits } from "../../spec/node-values.js";
 import { minorOf } from "../../spec/version.js";
 import { execute, type Host } from "../../transport/host.js";
-import type { HostFacts } from "../facts.js";
+import { program } from "../paths.js";
 
 const HEALTH = "http://127.0.0.1:10248/healthz";
 const RESTART_TIMEOUT_SECONDS = 60;
 const MIN_READY_MS = 10_000;
 const LINES_SHOWN = 8;
+
+export interface HostFacts {
+  /** The runtime's, which the kubelet has to match. */
+  readonly cgroupDriver: "systemd" | "cgroupfs";
+  readonly cpus: number;
+  /** In bytes. */
+  readonly memory: number;
+  /** A resolv.conf whose servers pods can reach. */
+  readonly resolvConf: string;
+  /** False for a container, which shares a kernel and a disk. */
+  readonly isMachine: boolean;
+  /** It runs in a user namespace. */
+  readonly isRootless: boolean;
+}
+
+export async function gatherFacts(host: Host, signal: AbortSignal): Promise<HostFacts> {
+  return JSON.parse(await execute(host, [program("facts")], { signal })) as HostFacts;
+}
 
 /** How one host's kubelet differs from the cluster's: by what the host is, and by its limits. */
 export function kubeletPatch(facts: HostFacts, limits: Limits): object {

@@ -18,6 +18,7 @@ export type AddFile = (name: string, content: string) => string;
 export type GivenFlags = Record<string, string | number | undefined>;
 
 const CONFIG_API = "apiserver.config.k8s.io/v1";
+const FILE_KEYS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 
 const DEFAULT_AUDIT_POLICY = {
   apiVersion: "audit.k8s.io/v1",
@@ -55,14 +56,10 @@ function webhookKubeconfig(value: string, property: string, projectDirectory: st
   if (fieldsOf("clusters", "cluster").length === 0)
     throw new InputError([`${property}: it names no cluster. Give one, with the webhook's URL as its server.`]);
   for (const fields of [...fieldsOf("clusters", "cluster"), ...fieldsOf("users", "user")]) {
-    for (const key of ["certificate-authority", "client-certificate", "client-key", "tokenFile"].filter(
-      (each) => fields[each],
-    )) {
+    for (const key of FILE_KEYS.filter((each) => fields[each])) {
       const text = readText(String(fields[key]), `${property}: ${key}`, directory);
-      Object.assign(
-        fields,
-        key === "tokenFile" ? { token: text.trim() } : { [`${key}-data`]: Buffer.from(text).toString("base64") },
-      );
+      if (key === "tokenFile") fields.token = text.trim();
+      else fields[`${key}-data`] = Buffer.from(text).toString("base64");
       delete fields[key];
     }
   }
@@ -70,12 +67,9 @@ function webhookKubeconfig(value: string, property: string, projectDirectory: st
 }
 
 function tokenTable(tokens: SecuritySpec["staticTokens"]): string {
-  const rows = tokens.map(({ token, user, uid = user, groups }) => [
-    token,
-    user,
-    uid,
-    ...(groups.length > 0 ? [groups.join(",")] : []),
-  ]);
+  const rows = tokens.map(({ token, user, uid = user, groups }) =>
+    groups.length > 0 ? [token, user, uid, groups.join(",")] : [token, user, uid],
+  );
   return rows.map((cells) => `${cells.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(",")}\n`).join("");
 }
 
@@ -92,14 +86,8 @@ export function securityFlags(
   directory: string,
   addFile: AddFile,
 ): GivenFlags {
-  const {
-    staticTokens,
-    oidc,
-    authenticationWebhook: authn,
-    authorizationWebhook: authz,
-    imagePolicyWebhook,
-    auditLog,
-  } = security;
+  const { staticTokens, oidc, imagePolicyWebhook, auditLog } = security;
+  const { authenticationWebhook: authn, authorizationWebhook: authz } = security;
   const kubeconfig = (name: string, value: string): string =>
     addFile(name, webhookKubeconfig(value, `security.${name}.kubeconfig`, directory));
   const ttl = (seconds: number | undefined): string | undefined => (seconds === undefined ? undefined : `${seconds}s`);

@@ -25,10 +25,8 @@ export function summaryOf(
   etcdOf: string,
   projectDirectory: string,
 ): Record<string, Fields> {
-  const { flags, files, cluster, patches, proxy, etcdImage, externalEtcd, separateEvents } = componentsOf(
-    spec,
-    projectDirectory,
-  );
+  const components = componentsOf(spec, projectDirectory);
+  const { flags, files, cluster, patches, proxy, etcdImage, externalEtcd, separateEvents } = components;
   const image = (name: string): string => `${cluster.imageRepository ?? "registry.k8s.io"}/${name}:v${version}`;
   const patchesFor = (name: string): object[] =>
     patches.filter(({ target }) => target === name).map(({ patch }) => patch);

@@ -1,7 +1,7 @@
 import semver from "semver";
 import { stringify } from "smol-toml";
 import type { ArchiveEntry } from "../../base/archive.js";
-import { downloadArchive } from "../../sources/published-archive.js";
+import { downloadArchive } from "../../sources/download.js";
 import { mergeFields } from "../../spec/documents.js";
 import { minorOf } from "../../spec/version.js";
 import { PATHS } from "../paths.js";

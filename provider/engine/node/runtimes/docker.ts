@@ -1,6 +1,6 @@
 import semver from "semver";
 import type { ArchiveEntry } from "../../base/archive.js";
-import { downloadArchive } from "../../sources/published-archive.js";
+import { downloadArchive } from "../../sources/download.js";
 import { mergeFields } from "../../spec/documents.js";
 import { PATHS } from "../paths.js";
 import { NVIDIA_RUNTIME, type ProgramArchive, type Runtime } from "./runtime.js";

@@ -3,11 +3,11 @@ import { createReadStream } from "node:fs";
 import semver from "semver";
 import { PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
+import { shellVariables } from "../../base/shell-quoting.js";
 import type { Release } from "../../sources/releases.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
 import { PATHS, program } from "../paths.js";
-import { shellVariables } from "../shell-variables.js";
 import { RUNTIMES } from "./index.js";
 import { type RuntimeSettings, UNIT } from "./runtime.js";
 

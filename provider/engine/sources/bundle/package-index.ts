@@ -55,7 +55,7 @@ function grouped<T>(pairs: readonly (readonly [string, T])[]): Map<string, T[]> 
 }
 
 /**
- * Every version of the wanted packages and of what they depend on. apt chooses on the node, by what is installed
+ * Every version of the desired packages and of what they depend on. apt chooses on the node, by what is installed
  * there, so where it has a choice this takes each candidate up to the first that is sure to do.
  */
 export function closureOf(

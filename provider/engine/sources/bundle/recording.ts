@@ -21,12 +21,12 @@ export const isRecording = ({ env }: Operation): boolean => Boolean(env[RECORDIN
 const inFolder = ({ env }: Operation, name: string = randomUUID()): string => join(env[RECORDING] ?? "", name);
 
 export async function record(content: RecordedEntry, operation: Operation): Promise<void> {
-  if (isRecording(operation)) await appendFile(inFolder(operation, "notes"), `${JSON.stringify(content)}\n`);
+  if (isRecording(operation)) await appendFile(inFolder(operation, "records"), `${JSON.stringify(content)}\n`);
 }
 
 /** In the order of their writing. */
 export async function readRecording(operation: Operation): Promise<RecordedEntry[]> {
-  const lines = await readFile(inFolder(operation, "notes"), { encoding: "utf8", flag: "a+" });
+  const lines = await readFile(inFolder(operation, "records"), { encoding: "utf8", flag: "a+" });
   return lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as RecordedEntry) : []));
 }
 

@@ -1,1 +1,0 @@
-export const registryUrl = (host: string): string => `https://${host === "docker.io" ? "registry-1.docker.io" : host}`;

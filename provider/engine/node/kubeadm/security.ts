@@ -18,6 +18,7 @@ export type AddFile = (name: string, content: string) => string;
 export type GivenFlags = Record<string, string | number | undefined>;
 
 const CONFIG_API = "apiserver.config.k8s.io/v1";
+const NOT_IN_YAML = /[\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 const FILE_KEYS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 
 const DEFAULT_AUDIT_POLICY = {
@@ -63,7 +64,9 @@ function webhookKubeconfig(value: string, property: string, projectDirectory: st
       delete fields[key];
     }
   }
-  return toJson({ apiVersion: "v1", ...config });
+  const kubeconfig = { apiVersion: "v1", ...config };
+  // Other text gets another path, which restarts the API server. So only what it would refuse as YAML is escaped.
+  return NOT_IN_YAML.test(JSON.stringify(kubeconfig)) ? toJson(kubeconfig) : JSON.stringify(kubeconfig);
 }
 
 function tokenTable(tokens: SecuritySpec["staticTokens"]): string {
@@ -128,7 +131,7 @@ export function securityFlags(
       "admission-control-config-file": admission(imagePolicyWebhook),
     }),
     ...(auditLog && {
-      "audit-policy-file": addFile("auditPolicy", toJson({ apiVersion: "audit.k8s.io/v1", ...policy })),
+      "audit-policy-file": addFile("auditPolicy", JSON.stringify({ apiVersion: "audit.k8s.io/v1", ...policy })),
       "audit-log-path": `${PATHS.auditLogs}/audit.log`,
       "audit-log-maxsize": auditLog.maxSizeMb,
       "audit-log-maxbackup": auditLog.maxBackups,

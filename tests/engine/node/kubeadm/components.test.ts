@@ -123,6 +123,20 @@ describe("the components' settings", () => {
     });
   }
 
+  it("keep the text of a file that the API server can read, since other text would restart it", () => {
+    const texts = (name: string) => {
+      const kubeconfig = JSON.stringify({ clusters: [{ name, cluster: { server: "https://a" } }] });
+      const auditLog = { policy: { rules: [{ level: "None", users: [name] }] } };
+      const { files, flags } = components({ security: { auditLog, authorizationWebhook: { kubeconfig } } });
+      return ["audit-policy-file", "authorization-webhook-config-file"].map((flag) => files[flags.apiServer[flag][0]]);
+    };
+    for (const text of texts("a\u2028b")) expect(text).to.include("a\u2028b");
+    // It reads a policy as JSON, and a kubeconfig as YAML, which forbids this character.
+    const [policy, kubeconfig] = texts("a\x7fb");
+    expect(policy).to.include("a\x7fb");
+    expect(kubeconfig).to.include("a\\u007fb");
+  });
+
   it("refuse what an external etcd or several control planes rule out", () => {
     const problems = [
       { etcd: { external, quota: "1Gi" } },

@@ -62,7 +62,7 @@ export interface ConvergeOptions {
   /** For a `ClusterNode`: its cluster's `allowDataLoss`, which a cluster that is down cannot be asked for. */
   readonly nodesMayLoseData?: boolean;
   /** Called when no step is left, before the wait for nodes and DNS. */
-  onSettled?(own: readonly HostState[]): void;
+  onApplied?(own: readonly HostState[]): void;
 }
 
 /** Brings the cluster to the desired state, waits until it is usable, and returns the resource's own hosts. */
@@ -70,7 +70,7 @@ export function converge(
   cluster: Cluster,
   desired: DesiredState,
   outer: Operation,
-  { backend = NODE_BACKEND, deleteOnFailure, nodesMayLoseData, onSettled }: ConvergeOptions = {},
+  { backend = NODE_BACKEND, deleteOnFailure, nodesMayLoseData, onApplied }: ConvergeOptions = {},
 ): Promise<HostState[]> {
   const history: History = { touched: new Set(), created: new Set(), plans: [] };
   return backend.withLock(lockFor(cluster, desired), outer, async (operation) => {
@@ -95,7 +95,7 @@ export function converge(
         }
       }, policy);
       const own = hosts.filter(({ owner }) => owner === desired.owner);
-      onSettled?.(own);
+      onApplied?.(own);
       // Another resource's host that was started may never have joined.
       const isNode = (name: string): boolean => api?.nodes.some(({ metadata }) => metadata.name === name) ?? false;
       const awaited = hosts.filter(

@@ -48,7 +48,7 @@ export interface DesiredState {
   readonly images: readonly string[];
   /** `kubernetes: false`. */
   readonly hostsOnly?: boolean;
-  /** The cluster has worked before, so it must never be started afresh. */
+  /** The cluster has worked before, so it must never be initialised again. */
   readonly established: boolean;
 }
 

@@ -97,13 +97,13 @@ async function convergeBeside(
   const failed = new AbortController();
   let running: Promise<void> | undefined;
   let ended: Promise<unknown> | undefined;
-  function onSettled(hosts: readonly HostState[]): void {
+  function onApplied(hosts: readonly HostState[]): void {
     running = task(hosts, { ...operation, signal: AbortSignal.any([operation.signal, failed.signal]) });
     // Its failure is reported after the wait, unless that fails too.
     ended = Promise.allSettled([running]);
   }
   try {
-    const hosts = await converge(cluster, desired, operation, { ...options, onSettled });
+    const hosts = await converge(cluster, desired, operation, { ...options, onApplied });
     await running;
     return hosts;
   } catch (error) {

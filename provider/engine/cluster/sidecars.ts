@@ -12,7 +12,7 @@ type SidecarSpec =
 
 export type Sidecar = SidecarSpec & { readonly name: string; readonly fingerprint: string };
 
-/** A cache starts anew when `network` changes: it stands for the proxy and the authorities. */
+/** A cache restarts when `network` changes: it stands for the proxy and the authorities. */
 export function desiredSidecars(
   { name: cluster, ca }: Identity,
   ports: readonly PublishedPort[],

@@ -1,10 +1,10 @@
+// The scripts, units and agent that this package puts on a node. Previews load this file.
 import { readdirSync, readFileSync } from "node:fs";
 import type { ArchiveEntry } from "../base/archive.js";
 import { fingerprint } from "../base/fingerprint.js";
 import { traitsOf } from "../spec/drivers.js";
 import type { Identity } from "../spec/identity.js";
-import { execute, type Host, writeFiles } from "../transport/host.js";
-import { PATHS, program } from "./paths.js";
+import { program } from "./paths.js";
 
 // Three levels up from both provider/ and dist/.
 const PACKAGE = new URL("../../../", import.meta.url);
@@ -16,12 +16,9 @@ function read(folder: string): [string, string][] {
     .map((name) => [name, readFileSync(new URL(name, directory), "utf8")]);
 }
 
-type Script =
-  "machine-preflight/machine-facts" | "machine-preflight/claim" | "machine/leave" | "machine/firewall-facts";
 type Folder = "packages" | "runtimes" | "kubernetes" | "container" | "machine";
 
-/** A script for a machine that may have none of our files, to be given on standard input. */
-export const scriptText = (path: Script): string =>
+export const scriptText = (path: string): string =>
   readFileSync(new URL(`provider/node-files/${path}`, PACKAGE), "utf8");
 
 /** The scripts and unit files of folders of node-files/, at their places on a node. */
@@ -58,10 +55,3 @@ export const filesFor = (kind: HostKind): ArchiveEntry[] => [...nodeFiles(...FOL
 
 /** It changes with any file, so no release can forget to raise it. */
 export const nodeFilesVersion = (kind: HostKind): string => fingerprint(filesFor(kind));
-
-/** A host has no version while its files may be of two releases. */
-export async function installNodeFiles(host: Host, kind: HostKind, signal: AbortSignal): Promise<void> {
-  await execute(host, ["rm", "-f", PATHS.filesVersion], { signal });
-  await writeFiles(host, filesFor(kind), signal);
-  await execute(host, [program("load-files"), nodeFilesVersion(kind)], { signal });
-}

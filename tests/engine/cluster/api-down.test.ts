@@ -20,10 +20,10 @@ async function nextAt(
 ) {
   const run = await running(shape("a"));
   const { hosts, endpoint } = run.model.observe();
-  const notes = Object.entries({ ...hosts[0].record, ...record }).filter(([, value]) => value);
+  const entries = Object.entries({ ...hosts[0].record, ...record }).filter(([, value]) => value);
   const members = [{ ID: "1", peerURLs: [`https://${hosts[0].addresses[0]}:2380`] }];
   async function answer(argv: string[]) {
-    if (argv[0] === program("record")) return { code: 0, stdout: notes.map((note) => note.join("=")).join("\n") };
+    if (argv[0] === program("record")) return { code: 0, stdout: entries.map((entry) => entry.join("=")).join("\n") };
     return argv.at(-1).endsWith("/health")
       ? health()
       : { code: 0, stdout: argv[0] === "curl" ? JSON.stringify({ members }) : "" };

@@ -80,7 +80,7 @@ describe("the plan for machines", () => {
     ]);
   });
 
-  it("removes nothing for a wanted machine that does not answer", async () => {
+  it("removes nothing for a desired machine that does not answer", async () => {
     const run = await onMachines({ controlPlanes: on("a1"), workers: on("w2") });
     run.model.hosts.get("k-w").power = "unreachable";
     expect(await failureOf(run.to({ controlPlanes: on("a1"), workers: on("w2") }))).to.include(

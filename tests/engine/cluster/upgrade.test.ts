@@ -98,16 +98,16 @@ describe("the version policy", () => {
   it("holds etcd 3.5 up to Kubernetes 1.35, and refuses to begin an upgrade that would take it further", async () => {
     const manifest = "spec: { containers: [{ image: 'registry.k8s.io/etcd:3.5.21-0' }] }";
     async function aim(last: string) {
-      const notes = [];
+      const recorded = [];
       async function run([command, ...args]) {
-        if (command !== "cat") notes.push(...args);
+        if (command !== "cat") recorded.push(...args);
         return { code: 0, stdout: args.at(-1).endsWith("etcd.yaml") ? manifest : "{}" };
       }
       const cluster = { version: last, driver: { host: () => ({ run }) } };
       const failure = await upgradeControlPlane({ cluster }, { host: "a", version: "1.34.3", holdsEtcd: true }).catch(
         String,
       );
-      return `${failure ?? ""}${notes.join(" ")}`;
+      return `${failure ?? ""}${recorded.join(" ")}`;
     }
     expect(await aim("1.35.0")).to.equal("heldEtcd registry.k8s.io/etcd:3.5.21-0 plane 1.34.3");
     expect(await aim("1.36.0")).to.match(/upgrade\.etcd: Kubernetes 1.36.0 needs etcd 3.6.*Set it to true\.$/);

@@ -85,7 +85,7 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
     await validateConfiguration(host, controlPlane.version, signal);
     await execute(host, withRelease(controlPlane.version, program("renew-api-certificate")), { signal });
     await writeConfiguration(context, step.host, controlPlane);
-    // etcd reads its certificates anew for each connection.
+    // etcd reads its certificates again for each connection.
     const pods = (await renderPods(host, controlPlane, signal)).map((pod) => ({
       ...pod,
       restart: step.restart && pod.name.startsWith("kube-"),

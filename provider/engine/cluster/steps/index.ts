@@ -1,9 +1,10 @@
 // What each kind of step does. Every one is safe to run twice.
 
 import { drain } from "../../kubernetes/drain.js";
-import { hostKindOf, installNodeFiles } from "../../node/node-files.js";
+import { hostKindOf } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
 import { writeRecord } from "../../node/record.js";
+import { installNodeFiles } from "../../node/scripts.js";
 import { execute } from "../../transport/host.js";
 import { updateFirewalls } from "../firewall/update.js";
 import { writeSettings } from "../settings.js";

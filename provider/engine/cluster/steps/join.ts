@@ -1,4 +1,4 @@
-// Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is made anew.
+// Turns a fresh host into a node. Its record says so only at the end, so a host that was cut short is recreated.
 
 import { AGENT_GROUP, type AgentConfig } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";

@@ -23,7 +23,7 @@ export async function renewCertificates(context: Context, step: Actions["renew-c
   // A kubelet renews its own, unless it was stopped when that was due.
   await writeFiles(host, [await kubeletCertificate(cluster.identity.ca, step.host)], signal);
   await execute(host, USE_KUBELET_CERTIFICATE, { signal });
-  // It makes its serving certificate anew.
+  // It makes a new serving certificate.
   const serving = `${PATHS.kubeletCertificates}/kubelet`;
   await execute(host, ["rm", "-f", `${serving}.crt`, `${serving}.key`], { signal });
   await restartKubelet(host, context);

@@ -1,9 +1,8 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
-import { installNodeFiles } from "../../node/node-files.js";
 import { program } from "../../node/paths.js";
-import { runScript } from "../../node/scripts.js";
+import { installNodeFiles, runScript } from "../../node/scripts.js";
 import { type KnownMachines, keyOf, type Machine } from "../../spec/machine.js";
 import { bounded, execute, type Host } from "../../transport/host.js";
 import type { ApiEndpoint, Driver, HostRequest, HostState, Power } from "../driver.js";

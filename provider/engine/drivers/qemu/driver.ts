@@ -1,7 +1,7 @@
 import { messageOf, PermanentError } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { waitFor, withDeadline } from "../../base/waiting.js";
-import { installNodeFiles } from "../../node/node-files.js";
+import { installNodeFiles } from "../../node/scripts.js";
 import { addressesOf } from "../../spec/identity.js";
 import { bounded, execute, type Host, writeFiles } from "../../transport/host.js";
 import { SshHost } from "../../transport/ssh/ssh-host.js";

@@ -36,7 +36,7 @@ type Party = keyof typeof ADDRESSES;
 /** Ports of the machine itself. 8080 and 32400 are its owner's. */
 const LISTENING = [22, 2379, 2380, 6443, 8080, 8472, 10_250, 10_256, 9100, 32_400];
 
-function obstacle() {
+function skipReason() {
   if (!existsSync("/etc/debian_version")) return "iptables and firewalld come from Debian's packages";
   if (process.getuid?.() !== 0) return "network namespaces need root";
   const trial = `mount -t overlay overlay -o lowerdir=/etc:/usr /usr && ip link add one type veth peer name two &&
@@ -187,7 +187,7 @@ class Network {
 export function useNetwork() {
   const network = new Network();
   before(async function () {
-    const reason = obstacle();
+    const reason = skipReason();
     if (reason) skip(this, reason);
     this.timeout(600_000);
     await network.start(await unpackedPackages("firewall", ["iptables", "nftables", "firewalld", "dbus"]));

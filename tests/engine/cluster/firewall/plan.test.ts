@@ -14,7 +14,7 @@ const next = (run: Run, args: object, staleFirewalls = []) =>
 const awaited = (step) => (step.after ?? []).flatMap((each) => [nameOf(each), ...awaited(each)]);
 
 describe("the plan for firewalls", () => {
-  it("lets a new machine in once it is equipped, and before it starts or joins a cluster", async () => {
+  it("lets a new machine in once it is provisioned, and before it starts or joins a cluster", async () => {
     const run = await onMachines();
     const init = next(run, machines({}, "w")).find(({ kind }) => kind === "init");
     expect(awaited(init)).to.include("update-firewalls");
@@ -24,7 +24,7 @@ describe("the plan for firewalls", () => {
     expect(awaited(steps.find(({ kind }) => kind === "update-firewalls"))).to.include("provision-host k-w");
   });
 
-  it("mends old rules before it restarts a control plane that they hide", async () => {
+  it("repairs old rules before it restarts a control plane that they hide", async () => {
     const run = await onMachines();
     await run.to(machines());
     const facts = run.facts(run.desired(machines()));
@@ -33,7 +33,7 @@ describe("the plan for firewalls", () => {
     expect(steps.map(nameOf)).to.deep.equal(["update-firewalls"]);
   });
 
-  it("equips no machine again for allowFrom", async () => {
+  it("provisions no machine again for allowFrom", async () => {
     const run = await onMachines();
     await run.to(machines());
     expect(await run.to(machines({ firewall: { allowFrom: ["203.0.113.0/24"] } }))).to.deep.equal([]);

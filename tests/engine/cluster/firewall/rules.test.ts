@@ -182,14 +182,14 @@ describe("a machine's firewall", () => {
   });
 
   it("gives firewalld the same sources, closes what was open to all, and keeps the owner's own", async () => {
-    const ledger = "/var/lib/localcluster/added/firewalld";
+    const added = "/var/lib/localcluster/added/firewalld";
     const wide = ["6443/tcp", "2379-2380/tcp", "10250/tcp", "30000-32767/tcp"];
     await onMachine(`echo 'messagebus:x:61000:61000::/:/bin/false' >>/etc/passwd
       dbus-daemon --system --fork >/dev/null
       firewalld --nofork --nopid >/dev/null 2>&1 &`);
     await waitFor("firewalld", waitOptions(), async () => void (await onMachine("firewall-cmd --state")));
     const ports = [...wide, "443/tcp"].map((port) => `--add-port=${port}`).join(" ");
-    await onMachine(`firewall-cmd ${ports}; firewall-cmd --permanent ${ports}; printf 'public port %s\\n' ${wide.join(" ")} >${ledger}
+    await onMachine(`firewall-cmd ${ports}; firewall-cmd --permanent ${ports}; printf 'public port %s\\n' ${wide.join(" ")} >${added}
       ${KUBE_PROXY_IPTABLES}`);
     await up();
     expect(await due()).to.deep.equal([]);

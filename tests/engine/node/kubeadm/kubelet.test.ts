@@ -43,7 +43,7 @@ describe("a kubelet of each version", () => {
 
 describe("the kubelet's log in an error", () => {
   it("shows a complaint that goes on, however many others came since it began", async () => {
-    const others = [..."abcdefghij"].map((letter) => `trouble with ${letter}`);
+    const others = [..."abcdefghij"].map((letter) => `failure of ${letter}`);
     const stdout = ["etcd backs off 10s", ...others, "etcd backs off 20s"]
       .map((message) => `E0102 03:04:05.678901 42 kubelet.go:1] ${message}\n`)
       .join("");

@@ -1,7 +1,7 @@
 // A cluster whose inputs are all known, with the machines that it has and had.
 import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
 import type { Identity } from "../spec/identity.js";
-import { labelFrom } from "../spec/names.js";
+import { labelFrom } from "../spec/scalars.js";
 import { parse } from "../spec/validate.js";
 import { listedMachines } from "./desired-state.js";
 import { type ClusterMachines, withNames } from "./node-names.js";

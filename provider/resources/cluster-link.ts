@@ -21,13 +21,9 @@ export interface ClusterLink {
 /** The key of a `LocalCluster`'s link. A symbol keeps it out of stack outputs. */
 export const LINK: unique symbol = Symbol.for("pulumi-localcluster.link");
 
-export interface Linked {
-  readonly [LINK]: ClusterLink;
-}
-
 /** The link of a resource's `cluster` argument. */
 export function linkOf(cluster: unknown, resource: string): ClusterLink {
-  const link = (cluster as Partial<Linked> | null | undefined)?.[LINK];
+  const link = (cluster as { [LINK]?: ClusterLink } | null | undefined)?.[LINK];
   // An Output answers to every property, but not with a plain object.
   if (link && Object.getPrototypeOf(link) === Object.prototype) return link;
   throw new RunError(`${resource}: cluster: must be the LocalCluster itself, as in { cluster }.`);

@@ -10,7 +10,7 @@ import {
 } from "@pulumi/pulumi";
 import { clusterArgs, fingerprint, type Identity, type PublicFacts, type RegistryHosts } from "../engine/index.js";
 import type { LocalClusterArgs } from "./cluster-args.js";
-import { type ClusterLink, LINK, type Linked } from "./cluster-link.js";
+import { type ClusterLink, LINK } from "./cluster-link.js";
 import { companionInputs, companionOptions } from "./companions.js";
 import { DynamicResource, resourceHash } from "./dynamic-resource.js";
 import { secretPaths, withSecretKeys, withSecretLogins, withSecretProxy } from "./secret-paths.js";
@@ -71,7 +71,7 @@ export interface NodeInfo {
 }
 
 /** A kubeadm cluster. An edit changes the same cluster, and keeps its data and its kubeconfig. */
-export class LocalCluster extends DynamicResource implements Linked {
+export class LocalCluster extends DynamicResource {
   /** An administrator's kubeconfig, as text. It is a secret, and stays the same for as long as the cluster exists. */
   declare readonly kubeconfig: Output<string>;
   /** New with each creation. */

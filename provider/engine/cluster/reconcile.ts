@@ -1,29 +1,39 @@
 // The order of a cluster's work: its nodes, a snapshot, its addons, and its power state.
 import { convergeClusterAddons } from "../addons/cluster-set.js";
+import { type Session, withSession } from "../addons/live/session.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
 import { userPath } from "../base/user-path.js";
 import type { HostState } from "../drivers/driver.js";
 import { factoryOf } from "../drivers/index.js";
+import { readContext } from "../kubernetes/kubeconfig.js";
+import type { ClusterSpec } from "../spec/cluster.js";
 import { hostPortRequests } from "../spec/cluster.js";
-import { withAddonSession } from "./addon-session.js";
-import { type Cluster, openCluster } from "./cluster.js";
+import { type Cluster, hasPodNetwork, openCluster } from "./cluster.js";
 import { type ConvergeOptions, converge } from "./converge.js";
 import type { DeclaredCluster } from "./declared.js";
 import { type DesiredState, desiredCluster } from "./desired-state.js";
 import type { ClusterAddons } from "./inputs/addons.js";
+import { kubeconfigOf } from "./lifecycle.js";
 import { powerDown } from "./power.js";
 import { endpointWarning, registryWarning } from "./proxy-warnings.js";
 import { restoreSnapshot } from "./snapshots/restore.js";
 import type { NodeInfo } from "./state.js";
 
-export interface AddonChange {
+interface AddonChange {
   readonly desired: ClusterAddons;
   /** Those that the cluster had. With them, only what differs is written. */
   readonly previous?: ClusterAddons;
 }
 
 type Task = (hosts: readonly HostState[], operation: Operation) => Promise<void>;
+
+export function openDeclared(
+  { identity, version, spec, knownMachines }: DeclaredCluster,
+  operation: Operation,
+): Promise<Cluster> {
+  return openCluster(identity, version, spec, operation, knownMachines);
+}
 
 /** A cluster that is to be stopped or paused runs for as long as the changes take. */
 export async function reconcile(
@@ -32,8 +42,8 @@ export async function reconcile(
   established: boolean,
   operation: Operation,
 ): Promise<NodeInfo[]> {
-  const { identity, version, spec, knownMachines } = declared;
-  const cluster = await openCluster(identity, version, spec, operation, knownMachines);
+  const { identity, spec } = declared;
+  const cluster = await openDeclared(declared, operation);
   await checkPorts(declared, operation);
   const desired = desiredCluster(spec, identity, established, operation.projectDirectory);
   const options = { deleteOnFailure: spec.deleteOnFailure };
@@ -57,17 +67,24 @@ export async function reconcile(
   return hosts.map(({ name, role, addresses }) => ({ name, role, address: addresses[0] }));
 }
 
-/** Stops or pauses a cluster that needs no other change. */
-export async function keepDown(declared: DeclaredCluster, operation: Operation): Promise<void> {
-  const { identity, version, spec, knownMachines } = declared;
-  if (spec.state === "running") return;
-  await powerDown(await openCluster(identity, version, spec, operation, knownMachines), spec.state, operation);
-}
-
 async function checkPorts({ identity, spec }: DeclaredCluster, operation: Operation): Promise<void> {
   const requests = hostPortRequests(spec);
   if (requests.length === 0) return;
   await (await factoryOf(identity.driver)).checkPorts?.(requests, identity.name, identity, operation);
+}
+
+/** For the addons in the cluster's own `addons`. */
+export function withAddonSession<T>(
+  cluster: Cluster,
+  { networking }: ClusterSpec,
+  operation: Operation,
+  task: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { identity, timeoutSeconds } = cluster;
+  // Pods cannot work before the network that a later `Addon` brings.
+  const skipAwait = !hasPodNetwork(cluster) || networking.kubeProxyMode === "none";
+  const context = readContext(kubeconfigOf(identity), undefined, operation.projectDirectory);
+  return withSession(context, { timeoutSeconds, skipAwait }, operation, task);
 }
 
 /** The task applies the addons, and warns of what will stand in the user's way. */

@@ -1,18 +1,18 @@
 import { clusterAddonDrift } from "../addons/cluster-set.js";
 import type { Operation } from "../base/operation.js";
-import { withAddonSession } from "./addon-session.js";
-import { openCluster } from "./cluster.js";
 import { declaredCluster } from "./declared.js";
 import { desiredCluster } from "./desired-state.js";
 import { addonsOf } from "./inputs/addons.js";
 import { problemsOf, withProblems } from "./inspect.js";
 import { kubeconfigFileProblems } from "./kubeconfig/entries.js";
+import { openDeclared, withAddonSession } from "./reconcile.js";
 import type { ClusterState } from "./state.js";
 
 /** The addons are compared only in a cluster whose nodes are as they should be. */
 async function driftOf(state: ClusterState, operation: Operation): Promise<string[]> {
-  const { identity, version, spec, knownMachines } = declaredCluster(state, state);
-  const cluster = await openCluster(identity, version, spec, operation, knownMachines);
+  const declared = declaredCluster(state, state);
+  const { identity, spec } = declared;
+  const cluster = await openDeclared(declared, operation);
   const desired = desiredCluster(spec, identity, state.established, operation.projectDirectory);
   const problems = await problemsOf(cluster, desired, spec.state, operation);
   if (problems.length > 0 || spec.state !== "running" || !spec.kubernetes) return problems;

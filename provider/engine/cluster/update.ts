@@ -2,7 +2,7 @@
 import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { hostKindOf, nodeFilesVersion } from "../node/node-files.js";
-import { type ClusterSpec, clusterSchema } from "../spec/cluster.js";
+import { clusterSchema } from "../spec/cluster.js";
 import { usesOwnMachines } from "../spec/drivers.js";
 import { identityChanges } from "../spec/identity-changes.js";
 import type { HostKeyPins } from "../spec/machine.js";
@@ -13,7 +13,8 @@ import { contentHashOf, refuseDowngrade } from "./diff.js";
 import { addonsOf } from "./inputs/addons.js";
 import { updateKubeconfigFile } from "./kubeconfig/entries.js";
 import { keepingNames, namesIn, refuseMovedApi } from "./node-names.js";
-import { keepDown, reconcile } from "./reconcile.js";
+import { powerDown } from "./power.js";
+import { openDeclared, reconcile } from "./reconcile.js";
 import { type CheckedCluster, type ClusterState, type NodeInfo, unfinishedChange } from "./state.js";
 
 /** Asks the machines that are reached in a new way which nodes they are. */
@@ -36,14 +37,14 @@ const hostKeysOf = ({ identity, knownMachines }: DeclaredCluster): HostKeyPins |
 const hasProblems = ({ problems = [] }: ClusterState): boolean => problems.length > 0;
 
 /** Whether the cluster can stay stopped or paused through an update. */
-async function staysDown(state: ClusterState, next: CheckedCluster, { state: power }: ClusterSpec): Promise<boolean> {
+async function staysDown(state: ClusterState, next: CheckedCluster, power: "stopped" | "paused"): Promise<boolean> {
   const needsApi = changedProperties(clusterSchema, state.args, next.args).some(
     ({ name, change }) => ["in place", "rolling"].includes(change) && !["state", "kubeconfigFile"].includes(name),
   );
   if (needsApi || state.contentHash !== (await contentHashOf(next)) || state.unfinished) return false;
   // Only what runs can be paused.
   const mayRun = parse(clusterSchema, state.args).state !== "stopped" && !hasProblems(state);
-  return power === "stopped" || (power === "paused" && mayRun);
+  return power === "stopped" || mayRun;
 }
 
 async function stateAfter(
@@ -80,9 +81,10 @@ export async function update(state: ClusterState, next: CheckedCluster, operatio
   refuseDowngrade(state, next);
   const cluster = await recognised(declaredCluster(next, state), operation);
   const desired = (await addonsOf(next)) ?? {};
+  const power = cluster.spec.state;
   try {
-    if (await staysDown(state, next, cluster.spec)) {
-      await keepDown(cluster, operation);
+    if (power !== "running" && (await staysDown(state, next, power))) {
+      await powerDown(await openDeclared(cluster, operation), power, operation);
       return await stateAfter(state, next, cluster, state.nodes, operation);
     }
     // After a refresh that found a problem, the addons are not taken to be as they were, and all drift is repaired.

@@ -5,7 +5,7 @@ import { withSecrets } from "../envelope.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
 import { argumentsIn, type Props } from "../provider.js";
 import type { AddonPins } from "./addon-identity.js";
-import { outputsSchema } from "./schema.js";
+import { fieldsIn, type Keys, outputsSchema, propsOf } from "./schema.js";
 
 /** What the constructor sends to `check` beside the arguments. */
 interface Sent {
@@ -39,8 +39,6 @@ export interface ResourceFields {
 
 export type AddonInputs = addons.RenderedAddon & ResourceFields;
 export type AddonOutputs = addons.AddonState & ResourceFields;
-
-type Keys<Fields> = { readonly [Field in keyof Fields]-?: string };
 
 const RESOURCE_KEYS: Keys<ResourceFields> = {
   urn: "__urn",
@@ -81,16 +79,6 @@ const OUTPUT_KEYS: Keys<Omit<AddonOutputs, keyof AddonInputs>> = {
 };
 
 const schema = outputsSchema<Props>("Addon");
-
-const fieldsIn = <Fields>(props: Props, keys: Keys<Fields>): Fields =>
-  Object.fromEntries(Object.entries<string>(keys).map(([field, key]) => [field, props[key]])) as Fields;
-
-const propsOf = <Fields extends object>(fields: Partial<Fields>, keys: Keys<Fields>): Props =>
-  Object.fromEntries(
-    Object.entries<string>(keys).flatMap(([field, key]) =>
-      field in fields ? [[key, Reflect.get(fields, field)]] : [],
-    ),
-  );
 
 const without = (props: Props, keys: readonly string[]): Props =>
   Object.fromEntries(Object.entries(props).filter(([key]) => !keys.includes(key)));

@@ -1,6 +1,5 @@
 // Where nodes pull images from, and with which logins.
 import type { ArchiveEntry } from "../base/archive.js";
-import { fingerprint } from "../base/fingerprint.js";
 import type { Sources } from "../base/outbound.js";
 import { PATHS } from "../node/paths.js";
 import { RUNTIMES } from "../node/runtimes/index.js";
@@ -9,15 +8,13 @@ import { registryUrl } from "../spec/images.js";
 import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
 import type { RegistriesSpec } from "../spec/registries.js";
 import type { RuntimeName } from "../spec/runtime.js";
+import { cacheName } from "./sidecars.js";
 
 export interface RegistryConfig extends RegistriesSpec {
   /** The `registry` addon's. */
   readonly localPort?: number;
   readonly runtime: RuntimeName;
 }
-
-export const cacheName = (cluster: string, registry: string): string =>
-  `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;
 
 export const mirrorsOf = (registry: string, { mirrors }: RegistryConfig, { images }: Sources): string[] =>
   [mirrors[registry] ?? [], images[registry] ?? []].flat();

@@ -19,7 +19,7 @@ import type { Release } from "../../sources/releases.js";
 import { traitsOf } from "../../spec/drivers.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
-import { cacheName } from "../registries.js";
+import { cacheName } from "../sidecars.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";

@@ -7,8 +7,8 @@ import { basicCredentials, type Endpoint, type PullRoutes } from "../node/runtim
 import { registryUrl } from "../spec/images.js";
 import { REGISTRY_IN_CLUSTER, registryHosts } from "../spec/own-addons.js";
 import type { RegistriesSpec } from "../spec/registries.js";
+import { cacheName } from "../spec/registries.js";
 import type { RuntimeName } from "../spec/runtime.js";
-import { cacheName } from "./sidecars.js";
 
 export interface RegistryConfig extends RegistriesSpec {
   /** The `registry` addon's. */

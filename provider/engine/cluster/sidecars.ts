@@ -2,6 +2,7 @@
 import { fingerprint } from "../base/fingerprint.js";
 import type { Identity } from "../spec/identity.js";
 import type { PublishedPort } from "../spec/ports.js";
+import { cacheName } from "../spec/registries.js";
 import type { RegistryConfig } from "./registries.js";
 
 /** Its field names go into the fingerprint on the container: never rename one. */
@@ -11,9 +12,6 @@ type SidecarSpec =
   | { readonly kind: "cache"; readonly registry: string; readonly pulls: RegistryConfig; readonly network: unknown };
 
 export type Sidecar = SidecarSpec & { readonly name: string; readonly fingerprint: string };
-
-export const cacheName = (cluster: string, registry: string): string =>
-  `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;
 
 /** A cache restarts when `network` changes: it stands for the proxy and the authorities. */
 export function desiredSidecars(

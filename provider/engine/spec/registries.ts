@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fingerprint } from "../base/fingerprint.js";
 import { property, section } from "./properties.js";
 import { flag, setOf, text } from "./scalars.js";
 import { HOST, url } from "./sources.js";
@@ -57,3 +58,7 @@ export const registriesSchema = section({
 });
 
 export type RegistriesSpec = z.output<typeof registriesSchema>;
+
+/** Of the host that runs a pull-through cache. */
+export const cacheName = (cluster: string, registry: string): string =>
+  `${cluster}-cache-${fingerprint(registry).slice(0, 6)}`;

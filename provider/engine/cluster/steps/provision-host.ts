@@ -17,9 +17,9 @@ import { configureRuntime, installPrograms } from "../../node/runtimes/install.j
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
 import { traitsOf } from "../../spec/drivers.js";
+import { cacheName } from "../../spec/registries.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
-import { cacheName } from "../sidecars.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";

@@ -3,7 +3,7 @@ import {
   type CustomResourceOptions,
   type Inputs,
   mergeOptions,
-  type Output,
+  Output,
   output,
   type Resource,
   runtime,
@@ -12,13 +12,23 @@ import {
 import { fingerprint, type ObjectReference } from "../engine/index.js";
 import type { AddonArgs } from "./addon-args.js";
 import { AddonIdentity } from "./addon-identity.js";
-import { hasDependencies, type PreviewFacts } from "./addon-preview.js";
 import { linkOf } from "./cluster-link.js";
 import { DynamicResource, resourceHash, stackName } from "./dynamic-resource.js";
 import { withPackedManifests } from "./packed-manifests.js";
 import { announce } from "./program-addons.js";
 import { secretPaths } from "./secret-paths.js";
+import type { PreviewFacts } from "./state/addon.js";
 import { forgetProgress } from "./unrecorded.js";
+
+const holdsOutput = (value: unknown, seen = new Set<unknown>()): boolean => {
+  if (Output.isInstance(value) || value instanceof Promise) return true;
+  if (typeof value !== "object" || value === null || seen.has(value)) return false;
+  return Object.values(value).some((child) => holdsOutput(child, seen.add(value)));
+};
+
+/** A parent's `dependsOn` holds for its children, and cannot be read. */
+const hasDependencies = (args: object, { dependsOn, parent }: CustomResourceOptions): boolean =>
+  [dependsOn ?? []].flat().length > 0 || parent !== undefined || holdsOutput(args);
 
 function clusterInputs(cluster: unknown, name: string): Inputs {
   const { identity, kubeconfig, version, args } = linkOf(cluster, `Addon "${name}"`);

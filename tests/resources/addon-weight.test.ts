@@ -95,7 +95,7 @@ describe("an addon with large CRDs", () => {
     await resource.destroy();
   });
 
-  it("does the same for a chart's, and leaves another edition in `crds` out of drift", async () => {
+  it("does the same for a chart's, and leaves another revision in `crds` out of drift", async () => {
     const texts = ["folder.test", "template.test"].map((group) => toYaml(respelled(group)));
     const chart = chartWith({ "crds/things.yaml": texts[0], "templates/things.yaml": texts[1] });
     const resource = new AddonResource("charted", withHelm());

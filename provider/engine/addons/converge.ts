@@ -4,16 +4,14 @@ import { hasStatus } from "../kubernetes/client.js";
 import type { Addon } from "./addon.js";
 import { isBuiltIn } from "./built-in-kinds.js";
 import { Changes } from "./changes.js";
-import { rememberGenerated } from "./charts/kept-in-cluster.js";
 import { releaseOf } from "./hooks.js";
 import { type Applied, applyAll, awaitStage } from "./live/apply.js";
 import { awaitReady, awaitWebhooks } from "./live/await-ready.js";
-import { type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
-import { locate, type Observed, observe } from "./live/observe.js";
+import { type Inventory, listedIn, readInventory, rememberGenerated, writeInventory } from "./live/inventory.js";
+import { awaitServed, locate, type Observed, observe } from "./live/observe.js";
 import { requireOwnership, revisionOf, stamped } from "./live/ownership.js";
 import { prune } from "./live/prune.js";
 import { remainsOfHooks, runHooks } from "./live/run-hooks.js";
-import { awaitServed } from "./live/served.js";
 import type { Session } from "./live/session.js";
 import { applyShared, contentHashesOf } from "./live/shared.js";
 import {
@@ -74,7 +72,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
 
   // Nothing is written until all that can be checked beforehand has been.
   const builtIn = desired.filter(({ apiVersion }) => isBuiltIn(apiVersion));
-  await awaitServed(session, builtIn, new Set());
+  await awaitServed(session, builtIn);
   const [before, observed] = await Promise.all([readInventory(session, owner.id), observe(session, desired)]);
   const keysInState = Object.keys(addon.objects);
   const sharedKeys = new Set(
@@ -114,7 +112,7 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
     edits: addon.previous && changes.pending,
   });
   addon.onBegun?.();
-  await rememberGenerated(session, owner, before, addon.generated ?? []);
+  await rememberGenerated(session, addon, before);
 
   const firstSeen = new Map(desired.map((object, index) => [object, observed[index] as Observed]));
   const stages = inStages(desired);

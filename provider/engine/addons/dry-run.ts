@@ -8,25 +8,18 @@ import type { Addon } from "./addon.js";
 import { Changes } from "./changes.js";
 import { declarersIn } from "./converge.js";
 import { EVERY_FIELD } from "./live/held-fields.js";
-import { type Observed, observe } from "./live/observe.js";
+import { type Observed, observe, unservedKind } from "./live/observe.js";
 import { isOwnedBy, requireOwnership, stamped } from "./live/ownership.js";
-import { isAboutTheObjectAlone, Prerequisites, type Refusal } from "./live/prerequisites.js";
-import { DRY_RUN } from "./live/request.js";
-import { unservedKind } from "./live/served.js";
+import { isAboutTheObjectAlone, mayLift, type Previewed, type Refusal } from "./live/prerequisites.js";
 import { type Session, unlessClusterFails } from "./live/session.js";
-import { attempt, isTransient, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
-import { field, keyOf, type Manifest, namespaceNamed, stubOf } from "./manifest.js";
+import { attempt, DRY_RUN, isTransient, needsReplacing, refusalOf, tryCreating } from "./live/write.js";
+import { field, keyOf, type Manifest, manifestsOf, namespaceNamed, stubOf } from "./manifest.js";
 import { withSchemas } from "./manifests/schemas.js";
 import { NO_OTHERS } from "./owner.js";
 
 /** A webhook that does not answer must not hold up a preview. */
 const REQUEST_MS = 15_000;
 const ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
-
-export interface Previewed extends Addon {
-  /** It waits for other resources, which may make anything that it needs. */
-  readonly hasDependencies: boolean;
-}
 
 /** A conflict is an error only when it is known: the holder may be about to let go. */
 async function conflictsIn(session: Session, observed: readonly Observed[], addon: Addon): Promise<string[]> {
@@ -115,12 +108,11 @@ export async function dryRun(session: Session, addon: Previewed): Promise<string
 
   const namespaces = await observe(session, createNamespace ? [stubOf(namespaceNamed(createNamespace))] : []);
   const own = [
-    ...observed.map(({ object }) => object),
+    ...manifestsOf(observed),
     ...Object.values(hooks),
     ...namespaces.flatMap(({ object, live }) => (live ? [] : object)),
   ];
-  const prerequisites = new Prerequisites(session, own, addon);
   const certain: string[] = [];
-  for (const refusal of refusals) if (!(await prerequisites.mayLift(refusal))) certain.push(refusal.text);
+  for (const refusal of refusals) if (!(await mayLift(session, refusal, addon, own))) certain.push(refusal.text);
   return certain.sort();
 }

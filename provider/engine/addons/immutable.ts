@@ -43,10 +43,11 @@ const DEFAULTS: Record<string, unknown> = {
 
 const HOLDS_DATA = ["PersistentVolumeClaim", "PersistentVolume", "Namespace", CRD];
 
-/** Whether deleting the object would lose data, so that it is never replaced. */
-export const holdsData = (object: Manifest): boolean =>
-  HOLDS_DATA.includes(typeOf(object)) ||
+export const deletesItsClaims = (object: Manifest): boolean =>
   field(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") === "Delete";
+
+/** Whether deleting the object would lose data, so that it is never replaced. */
+export const holdsData = (object: Manifest): boolean => HOLDS_DATA.includes(typeOf(object)) || deletesItsClaims(object);
 
 /** The part of a field that is fixed. */
 function fixedPart(object: Manifest, path: string): unknown {

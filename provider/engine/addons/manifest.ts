@@ -62,6 +62,9 @@ export const namespaceNamed = (name: string): ObjectReference => ({ apiVersion: 
 export const byKey = (objects: readonly Manifest[]): Manifests =>
   Object.fromEntries(objects.map((object) => [keyOf(object), object]));
 
+export const manifestsOf = (entries: readonly { object: Manifest }[]): Manifest[] =>
+  entries.map(({ object }) => object);
+
 /** The value at a dotted path, such as `spec.replicas`. */
 export const field = (object: unknown, path: string): unknown => valueAt(object, path.split("."));
 

@@ -1,6 +1,6 @@
 import type { Addon } from "./addon.js";
 import { isKept } from "./hooks.js";
-import { Claims, type Loss } from "./live/claims.js";
+import { type Loss, lossFinder } from "./live/dependents.js";
 import { deleteInventory, type Inventory, listedIn, readInventory, writeInventory } from "./live/inventory.js";
 import { observe } from "./live/observe.js";
 import { isOwnedBy } from "./live/ownership.js";
@@ -20,13 +20,13 @@ const candidatesOf = (inventory: Inventory, addon: Addon): ObjectReference[] => 
 /** The claims that removing the addon would delete. */
 export async function lossesOnRemoval(session: Session, addon: Addon): Promise<Loss[]> {
   const share = shareOf(await readInventory(session, addon.owner.id), addon);
-  const claims = new Claims(session);
+  const lostWith = lossFinder(session);
   const losses = new Map<string, Loss>();
   // A Namespace or a CRD stays while it holds anything, and so does what an earlier run has retained.
   const contents = candidatesOf({ ...share, retained: [] }, addon).filter((reference) => !isFoundation(reference));
   for (const { live } of await observe(session, contents.map(stubOf))) {
     if (!isOwnedBy(live, addon.owner) || isKept(live)) continue;
-    for (const loss of await claims.lostWith(live)) losses.set(loss.key, loss);
+    for (const loss of await lostWith(live)) losses.set(loss.key, loss);
   }
   return [...losses.values()];
 }

@@ -41,7 +41,7 @@ async function catalogObjects(name: string, values: unknown, property: string, v
   const own: Partial<Record<string, CatalogEntry>> = OWN_ADDONS;
   const entry = own[name] ?? (await import("./catalog/index.js")).CATALOG[name as CatalogName];
   try {
-    const objects = entry.render(values, { kubernetesVersion: version });
+    const objects = entry.render(values, version);
     return objectsIn(objects.map((value) => ({ origin: `the catalog's ${name}`, value })));
   } catch (error) {
     throw error instanceof InputError ? new InputError(error.problems.map((line) => `${property}.${line}`)) : error;

@@ -6,8 +6,8 @@ import type { Manifests, ObjectReference } from "./manifest.js";
 import type { Digests } from "./manifests/read.js";
 import type { Owner } from "./owner.js";
 import type { Placement } from "./placement.js";
+import type { StoredSchemas } from "./refresh.js";
 import type { AddonSpec } from "./spec.js";
-import type { StoredSchemas } from "./stored-schemas.js";
 
 type Unknown = typeof UNKNOWN;
 

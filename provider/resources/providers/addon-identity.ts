@@ -1,6 +1,7 @@
 // It asks no cluster until it is deleted, and leaves the report of bad arguments to its addon.
+
 import { isDeepStrictEqual } from "node:util";
-import { addons } from "../../engine/index.js";
+import { addons, quoted } from "../../engine/index.js";
 import { type Checked, type Created, type Diffed, inPlace, type Provider } from "../provider.js";
 import {
   type AddonIdentityInputs,
@@ -11,8 +12,10 @@ import {
   writeOutputs,
 } from "../state/addon-identity.js";
 import { forgetProgress, progressOf, setProgress } from "../unrecorded.js";
-import { forgetCommand } from "./addon-commands.js";
 import { wasChecked } from "./checked.js";
+
+/** What drops an addon without asking its cluster. */
+export const forgetCommand = (urn: string): string => `pulumi state delete --target-dependents ${quoted(urn)}`;
 
 export const provider: Provider = {
   async check(operation, olds, news): Checked {

@@ -1,4 +1,4 @@
-import { addons, containsUnknown, type Operation } from "../../engine/index.js";
+import { addons, containsUnknown, type Operation, quoted } from "../../engine/index.js";
 import {
   type Checked,
   type Diffed,
@@ -13,7 +13,7 @@ import { inputsAmong, readGiven, readInputs, readOutputs, sealed, writeInputs, w
 import { withSchemaSummaries } from "../state/migrations.js";
 import { forgetProgress, setProgress } from "../unrecorded.js";
 import { withType } from "../urn.js";
-import { forgetCommand, replaceCommand } from "./addon-commands.js";
+import { forgetCommand } from "./addon-identity.js";
 import { programOf, recordDeclaration } from "./addon-program.js";
 import { forgetSuccessor, recordSuccessor, successorOf, watchingArguments } from "./addon-replacement.js";
 
@@ -35,9 +35,7 @@ export const provider: Provider = {
     const { request, preview, idInProgram, urn } = given;
     return addons.sharingConnections(outer, async (sharing) => {
       const operation = { ...sharing, program: programOf(given, request.owner.name, outer) };
-      const rendered = await addons.render(request, previous, operation, {
-        replaceCommand: replaceCommand(String(urn)),
-      });
+      const rendered = await addons.render(request, previous, operation, `pulumi up --replace ${quoted(String(urn))}`);
       recordDeclaration(given, rendered);
       const inputs = watchingArguments(olds, given, writeInputs(news, { ...rendered, idInProgram }));
       const desired = readInputs(inputs);

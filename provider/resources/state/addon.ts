@@ -1,11 +1,20 @@
 // An `Addon`'s arguments keep their names. Each field of the engine's types has a key beside them.
 import { addons, UNKNOWN } from "../../engine/index.js";
-import type { PreviewFacts } from "../addon-preview.js";
 import { withSecrets } from "../envelope.js";
 import { withUnpackedManifests } from "../packed-manifests.js";
 import { argumentsIn, type Props } from "../provider.js";
 import type { AddonPins } from "./addon-identity.js";
 import { fieldsIn, type Keys, outputsSchema, propsOf } from "./schema.js";
+
+/** What only the program knows, and a preview needs in order to weigh the cluster's refusals. */
+export interface PreviewFacts {
+  /** Where the program tells of its other addons. It is not that of an update, which may be running too. */
+  readonly channel: string;
+  /** Other resources come before the addon, and may make what it needs. */
+  readonly hasDependencies: boolean;
+  /** An output of its `LocalCluster`, unknown while that is about to change. */
+  readonly clusterNodes?: unknown;
+}
 
 /** What the constructor sends to `check` beside the arguments. */
 interface Sent {

@@ -96,7 +96,7 @@ describe("what an addon deletes", () => {
       .and.equal(uid);
   });
 
-  it("is never a CRD with an object that descends from someone else's, though one from ours is no obstacle", async () => {
+  it("is never a CRD with an object that descends from someone else's, though one from ours does not keep it", async () => {
     const [addon, group] = [new TestAddon(server, "descent"), "descent.example.com"];
     await addon.up({ objs: [definition(group), configMap("ours")] });
     await create(addon, configMap("theirs"));

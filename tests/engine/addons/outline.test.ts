@@ -1,6 +1,5 @@
 import { expect } from "chai";
-import { outlineClusterAddons, renderClusterAddons } from "../../../provider/engine/addons/cluster-set.js";
-import { outlineOf } from "../../../provider/engine/addons/outline.js";
+import { outlineClusterAddons, outlineOf, renderClusterAddons } from "../../../provider/engine/addons/cluster-set.js";
 
 describe("the outline of a cluster's addon", () => {
   const workload = (spec: object) => ({ web: { kind: "Deployment", metadata: { name: "web" }, spec } });

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { converge } from "../../../provider/engine/addons/converge.js";
-import { isOlder } from "../../../provider/engine/addons/crd-versions.js";
+import { isOlder } from "../../../provider/engine/addons/live/shared.js";
 import { byKey, keyOf } from "../../../provider/engine/addons/manifest.js";
 import { sharedKeysOf } from "../../../provider/engine/addons/migration/state.js";
 import { refresh } from "../../../provider/engine/addons/refresh.js";
@@ -11,7 +11,7 @@ import { sharedApiServer } from "../../support/api-server.js";
 const OWNER = "pulumi-localcluster/owner";
 
 /** The last of the versions is the stored one. */
-function edition(group: string, versions: string[], fields = ["size"], description = "") {
+function crdOf(group: string, versions: string[], fields = ["size"], description = "") {
   const crd = definition(group);
   const properties = Object.fromEntries(fields.map((name) => [name, { type: "string" }]));
   const schema = { openAPIV3Schema: { type: "object", description, properties } };
@@ -49,8 +49,8 @@ describe("what a chart's crds folder brings", () => {
   it("is shared by addons that start at once, and outlives them all without a warning", async () => {
     const group = "at-once.test";
     const addons = ["a", "b", "c"].map((name) => new ChartAddon(server, `at-once-${name}`));
-    const editions = [["size"], ["colour", "shape", "size"], ["colour", "size"]].map((f) => edition(group, ["v1"], f));
-    await Promise.all(addons.map((addon, at) => addon.bring([editions[at]], [thing(group, "one")])));
+    const revisions = [["size"], ["colour", "shape", "size"], ["colour", "size"]].map((f) => crdOf(group, ["v1"], f));
+    await Promise.all(addons.map((addon, at) => addon.bring([revisions[at]], [thing(group, "one")])));
     expect(await fieldsOf(group)).to.deep.equal(["colour", "shape", "size"]);
 
     await addons[1].bring([], [configMap("rest")]);
@@ -60,10 +60,10 @@ describe("what a chart's crds folder brings", () => {
     expect(addons.flatMap(({ warnings }) => warnings)).to.deep.equal([]);
   });
 
-  it("is written when it is new to the addon, edited or missing, and two editions do not take turns", async () => {
+  it("is written when it is new to the addon, edited or missing, and two revisions do not take turns", async () => {
     const group = "turns.test";
     const [a, b] = [new ChartAddon(server, "turns-a"), new ChartAddon(server, "turns-b")];
-    const [ofA, ofB, edited] = ["a", "b", "edited"].map((text) => edition(group, ["v1"], ["size"], text));
+    const [ofA, ofB, edited] = ["a", "b", "edited"].map((text) => crdOf(group, ["v1"], ["size"], text));
     await a.bring([ofA]);
     await b.bring([ofB]);
     expect(await a.refresh()).to.deep.equal(a.objects);
@@ -88,25 +88,25 @@ describe("what a chart's crds folder brings", () => {
     const { "certificate-authority-data": ca } = JSON.parse(
       await server.kubectl(["config", "view", "--flatten", "-o=json"]),
     ).clusters[0].cluster;
-    await server.kubectl(["create", "-f", "-"], JSON.stringify(converting(edition(group, ["v1beta1"]), ca)));
-    await new ChartAddon(server, "theirs").bring([converting(edition(group, ["v1"]), "Cg==")]);
+    await server.kubectl(["create", "-f", "-"], JSON.stringify(converting(crdOf(group, ["v1beta1"]), ca)));
+    await new ChartAddon(server, "theirs").bring([converting(crdOf(group, ["v1"]), "Cg==")]);
     const { spec } = await live(group);
     expect(spec.versions.map(({ name, storage }) => `${name} ${storage}`)).to.deep.equal(["v1 true", "v1beta1 false"]);
     expect(spec.conversion.webhook.clientConfig.caBundle).to.equal(ca);
-    const taking = new TestAddon(server, "theirs-taker").up({ objs: [edition(group, ["v1"])] });
+    const taking = new TestAddon(server, "theirs-taker").up({ objs: [crdOf(group, ["v1"])] });
     expect(await taking.catch(String)).to.include("belongs to whoever ran");
     await server.kubectl(["delete", "crd", `things.${group}`, "--wait=false"]);
   });
 
-  it("goes back to an older edition only where nobody else uses the newer", async () => {
+  it("goes back to an older revision only where nobody else uses the newer", async () => {
     const group = "older.test";
     const [a, b] = [new ChartAddon(server, "older-a"), new ChartAddon(server, "older-b")];
-    const [older, newer] = [edition(group, ["v1"]), edition(group, ["v1"], ["colour", "size"])];
+    const [older, newer] = [crdOf(group, ["v1"]), crdOf(group, ["v1"], ["colour", "size"])];
     await a.bring([newer]);
     await a.bring([older]);
     expect(await fieldsOf(group)).to.deep.equal(["size"]);
     await b.bring([newer]);
-    await a.bring([edition(group, ["v1"], ["size"], "edited")]);
+    await a.bring([crdOf(group, ["v1"], ["size"], "edited")]);
     expect(await fieldsOf(group)).to.deep.equal(["colour", "size"]);
     expect(a.warnings.join()).to.include("is not updated: the cluster has a newer one");
   });
@@ -114,9 +114,9 @@ describe("what a chart's crds folder brings", () => {
   it("leaves one that an addon declares to that addon, which may come later, and which then leaves it behind", async () => {
     const group = "declared.test";
     const [chart, plain] = [new ChartAddon(server, "declared-chart"), new TestAddon(server, "declared-plain")];
-    await chart.bring([edition(group, ["v1"])]);
-    await plain.up({ objs: [edition(group, ["v1"], ["shape"])] });
-    await chart.bring([edition(group, ["v1"], ["colour", "size"])]);
+    await chart.bring([crdOf(group, ["v1"])]);
+    await plain.up({ objs: [crdOf(group, ["v1"], ["shape"])] });
+    await chart.bring([crdOf(group, ["v1"], ["colour", "size"])]);
     expect((await live(group)).metadata.annotations[OWNER]).to.include("declared-plain");
     expect(await plain.refresh()).to.deep.equal(plain.objects);
     expect(chart.warnings.join()).to.include('is not updated: it belongs to the addon "declared-plain"');
@@ -153,8 +153,8 @@ describe("what a chart's crds folder brings", () => {
 
   it("is older by its latest version, whatever its fields", () => {
     const order = ["v1alpha2", "v1alpha10", "v1beta1", "v1", "v2alpha1"];
-    const editions = order.map((name, at) => edition("a.test", [name], order.slice(at)));
-    for (const [i, one] of editions.entries())
-      for (const [j, other] of editions.entries()) expect(isOlder(one, other)).to.equal(i < j);
+    const revisions = order.map((name, at) => crdOf("a.test", [name], order.slice(at)));
+    for (const [i, one] of revisions.entries())
+      for (const [j, other] of revisions.entries()) expect(isOlder(one, other)).to.equal(i < j);
   });
 });

@@ -1,12 +1,19 @@
 import { property, section } from "../../spec/properties.js";
 import { oneOf } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { clusterRoleBinding, serviceAccount } from "./objects/access.js";
-import { port, probes, unprivileged } from "./objects/container.js";
-import { type App, type KubernetesObject, metadataOf, namespace } from "./objects/object.js";
-import { service } from "./objects/service.js";
-import { deployment, scratch } from "./objects/workload.js";
-import { dnsName, extraArgsValue, imageValue } from "./values.js";
+import type { Manifest } from "../manifest.js";
+import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue } from "./entry.js";
+import { clusterRoleBinding, serviceAccount } from "./rbac.js";
+import {
+  type App,
+  deployment,
+  metadataOf,
+  namespace,
+  port,
+  probes,
+  scratch,
+  service,
+  unprivileged,
+} from "./workloads.js";
 
 /** Its account has no rights: Headlamp acts with the token of whoever signs in. */
 const app: App = { name: "headlamp", namespace: "headlamp" };
@@ -14,7 +21,7 @@ const app: App = { name: "headlamp", namespace: "headlamp" };
 const user: App = { name: "headlamp-user", namespace: app.namespace };
 const HTTP = port("http", 4466);
 
-function ingressAt(host: string): KubernetesObject {
+function ingressAt(host: string): Manifest {
   const backend = { service: { name: app.name, port: { name: HTTP.name } } };
   return {
     apiVersion: "networking.k8s.io/v1",

@@ -1,24 +1,41 @@
-import type { z } from "zod";
+// An addon of the catalog, and the kinds of value that several take.
+import { isIP } from "node:net";
+import { z } from "zod";
+import { imageReference } from "../../spec/images.js";
+import { property } from "../../spec/properties.js";
+import { DNS_NAME, text } from "../../spec/scalars.js";
 import { parse } from "../../spec/validate.js";
-import type { KubernetesObject } from "./objects/object.js";
-
-export interface RenderContext {
-  readonly kubernetesVersion: string;
-}
+import type { Manifest } from "../manifest.js";
 
 export interface CatalogEntry {
   readonly about: string;
   readonly values: z.ZodType;
   /** Takes values as the user wrote them, and throws an `InputError` for those that are wrong. */
-  render(values: unknown, context: RenderContext): object[];
+  render(values: unknown, kubernetesVersion: string): Manifest[];
 }
 
 interface Definition<Values> {
   readonly about: string;
   readonly values: z.ZodType<Values>;
-  objects(values: Values, context: RenderContext): KubernetesObject[];
+  objects(values: Values, kubernetesVersion: string): Manifest[];
 }
 
 export function catalogEntry<Values>({ about, values, objects }: Definition<Values>): CatalogEntry {
-  return { about, values, render: (raw, context) => objects(parse(values, raw), context) };
+  return { about, values, render: (raw, version) => objects(parse(values, raw), version) };
 }
+
+export function imageValue(pinned: string): z.ZodType<string> {
+  return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });
+}
+
+export const isDnsName = (value: string): boolean => value.length <= 253 && DNS_NAME.test(value) && !isIP(value);
+
+export const dnsName = (example: string): z.ZodString =>
+  text.refine(isDnsName, { error: `must be a name in lower case, such as "${example}".` });
+
+const argument = text.regex(/^--?[a-zA-Z]/, { error: 'must be a flag with its value, such as "--name=value".' });
+
+export const extraArgsValue: z.ZodType<string[]> = property(
+  z.array(argument, { error: 'must be a list of flags, such as ["--name=value"].' }).default([]),
+  { about: "Flags for the program, given after the addon's own.", change: "in place" },
+);

@@ -1,10 +1,8 @@
 import { property, section } from "../../spec/properties.js";
 import { flag } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { serviceAccount } from "./objects/access.js";
-import type { App } from "./objects/object.js";
-import { daemonSet, nodeFolder } from "./objects/workload.js";
-import { dnsName, extraArgsValue, imageValue } from "./values.js";
+import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue } from "./entry.js";
+import { serviceAccount } from "./rbac.js";
+import { type App, daemonSet, nodeFolder } from "./workloads.js";
 
 const app: App = { name: "nvidia-device-plugin", namespace: "kube-system" };
 

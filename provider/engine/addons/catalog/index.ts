@@ -7,8 +7,6 @@ import { metricsServer } from "./metrics-server.js";
 import { networkPolicy } from "./network-policy.js";
 import { nodeProblemDetector } from "./node-problem-detector.js";
 
-export type { CatalogEntry } from "./entry.js";
-
 export const CATALOG: Record<CatalogName, CatalogEntry> = {
   dashboard,
   gpu,

@@ -2,15 +2,22 @@ import { isIP } from "node:net";
 import type { z } from "zod";
 import { property, section } from "../../spec/properties.js";
 import { flag, oneOf, text } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
+import type { Manifest } from "../manifest.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, isDnsName } from "./entry.js";
 import { GATEWAY_KINDS, gatewayDefinitions } from "./gateway-api/definitions.js";
-import { GATEWAY_GROUP } from "./gateway-api/references.js";
-import { accountWith, allow, FOLLOW, type PolicyRule } from "./objects/access.js";
-import { port, probes, unprivileged } from "./objects/container.js";
-import { type App, clusterMetadataOf, type KubernetesObject, metadataOf, namespace } from "./objects/object.js";
-import { service } from "./objects/service.js";
-import { daemonSet } from "./objects/workload.js";
-import { extraArgsValue, imageValue, isDnsName } from "./values.js";
+import { GATEWAY_GROUP } from "./gateway-api/schema.js";
+import { accountWith, allow, FOLLOW } from "./rbac.js";
+import {
+  type App,
+  clusterMetadataOf,
+  daemonSet,
+  metadataOf,
+  namespace,
+  port,
+  probes,
+  service,
+  unprivileged,
+} from "./workloads.js";
 
 const app: App = { name: "traefik", namespace: "traefik" };
 
@@ -85,7 +92,7 @@ function flagsOf({ gatewayApi, statusAddress, accessLog, extraArgs }: Values): s
   ];
 }
 
-const INGRESS_RIGHTS: PolicyRule[] = [
+const INGRESS_RIGHTS = [
   allow(FOLLOW, "", ["nodes", "secrets", "services"]),
   allow(FOLLOW, "discovery.k8s.io", ["endpointslices"]),
   allow(FOLLOW, "networking.k8s.io", ["ingressclasses", "ingresses"]),
@@ -95,13 +102,13 @@ const INGRESS_RIGHTS: PolicyRule[] = [
 const gatewayResources = GATEWAY_KINDS.map(({ plural }) => plural);
 const gatewayStatuses = GATEWAY_KINDS.filter((kind) => !kind.withoutStatus).map(({ plural }) => `${plural}/status`);
 
-const GATEWAY_RIGHTS: PolicyRule[] = [
+const GATEWAY_RIGHTS = [
   allow(FOLLOW, "", ["configmaps", "namespaces"]),
   allow(FOLLOW, GATEWAY_GROUP, gatewayResources),
   allow(["update"], GATEWAY_GROUP, gatewayStatuses),
 ];
 
-function ingressClass(isDefault: boolean): KubernetesObject {
+function ingressClass(isDefault: boolean): Manifest {
   const annotations = { "ingressclass.kubernetes.io/is-default-class": String(isDefault) };
   return {
     apiVersion: "networking.k8s.io/v1",
@@ -111,7 +118,7 @@ function ingressClass(isDefault: boolean): KubernetesObject {
   };
 }
 
-function gateway(): KubernetesObject[] {
+function gateway(): Manifest[] {
   const apiVersion = `${GATEWAY_GROUP}/v1`;
   const listener = { ...WEB, protocol: "HTTP", allowedRoutes: { namespaces: { from: "All" } } };
   return [
@@ -131,7 +138,7 @@ function gateway(): KubernetesObject[] {
 }
 
 /** On every node, so that any node's address answers, with or without a load balancer. */
-function proxy(settings: Values): KubernetesObject {
+function proxy(settings: Values): Manifest {
   const published = ENTRY_POINTS.map((entry) => ({
     ...port(entry.name, entry.port),
     ...(settings.hostPorts && { hostPort: entry.port }),

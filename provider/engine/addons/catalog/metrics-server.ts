@@ -2,13 +2,10 @@ import semver from "semver";
 import { imageReference } from "../../spec/images.js";
 import { property, section } from "../../spec/properties.js";
 import { flag, integer } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { accountWith, addedToView, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./objects/access.js";
-import { port, probes, unprivileged } from "./objects/container.js";
-import { type App, clusterMetadataOf, type KubernetesObject } from "./objects/object.js";
-import { service } from "./objects/service.js";
-import { deployment, scratch } from "./objects/workload.js";
-import { extraArgsValue } from "./values.js";
+import type { Manifest } from "../manifest.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue } from "./entry.js";
+import { accountWith, addedToView, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./rbac.js";
+import { type App, clusterMetadataOf, deployment, port, probes, scratch, service, unprivileged } from "./workloads.js";
 
 const app: App = { name: "metrics-server", namespace: "kube-system" };
 const REPOSITORY = "registry.k8s.io/metrics-server/metrics-server";
@@ -22,7 +19,7 @@ function imageFor(kubernetesVersion: string): string {
   return `${REPOSITORY}:${semver.gte(version, "1.31.0") ? "v0.8.1" : "v0.7.2"}`;
 }
 
-const apiService: KubernetesObject = {
+const apiService: Manifest = {
   apiVersion: "apiregistration.k8s.io/v1",
   kind: "APIService",
   metadata: clusterMetadataOf(app, `v1beta1.${GROUP}`),
@@ -56,7 +53,7 @@ export const metricsServer: CatalogEntry = catalogEntry({
     }),
     extraArgs: extraArgsValue,
   }),
-  objects: ({ image, resolutionSeconds, verifyKubelets, extraArgs }, { kubernetesVersion }) => [
+  objects: ({ image, resolutionSeconds, verifyKubelets, extraArgs }, kubernetesVersion) => [
     ...accountWith(app, [allow(FOLLOW, "", ["nodes", "pods"]), allow(["get"], "", ["nodes/metrics"])]),
     clusterRoleBinding(app, "system:auth-delegator"),
     roleBinding(app, "extension-apiserver-authentication-reader"),

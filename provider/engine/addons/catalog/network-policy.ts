@@ -1,11 +1,8 @@
 import { property, section } from "../../spec/properties.js";
 import { flag } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { accountWith, allow, FOLLOW } from "./objects/access.js";
-import { NODE_NAME, probes } from "./objects/container.js";
-import type { App } from "./objects/object.js";
-import { daemonSet, type Mount, nodeFolder } from "./objects/workload.js";
-import { extraArgsValue, imageValue } from "./values.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue } from "./entry.js";
+import { accountWith, allow, FOLLOW } from "./rbac.js";
+import { type App, daemonSet, type Mount, NODE_NAME, nodeFolder, probes } from "./workloads.js";
 
 const app: App = { name: "kube-network-policies", namespace: "kube-system" };
 const METRICS = { host: "127.0.0.1", port: 9080, path: "/metrics" };

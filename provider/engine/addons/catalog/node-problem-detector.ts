@@ -1,10 +1,7 @@
 import { section } from "../../spec/properties.js";
-import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { clusterRoleBinding, serviceAccount } from "./objects/access.js";
-import { NODE_NAME, probes } from "./objects/container.js";
-import type { App } from "./objects/object.js";
-import { daemonSet, type Mount } from "./objects/workload.js";
-import { extraArgsValue, imageValue } from "./values.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue } from "./entry.js";
+import { clusterRoleBinding, serviceAccount } from "./rbac.js";
+import { type App, daemonSet, type Mount, NODE_NAME, probes } from "./workloads.js";
 
 const app: App = { name: "node-problem-detector", namespace: "kube-system" };
 /** The same port serves the profiler, so it stays on the node's loopback. */

@@ -4,7 +4,7 @@ import { toYaml } from "../../base/yaml.js";
 import type { CatalogName, ClusterAddonName } from "../../spec/addon-set.js";
 import { loadBalancerValues, registryHosts, registryValues, storageValues } from "../../spec/own-addons.js";
 import { type CatalogEntry, catalogEntry } from "./entry.js";
-import { allow, FOLLOW, forAgents } from "./objects/access.js";
+import { allow, FOLLOW, forAgents } from "./rbac.js";
 
 const storage = catalogEntry({
   about: "Volumes as folders of the nodes.",

@@ -1,20 +1,19 @@
 import { withScratch } from "../../base/cache.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
-import { keyOf, type Manifest } from "../manifest.js";
-import type { Declared } from "../manifests/objects.js";
+import { keyOf, manifestsOf } from "../manifest.js";
 import type { RenderOptions, Traced } from "../source.js";
 import type { AddonSpec } from "../spec.js";
 import { type Apis, apisDefinedBy, withApis } from "./capabilities.js";
 import { byPath, lookupsToKeep, viewOf } from "./cluster-view.js";
 import { byCall, isDueForRenewal, outlastsEdits } from "./generated.js";
 import { findHelm } from "./helm.js";
-import { stillServing, substitute } from "./migration/substitutes.js";
+import { stillServing, substitute } from "./migration.js";
+import { located } from "./places.js";
 import { type Kept, keptFrom, type ReleaseRecord, recordIn } from "./record.js";
-import { isShared, revise, withOwnCrds } from "./revise.js";
+import { revise, withOwnCrds } from "./revise.js";
 import { secretsOf, withoutSecrets } from "./secrets/index.js";
-import { type Conditions, type Output, type Renderer, rendererOf, unlessChartFails } from "./template.js";
-import { located } from "./tracing.js";
+import { type Conditions, isShared, type Output, type Renderer, rendererOf, unlessChartFails } from "./template.js";
 
 export interface RenderedChart {
   readonly objects: Traced[];
@@ -22,8 +21,6 @@ export interface RenderedChart {
   /** It is a new rendering, for which the cluster could not be asked. */
   readonly lacksCluster: boolean;
 }
-
-const objectsOf = (declared: readonly Declared[]): Manifest[] => declared.map(({ object }) => object);
 
 function apisAsBefore(apis: Apis, { apis: before, ownApis }: ReleaseRecord): Apis {
   const some = (all: Apis, isOwn: boolean): Apis =>
@@ -92,11 +89,11 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOp
     throw await withoutSecrets(error, renderer, { ...given, revision, recall: byCall(known) }, options);
   });
   const { output, conditions } = revised;
-  const { fields, refusals } = await secretsOf(renderer, conditions, output, output.held, options);
-  const lookups = lookupsToKeep(output.lookups, byPath(objectsOf(output.objects), conditions.apis, namespace), last);
+  const { fields, refusals } = await secretsOf(renderer, conditions, output, options);
+  const lookups = lookupsToKeep(output.lookups, byPath(manifestsOf(output.objects), conditions.apis, namespace), last);
   const substitutes = stillServing(last?.substitutes ?? revised.substitutes, output.held);
   substitute(output.fields, substitutes);
-  const defined = apisDefinedBy(objectsOf(output.objects.filter((one) => !isShared(one))));
+  const defined = apisDefinedBy(manifestsOf(output.objects.filter((one) => !isShared(one))));
   const record: ReleaseRecord = {
     ...{ release: renderer.release, revision, input: renderer.digest, output: output.digest },
     ...{ apis: view.apis, generated: output.generated, lookups },

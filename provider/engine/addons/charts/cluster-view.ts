@@ -1,4 +1,6 @@
 // What a chart learns of its cluster. When that does not answer, it is what the last rendering learnt.
+
+import { memoize } from "../../base/memoize.js";
 import { unlessForbidden } from "../../kubernetes/client.js";
 import { pathOf } from "../../kubernetes/discovery.js";
 import { type Inventory, listInventories, readGenerated, readInventory } from "../live/inventory.js";
@@ -41,11 +43,7 @@ export async function viewOf(
   }
   const { session, owner } = cluster;
   const [apis, inventory] = await Promise.all([liveApis(session), readInventory(session, owner.id)]);
-  const answers = new Map<string, Promise<object | undefined>>();
-  function lookup(path: string): Promise<object | undefined> {
-    answers.set(path, answers.get(path) ?? session.client.find<object>(path, session.signal));
-    return answers.get(path) as Promise<object | undefined>;
-  }
+  const lookup = memoize((path: string) => session.client.find<object>(path, session.signal));
   const isInstalled = !(inventory?.installing || inventory?.released === "") || (record?.revision ?? 1) > 1;
   const generated = await readGenerated(session, inventory ?? (await predecessorOf(cluster, release)));
   return { apis, lookup, generated, isInstalled };

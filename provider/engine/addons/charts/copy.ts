@@ -9,8 +9,7 @@ import { archiveOf, entriesIn } from "../../base/archive.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { isFile } from "../../base/user-path.js";
 import { inMebibytes, LIMITS } from "../manifests/limits.js";
-import { SETS_REVISION, STAND_INS } from "./functions.js";
-import { rewrite } from "./rewrite.js";
+import { rewrite, SETS_REVISION, STAND_INS } from "./functions.js";
 
 /** It has no ending that a `.helmignore` could name. */
 const STAND_INS_FILE = "templates/_localcluster";

@@ -1,4 +1,5 @@
 // Brings a chart onto this machine. An exact version is fetched once, so later previews need no network.
+
 import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
@@ -14,8 +15,7 @@ import { type Item, itemKnownBy, nameOfUrl } from "../../sources/bundle/item.js"
 import { readFromBundle } from "../../sources/bundle/read.js";
 import { recordCopy } from "../../sources/bundle/recording.js";
 import type { AddonSpec } from "../spec.js";
-import { trustFor } from "./environment.js";
-import type { Helm } from "./helm.js";
+import { type Helm, trustFor } from "./helm.js";
 
 const flags = (given: Record<string, string | boolean | undefined>): string[] =>
   Object.entries(given).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));

@@ -1,7 +1,6 @@
 // The results of a chart's varying functions, and which of them a later rendering is given again.
 import { X509Certificate } from "node:crypto";
-import { type Nature, VARYING } from "./functions.js";
-import { functionAt, LITERAL } from "./rewrite.js";
+import { functionAt, LITERAL, type Nature, VARYING } from "./functions.js";
 
 /** A certificate is made anew when this part of its validity has passed. */
 const RENEWED_AFTER = 2 / 3;

@@ -1,10 +1,12 @@
-// Finds the fields that generated values land in, by their usual spellings.
+// Finds the fields that generated values land in: by their usual spellings, or else by rendering with other values.
+
 import { sha256Of } from "../../base/fingerprint.js";
 import { inBase64 } from "../../base/redaction.js";
 import { type Path, valueAt } from "../../base/unknown.js";
-import { CRD, type Manifest, typeOf } from "../manifest.js";
+import { CRD, type Manifest, manifestsOf, typeOf } from "../manifest.js";
 import { leavesOf } from "../secrets.js";
-import { type Generated, idOf, natureOf } from "./generated.js";
+import { byCall, type Generated, idOf, natureOf } from "./generated.js";
+import { type Conditions, type Output, type Renderer, unlessChartFails } from "./template.js";
 
 /** A chart may cut a value short. This much of it is no coincidence. */
 const TELLING = 8;
@@ -22,7 +24,7 @@ export interface Field {
 
 export const isEncoded = (object: Manifest, path: Path): boolean => typeOf(object) === "Secret" && path[0] === "data";
 
-export function textAt(object: Manifest, path: Path): string {
+function textAt(object: Manifest, path: Path): string {
   const value = String(valueAt(object, path));
   return isEncoded(object, path) ? Buffer.from(value, "base64").toString() : value;
 }
@@ -62,7 +64,7 @@ function stepsTo(object: Manifest, path: Path): string {
 }
 
 /** `namespace` is the release's, which a template may or may not write out. */
-export function fieldsOf(
+function fieldsOf(
   objects: readonly Manifest[],
   generated: readonly Generated[],
   namespace: string,
@@ -103,7 +105,7 @@ export function heldBy<F extends Pick<Field, "text">>(
 }
 
 /** The annotation by which a chart restarts pods when their configuration changes. */
-export const isChecksum = ({ path, text }: Field): boolean =>
+const isChecksum = ({ path, text }: Field): boolean =>
   path.at(-2) === "annotations" && /checksum|hash|sha|digest/i.test(String(path.at(-1))) && /^[\da-f]{32,}$/.test(text);
 
 /** Pods restart when their template's metadata changes, and a Job runs again under a new name. */
@@ -113,7 +115,7 @@ function isThereToDiffer({ object, path }: Field): boolean {
   return /\.template\.metadata\./.test(where) || (runsOnce && /(^|\.)(metadata\.|name$)/.test(where));
 }
 
-export function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Field, Generated[]>): Generated[] {
+function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Field, Generated[]>): Generated[] {
   return generated.map((one) => {
     const fields = [...held].filter(([, all]) => all.includes(one));
     if (fields.length === 0) return one;
@@ -122,4 +124,74 @@ export function withPlaces(generated: readonly Generated[], held: ReadonlyMap<Fi
       natureOf(one) === "password" && fields.every(([field]) => isThereToDiffer(field) && !isChecksum(field));
     return { ...one, places, isNonce: isNonce || undefined };
   });
+}
+
+/** Each costs a run of Helm. The rest are known by their calls alone. */
+const MOST_TRIED = 16;
+const WORD = /[A-Za-z0-9+/]+=*/g;
+
+export interface Located extends Output {
+  readonly fields: readonly Field[];
+  readonly held: ReadonlyMap<Field, Generated[]>;
+}
+
+/** Looks for the usual spellings of each value, and for its `hints`. */
+export function located(output: Output, namespace: string, hints: Hints = new Map()): Located {
+  const objects = manifestsOf(output.objects);
+  const fields = output.generated.length > 0 ? fieldsOf(objects, output.generated, namespace, hints) : [];
+  const generated = withPlaces(output.generated, heldBy(fields, output.generated, hints));
+  return { ...output, generated, fields, held: heldBy(fields, generated, hints) };
+}
+
+/** Each field's text in a rendering in which only `recalled` are the same. Nothing if its objects do not line up. */
+export async function textsWithOnly(
+  recalled: readonly Generated[],
+  renderer: Renderer,
+  conditions: Conditions,
+  output: Output,
+): Promise<(field: Field) => string | undefined> {
+  const other = await renderer.render({ ...conditions, recall: byCall(recalled) }).catch(unlessChartFails);
+  const twins = new Map(output.objects.map(({ object }, at) => [object, other?.objects[at]?.object]));
+  return ({ object, path }) => {
+    const twin = twins.get(object);
+    return twin?.kind === object.kind && valueAt(twin, path) !== undefined ? textAt(twin, path) : undefined;
+  };
+}
+
+/** A chart may change a password past recognition. Where it lands is then found by rendering with another. */
+export async function traced(
+  renderer: Renderer,
+  conditions: Conditions,
+  output: Output,
+  namespace: string,
+): Promise<Located> {
+  const spelled = located(output, namespace);
+  const { generated, fields, held } = spelled;
+  const isAccountedFor = (one: Generated): boolean =>
+    !one.isNonce && [...held].some(([field, all]) => all.includes(one) && !isChecksum(field));
+  const doubtful = generated.filter((one) => natureOf(one) === "password" && !isAccountedFor(one));
+  if (doubtful.length === 0) return spelled;
+
+  /** The words that `varied` make, in each field that does not plainly hold them. */
+  async function wordsOf(varied: readonly Generated[]): Promise<string[]> {
+    const otherText = await textsWithOnly(
+      generated.filter((one) => !varied.includes(one)),
+      renderer,
+      conditions,
+      output,
+    );
+    return fields.flatMap((field) => {
+      const other = otherText(field) ?? field.text;
+      if (other === field.text || isChecksum(field) || held.get(field)?.some((one) => varied.includes(one))) return [];
+      const same = new Set(other.match(WORD));
+      return field.text.match(WORD)?.find((word) => !same.has(word)) ?? [];
+    });
+  }
+  // Most are calls that a template makes a second time for its checksum, and land nowhere else.
+  const ofAll = await wordsOf(doubtful);
+  if (ofAll.length === 0) return spelled;
+  const hints = doubtful
+    .slice(0, MOST_TRIED)
+    .map(async (one) => [idOf(one), doubtful.length === 1 ? ofAll : await wordsOf([one])] as const);
+  return located(output, namespace, new Map(await Promise.all(hints)));
 }

@@ -1,16 +1,15 @@
 // The renderings that make a new revision.
 import { isDeepStrictEqual } from "node:util";
+import { manifestsOf } from "../manifest.js";
 import type { Declared } from "../manifests/objects.js";
 import type { RenderOptions } from "../source.js";
 import { type Apis, apisDefinedBy, withApis } from "./capabilities.js";
 import { byPath } from "./cluster-view.js";
-import { isInCrdsFolder } from "./copy.js";
 import { byCall, byPlace, type Generated, idOf } from "./generated.js";
-import { type Substitutes, substitutesFor } from "./migration/substitutes.js";
-import { partsIn, recoveredResults, wordsIn } from "./migration/words.js";
+import { partsIn, recoveredResults, type Substitutes, substitutesFor, wordsIn } from "./migration.js";
+import { type Located, located, traced } from "./places.js";
 import { differences } from "./secrets/fields.js";
-import { type Conditions, type Output, type Renderer, sourceOf, unlessChartFails } from "./template.js";
-import { type Located, located, traced } from "./tracing.js";
+import { type Conditions, isShared, type Output, type Renderer, unlessChartFails } from "./template.js";
 
 export interface Revision {
   readonly output: Located;
@@ -19,12 +18,9 @@ export interface Revision {
   readonly substitutes: Substitutes;
 }
 
-export const isShared = (one: Declared): boolean => isInCrdsFolder(sourceOf(one));
-
 /** Helm installs a `crds` folder before it renders, so templates see its kinds. Returns the conditions that it took. */
 export async function withOwnCrds(renderer: Renderer, given: Conditions): Promise<[Output, Conditions]> {
-  const seeing = (crds: readonly Declared[]): Apis =>
-    withApis(given.apis, apisDefinedBy(crds.map(({ object }) => object)));
+  const seeing = (crds: readonly Declared[]): Apis => withApis(given.apis, apisDefinedBy(manifestsOf(crds)));
   let conditions = given;
   const output = await renderer.render(conditions).catch((error: unknown) => {
     conditions = { ...given, apis: seeing(renderer.crds()) };
@@ -44,11 +40,7 @@ export async function withOwnCrds(renderer: Renderer, given: Conditions): Promis
  */
 async function withTrueChecksums(renderer: Renderer, revision: Revision, namespace: string): Promise<Revision> {
   const { output, conditions } = revision;
-  const own = byPath(
-    output.objects.map(({ object }) => object),
-    conditions.apis,
-    namespace,
-  );
+  const own = byPath(manifestsOf(output.objects), conditions.apis, namespace);
   const missed = [...output.lookups].flatMap(([path, answer]) => (!answer && own.has(path) ? path : []));
   const checksums = output.fields.filter(({ path }) => path.join(".").includes(".template.metadata.annotations."));
   if (missed.length === 0 || checksums.length === 0) return revision;

@@ -1,13 +1,17 @@
 // `helm template`, with an addon's arguments.
+
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp, readdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { InputError } from "../../base/errors.js";
+import { basename, join } from "node:path";
+import { InputError, messageOf } from "../../base/errors.js";
 import { fingerprint, sha256Of } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { decodeText } from "../../base/text.js";
 import { isFile } from "../../base/user-path.js";
 import { toJson } from "../../base/yaml.js";
+import { nameOfUrl } from "../../sources/bundle/item.js";
+import { parseDocuments } from "../manifests/documents.js";
+import { isUrl, readText } from "../manifests/files.js";
 import { inMebibytes, LIMITS } from "../manifests/limits.js";
 import type { Declared } from "../manifests/objects.js";
 import { readManifests } from "../manifests/read.js";
@@ -15,18 +19,58 @@ import type { NamedText } from "../manifests/split.js";
 import type { RenderOptions } from "../source.js";
 import type { AddonSpec } from "../spec.js";
 import type { Apis } from "./capabilities.js";
-import { copyChart } from "./copy.js";
+import { copyChart, isInCrdsFolder } from "./copy.js";
 import { fetchChart } from "./fetch.js";
+import { rewrite } from "./functions.js";
 import type { Call, Generated } from "./generated.js";
 import type { Helm } from "./helm.js";
 import { type Answers, withHelmServer } from "./helm-server.js";
-import { rewrite } from "./rewrite.js";
-import { copyValuesFiles, namingItsFile } from "./values-files.js";
+
+interface ValuesFile {
+  readonly property: string;
+  /** As the user knows it. */
+  readonly name: string;
+  readonly text: string;
+  /** What Helm is given. */
+  readonly copy: string;
+}
+
+/** Helm names the copy, and counts lines from the start of a document, so our own parser is asked first. */
+function errorIn({ property, name, text, copy }: ValuesFile, ofHelm: string): InputError {
+  try {
+    parseDocuments(text, name);
+  } catch (error) {
+    return new InputError([`${property}: ${messageOf(error)}`], { cause: error });
+  }
+  const reason = ofHelm.slice(ofHelm.lastIndexOf(basename(copy)) + basename(copy).length);
+  const isNoMap = /cannot unmarshal \w+ into Go value of type map/.test(reason);
+  return new InputError([`${property}: ${name}${isNoMap ? ": must map names to values, as in `size: 2`." : reason}`]);
+}
+
+/** Helm is given copies, since `valueYamlFiles` may be URLs or in another encoding. */
+function copyValuesFiles(sources: readonly string[], scratch: string, operation: Operation): Promise<ValuesFile[]> {
+  return Promise.all(
+    sources.map(async (source, index): Promise<ValuesFile> => {
+      const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
+      const text = await readText(source, property, operation);
+      await writeFile(copy, text);
+      return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
+    }),
+  );
+}
+
+/** What to throw for an error of Helm's, which may be about one of `files`. */
+function namingItsFile(error: unknown, files: readonly ValuesFile[]): unknown {
+  const file = files.find(({ copy }) => messageOf(error).includes(basename(copy)));
+  return file ? errorIn(file, messageOf(error)) : error;
+}
 
 export type Template = (values: unknown) => Promise<Declared[]>;
 
 /** The template's file. */
 export const sourceOf = ({ origin }: Declared): string => origin.replace(/:\d+( items\[\d+\])*$/, "");
+
+export const isShared = (one: Declared): boolean => isInCrdsFolder(sourceOf(one));
 
 /** All that a rendering depends on, besides the chart and the addon's other arguments. */
 export interface Conditions {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inParallel } from "../../base/parallel.js";
-import { CRD, type Manifest, typeOf } from "../manifest.js";
+import { CRD, manifestsOf, typeOf } from "../manifest.js";
 import type { Stage } from "../order.js";
 import type { Owner } from "../owner.js";
 import { awaitObjects, awaitWebhooks } from "./await-ready.js";
@@ -53,8 +53,7 @@ export async function awaitStage(
     await awaitObjects(session, crds, notReadyReason);
     if (crds.some(({ written }) => written)) session.discovery.forget();
   } else if (stage === "extensions" && later > 0) {
-    const objects: Manifest[] = applied.map(({ object }) => object);
-    if (!session.skipAwait) await awaitWebhooks(session, objects);
+    if (!session.skipAwait) await awaitWebhooks(session, manifestsOf(applied));
     if (applied.some(({ written }) => written)) await sleep(WEBHOOK_PICKUP_MS, undefined, { signal: session.signal });
   }
 }

@@ -6,9 +6,8 @@ import { ITEM_KEYS } from "../edits.js";
 import { listAt, type Manifest } from "../manifest.js";
 import { EVERY_FIELD, withHeldFields } from "./held-fields.js";
 import type { Observed } from "./observe.js";
-import { DRY_RUN } from "./request.js";
 import type { Session } from "./session.js";
-import { attempt } from "./write.js";
+import { attempt, DRY_RUN } from "./write.js";
 
 function isContained(declared: unknown, live: unknown): boolean {
   if (Array.isArray(declared)) {
@@ -40,7 +39,7 @@ function projectList(declared: unknown[], expected: unknown[], live: unknown[]):
 }
 
 /** `declared`, with the live value wherever that is not the `expected` result of applying it. */
-export function project(declared: unknown, expected: unknown, live: unknown): unknown {
+function project(declared: unknown, expected: unknown, live: unknown): unknown {
   if (isDeepStrictEqual(expected, live)) return declared;
   if (Array.isArray(declared) && Array.isArray(expected) && Array.isArray(live)) {
     return projectList(declared, expected, live);

@@ -2,8 +2,7 @@
 import { isRecord } from "../../base/unknown.js";
 import { type Edits, editsAt, isSharedMap, itemIds } from "../edits.js";
 import type { Manifest } from "../manifest.js";
-import { isFilledByController } from "./controllers.js";
-import { ManagedField } from "./managed-fields.js";
+import { isFilledByController, ManagedField } from "./managed-fields.js";
 
 /** What is to change in an object that exists. */
 export interface Change {

@@ -1,7 +1,10 @@
 // A ConfigMap lists what an addon may have made. It is written before the objects, so a killed run loses none.
+
+import { isDeepStrictEqual } from "node:util";
 import { fromGzipBase64, toGzipBase64 } from "../../base/gzip.js";
 import { unlessForbidden } from "../../kubernetes/client.js";
-import type { Generated } from "../charts/generated.js";
+import type { Addon } from "../addon.js";
+import { type Generated, merged } from "../charts/generated.js";
 import type { Edits } from "../edits.js";
 import { type Manifest, namespaceNamed, type ObjectReference } from "../manifest.js";
 import type { Owner } from "../owner.js";
@@ -119,15 +122,17 @@ export async function readGenerated(access: Access, inventory: Inventory | undef
   return stored ? decode(stored.data?.[KEPT_FILE]) : [];
 }
 
-/** Credentials that may not write Secrets leave the values to the state alone. */
-export function writeGenerated(access: Access, { id }: Owner, generated: readonly Generated[]): Promise<void> {
-  const body = {
-    apiVersion: "v1",
-    kind: "Secret",
-    metadata: { name: nameOf(id) },
-    data: { [KEPT_FILE]: encode(generated) },
-  };
-  return write(access, "secrets", body).catch(unlessForbidden);
+/**
+ * A killed run leaves nothing in the state, so generated values are stored in the cluster before any object uses them.
+ * Credentials that may not write Secrets leave them to the state alone.
+ */
+export async function rememberGenerated(access: Access, addon: Addon, inventory: Inventory | undefined): Promise<void> {
+  if (!addon.generated?.length) return;
+  const stored = await readGenerated(access, inventory);
+  const all = merged(addon.generated, stored);
+  if (isDeepStrictEqual(all, stored)) return;
+  const [metadata, data] = [{ name: nameOf(addon.owner.id) }, { [KEPT_FILE]: encode(all) }];
+  await write(access, "secrets", { apiVersion: "v1", kind: "Secret", metadata, data }).catch(unlessForbidden);
 }
 
 /** For a cluster that has been given a snapshot's data. */

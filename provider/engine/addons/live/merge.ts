@@ -3,9 +3,8 @@ import { isRecord } from "../../base/unknown.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { type Edits, editsAt, itemIds } from "../edits.js";
 import type { Manifest } from "../manifest.js";
-import { isFilledByController } from "./controllers.js";
 import { pairItems } from "./held-fields.js";
-import { ManagedField } from "./managed-fields.js";
+import { isFilledByController, ManagedField } from "./managed-fields.js";
 
 type Fields = Record<string, unknown>;
 

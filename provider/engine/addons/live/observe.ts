@@ -1,7 +1,11 @@
+import { PermanentError } from "../../base/errors.js";
+import { memoize } from "../../base/memoize.js";
 import { inParallel } from "../../base/parallel.js";
+import { waitFor } from "../../base/waiting.js";
 import { hasStatus } from "../../kubernetes/client.js";
 import { pathOf, type ServedKind } from "../../kubernetes/discovery.js";
-import { keyOf, type Manifest } from "../manifest.js";
+import { isBuiltIn } from "../built-in-kinds.js";
+import { keyOf, type Manifest, typeOf } from "../manifest.js";
 import type { Session } from "./session.js";
 
 /** From this many objects of one kind in one namespace, listing them is cheaper than asking for each. */
@@ -23,14 +27,14 @@ export function urlOf({ object, served, key }: Observed): string {
   return pathOf(served, object.metadata.namespace, object.metadata.name);
 }
 
+const versionedTypeOf = ({ apiVersion, kind }: Manifest): string => `${apiVersion} ${kind}`;
+
 /** Finds how the cluster serves each object, and asks for none of them. */
 export async function locate({ discovery }: Session, objects: readonly Manifest[]): Promise<Observed[]> {
-  const kinds = new Map<string, Promise<ServedKind | undefined>>();
+  const servedAs = memoize((one: Manifest) => discovery.findInAnyVersion(one.apiVersion, one.kind), versionedTypeOf);
   return Promise.all(
     objects.map(async (declared) => {
-      const id = `${declared.apiVersion} ${declared.kind}`;
-      if (!kinds.has(id)) kinds.set(id, discovery.findInAnyVersion(declared.apiVersion, declared.kind));
-      const served = await kinds.get(id);
+      const served = await servedAs(declared);
       const { namespace, ...metadata } = declared.metadata;
       const object = namespace && served?.namespaced === false ? { ...declared, metadata } : declared;
       return { object, key: keyOf(object), served };
@@ -71,4 +75,37 @@ export async function observe(session: Session, objects: readonly Manifest[]): P
     found.set(entry.key, await client.find<Manifest>(urlOf(entry), signal));
   });
   return located.map((entry) => ({ ...entry, live: found.get(entry.key) }));
+}
+
+/** An operator that was just started may be about to add a kind. More likely, its name has a typo. */
+const UNANNOUNCED_SECONDS = 30;
+
+/** The error for an object whose kind the cluster does not serve in its version. */
+export async function unservedKind({ discovery }: Session, object: Manifest): Promise<string> {
+  const { apiVersion, kind } = object;
+  const missing = `${keyOf(object)}: the cluster serves no ${kind} in ${apiVersion}.`;
+  if (!isBuiltIn(apiVersion))
+    return `${missing} Check its spelling, or add its CRD to this addon or to one in dependsOn.`;
+  const other = await discovery.findInAnyVersion(apiVersion, kind);
+  return `${missing} ${other ? `Use ${other.apiVersion}.` : "Check its apiVersion and kind."}`;
+}
+
+/** Waits until the cluster serves each object's kind in its version. `announced` are the types of our own CRDs. */
+export async function awaitServed(session: Session, objects: Manifest[], announced?: Set<string>): Promise<void> {
+  const { discovery } = session;
+  for (const object of new Map(objects.map((one) => [versionedTypeOf(one), one])).values()) {
+    const { apiVersion, kind } = object;
+    if (await discovery.find(apiVersion, kind)) continue;
+    const refusal = new PermanentError(await unservedKind(session, object));
+    if (isBuiltIn(apiVersion)) throw refusal;
+    const limit = announced?.has(typeOf(object)) ? session.timeoutSeconds : UNANNOUNCED_SECONDS;
+    const waitOptions = { signal: session.signal, timeoutSeconds: Math.min(session.timeoutSeconds, limit) };
+    await waitFor(kind, waitOptions, async () => {
+      discovery.forget();
+      return (await discovery.find(apiVersion, kind)) ? undefined : refusal.message;
+    }).catch(() => {
+      session.signal.throwIfAborted();
+      throw refusal;
+    });
+  }
 }

@@ -1,5 +1,6 @@
 import { listOfProblems, PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
+import { memoize } from "../../base/memoize.js";
 import { quoted } from "../../base/shell-quoting.js";
 import { kubectlArguments, listAt, type Manifest, refersTo } from "../manifest.js";
 import { isSameStack, type Owner, stackIdOf } from "../owner.js";
@@ -83,15 +84,13 @@ export async function requireOwnership(
   declarerOf: (key: string, holder: Owner) => Promise<string | undefined>,
 ): Promise<void> {
   const conflicts: string[] = [];
-  const inventories = new Map<string, Inventory | undefined>();
+  const inventoryOf = memoize((id: string) => readInventory(session, id));
   for (const entry of observed) {
     const { key, live } = entry;
     const holder = live && ownerOf(live);
     if (!live || holder?.id === owner.id || isUnowned(live)) continue;
     const isOfOurStack = holder && (holder.stack === owner.stack || isSameStack(holder, owner));
-    if (isOfOurStack && !inventories.has(holder.id))
-      inventories.set(holder.id, await readInventory(session, holder.id));
-    const inventory = holder && inventories.get(holder.id);
+    const inventory = isOfOurStack ? await inventoryOf(holder.id) : undefined;
     if (!holder || !mayFollow(holder, inventory, owner)) {
       conflicts.push(conflict(entry, describeOwner(live, owner), owner));
     } else if (!refersTo(inventory?.retained, key)) {

@@ -18,9 +18,8 @@ import {
 } from "../manifest.js";
 import { inStages } from "../order.js";
 import { isSameStack, mayBeShared, type OtherAddons, type Owner } from "../owner.js";
-import { Claims, isStorage } from "./claims.js";
 import { awaitGone, deleteObject } from "./delete.js";
-import { dependentOf } from "./dependents.js";
+import { dependentOf, isStorage, type LossFinder, lossFinder } from "./dependents.js";
 import { type Inventory, listInventories, readInventory } from "./inventory.js";
 import { locate, type Observed, observe } from "./observe.js";
 import { disown, isOwnedBy, ownerOf } from "./ownership.js";
@@ -70,17 +69,17 @@ async function deleteUnlessNeeded(
   session: Session,
   entry: Observed,
   owner: Owner,
-  claims: Claims,
+  lostWith: LossFinder,
 ): Promise<{ mayLinger: boolean } | { reason: string }> {
   const live = entry.live as Manifest;
   const dependent = isFoundation(live) ? await dependentOf(session, live, owner) : undefined;
   if (dependent) return { reason: `it holds ${dependent}` };
   try {
-    return { mayLinger: await deleteObject(session, entry, claims) };
+    return { mayLinger: await deleteObject(session, entry, lostWith) };
   } catch (error) {
     if (!(error instanceof DataLossError)) throw error;
     if (isStorage(live)) return { reason: "it may hold data. An addon that declares it takes it back" };
-    return { reason: `deleting it would delete ${(await claims.lostWith(live))[0]?.key} too` };
+    return { reason: `deleting it would delete ${(await lostWith(live))[0]?.key} too` };
   }
 }
 
@@ -123,10 +122,10 @@ export async function prune(
   if (toDelete.size > 0) session.operation.status(`deleting ${countOfObjects(toDelete.size)}`);
   const cautious = { ...session, consent: { destroying: session.consent?.destroying } };
   for (const stage of [...inStages([...toDelete.keys()]).values()].reverse()) {
-    const [lingering, claims]: [Observed[], Claims] = [[], new Claims(session)];
+    const [lingering, lostWith] = [[] as Observed[], lossFinder(session)];
     await inParallel(stage, async (live) => {
       const entry = toDelete.get(live) as Observed;
-      const outcome = await deleteUnlessNeeded(entry.key in earlier ? cautious : session, entry, owner, claims);
+      const outcome = await deleteUnlessNeeded(entry.key in earlier ? cautious : session, entry, owner, lostWith);
       if ("reason" in outcome) retain(entry, outcome.reason);
       else if (outcome.mayLinger) lingering.push(entry);
     });

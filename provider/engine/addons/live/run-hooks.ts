@@ -1,15 +1,23 @@
 import { DataLossError } from "../../base/data-loss.js";
 import { messageOf } from "../../base/errors.js";
 import { type HookEvent, hooksAt, isDeletedOn } from "../hooks.js";
-import { CRD, type Manifests, type ObjectReference, referenceTo, refersTo, stubOf, typeOf } from "../manifest.js";
+import {
+  CRD,
+  type Manifests,
+  manifestsOf,
+  type ObjectReference,
+  referenceTo,
+  refersTo,
+  stubOf,
+  typeOf,
+} from "../manifest.js";
 import type { Owner } from "../owner.js";
 import { awaitObjects } from "./await-ready.js";
 import { awaitGone, deleteObject } from "./delete.js";
 import { readInventory } from "./inventory.js";
-import { locate, type Observed, observe } from "./observe.js";
+import { awaitServed, locate, type Observed, observe } from "./observe.js";
 import { isOwnedBy, requireOwnership, stamped } from "./ownership.js";
 import { hookNotDoneReason } from "./readiness.js";
-import { awaitServed } from "./served.js";
 import type { Session } from "./session.js";
 import { writeObject } from "./write.js";
 
@@ -39,10 +47,7 @@ export async function remainsOfHooks(
   owner: Owner,
 ): Promise<ObjectReference[]> {
   const dropped = (await locate(session, former.map(stubOf))).filter(({ key }) => !declared.has(key));
-  const found = await observe(
-    session,
-    dropped.map(({ object }) => object),
-  );
+  const found = await observe(session, manifestsOf(dropped));
   return found.flatMap(({ live }) => (isOwnedBy(live, owner) ? referenceTo(live) : []));
 }
 
@@ -54,7 +59,7 @@ export async function runHooks(session: Session, event: HookEvent, hooks: Manife
       if (isDeletedOn(entry.object, "hook-succeeded")) await discard(session, entry);
   };
   for (const hook of hooksAt(event, hooks)) {
-    await awaitServed(session, [hook], new Set());
+    await awaitServed(session, [hook]);
     const [found] = (await observe(session, [hook])) as [Observed];
     session.operation.status(`running the ${event} hook ${found.key}`);
     await requireOwnership(session, [found], owner, (key, holder) => listingAddonOf(session, key, holder));

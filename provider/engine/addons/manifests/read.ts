@@ -1,11 +1,10 @@
 // From text to declared objects. A large CRD whose text is as in the last run is not parsed again.
 import { fingerprint, sha256Of } from "../../base/fingerprint.js";
-import { CRD, type Manifest, type Manifests, typeOf } from "../manifest.js";
-import { parseDocument } from "./documents.js";
+import { CRD, type Manifest, type Manifests, manifestsOf, typeOf } from "../manifest.js";
+import { kubernetesSchema, parseDocument } from "./documents.js";
 import { type Declared, objectsIn, Totals } from "./objects.js";
 import { hasSummary, rememberLazily, summarised } from "./schemas.js";
 import { type NamedText, type RawDocument, splitWithinLimits } from "./split.js";
-import { kubernetesSchema } from "./yaml-schema.js";
 
 /** By the digest of a document's text: the fingerprints of the CRDs in it, as summarised. It is stored in states. */
 export type Digests = Record<string, string[]>;
@@ -48,7 +47,7 @@ export class ParsedCrds {
       });
     }
     const declared = parse().map((one) => ({ ...one, object: summarised(one.object) }));
-    const objects = declared.map(({ object }) => object);
+    const objects = manifestsOf(declared);
     if (objects.some(hasSummary) && objects.every((object) => typeOf(object) === CRD)) {
       for (const object of objects) this.#crds.set(fingerprint(object), structuredClone(object));
       this.#digests.set(digest, objects.map(fingerprint));

@@ -77,5 +77,19 @@ export const mapObjects = (objects: Manifests, change: (object: Manifest, key: s
   Object.fromEntries(Object.entries(objects).map(([key, object]) => [key, change(object, key)]));
 
 /** Whether a path in a CRD leads to a schema, into one, or to something that holds one. */
-export const touchesSchema = (path: Path): boolean =>
+const touchesSchema = (path: Path): boolean =>
   ["spec", "versions", path[2], "schema"].every((key, at) => at >= path.length || path[at] === key);
+
+/** A schema with a secret stays as it is: a digest would let the secret be guessed, and messages have to hide it. */
+export const withSecretSchemas = (secretPaths: readonly Path[]): Set<unknown> =>
+  new Set(secretPaths.flatMap(([group, key, ...path]) => (group === "objects" && touchesSchema(path) ? [key] : [])));
+
+/** The `previous` objects, with each schema that `desired` still has as it is in `full`, so that it is no edit. */
+export function withSchemasOf(full: Manifests, desired: Manifests, previous: Manifests): Manifests {
+  return mapObjects(previous, (object, key) =>
+    mapSchemas(object, (schema) => {
+      const [light = [], complete = []] = [desired[key], full[key]].map((one) => one && versionsOf(one));
+      return complete[light.findIndex((version) => version.schema === schema)]?.schema ?? schema;
+    }),
+  );
+}

@@ -1,9 +1,8 @@
 // What a state of release 0.1 lacks, or has in another form.
 import { flag } from "../../spec/scalars.js";
 import { CRD, type Manifest, typeOf } from "../manifest.js";
-import { mapObjects, summarised } from "../manifests/schemas.js";
+import { mapObjects, summarised, withSecretSchemas } from "../manifests/schemas.js";
 import { objectsOf, type RenderedAddon } from "../state.js";
-import { withSecretSchemas } from "../summaries.js";
 
 /**
  * As today's `render` would have left them, for comparing. Release 0.1 stored every schema. The verbs that write take

@@ -4,15 +4,14 @@ import { recordIn } from "../charts/record.js";
 import { converge } from "../converge.js";
 import { UnreachableError } from "../live/session.js";
 import { referenceTo } from "../manifest.js";
-import { mapObjects, withSchemas } from "../manifests/schemas.js";
+import { mapObjects, withSchemas, withSchemasOf } from "../manifests/schemas.js";
 import { inherit } from "../migration/inventory.js";
 import { sharedKeysOf } from "../migration/state.js";
 import { randomId } from "../owner.js";
 import type { AddonOperation } from "../program.js";
 import { redactedCause, withoutSecrets } from "../redaction.js";
+import { storedSchemas } from "../refresh.js";
 import { type AddonState, objectsOf, type RenderedAddon } from "../state.js";
-import { storedSchemas } from "../stored-schemas.js";
-import { withSchemasOf } from "../summaries.js";
 import { addonOf, onItsCluster } from "../target.js";
 import { consentOf } from "./destroy.js";
 

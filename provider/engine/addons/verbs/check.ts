@@ -4,7 +4,7 @@ import { InputError, listOfProblems } from "../../base/errors.js";
 import { UNKNOWN } from "../../base/unknown.js";
 import { dryRun } from "../dry-run.js";
 import { dataRefusal, holdsData, immutableChanges } from "../immutable.js";
-import { isStorage } from "../live/claims.js";
+import { isStorage } from "../live/dependents.js";
 import { observe } from "../live/observe.js";
 import { BRIEFLY, unlessClusterFails } from "../live/session.js";
 import type { Manifest } from "../manifest.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AddonOperation } from "../program.js";
 import { redactedCause, secretPathsAfterDrift, withoutSecrets } from "../redaction.js";
+import { refreshSummarised } from "../refresh.js";
 import type { AddonState } from "../state.js";
-import { refreshSummarised } from "../stored-schemas.js";
 import { onItsCluster } from "../target.js";
 import { wasInterrupted } from "./diff.js";
 

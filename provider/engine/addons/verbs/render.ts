@@ -10,28 +10,22 @@ import { DEFAULT_VERSION } from "../../spec/version.js";
 import { BRIEFLY, UnreachableError, withSession } from "../live/session.js";
 import { NotYetKnown } from "../manifests/objects.js";
 import { ParsedCrds } from "../manifests/read.js";
+import { mapObjects, summarised, withSchemas, withSecretSchemas } from "../manifests/schemas.js";
 import { formerNamespace } from "../migration/state.js";
 import { awaitsOutbound, recordForBundle, withClusterOutbound } from "../outbound.js";
 import type { Owner } from "../owner.js";
-import type { AddonOperation } from "../program.js";
-import { apisDeclaredFor } from "../program.js";
+import { type AddonOperation, apisDeclaredFor } from "../program.js";
 import { redactedCause, withoutSecrets } from "../redaction.js";
 import { type Rendered, renderObjects } from "../render.js";
 import type { RenderOptions } from "../source.js";
 import { type AddonSpec, addonProblems, addonSchema } from "../spec.js";
 import { type AddonRequest, objectsOf, RENDERED_AWAY, type RenderedAddon } from "../state.js";
-import { toStore } from "../summaries.js";
 import { type Placed, place } from "./place.js";
 
 const MAX_RELEASE_NAME = 53;
 
 /** Longer than a preview's other waits, since a chart that was rendered without its cluster is not applied. */
 const FOR_A_CHART = { ...BRIEFLY, timeoutSeconds: 15 };
-
-export interface RenderAdvice {
-  /** For messages: what makes the addon anew. */
-  readonly replaceCommand?: string;
-}
 
 /** Nothing while a part that decides on the objects is unknown. */
 function specOf({ args, cluster, clusterSettings = {} }: AddonRequest): AddonSpec | undefined {
@@ -78,11 +72,24 @@ async function renderOn(
 const unlessEmpty = <T extends object>(value: T | undefined): T | undefined =>
   Object.keys(value ?? {}).length > 0 ? value : undefined;
 
+/** What of a rendering is stored. Hooks keep their schemas, since `destroy` runs some from the state alone. */
+function toStore({ objects, hooks, secretPaths }: Rendered, parsed: ParsedCrds): Partial<RenderedAddon> {
+  const full = withSecretSchemas(secretPaths);
+  const light = mapObjects(objects, (one, key) => (full.has(key) ? withSchemas(one) : summarised(one)));
+  const secret = new Set(secretPaths.map(([, key]) => key));
+  const open = Object.fromEntries(Object.entries(light).filter(([key]) => !secret.has(key)));
+  return {
+    objects: light,
+    hooks: unlessEmpty(mapObjects(hooks, withSchemas)),
+    digests: unlessEmpty(parsed.digestsFor(open)),
+  };
+}
+
 async function renderAddon(
   request: AddonRequest,
   previous: RenderedAddon | undefined,
   direct: AddonOperation,
-  { replaceCommand }: RenderAdvice,
+  replaceCommand?: string,
 ): Promise<RenderedAddon> {
   const { owner, args, cluster, secrets, clusterSettings = {} } = request;
   const spec = specOf(request);
@@ -127,8 +134,8 @@ async function renderAddon(
     ...{ owner, cluster, secrets, release, kubernetesVersion },
     args: Object.fromEntries(Object.entries(args).filter(([name]) => !RENDERED_AWAY.includes(name))),
     objects: stored?.objects ?? UNKNOWN,
-    hooks: unlessEmpty(stored?.hooks),
-    digests: unlessEmpty(stored?.digests),
+    hooks: stored?.hooks,
+    digests: stored?.digests,
     shared: args.chart === undefined ? undefined : (rendered?.shared ?? []),
     secretPaths: rendered?.secretPaths ?? [],
     kept: rendered ? unlessEmpty(rendered.kept) : previous?.kept,
@@ -140,13 +147,14 @@ async function renderAddon(
   };
 }
 
+/** `replaceCommand` is for messages: what makes the addon anew. */
 export const render = (
   request: AddonRequest,
   previous: RenderedAddon | undefined,
   operation: AddonOperation,
-  advice: RenderAdvice = {},
+  replaceCommand?: string,
 ): Promise<RenderedAddon> =>
-  renderAddon(request, previous, operation, advice).catch((error: unknown) => {
+  renderAddon(request, previous, operation, replaceCommand).catch((error: unknown) => {
     const options = redactedCause(error, request);
     if (!(error instanceof InputError)) throw new Error(withoutSecrets(error, request), options);
     throw new InputError(

@@ -9,8 +9,7 @@ import {
   present,
   SCALAR_STYLE,
 } from "js-yaml";
-import { parseLeniently } from "../../addons/manifests/documents.js";
-import { kubernetesSchema } from "../../addons/manifests/yaml-schema.js";
+import { kubernetesSchema, parseLeniently } from "../../addons/manifests/documents.js";
 import { isRecord } from "../../base/unknown.js";
 import { toYaml } from "../../base/yaml.js";
 

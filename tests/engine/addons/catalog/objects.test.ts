@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
-import type { KubernetesObject } from "../../../../provider/engine/addons/catalog/objects/object.js";
+import type { Manifest } from "../../../../provider/engine/addons/manifest.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
 import { eventually, waitOptions } from "../../../support/patience.js";
 import { OTHER_VALUES } from "./other-values.js";
@@ -17,7 +17,7 @@ describe("the catalog on a real API server", () => {
   }
 
   /** Admission sees a pod, and not its template: Pod Security, the priority class, the account. */
-  async function admitPodOf(objects: KubernetesObject[]) {
+  async function admitPodOf(objects: Manifest[]) {
     const { metadata, spec } = workloadOf(objects);
     const pod = { metadata: { name: metadata.name }, spec: spec.template.spec };
     await post(`/api/v1/namespaces/${metadata.namespace}/pods?dryRun=All`, pod);
@@ -43,8 +43,8 @@ describe("the catalog on a real API server", () => {
 
   it("stores every object where it says, and no two addons share one", async () => {
     const list = JSON.stringify({ apiVersion: "v1", kind: "List", items: all });
-    const stored: KubernetesObject[] = JSON.parse(await server.kubectl(["get", "-o=json", "-f", "-"], list)).items;
-    const keys = (objects: KubernetesObject[]) =>
+    const stored: Manifest[] = JSON.parse(await server.kubectl(["get", "-o=json", "-f", "-"], list)).items;
+    const keys = (objects: Manifest[]) =>
       objects.map(({ kind, metadata }) => `${kind} ${metadata.namespace} ${metadata.name}`);
     expect(keys(stored)).to.deep.equal([...new Set(keys(all))]);
   });

@@ -39,18 +39,18 @@ export async function startTraefik(program: string, server: ApiServer, values: o
       log += chunk;
     });
   }
-  function sweep() {
+  function cleanUp() {
     child.kill("SIGKILL");
     rmSync(directory, { recursive: true, force: true });
   }
-  process.on("exit", sweep);
+  process.on("exit", cleanUp);
 
   return {
     ports,
     log: () => log,
     async stop() {
-      process.off("exit", sweep);
-      sweep();
+      process.off("exit", cleanUp);
+      cleanUp();
       await closed;
     },
   };

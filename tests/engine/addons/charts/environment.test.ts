@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
-import { withProxyVariables } from "../../../../provider/engine/addons/charts/environment.js";
+import { withProxyVariables } from "../../../../provider/engine/addons/charts/helm.js";
 import { rendered } from "../../../support/addons.js";
 import { companyNetwork, PASSWORD, SITE } from "../../../support/company-network.js";
 import { quietOperation } from "../../../support/operation.js";

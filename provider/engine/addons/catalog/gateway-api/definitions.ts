@@ -1,10 +1,10 @@
 // The kinds of Gateway API 1.5 that Traefik watches: it serves no route until all of them exist.
 // Fields, defaults and stored versions are those of the standard channel, so its own CRDs can take over.
-import type { KubernetesObject } from "../objects/object.js";
+
+import type { Manifest } from "../../manifest.js";
 import { backendTlsPolicySpec, gatewayClassSpec, gatewaySpec, referenceGrantSpec } from "./gateways.js";
-import { GATEWAY_GROUP } from "./references.js";
 import { grpcRouteSpec, httpRouteSpec, tlsRouteSpec } from "./routes.js";
-import { object, type Schema } from "./schema.js";
+import { GATEWAY_GROUP, object, type Schema } from "./schema.js";
 
 interface Kind {
   readonly kind: string;
@@ -81,7 +81,7 @@ function versionsOf({ spec, versions, withoutStatus, columns = {} }: Kind): obje
   }));
 }
 
-function definitionOf(definition: Kind): KubernetesObject {
+function definitionOf(definition: Kind): Manifest {
   const { kind, plural, shortName, clusterWide } = definition;
   return {
     apiVersion: "apiextensions.k8s.io/v1",
@@ -100,4 +100,4 @@ function definitionOf(definition: Kind): KubernetesObject {
   };
 }
 
-export const gatewayDefinitions = (): KubernetesObject[] => GATEWAY_KINDS.map(definitionOf);
+export const gatewayDefinitions = (): Manifest[] => GATEWAY_KINDS.map(definitionOf);

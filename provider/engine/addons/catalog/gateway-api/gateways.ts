@@ -1,6 +1,19 @@
 // The specs of gateways, their classes, and the policies around them.
-import { GATEWAY_GROUP, portNumber, reference, referenceTo } from "./references.js";
-import { choice, keyed, list, object, orElse, type Schema, string, stringMap, usually } from "./schema.js";
+import {
+  choice,
+  GATEWAY_GROUP,
+  keyed,
+  list,
+  object,
+  orElse,
+  portNumber,
+  reference,
+  referenceTo,
+  type Schema,
+  string,
+  stringMap,
+  usually,
+} from "./schema.js";
 
 const secret = referenceTo("", "Secret");
 

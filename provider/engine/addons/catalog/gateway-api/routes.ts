@@ -1,14 +1,17 @@
 // The specs of routes.
-import { GATEWAY_GROUP, portNumber, reference, referenceTo } from "./references.js";
 import {
   boolean,
   choice,
   type Fields,
+  GATEWAY_GROUP,
   integer,
   keyed,
   list,
   object,
   orElse,
+  portNumber,
+  reference,
+  referenceTo,
   type Schema,
   string,
   union,

@@ -1,4 +1,4 @@
-// The part of OpenAPI that a CustomResourceDefinition needs.
+// The part of OpenAPI that Gateway API's CRDs need, and how its objects point at others.
 export interface Schema {
   readonly type: "object" | "array" | "string" | "integer" | "boolean";
   readonly [keyword: string]: unknown;
@@ -44,4 +44,20 @@ export function union(members: Readonly<Record<string, readonly [field: string, 
       message: `${field} and type ${type} go together: give both, or neither`,
     })),
   };
+}
+
+export const GATEWAY_GROUP = "gateway.networking.k8s.io";
+
+export const portNumber: Schema = integer(1, 65_535);
+
+/** To an object of any kind. */
+export const reference = (optional: Fields = {}): Schema =>
+  object({ group: string, kind: string, name: string }, optional);
+
+/** To an object that is of this group and kind unless the reference says otherwise. */
+export function referenceTo(group: string, kind: string, optional: Fields = {}): Schema {
+  return object(
+    { name: string },
+    { group: orElse(string, group), kind: orElse(string, kind), namespace: string, ...optional },
+  );
 }

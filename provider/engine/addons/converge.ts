@@ -147,10 +147,8 @@ export async function converge(session: Session, addon: Addon): Promise<Outcome>
   const current = [...desired, ...hookObjects];
   const declaredNamespaces = namespaces.map(namespaceNamed).map(stubOf);
   const keys = new Set((await locate(session, [...current, ...declaredNamespaces])).map(({ key }) => key));
-  const former = await locate(
-    session,
-    before ? listedIn({ ...before, objects: formerObjects, hooks: [] }).map(stubOf) : [],
-  );
+  const listed = before ? listedIn({ ...before, objects: formerObjects, hooks: [] }) : [];
+  const former = await locate(session, listed.map(stubOf));
   const leaving = former.filter(({ key }) => !keys.has(key)).map(({ object }) => referenceTo(object));
   const wasShared = [...(addon.formerlyShared ?? []), ...Object.keys(before?.shared ?? {})];
   const pruning = { owner, desired: current, retained: before?.retained, shared: wasShared, others };

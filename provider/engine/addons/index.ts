@@ -5,6 +5,8 @@
 //   state = await addons.up({ owner, args: { kubeconfig, files: ["k8s/", "more/"] } }, state, operation);
 //   await addons.destroy(state, operation);
 import { lazy } from "../base/lazy.js";
+import type { AddonOperation } from "./program.js";
+import type { AddonRequest, AddonState } from "./state.js";
 
 export { sharingConnections } from "./live/connections.js";
 export { LIMITS } from "./manifests/limits.js";
@@ -23,7 +25,17 @@ export {
 export type { Successor } from "./verbs/destroy.js";
 
 /** All that a change takes: `render`, `check`, `diff` and `apply`. An addon that moves to another cluster is made anew. */
-export const up = lazy(async () => (await import("./verbs/up.js")).up);
+export async function up(
+  request: AddonRequest,
+  state: AddonState | undefined,
+  operation: AddonOperation,
+): Promise<AddonState> {
+  const desired = await render(request, state, operation);
+  await check(desired, state, operation);
+  if (!state || (await diff(desired, state, operation)).action !== "replace") return apply(desired, state, operation);
+  await destroy(state, operation, { successor: desired });
+  return up(request, undefined, operation);
+}
 
 /** Validates the arguments, finds their cluster and makes their objects. It throws an `InputError`, and writes nothing. */
 export const render = lazy(async () => (await import("./verbs/render.js")).render);

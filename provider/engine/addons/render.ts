@@ -1,5 +1,4 @@
 // From an addon's arguments to its objects.
-
 import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { keysIn, redactor, stringsIn } from "../base/redaction.js";
@@ -10,7 +9,7 @@ import type { CatalogEntry } from "./catalog/entry.js";
 import { OWN_ADDONS } from "./catalog/own.js";
 import type { Kept } from "./charts/record.js";
 import { eventsOf, hookKeyOf, isHook } from "./hooks.js";
-import { keyOf, type Manifest, type Manifests } from "./manifest.js";
+import { keyOf, type Manifest, type Manifests, manifestsOf } from "./manifest.js";
 import { parseDocuments } from "./manifests/documents.js";
 import { readFiles } from "./manifests/files.js";
 import { byUniqueKey, type Declared, objectsIn, placeInNamespace } from "./manifests/objects.js";
@@ -104,10 +103,7 @@ export async function renderObjects(spec: AddonSpec, options: RenderOptions, ope
   ];
   const refusals = [...objects, ...hooks].flatMap(({ refusal }) => refusal ?? []);
   if (refusals.length > 0) throw new InputError(refusals);
-  placeInNamespace(
-    [...objects, ...hooks].map(({ object }) => object),
-    options.namespace,
-  );
+  placeInNamespace(manifestsOf([...objects, ...hooks]), options.namespace);
   const pathsIn = (group: string, all: Traced[], key: (object: Manifest) => string): Path[] =>
     all.flatMap(({ object, secrets = [] }) =>
       secrets.length > 0 ? secretFields(object, secrets).map((path) => [group, key(object), ...path]) : [],

@@ -1,9 +1,12 @@
-/** `compute`, which runs once for each key. Without `keyOf`, the argument is the key. */
-export function memoize<A, R>(compute: (arg: A) => R, keyOf = (arg: A): unknown => arg): (arg: A) => R {
-  const results = new Map<unknown, R>();
-  return (arg) => {
-    const key = keyOf(arg);
-    if (!results.has(key)) results.set(key, compute(arg));
-    return results.get(key) as R;
+/** `compute`, which runs once for each key. Without `keyOf`, the first argument is the key. */
+export function memoize<Args extends unknown[], Result>(
+  compute: (...args: Args) => Result,
+  keyOf?: (first: Args[0]) => unknown,
+): (...args: Args) => Result {
+  const results = new Map<unknown, Result>();
+  return (...args) => {
+    const key = keyOf ? keyOf(args[0]) : args[0];
+    if (!results.has(key)) results.set(key, compute(...args));
+    return results.get(key) as Result;
   };
 }

@@ -21,9 +21,8 @@ async function apply(operation: Operation, inputs: Props, stored?: Props): Promi
   const [desired, state] = [readInputs(inputs), stored && readOutputs(stored)];
   const { id, name } = desired.owner;
   forgetSuccessor(desired);
-  const onNewOwner = (): void => setProgress(id, "begun");
   const program = programOf(desired, name, operation);
-  const applying = addons.apply(desired, state, { ...operation, program }, { onNewOwner });
+  const applying = addons.apply(desired, state, { ...operation, program }, () => setProgress(id, "begun"));
   return recording(applying, async (applied) => ({ id, outs: await sealed(writeOutputs(inputs, applied)) }));
 }
 
@@ -42,10 +41,8 @@ export const provider: Provider = {
       if (!previous) recordSuccessor(desired, desired);
       await (preview ? addons.preview : addons.check)(desired, previous, operation, {
         replace: desired.replacedFor !== undefined,
-        ...(preview && {
-          hasDependencies: preview.hasDependencies,
-          isClusterChanging: containsUnknown(preview.clusterNodes),
-        }),
+        hasDependencies: preview?.hasDependencies,
+        isClusterChanging: containsUnknown(preview?.clusterNodes),
       });
       return { inputs: await sealed(inputs) };
     });

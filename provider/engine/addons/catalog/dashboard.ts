@@ -1,7 +1,7 @@
-import { property, section } from "../../spec/properties.js";
+import { section } from "../../spec/properties.js";
 import { oneOf } from "../../spec/scalars.js";
 import type { Manifest } from "../manifest.js";
-import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue } from "./entry.js";
+import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue, value } from "./entry.js";
 import { clusterRoleBinding, serviceAccount } from "./rbac.js";
 import {
   type App,
@@ -35,15 +35,15 @@ export const dashboard: CatalogEntry = catalogEntry({
   about: "Headlamp, a web interface to the cluster. Signing in takes a token.",
   values: section({
     image: imageValue("ghcr.io/headlamp-k8s/headlamp:v0.45.0"),
-    role: property(oneOf(["view", "edit", "cluster-admin"]).default("view"), {
-      about: `The ClusterRole of \`${user.name}\`, the account to sign in with.`,
-      change: "in place",
-    }),
-    host: property(dnsName("dashboard.localhost").optional(), {
-      about: "Serve it under this name, through the cluster's default ingress controller.",
-      default: "no Ingress",
-      change: "in place",
-    }),
+    role: value(
+      oneOf(["view", "edit", "cluster-admin"]).default("view"),
+      `The ClusterRole of \`${user.name}\`, the account to sign in with.`,
+    ),
+    host: value(
+      dnsName("dashboard.localhost").optional(),
+      "Serve it under this name, through the cluster's default ingress controller.",
+      "no Ingress",
+    ),
     extraArgs: extraArgsValue,
   }),
   objects: ({ image, role, host, extraArgs }) => [

@@ -24,18 +24,21 @@ export function catalogEntry<Values>({ about, values, objects }: Definition<Valu
   return { about, values, render: (raw, version) => objects(parse(values, raw), version) };
 }
 
-export function imageValue(pinned: string): z.ZodType<string> {
-  return property(imageReference.default(pinned), { about: "The image to run.", change: "in place" });
-}
+/** `fallback` is the default in words, where the schema has none. */
+export const value = <T extends z.ZodType>(schema: T, about: string, fallback?: string): T =>
+  property(schema, { about, default: fallback, change: "in place" });
 
-export const isDnsName = (value: string): boolean => value.length <= 253 && DNS_NAME.test(value) && !isIP(value);
+export const imageValue = (image: string): z.ZodType<string> =>
+  value(imageReference.default(image), "The image to run.");
+
+export const isDnsName = (name: string): boolean => name.length <= 253 && DNS_NAME.test(name) && !isIP(name);
 
 export const dnsName = (example: string): z.ZodString =>
   text.refine(isDnsName, { error: `must be a name in lower case, such as "${example}".` });
 
 const argument = text.regex(/^--?[a-zA-Z]/, { error: 'must be a flag with its value, such as "--name=value".' });
 
-export const extraArgsValue: z.ZodType<string[]> = property(
+export const extraArgsValue: z.ZodType<string[]> = value(
   z.array(argument, { error: 'must be a list of flags, such as ["--name=value"].' }).default([]),
-  { about: "Flags for the program, given after the addon's own.", change: "in place" },
+  "Flags for the program, given after the addon's own.",
 );

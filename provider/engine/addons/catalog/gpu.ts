@@ -1,6 +1,6 @@
-import { property, section } from "../../spec/properties.js";
+import { section } from "../../spec/properties.js";
 import { flag } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue } from "./entry.js";
+import { type CatalogEntry, catalogEntry, dnsName, extraArgsValue, imageValue, value } from "./entry.js";
 import { serviceAccount } from "./rbac.js";
 import { type App, daemonSet, nodeFolder } from "./workloads.js";
 
@@ -10,15 +10,15 @@ export const gpu: CatalogEntry = catalogEntry({
   about: "NVIDIA's device plugin, which offers a node's GPUs to pods as `nvidia.com/gpu`.",
   values: section({
     image: imageValue("nvcr.io/nvidia/k8s-device-plugin:v0.20.0"),
-    requireDriver: property(flag.default(false), {
-      about: "Fail on a node where NVIDIA's driver cannot be reached. Otherwise the plugin idles there.",
-      change: "in place",
-    }),
-    runtimeClassName: property(dnsName("nvidia").optional(), {
-      about: "A RuntimeClass of yours that selects NVIDIA's runtime, where that is not the nodes' default.",
-      default: "the default runtime",
-      change: "in place",
-    }),
+    requireDriver: value(
+      flag.default(false),
+      "Fail on a node where NVIDIA's driver cannot be reached. Otherwise the plugin idles there.",
+    ),
+    runtimeClassName: value(
+      dnsName("nvidia").optional(),
+      "A RuntimeClass of yours that selects NVIDIA's runtime, where that is not the nodes' default.",
+      "the default runtime",
+    ),
     extraArgs: extraArgsValue,
   }),
   objects: ({ image, requireDriver, runtimeClassName, extraArgs }) => [

@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import type { z } from "zod";
-import { property, section } from "../../spec/properties.js";
+import { section } from "../../spec/properties.js";
 import { flag, oneOf, text } from "../../spec/scalars.js";
 import type { Manifest } from "../manifest.js";
-import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, isDnsName } from "./entry.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, isDnsName, value } from "./entry.js";
 import { GATEWAY_KINDS, gatewayDefinitions } from "./gateway-api/definitions.js";
 import { GATEWAY_GROUP } from "./gateway-api/schema.js";
 import { accountWith, allow, FOLLOW } from "./rbac.js";
@@ -28,29 +28,26 @@ const ENTRY_POINTS = [WEB, { name: "websecure", port: 443 }];
 const INTERNAL = port("traefik", 8080);
 const FROM_SERVICE = "service";
 
-const statusAddress = text.refine((value) => isDnsName(value) || isIP(value) !== 0, {
+const statusAddress = text.refine((address) => isDnsName(address) || isIP(address) !== 0, {
   error: `must be a host name in lower case, an IP address, or "${FROM_SERVICE}".`,
 });
 
 const values = section({
   image: imageValue("docker.io/library/traefik:v3.7.1"),
-  hostPorts: property(flag.default(true), {
-    about: "Answer on ports 80 and 443 of every node, as well as through the LoadBalancer Service.",
-    change: "in place",
-  }),
-  defaultClass: property(flag.default(true), {
-    about: "Make `traefik` the cluster's default IngressClass.",
-    change: "in place",
-  }),
-  gatewayApi: property(oneOf(["bundled", "external", "none"]).default("bundled"), {
-    about: "Whose CRDs serve Gateway API: the addon's, those that you install, or none, for Ingress only.",
-    change: "in place",
-  }),
-  statusAddress: property(statusAddress.default("localhost"), {
-    about: `The host name or IP address in the status of Ingresses and Gateways; \`${FROM_SERVICE}\` copies the Service's.`,
-    change: "in place",
-  }),
-  accessLog: property(flag.default(false), { about: "Log every request.", change: "in place" }),
+  hostPorts: value(
+    flag.default(true),
+    "Answer on ports 80 and 443 of every node, as well as through the LoadBalancer Service.",
+  ),
+  defaultClass: value(flag.default(true), "Make `traefik` the cluster's default IngressClass."),
+  gatewayApi: value(
+    oneOf(["bundled", "external", "none"]).default("bundled"),
+    "Whose CRDs serve Gateway API: the addon's, those that you install, or none, for Ingress only.",
+  ),
+  statusAddress: value(
+    statusAddress.default("localhost"),
+    `The host name or IP address in the status of Ingresses and Gateways; \`${FROM_SERVICE}\` copies the Service's.`,
+  ),
+  accessLog: value(flag.default(false), "Log every request."),
   extraArgs: extraArgsValue,
 });
 type Values = z.output<typeof values>;

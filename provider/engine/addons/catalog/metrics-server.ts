@@ -1,9 +1,9 @@
 import semver from "semver";
 import { imageReference } from "../../spec/images.js";
-import { property, section } from "../../spec/properties.js";
+import { section } from "../../spec/properties.js";
 import { flag, integer } from "../../spec/scalars.js";
 import type { Manifest } from "../manifest.js";
-import { type CatalogEntry, catalogEntry, extraArgsValue } from "./entry.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, value } from "./entry.js";
 import { accountWith, addedToView, allow, clusterRoleBinding, FOLLOW, roleBinding } from "./rbac.js";
 import { type App, clusterMetadataOf, deployment, port, probes, scratch, service, unprivileged } from "./workloads.js";
 
@@ -37,20 +37,16 @@ const apiService: Manifest = {
 export const metricsServer: CatalogEntry = catalogEntry({
   about: "CPU and memory figures for `kubectl top` and for autoscalers.",
   values: section({
-    image: property(imageReference.optional(), {
-      about: "The image to run.",
-      default: "the release for the cluster's version",
-      change: "in place",
-    }),
+    image: value(imageReference.optional(), "The image to run.", "the release for the cluster's version"),
     // The server refuses to start unless its 10 s wait for a kubelet fits in nine tenths of this.
-    resolutionSeconds: property(integer(12, 3600).default(15), {
-      about: "Seconds between readings. The addon is ready after its second.",
-      change: "in place",
-    }),
-    verifyKubelets: property(flag.default(false), {
-      about: "Check each kubelet's certificate against the cluster's CA. Kubelets that sign their own fail this.",
-      change: "in place",
-    }),
+    resolutionSeconds: value(
+      integer(12, 3600).default(15),
+      "Seconds between readings. The addon is ready after its second.",
+    ),
+    verifyKubelets: value(
+      flag.default(false),
+      "Check each kubelet's certificate against the cluster's CA. Kubelets that sign their own fail this.",
+    ),
     extraArgs: extraArgsValue,
   }),
   objects: ({ image, resolutionSeconds, verifyKubelets, extraArgs }, kubernetesVersion) => [

@@ -1,6 +1,6 @@
-import { property, section } from "../../spec/properties.js";
+import { section } from "../../spec/properties.js";
 import { flag } from "../../spec/scalars.js";
-import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue } from "./entry.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, value } from "./entry.js";
 import { accountWith, allow, FOLLOW } from "./rbac.js";
 import { type App, daemonSet, type Mount, NODE_NAME, nodeFolder, probes } from "./workloads.js";
 
@@ -17,14 +17,11 @@ export const networkPolicy: CatalogEntry = catalogEntry({
   about: "Enforces NetworkPolicies, which have no effect without it.",
   values: section({
     image: imageValue("registry.k8s.io/networking/kube-network-policies:v1.1.1"),
-    failOpen: property(flag.default(true), {
-      about: "Let traffic through while the enforcer on a node is down.",
-      change: "in place",
-    }),
-    nri: property(flag.default(false), {
-      about: "Learn a pod's address from the runtime, before the pod starts. The runtime must have NRI on.",
-      change: "in place",
-    }),
+    failOpen: value(flag.default(true), "Let traffic through while the enforcer on a node is down."),
+    nri: value(
+      flag.default(false),
+      "Learn a pod's address from the runtime, before the pod starts. The runtime must have NRI on.",
+    ),
     extraArgs: extraArgsValue,
   }),
   objects: ({ image, failOpen, nri, extraArgs }) => [

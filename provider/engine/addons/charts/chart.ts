@@ -66,14 +66,8 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOp
   const given = { values: spec.values, apis: withApis(view.apis, moreApis), lookup: view.lookup };
   const secretsHash = fingerprint(options.secrets);
 
-  const again =
-    last &&
-    (await replay(
-      renderer,
-      last,
-      { ...given, apis: withApis(apisAsBefore(view.apis, last), moreApis) },
-      options.hasDrifted === true,
-    ));
+  const asBefore = last && { ...given, apis: withApis(apisAsBefore(view.apis, last), moreApis) };
+  const again = last && asBefore && (await replay(renderer, last, asBefore, options.hasDrifted === true));
   if (last && again && last.secrets.of === secretsHash) {
     if (last.substitutes) {
       const { fields, held } = located(again, namespace);
@@ -94,12 +88,11 @@ async function renderWith(renderer: Renderer, spec: AddonSpec, options: RenderOp
   const substitutes = stillServing(last?.substitutes ?? revised.substitutes, output.held);
   substitute(output.fields, substitutes);
   const defined = apisDefinedBy(manifestsOf(output.objects.filter((one) => !isShared(one))));
+  const stillServed = (last?.ownApis ?? []).filter((one) => one in view.apis);
   const record: ReleaseRecord = {
     ...{ release: renderer.release, revision, input: renderer.digest, output: output.digest },
     ...{ apis: view.apis, generated: output.generated, lookups },
-    ownApis: [
-      ...new Set([...Object.keys(withApis({}, defined)), ...(last?.ownApis ?? []).filter((one) => one in view.apis)]),
-    ],
+    ownApis: [...new Set([...Object.keys(withApis({}, defined)), ...stillServed])],
     secrets: { of: secretsHash, fields },
     substitutes: Object.keys(substitutes).length > 0 ? substitutes : undefined,
   };

@@ -99,24 +99,17 @@ export async function copyChart(source: string, scratch: string): Promise<ChartC
   const reading = isArchive ? unpack(await readFile(source), spend) : readFolder(source, spend, others);
   const files = await reading
     .then((found) => rewritten(found, ""))
-    .catch((error: unknown) => {
-      throw new InputError(
-        [`chart: cannot be read: ${messageOf(error)}. Give a chart's folder, or its .tgz archive.`],
-        { cause: error },
-      );
+    .catch((cause: unknown) => {
+      const advice = "Give a chart's folder, or its .tgz archive.";
+      throw new InputError([`chart: cannot be read: ${messageOf(cause)}. ${advice}`], { cause });
     });
   files.set(STAND_INS_FILE, Buffer.from(STAND_INS)).set(FIRST_FILE, Buffer.from(SETS_REVISION));
   const path = join(scratch, isArchive ? "chart.tgz" : "chart");
   if (isArchive) await writeFile(path, await pack(files));
   else {
-    for (const [name, content] of files) {
-      await mkdir(dirname(join(path, name)), { recursive: true });
-      await writeFile(join(path, name), content);
-    }
-    for (const name of others) {
-      await mkdir(dirname(join(path, name)), { recursive: true });
-      await symlink(join(source, name), join(path, name), "junction");
-    }
+    for (const name of [...files.keys(), ...others]) await mkdir(dirname(join(path, name)), { recursive: true });
+    for (const [name, content] of files) await writeFile(join(path, name), content);
+    for (const name of others) await symlink(join(source, name), join(path, name), "junction");
   }
   return { path, digest: hash.digest("hex"), crds };
 }

@@ -11,7 +11,7 @@ import { InputError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import type { Operation } from "../../base/operation.js";
 import { userPath } from "../../base/user-path.js";
-import { type Item, itemKnownBy, nameOfUrl } from "../../sources/bundle/item.js";
+import { itemKnownBy, nameOfUrl } from "../../sources/bundle/item.js";
 import { readFromBundle } from "../../sources/bundle/read.js";
 import { recordCopy } from "../../sources/bundle/recording.js";
 import type { AddonSpec } from "../spec.js";
@@ -45,21 +45,6 @@ async function pull(helm: Helm, spec: AddonSpec, scratch: string, operation: Ope
   return join(destination, (await readdir(destination))[0] ?? "");
 }
 
-async function remoteChart(
-  helm: Helm,
-  spec: AddonSpec,
-  item: Item,
-  scratch: string,
-  operation: Operation,
-): Promise<string> {
-  const { outbound, signal } = operation;
-  operation.status("fetching the chart");
-  if (!outbound?.bundle) return pull(helm, spec, scratch, operation);
-  const archive = join(scratch, "bundled.tgz");
-  await readFromBundle(outbound.bundle, item, signal, (body) => pipeline(body, createWriteStream(archive)));
-  return archive;
-}
-
 /** The path of the chart's folder or archive. `scratch` is a private folder in the cache. */
 export async function fetchChart(helm: Helm, spec: AddonSpec, scratch: string, operation: Operation): Promise<string> {
   const { chart = "", version, repositoryOpts } = spec;
@@ -77,7 +62,15 @@ export async function fetchChart(helm: Helm, spec: AddonSpec, scratch: string, o
   const cached = isRemote && semver.valid(version) ? join(cacheDirectory(operation.env), "charts", name) : undefined;
   const title = ["the chart", /^https?:/.test(chart) && URL.canParse(chart) ? nameOfUrl(chart) : chart, version ?? []];
   const item = itemKnownBy(title.flat().join(" "), `chart ${name}`);
-  const archive = cached && existsSync(cached) ? cached : await remoteChart(helm, spec, item, scratch, operation);
+  async function download(): Promise<string> {
+    const { outbound, signal } = operation;
+    operation.status("fetching the chart");
+    if (!outbound?.bundle) return pull(helm, spec, scratch, operation);
+    const path = join(scratch, "bundled.tgz");
+    await readFromBundle(outbound.bundle, item, signal, (body) => pipeline(body, createWriteStream(path)));
+    return path;
+  }
+  const archive = cached && existsSync(cached) ? cached : await download();
   await recordCopy(item, archive, operation);
   if (cached && archive !== cached) await writeAtomically(cached, (partial) => rename(archive, partial));
   return cached ?? archive;

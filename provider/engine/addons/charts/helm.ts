@@ -12,6 +12,7 @@ import { entriesIn } from "../../base/archive.js";
 import { writeAtomically } from "../../base/atomic-file.js";
 import { cacheDirectory } from "../../base/cache.js";
 import { InputError } from "../../base/errors.js";
+import { memoize } from "../../base/memoize.js";
 import type { Operation } from "../../base/operation.js";
 import type { Sources } from "../../base/outbound.js";
 import { redact } from "../../base/redaction.js";
@@ -74,17 +75,12 @@ export interface Helm {
   readonly asksServer: readonly string[];
 }
 
-const versions = new Map<string, Promise<semver.SemVer | null>>();
-
-function versionOf(program: string, { env }: Operation): Promise<semver.SemVer | null> {
-  const asking = (): Promise<semver.SemVer | null> =>
-    promisify(execFile)(program, ["version", "--short"], { env, timeout: TIMEOUT_MS }).then(
-      ({ stdout }) => semver.coerce(stdout),
-      () => null,
-    );
-  versions.set(program, versions.get(program) ?? asking());
-  return versions.get(program) as Promise<semver.SemVer | null>;
-}
+const versionOf = memoize((program: string, { env }: Operation) =>
+  promisify(execFile)(program, ["version", "--short"], { env, timeout: TIMEOUT_MS }).then(
+    ({ stdout }) => semver.coerce(stdout),
+    () => null,
+  ),
+);
 
 async function unpack(archive: string, path: string): Promise<void> {
   for await (const entry of entriesIn(createReadStream(archive), createGunzip())) {
@@ -118,10 +114,8 @@ export async function findHelm(sources: SourcesSpec, operation: Operation): Prom
   await record({ needsHelm: true }, operation);
   const usual = withProxyVariables(operation);
   const { signal, projectDirectory: cwd } = operation;
-  const asksServer = [
-    "--dry-run=server",
-    ...((await versionOf(program, operation))?.major === 3 ? ["--validate"] : []),
-  ];
+  const isHelm3 = (await versionOf(program, operation))?.major === 3;
+  const asksServer = ["--dry-run=server", ...(isHelm3 ? ["--validate"] : [])];
   const run = (args: readonly string[], stdin = "", env: NodeJS.ProcessEnv = {}): Promise<string> =>
     new Promise((resolve, reject) => {
       const options = { signal, cwd, timeout: TIMEOUT_MS, maxBuffer: LIMITS.totalBytes };

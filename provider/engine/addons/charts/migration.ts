@@ -193,10 +193,7 @@ export function substitute(fields: readonly Field[], substitutes: Substitutes): 
     const changed = substituted(text, substitutes);
     if (changed === text) continue;
     const parent = valueAt(object, path.slice(0, -1)) as Manifest;
-    Reflect.set(
-      parent,
-      path.at(-1) as string,
-      isEncoded(object, path) ? Buffer.from(changed).toString("base64") : changed,
-    );
+    const value = isEncoded(object, path) ? Buffer.from(changed).toString("base64") : changed;
+    Reflect.set(parent, path.at(-1) as string, value);
   }
 }

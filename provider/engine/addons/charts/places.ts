@@ -174,12 +174,8 @@ export async function traced(
 
   /** The words that `varied` make, in each field that does not plainly hold them. */
   async function wordsOf(varied: readonly Generated[]): Promise<string[]> {
-    const otherText = await textsWithOnly(
-      generated.filter((one) => !varied.includes(one)),
-      renderer,
-      conditions,
-      output,
-    );
+    const recalled = generated.filter((one) => !varied.includes(one));
+    const otherText = await textsWithOnly(recalled, renderer, conditions, output);
     return fields.flatMap((field) => {
       const other = otherText(field) ?? field.text;
       if (other === field.text || isChecksum(field) || held.get(field)?.some((one) => varied.includes(one))) return [];

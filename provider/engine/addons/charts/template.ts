@@ -49,20 +49,13 @@ function errorIn({ property, name, text, copy }: ValuesFile, ofHelm: string): In
 
 /** Helm is given copies, since `valueYamlFiles` may be URLs or in another encoding. */
 function copyValuesFiles(sources: readonly string[], scratch: string, operation: Operation): Promise<ValuesFile[]> {
-  return Promise.all(
-    sources.map(async (source, index): Promise<ValuesFile> => {
-      const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
-      const text = await readText(source, property, operation);
-      await writeFile(copy, text);
-      return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
-    }),
-  );
-}
-
-/** What to throw for an error of Helm's, which may be about one of `files`. */
-function namingItsFile(error: unknown, files: readonly ValuesFile[]): unknown {
-  const file = files.find(({ copy }) => messageOf(error).includes(basename(copy)));
-  return file ? errorIn(file, messageOf(error)) : error;
+  const copies = sources.map(async (source, index): Promise<ValuesFile> => {
+    const [property, copy] = [`valueYamlFiles[${index}]`, join(scratch, `valueYamlFiles-${index}.yaml`)];
+    const text = await readText(source, property, operation);
+    await writeFile(copy, text);
+    return { property, name: isUrl(source) ? nameOfUrl(source) : source, text, copy };
+  });
+  return Promise.all(copies);
 }
 
 export type Template = (values: unknown) => Promise<Declared[]>;
@@ -143,6 +136,8 @@ function answersFor(conditions: Conditions, kubernetesVersion: string): Answers 
   };
 }
 
+const asNamedText = (crds: Buffer): NamedText => ({ name: "crds", text: decodeText(crds) });
+
 /** Helm's output, file by file. */
 async function textsIn(folder: string): Promise<NamedText[]> {
   const names = existsSync(folder) ? await readdir(folder, { recursive: true }) : [];
@@ -183,7 +178,8 @@ export async function rendererOf(
     // Helm checks what it prints against the cluster, which may not have the kinds yet. What it writes, it does not.
     const own = [`--output-dir=${output}`, ...(conditions.revision > 1 ? ["--is-upgrade"] : [])];
     await helm([...args, ...own], toJson(conditions.values ?? {}), env).catch((error: unknown) => {
-      throw namingItsFile(error, files);
+      const file = files.find(({ copy }) => messageOf(error).includes(basename(copy)));
+      throw file ? errorIn(file, messageOf(error)) : error;
     });
     return textsIn(output);
   }
@@ -193,13 +189,7 @@ export async function rendererOf(
     digest: sha256Of(
       toJson([chart.digest, release, options.namespace, files.map(({ text }) => text), fingerprint(spec.values ?? {})]),
     ),
-    crds: () =>
-      spec.skipCrds
-        ? []
-        : readManifests(
-            chart.crds.map((text) => ({ name: "crds", text: decodeText(text) })),
-            options.parsed,
-          ),
+    crds: () => readManifests(spec.skipCrds ? [] : chart.crds.map(asNamedText), options.parsed),
     async render(conditions): Promise<Output> {
       const answers = answersFor(conditions, options.kubernetesVersion);
       const folder = await mkdtemp(join(scratch, "rendering-"));

@@ -1,6 +1,6 @@
 import { listOfProblems, PermanentError } from "../../base/errors.js";
 import { waitFor } from "../../base/waiting.js";
-import { hasStatus } from "../../kubernetes/client.js";
+import { unlessForbidden } from "../../kubernetes/client.js";
 import { isBuiltIn } from "../built-in-kinds.js";
 import { deletesItself, field, groupOf, listAt, type Manifest, typeOf } from "../manifest.js";
 import { type Observed, observe } from "./observe.js";
@@ -8,6 +8,7 @@ import { podFailureReason } from "./pod-failure.js";
 import { type NotReady, notReadyReason, promisesReady } from "./readiness.js";
 import type { Session } from "./session.js";
 
+const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const EXPLAIN_EVERY_MS = 3000;
 const EXPLAIN_SECONDS = 10;
 const MOST_EXPLAINED = 5;
@@ -68,11 +69,7 @@ async function typesPromisingReady({ client, signal }: Session, entries: readonl
   const types = new Set<string>();
   for (const [type, served] of new Map(custom.map((served) => [typeOf(served), served]))) {
     const name = `${served.name}.${groupOf(served.apiVersion)}`;
-    const crd = await client
-      .get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`, signal)
-      .catch((error) => {
-        if (!hasStatus(error, 403, 404)) throw error;
-      });
+    const crd = await client.find(`${CRDS}/${name}`, signal).catch(unlessForbidden);
     if (promisesReady(crd)) types.add(type);
   }
   return types;

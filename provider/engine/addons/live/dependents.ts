@@ -12,14 +12,14 @@ import type { Session } from "./session.js";
 
 /** Gives an object's owners that exist. It remembers those that it has read, so it serves one decision and not a run. */
 function ownerFinder({ client, discovery, signal }: Session): (object: Manifest) => Promise<Manifest[]> {
-  async function read([{ apiVersion, kind, name, uid }, namespace]: [OwnerReference, string?]): Promise<Manifest[]> {
+  async function read({ apiVersion, kind, name, uid }: OwnerReference, namespace?: string): Promise<Manifest[]> {
     const served = await discovery.findInAnyVersion(apiVersion, kind);
     const found = served && (await client.find<Manifest>(pathOf(served, namespace, name), signal));
     return found && found.metadata?.uid === uid ? [found] : [];
   }
-  const readOnce = memoize(read, ([{ uid }]) => uid);
+  const readOnce = memoize(read, ({ uid }) => uid);
   return async ({ metadata: { namespace, ownerReferences = [] } }) =>
-    (await Promise.all(ownerReferences.map((reference) => readOnce([reference, namespace])))).flat();
+    (await Promise.all(ownerReferences.map((reference) => readOnce(reference, namespace)))).flat();
 }
 
 const CLAIM = "PersistentVolumeClaim";

@@ -51,10 +51,8 @@ export async function readText(source: string, property: string, operation: Oper
     return isUrl(source) ? await download(source, operation) : readLocal(userPath(source, operation.projectDirectory));
   } catch (error) {
     if (error instanceof PermanentError) throw new InputError([`${property}: ${error.message}`], { cause: error });
-    const reason = codeOf(error) ?? messageOf(error);
-    throw new InputError([`${property}: cannot read ${nameOf(source, operation)}: ${reason}.`], {
-      cause: stacksOf(error),
-    });
+    const problem = `${property}: cannot read ${nameOf(source, operation)}: ${codeOf(error) ?? messageOf(error)}.`;
+    throw new InputError([problem], { cause: stacksOf(error) });
   }
 }
 

@@ -120,14 +120,8 @@ function itemsOf(value: unknown): unknown[] | undefined {
   return value.items.map((item) => (isRecord(item) && !item.kind ? { ...item, ...inherited } : item));
 }
 
-/** What counts towards the limits so far, with aliases expanded. */
-export class Totals {
-  objects = 0;
-  bytes = 0;
-}
-
-/** Checks and copies the objects in `documents`. */
-export function objectsIn(documents: readonly Document[], totals = new Totals()): Declared[] {
+/** Checks and copies the objects in `documents`. `totals` count towards the limits, with aliases expanded. */
+export function objectsIn(documents: readonly Document[], totals = { objects: 0, bytes: 0 }): Declared[] {
   const declared: Declared[] = [];
 
   function add({ origin, value }: Document, depth: number): void {

@@ -2,7 +2,7 @@
 import { fingerprint, sha256Of } from "../../base/fingerprint.js";
 import { CRD, type Manifest, type Manifests, manifestsOf, typeOf } from "../manifest.js";
 import { kubernetesSchema, parseDocument } from "./documents.js";
-import { type Declared, objectsIn, Totals } from "./objects.js";
+import { type Declared, objectsIn } from "./objects.js";
 import { hasSummary, rememberLazily, summarised } from "./schemas.js";
 import { type NamedText, type RawDocument, splitWithinLimits } from "./split.js";
 
@@ -66,7 +66,7 @@ export class ParsedCrds {
 
 /** The objects in `texts`, which count towards the limits together. With `parsed`, large schemas are summaries. */
 export function readManifests(texts: readonly NamedText[], parsed?: ParsedCrds): Declared[] {
-  const [schema, totals] = [kubernetesSchema(), new Totals()];
+  const [schema, totals] = [kubernetesSchema(), { objects: 0, bytes: 0 }];
   return splitWithinLimits(texts).flatMap((document) => {
     const parse = (): Declared[] => objectsIn(parseDocument(document, schema), totals);
     return parsed ? parsed.objectsOf(document, parse) : parse();

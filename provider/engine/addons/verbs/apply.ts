@@ -13,21 +13,17 @@ import { redactedCause, withoutSecrets } from "../redaction.js";
 import { storedSchemas } from "../refresh.js";
 import { type AddonState, objectsOf, type RenderedAddon } from "../state.js";
 import { addonOf, onItsCluster } from "../target.js";
-import { consentOf } from "./destroy.js";
+import { consentFor } from "./destroy.js";
 
 const LACKS_CLUSTER =
   "The cluster did not answer while the chart was rendered, so nothing was applied. Run `pulumi up` again.";
 
-export interface ApplyOptions {
-  /** Called before the first write under an owner id that `state` does not have. */
-  onNewOwner?(): void;
-}
-
+/** `onNewOwner` is called before the first write under an owner id that `state` does not have. */
 export async function apply(
   desired: RenderedAddon,
   state: AddonState | undefined,
   operation: AddonOperation,
-  { onNewOwner }: ApplyOptions = {},
+  onNewOwner?: () => void,
 ): Promise<AddonState> {
   // With no objects, it would delete all that the addon has.
   if (desired.objects === UNKNOWN) throw new Error("An argument of the addon is still unknown outside a preview.");
@@ -55,7 +51,7 @@ export async function apply(
         hasBegun = true;
       };
       const previous = state && withSchemasOf(addon.objects, objects, objectsOf(state));
-      return converge({ ...session, consent: consentOf(desired) }, { ...addon, previous, onBegun });
+      return converge({ ...session, consent: consentFor(desired) }, { ...addon, previous, onBegun });
     });
     return { ...desired, resources, run, storedSchemas: storedSchemas(objects, applied, state?.storedSchemas ?? {}) };
   } catch (error) {

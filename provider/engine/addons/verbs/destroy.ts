@@ -27,10 +27,8 @@ export interface UnrecordedOptions extends DestroyOptions {
   readonly hasBegun: boolean;
 }
 
-export const consentOf = ({ allowDataLoss }: Successor): Consent => ({ allowDataLoss: allowDataLoss === true });
-
-const consentFor = (successor: Successor | undefined): Consent =>
-  successor ? consentOf(successor) : { destroying: true };
+export const consentFor = (successor: Successor | undefined): Consent =>
+  successor ? { allowDataLoss: successor.allowDataLoss === true } : { destroying: true };
 
 /** A cluster that does not answer is no reason to refuse, since the deletion leaves claims where they are. */
 export async function refuseLossyReplacement(
@@ -38,7 +36,7 @@ export async function refuseLossyReplacement(
   state: AddonState,
   operation: AddonOperation,
 ): Promise<void> {
-  const consent = consentOf(desired);
+  const consent = consentFor(desired);
   if (mayLoseData(consent) || [desired.allowDataLoss, desired.args.kubeconfig].includes(UNKNOWN)) return;
   const losses = (await onItsCluster(state, operation, lossesOnRemoval, BRIEFLY).catch(unlessClusterFails)) ?? [];
   refuseDataLoss(

@@ -45,13 +45,13 @@ describe("a stack whose node holds a claim's data", () => {
     stack.write("state.json", JSON.stringify({ ...state, deployment: { ...state.deployment, resources } }));
     await stack.pulumi("stack", "import", "--file", "state.json");
 
-    const mark = resources.find(({ type }) => type.endsWith(":ClusterNode")).inputs.__mark;
+    const owner = resources.find(({ type }) => type.endsWith(":ClusterNode")).inputs.__mark;
     const host = (name, role, more = {}) => ({
       ...{ Name: name, Id: name, State: "running", NetworkSettings: {} },
       Labels: { [LABELS.clusterId]: CLUSTER_ID, [LABELS.host]: name, [LABELS.role]: role, ...more },
     });
     const first = host(`${NAME}-control-plane-1`, "control-plane", { [LABELS.owner]: "cluster", [LABELS.slot]: "10" });
-    const node = host(NODE, "worker", { [LABELS.owner]: fingerprint([mark, NODE]), [LABELS.slot]: "11" });
+    const node = host(NODE, "worker", { [LABELS.owner]: fingerprint([owner, NODE]), [LABELS.slot]: "11" });
     isRunning = power === "running";
     const containers = isRunning ? [first, host(`${NAME}-gateway`, "gateway")] : [];
     Object.assign(engine, { volumes: [first, node], containers, writes: [] });
@@ -126,6 +126,19 @@ describe("a stack whose node holds a claim's data", () => {
       program({ cluster: `${stopped} allowDataLoss: true,`, withNode: false });
       await stack.up();
       expect(deletions()).to.deep.equal([`DELETE /volumes/${NODE}`]);
+    });
+
+    it("keeps what tells its replacement from a destroy through a failed update", async () => {
+      program({ cluster: `${stopped} workers: 1,` });
+      const { info } = engine;
+      Object.assign(engine, { info: docker("two"), volumes: [] });
+      const output = await stack.failing(...UP).finally(() => Object.assign(engine, { info }));
+      expect(output).to.include("has nothing of this cluster");
+      const state = await stack.state();
+      const { outputs } = JSON.parse(state).deployment.resources.find(({ urn }) => urn === urnOf("LocalCluster"));
+      expect(outputs).to.include({ __urn: urnOf("LocalCluster"), __unfinished: true });
+      expect(outputs.__provider).to.include("pulumi-localcluster/provider");
+      expect(state).not.to.match(/registry\.example\.com|secretsKey/);
     });
 
     it("is destroyed, though the node is not `deletedWith` it", async () => {

@@ -28,7 +28,7 @@ export function problemsOf(
   return withContext(cluster, operation, async (context) => {
     const facts = await observeFacts(context, await runContextOf(cluster, desired, operation));
     const input = new PlanInput(facts);
-    // Starting the hosts is then the cluster's business, or not wanted at all.
+    // Starting the hosts is then up to the cluster, which may be stopped on purpose.
     if (isClusterDown(input)) {
       return desired.nodes.flatMap(({ name }) => (input.host(name) ? [] : [`${name} is not in the cluster`]));
     }

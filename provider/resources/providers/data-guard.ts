@@ -19,7 +19,7 @@ import { checkOf, wasChecked } from "./checked.js";
 
 /** What this run has learnt of a cluster that stays in the program. */
 export interface ClusterIntent extends DeletionIntent {
-  /** Values that a preview does not know may yet spare it, or allow the loss. */
+  /** Values that a preview does not know may yet avoid its replacement, or allow the loss. */
   readonly isUncertain?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// kubectl is the judge of what a file means. It keeps an extension's content whole, so any value can stand there.
+// kubectl decides what a file means. It keeps an extension's content whole, so any value can stand there.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

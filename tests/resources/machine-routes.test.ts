@@ -1,4 +1,4 @@
-// Machines with a real sshd, and the claims, rosters and pins that a cluster leaves.
+// Machines with a real sshd, and the claims, inventories and pinned keys that a cluster leaves.
 import { randomBytes, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
@@ -18,7 +18,7 @@ import { freePorts } from "../support/api-server.js";
 import { sampleIdentity } from "../support/identity.js";
 import { quietOperation } from "../support/operation.js";
 
-const NOTES = "/var/lib/localcluster/machine";
+const RECORDS = "/var/lib/localcluster/machine";
 const outcome = (work: Promise<unknown>) => work.catch((error) => error.message);
 
 describe("a machine that is reached in another way", () => {
@@ -47,7 +47,7 @@ describe("a machine that is reached in another way", () => {
 
   function claim(machine, fields: object) {
     const all = { clusterId, cluster: "dev", role: "worker", owner: "cluster", addresses: ["127.0.0.1"], ...fields };
-    const script = `mkdir -p ${NOTES} && echo "$1" >${NOTES}/cluster && echo '{"isWhole":true}' >${NOTES}/whole`;
+    const script = `mkdir -p ${RECORDS} && echo "$1" >${RECORDS}/cluster && echo '{"isWhole":true}' >${RECORDS}/whole`;
     machine.run(["sh", "-c", script, "-", JSON.stringify({ claim: all })]);
   }
   const pins = (...pairs) =>
@@ -56,7 +56,7 @@ describe("a machine that is reached in another way", () => {
     const api = { host: "127.0.0.1", port: dead };
     return sampleIdentity({ driver: "ssh", machines: { api, internalApi: api, first: [], rosterKey, ...fields } });
   };
-  const respellings = () => [
+  const otherRoutes = () => [
     a.access({ host: "localhost" }),
     a.access({ port: secondPort }),
     a.access({ proxy: b.access() }),
@@ -75,7 +75,7 @@ describe("a machine that is reached in another way", () => {
     beforeEach(() => claim(a, { name: "dev-w", owner }));
 
     it("stays by another name, port or jump host, whether or not the old way still leads there", async () => {
-      for (const to of respellings())
+      for (const to of otherRoutes())
         for (const from of [a.access(), a.access({ port: dead })]) expect(await diff(from, to)).to.deep.equal([]);
     });
 
@@ -131,7 +131,7 @@ describe("a machine that is reached in another way", () => {
     }
 
     it("stays by another name, port or jump host", async () => {
-      for (const to of respellings()) expect(await diff(a.access({ port: dead }), to)).to.deep.equal([]);
+      for (const to of otherRoutes()) expect(await diff(a.access({ port: dead }), to)).to.deep.equal([]);
     });
 
     it("stays a second time, under the name that the state has kept", async () => {
@@ -173,12 +173,12 @@ describe("a machine that is reached in another way", () => {
       let [from, names] = [a.access({ port: dead }), {}];
       const [name, hostKeys] = [nameOn(from), pins([from, a])];
       claim(a, { name, role });
-      for (const to of respellings()) {
+      for (const to of otherRoutes()) {
         const result = await planned([{ ssh: from }], [{ ssh: to }], hostKeys, names);
         expect(result).to.deep.include({ fates: [`${name} stays`], desired: [name] });
         [from, names] = [to, result.names];
       }
-      a.run(["rm", "-rf", NOTES]);
+      a.run(["rm", "-rf", RECORDS]);
       claim(b, { name, role });
       expect(await outcome(planned([{ ssh: from }], [{ ssh: b.access() }], hostKeys, names))).to.include("had before");
     });

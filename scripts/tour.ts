@@ -7,9 +7,9 @@ import { root, run } from "./run.js";
 
 const say = (text: string): void => console.log(`\n== ${text}`);
 
-say("pulumi up. The first run bakes a node image, which later runs reuse.");
+say("pulumi up. The first run builds a node image, which later runs reuse.");
 await run(["pulumi", "stack", "select", "--create", "demo"]);
-// With a refresh, a cluster of an earlier tour is mended or awaited first.
+// With a refresh, a cluster of an earlier tour is repaired or awaited first.
 await run(["pulumi", "up", "--yes", "--skip-preview", "--refresh"]);
 const kubeconfig = `${execFileSync("pulumi", ["stack", "output", "kubeconfig", "--show-secrets"], { cwd: root })}`;
 writeFileSync(`${process.env.KUBECONFIG}`, kubeconfig, { mode: 0o600 });

@@ -19,7 +19,7 @@ const script = (name: string) => ({
 });
 
 /** Our base image has to be on the engine. Returns the new one's name. */
-export async function bakeKindImage(): Promise<string> {
+export async function buildKindImage(): Promise<string> {
   const operation = quietOperation({ env: process.env, signal: AbortSignal.timeout(900_000) });
   const { signal } = operation;
   const [engine, sources] = await Promise.all([findEngine(process.env), resolveSources({}, operation)]);

@@ -4,7 +4,7 @@ import { isInLab } from "../../tests/lab/layout.js";
 import { KUBERNETES_VERSION } from "../../tests/support/programs.js";
 import { outputOf } from "./commands.js";
 import { type Contender, NAME } from "./contender.js";
-import { bakeKindImage } from "./kind-image.js";
+import { buildKindImage } from "./kind-image.js";
 
 /** The stand-in image sets the pod network up itself, and has no cgroup for the kubelet. */
 const FOR_STAND_IN = {
@@ -18,7 +18,7 @@ export async function kind(directory: string): Promise<Contender & { version: st
   const program = isInLab() ? join(await buildKind(), "kind") : "kind";
   if ((await outputOf([program, "get", "clusters"])).split("\n").includes(NAME))
     throw new Error(`kind has a cluster called "${NAME}". Delete it first.`);
-  const image = isInLab() ? await bakeKindImage() : `kindest/node:v${KUBERNETES_VERSION}`;
+  const image = isInLab() ? await buildKindImage() : `kindest/node:v${KUBERNETES_VERSION}`;
   if (!isInLab()) await outputOf(["docker", "pull", image]);
   const kubeconfig = join(directory, "kind.kubeconfig");
   const which = [`--name=${NAME}`, `--kubeconfig=${kubeconfig}`];

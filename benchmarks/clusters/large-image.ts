@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeArchive } from "../../provider/engine/base/atomic-file.js";
 import { digestOf } from "../../provider/engine/sources/download.js";
 import { docker } from "../../tests/e2e/live-cluster.js";
-import { waitOptions } from "../../tests/support/patience.js";
+import { waitOptions } from "../../tests/support/waiting.js";
 
 const BYTES = 2e9;
 

@@ -11,7 +11,7 @@ import { OWN_ADDONS } from "../../provider/engine/addons/catalog/own.js";
 import { writeSettings } from "../../provider/engine/cluster/settings.js";
 import { apply } from "../engine/addons/catalog/rendered.js";
 import { startApiServer } from "../support/api-server.js";
-import { eventually, waitOptions } from "../support/patience.js";
+import { eventually, waitOptions } from "../support/waiting.js";
 
 describe("the node agent", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster-volumes-"));

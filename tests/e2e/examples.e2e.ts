@@ -4,8 +4,8 @@ import { expect } from "chai";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { ContainerHost } from "../../provider/engine/transport/container-host.js";
 import { hostContract } from "../engine/transport/contract.js";
-import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 
 describe("the examples", () => {

@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect } from "chai";
-import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { install, loginOf, useGuests } from "./guests.js";
 import { LiveCluster, webServer } from "./live-cluster.js";
 

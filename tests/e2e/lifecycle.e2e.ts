@@ -5,9 +5,9 @@ import { load } from "js-yaml";
 import { root } from "../../scripts/run.js";
 import { askLab } from "../lab/control.js";
 import { isInLab } from "../lab/layout.js";
-import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 

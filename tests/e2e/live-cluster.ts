@@ -3,8 +3,8 @@ import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
 import { accessOf, readContext } from "../../provider/engine/kubernetes/kubeconfig.js";
-import { eventually } from "../support/patience.js";
 import type { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const signal = () => AbortSignal.timeout(30_000);

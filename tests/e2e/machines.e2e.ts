@@ -9,8 +9,8 @@ import { startRelay } from "../engine/transport/ssh/relay.js";
 import { askLab } from "../lab/control.js";
 import { isInLab, MIRROR, runFile } from "../lab/layout.js";
 import { localcluster } from "../support/command-line.js";
-import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { hostOf, install, loginOf, tracesOn, useGuests } from "./guests.js";
 import { LiveCluster, webServer } from "./live-cluster.js";
 

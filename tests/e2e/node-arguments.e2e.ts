@@ -8,9 +8,9 @@ import { askLab } from "../lab/control.js";
 import { isInLab } from "../lab/layout.js";
 import { localcluster } from "../support/command-line.js";
 import { companyAuthority } from "../support/openssl.js";
-import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { LiveCluster, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli, onNode, shareFolder } from "./machine.js";
 

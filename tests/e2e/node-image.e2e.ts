@@ -1,9 +1,9 @@
 // What a container node is made from, changed under a living cluster.
 import { expect } from "chai";
 import { FILES_PORT, isInLab, MIRROR, ownBuilds, REGISTRY } from "../lab/layout.js";
-import { eventually } from "../support/patience.js";
 import { KUBERNETES_VERSION, skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 
@@ -49,7 +49,7 @@ describe("a container node", () => {
     expect(await placeOfContainerd()).to.equal("/usr/local/bin/containerd");
   });
 
-  it("moves to the baked image, with its data", async () => {
+  it("moves to the default image, with its data", async () => {
     await serves({}, "containerd");
     expect(await placeOfContainerd()).to.equal("/usr/bin/containerd");
   });

@@ -2,9 +2,9 @@ import { connect } from "node:tls";
 import { expect } from "chai";
 import { askLab } from "../lab/control.js";
 import { isInLab } from "../lab/layout.js";
-import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { busybox, docker, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 

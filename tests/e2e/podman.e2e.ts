@@ -10,14 +10,14 @@ import { followContainers } from "../lab/containers.js";
 import { askLab } from "../lab/control.js";
 import { runFile } from "../lab/layout.js";
 import { localcluster } from "../support/command-line.js";
-import { PASSWORD } from "../support/company-network.js";
 import { quietOperation } from "../support/operation.js";
-import { eventually } from "../support/patience.js";
+import { PASSWORD } from "../support/proxy-network.js";
 import { Stack } from "../support/stack.js";
-import { behindProxy } from "./company.js";
+import { eventually } from "../support/waiting.js";
 import { useGuests } from "./guests.js";
 import { LiveCluster, webServer } from "./live-cluster.js";
 import { browse } from "./machine.js";
+import { behindProxy } from "./proxy.js";
 
 const SOCKET = runFile("podman.sock");
 const env = { CONTAINER_HOST: `unix://${SOCKET}` };

@@ -9,8 +9,8 @@ import { hostContract } from "../engine/transport/contract.js";
 import { buildCloudImage } from "../lab/build.js";
 import { FAR_ROUTER, FILES_PORT } from "../lab/layout.js";
 import { quietOperation } from "../support/operation.js";
-import { waitOptions } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { waitOptions } from "../support/waiting.js";
 import { needLab } from "./guests.js";
 
 describe("the qemu driver", function () {

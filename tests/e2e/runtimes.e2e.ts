@@ -8,9 +8,9 @@ import { imageArchive } from "../../provider/engine/sources/image-archive.js";
 import { ImagePuller } from "../../provider/engine/sources/registry.js";
 import { ownBuilds, REGISTRY } from "../lab/layout.js";
 import { quietOperation } from "../support/operation.js";
-import { eventually } from "../support/patience.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { install, loginOf, tracesOn, useGuests } from "./guests.js";
 import { busybox, LiveCluster, webServer } from "./live-cluster.js";
 

@@ -4,8 +4,8 @@ import { expect } from "chai";
 import { createAuthority, issueClient } from "../../provider/engine/node/kubeadm/certificates.js";
 import { localcluster } from "../support/command-line.js";
 import { companyAuthority } from "../support/openssl.js";
-import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { busybox, LiveCluster, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 

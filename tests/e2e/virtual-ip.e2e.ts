@@ -3,12 +3,12 @@ import { expect } from "chai";
 import { openCluster } from "../../provider/engine/cluster/cluster.js";
 import { listedMachines } from "../../provider/engine/cluster/desired-state.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
-import { PASSWORD } from "../support/company-network.js";
 import { quietOperation } from "../support/operation.js";
-import { eventually } from "../support/patience.js";
+import { PASSWORD } from "../support/proxy-network.js";
 import { Stack } from "../support/stack.js";
-import { behindProxy } from "./company.js";
+import { eventually } from "../support/waiting.js";
 import { loginOf, useGuests } from "./guests.js";
+import { behindProxy } from "./proxy.js";
 
 const VIRTUAL_IP = "10.0.2.100";
 const SERVER = `https.createServer({ key: fs.readFileSync("/k"), cert: fs.readFileSync("/c") }, (_, response) =>

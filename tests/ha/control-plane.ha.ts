@@ -12,7 +12,7 @@ import { writeFiles } from "../../provider/engine/transport/host.js";
 import { typeScript } from "../../scripts/run.js";
 import { newAuthority } from "../support/certificates.js";
 import { companyAuthority } from "../support/openssl.js";
-import { eventually } from "../support/patience.js";
+import { eventually } from "../support/waiting.js";
 import { briefly, CONFIG_MAPS, Driven } from "./driven.js";
 import { rigFile } from "./rig/process-driver.js";
 import { processRig } from "./rig/rig.js";

@@ -7,7 +7,7 @@ import { COREDNS } from "../../provider/engine/kubernetes/coredns.js";
 import { clusterSchema } from "../../provider/engine/spec/cluster.js";
 import { parse } from "../../provider/engine/spec/validate.js";
 import { hostContract } from "../engine/transport/contract.js";
-import { eventually } from "../support/patience.js";
+import { eventually } from "../support/waiting.js";
 import { briefly, CONFIG_MAPS, Driven, type Rig, type RigMaker } from "./driven.js";
 
 export function haScenarios(makeRig: RigMaker) {

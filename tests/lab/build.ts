@@ -6,7 +6,6 @@ import { fileURLToPath } from "node:url";
 import { fingerprint } from "../../provider/engine/base/fingerprint.js";
 import * as packages from "../../provider/engine/node/packages.js";
 import { run } from "../../scripts/run.js";
-import { tinyproxy } from "../support/company-network.js";
 import {
   condaInstaller,
   EARLIER_VERSIONS,
@@ -16,6 +15,7 @@ import {
   programDirectory,
   programsOfVersion,
 } from "../support/programs.js";
+import { tinyproxy } from "../support/proxy-network.js";
 import { isInLab, labCache, MIRROR, REGISTRY, VERSIONS } from "./layout.js";
 
 export type Parts = Awaited<ReturnType<typeof buildLab>>;

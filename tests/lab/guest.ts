@@ -9,7 +9,7 @@ import Docker from "dockerode";
 import { PermanentError } from "../../provider/engine/base/errors.js";
 import { waitFor } from "../../provider/engine/base/waiting.js";
 import { hasEnded, startDaemon, stopDaemon } from "../support/daemon.js";
-import { waitOptions } from "../support/patience.js";
+import { waitOptions } from "../support/waiting.js";
 import { FAR_ROUTER, MIRROR, runFile } from "./layout.js";
 
 const SHUTDOWN_MS = 60_000;

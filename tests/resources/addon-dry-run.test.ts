@@ -5,8 +5,8 @@ import { AddonResource, runProgram } from "../support/addon-resource.js";
 import { configMap, definition, thing } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer } from "../support/api-server.js";
-import { eventually } from "../support/patience.js";
 import { deployment, PreviewedAddon } from "../support/previewed-addon.js";
+import { eventually } from "../support/waiting.js";
 
 const named = (kind: string, name: string, rest = {}) => ({ apiVersion: "v1", kind, metadata: { name }, ...rest });
 const pod = (serviceAccountName: string) =>

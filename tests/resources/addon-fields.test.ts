@@ -3,8 +3,8 @@ import { configMap, definition } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { newAuthority } from "../support/certificates.js";
-import { eventually } from "../support/patience.js";
 import { deployment, PreviewedAddon } from "../support/previewed-addon.js";
+import { eventually } from "../support/waiting.js";
 
 const nowhere = { service: { namespace: "default", name: "nobody" }, caBundle: "Cg==" };
 

@@ -5,8 +5,8 @@ import { expect } from "chai";
 import { configMap } from "../support/addons.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { writeSampleChart } from "../support/charts.js";
-import { companyNetwork, PASSWORD, SITE } from "../support/company-network.js";
 import { needProgram } from "../support/programs.js";
+import { companyNetwork, PASSWORD, SITE } from "../support/proxy-network.js";
 import { Stack } from "../support/stack.js";
 
 describe("an addon of a cluster behind a proxy, through the Pulumi CLI", () => {

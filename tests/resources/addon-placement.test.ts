@@ -9,7 +9,7 @@ import { claim, configMap, volumeFor } from "../support/addons.js";
 import { apiProxy } from "../support/api-proxy.js";
 import { sharedApiServer, startApiServer } from "../support/api-server.js";
 import { quietOperation } from "../support/operation.js";
-import { eventually } from "../support/patience.js";
+import { eventually } from "../support/waiting.js";
 
 describe("an addon with a kubeconfig file", () => {
   let [server, other] = [];

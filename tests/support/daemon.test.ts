@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { startDaemon, stopDaemon } from "./daemon.js";
-import { eventually } from "./patience.js";
 import { skip } from "./programs.js";
 import { scratchFolder } from "./scratch.js";
+import { eventually } from "./waiting.js";
 
 describe("a daemon of the tests", () => {
   const scratch = scratchFolder();

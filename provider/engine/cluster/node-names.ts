@@ -1,6 +1,6 @@
 // Keeps a listed node, and its name, when the program reaches its machine in another way.
 import { lookup } from "node:dns/promises";
-import { InputError } from "../base/errors.js";
+import { codeOf, InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { factoryOf } from "../drivers/index.js";
 import type { ClusterSpec } from "../spec/cluster.js";
@@ -57,9 +57,9 @@ export async function refuseMovedApi(cluster: ClusterMachines, operation: Operat
       `controlPlanes: the API's address is that of ${keyOf(was)}, and cannot move. ${howToReplace("controlPlanes")}`,
     ]);
   const host = `${identity.machines?.api.host}`;
-  await lookup(host).catch(() => {
+  await lookup(host).catch((error: unknown) => {
     throw new InputError([
-      `controlPlanes: the machine is the same, but the kubeconfig knows it as ${host}, which no longer resolves. ` +
+      `controlPlanes: the machine is the same, but the kubeconfig knows it as ${host}, which no longer resolves (${codeOf(error)}). ` +
         "Point that name at it, in DNS or in your hosts file.",
     ]);
   });

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { runHooks } from "../../../provider/engine/addons/live/run-hooks.js";
 import { configMap, definition, TestAddon, thing } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
-import { eventually } from "../../support/patience.js";
+import { eventually } from "../../support/waiting.js";
 
 function deployment(app = "web", container = {}) {
   const containers = [{ name: "main", image: "busybox", resources: { limits: { cpu: 0.5 } }, ...container }];

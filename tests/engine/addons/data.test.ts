@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { byKey } from "../../../provider/engine/addons/manifest.js";
 import { claim, configMap, definition, TestAddon, thing, volumeFor } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
-import { eventually } from "../../support/patience.js";
+import { eventually } from "../../support/waiting.js";
 
 describe("what an addon deletes", () => {
   let server;

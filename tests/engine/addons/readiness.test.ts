@@ -2,7 +2,7 @@
 import { expect } from "chai";
 import { TestAddon } from "../../support/addons.js";
 import { sharedApiServer } from "../../support/api-server.js";
-import { eventually } from "../../support/patience.js";
+import { eventually } from "../../support/waiting.js";
 
 const labels = { app: "a" };
 const template = (more = {}) => ({ metadata: { labels }, spec: { containers: [{ name: "a", image: "a" }], ...more } });

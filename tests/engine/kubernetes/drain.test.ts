@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { drain } from "../../../provider/engine/kubernetes/drain.js";
 import { sharedApiServer } from "../../support/api-server.js";
-import { waitOptions } from "../../support/patience.js";
+import { waitOptions } from "../../support/waiting.js";
 
 describe("a drain", () => {
   it("leaves a pod that its budget protects, and says so when its time is up", async function () {

@@ -9,8 +9,8 @@ import { proxyFor } from "../../../provider/engine/sources/route.js";
 import { proxySchema } from "../../../provider/engine/spec/proxy.js";
 import { freePorts } from "../../support/api-server.js";
 import { newAuthority } from "../../support/certificates.js";
-import { companyNetwork, OTHER_SITE, PASSWORD, SITE } from "../../support/company-network.js";
 import { quietOperation } from "../../support/operation.js";
+import { companyNetwork, OTHER_SITE, PASSWORD, SITE } from "../../support/proxy-network.js";
 
 describe("downloads on a company's network", () => {
   const directory = mkdtempSync(join(tmpdir(), "localcluster-outbound-"));

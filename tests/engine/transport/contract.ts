@@ -6,7 +6,7 @@ import { finished } from "node:stream/promises";
 import { expect } from "chai";
 import { PermanentError } from "../../../provider/engine/base/errors.js";
 import { execute, type Host, type RunOptions, readFile, writeFiles } from "../../../provider/engine/transport/host.js";
-import { eventually } from "../../support/patience.js";
+import { eventually } from "../../support/waiting.js";
 
 export interface Abilities {
   /** Cuts the connection to the host, as a network would. */

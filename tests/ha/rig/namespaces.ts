@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
 import type { Host } from "../../../provider/engine/transport/host.js";
 import { hasEnded, startDaemon } from "../../support/daemon.js";
-import { waitOptions } from "../../support/patience.js";
+import { waitOptions } from "../../support/waiting.js";
 
 const KINDS = { net: "net", mount: "mnt", uts: "uts", pid: "pid_for_children" };
 

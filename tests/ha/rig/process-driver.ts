@@ -18,7 +18,7 @@ import {
 import { execute, writeFiles } from "../../../provider/engine/transport/host.js";
 import { typeScript } from "../../../scripts/run.js";
 import { hasEnded, startDaemon, stopDaemon } from "../../support/daemon.js";
-import { waitOptions } from "../../support/patience.js";
+import { waitOptions } from "../../support/waiting.js";
 import { entering, isolatedHost, killIsolated, startIsolated } from "./namespaces.js";
 
 export const rigFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));

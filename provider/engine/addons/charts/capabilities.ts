@@ -23,8 +23,8 @@ export async function liveApis({ client, signal }: Session): Promise<Apis> {
   const apis: Record<string, Resource[]> = Object.fromEntries(versions.map((version) => [version, []]));
   await inParallel(versions, async (version) => {
     const asked = client.get<{ resources: Resource[] | null }>(rootOf(version), signal);
-    // Like Helm, it goes on when the server of an aggregated API is down.
-    const list = version === "v1" ? await asked : await asked.catch(() => undefined);
+    // Like Helm, it goes on when the server of an aggregated API is down, however that shows.
+    const list = version === "v1" ? await asked : await asked.catch(() => void signal.throwIfAborted());
     apis[version] = (list?.resources ?? []).map(({ name, kind, namespaced }) => ({ name, kind, namespaced }));
   });
   return apis;

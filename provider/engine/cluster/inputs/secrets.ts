@@ -28,7 +28,7 @@ function documentsIn(text: string): unknown[] {
   try {
     return loadAll(text, { json: true }).filter((document) => typeof document === "object");
   } catch {
-    // Most secrets are not YAML, and the parser's error would quote them.
+    // Most secrets are not YAML. No error may leave here, since it would quote them.
     return [];
   }
 }

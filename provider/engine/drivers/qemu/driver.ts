@@ -91,6 +91,8 @@ export class QemuDriver implements Driver {
       throw new PermanentError(`${messageOf(cause)}\nIts console ends with:\n${tail}`, { cause });
     });
     await withDeadline(operation.signal, timeoutSeconds, `${name} did not finish its boot.`, async (signal) => {
+      // One that was only paused is ready as it is.
+      if (await this.#hasBooted(name)) return;
       // Its exit code tells of warnings too.
       await host.run(["cloud-init", "status", "--wait"], { signal });
       const { mounts } = (await this.#vm(name)) as Vm;

@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { valueAt } from "../../../../provider/engine/base/unknown.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
-import { eventually, waitOptions } from "../../../support/patience.js";
 import { needProgram } from "../../../support/programs.js";
+import { eventually, waitOptions } from "../../../support/waiting.js";
 import { apply, containerOf, install, render } from "./rendered.js";
 import { startTraefik, type Traefik } from "./traefik.js";
 

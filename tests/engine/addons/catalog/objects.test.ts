@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { Manifest } from "../../../../provider/engine/addons/manifest.js";
 import { type ApiServer, startApiServer } from "../../../support/api-server.js";
-import { eventually, waitOptions } from "../../../support/patience.js";
+import { eventually, waitOptions } from "../../../support/waiting.js";
 import { OTHER_VALUES } from "./other-values.js";
 import { apply, install, render, workloadOf } from "./rendered.js";
 

@@ -5,8 +5,8 @@ import { CATALOG } from "../../../../provider/engine/addons/catalog/index.js";
 import type { Manifest } from "../../../../provider/engine/addons/manifest.js";
 import { waitFor } from "../../../../provider/engine/base/waiting.js";
 import type { ApiServer } from "../../../support/api-server.js";
-import { waitOptions } from "../../../support/patience.js";
 import { KUBERNETES_VERSION } from "../../../support/programs.js";
+import { waitOptions } from "../../../support/waiting.js";
 
 interface Workload extends Manifest {
   readonly spec: { template: { spec: { serviceAccountName: string; containers: [V1Container] } } };

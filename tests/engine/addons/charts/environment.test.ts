@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { expect } from "chai";
 import { withProxyVariables } from "../../../../provider/engine/addons/charts/helm.js";
 import { rendered } from "../../../support/addons.js";
-import { companyNetwork, PASSWORD, SITE } from "../../../support/company-network.js";
 import { quietOperation } from "../../../support/operation.js";
 import { needProgram } from "../../../support/programs.js";
+import { companyNetwork, PASSWORD, SITE } from "../../../support/proxy-network.js";
 
 describe("helm on a company's network", () => {
   it("is given no proxy of the environment's when the setting is false", () => {

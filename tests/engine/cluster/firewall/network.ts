@@ -10,8 +10,8 @@ import { execute, type Host } from "../../../../provider/engine/transport/host.j
 import { SYSTEM_PATH } from "../../../../provider/engine/transport/root-script.js";
 import { isolatedHost, killIsolated, startIsolated } from "../../../ha/rig/namespaces.js";
 import { hasEnded } from "../../../support/daemon.js";
-import { waitOptions } from "../../../support/patience.js";
 import { skip } from "../../../support/programs.js";
+import { waitOptions } from "../../../support/waiting.js";
 import { unpackedPackages } from "../../transport/ssh/packages.js";
 
 const [ENTER, PEER] = ["enter-machine", "peer.cjs"].map((name) => fileURLToPath(new URL(name, import.meta.url)));

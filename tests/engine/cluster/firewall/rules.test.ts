@@ -11,7 +11,7 @@ import { parse } from "../../../../provider/engine/spec/validate.js";
 import { writeFiles } from "../../../../provider/engine/transport/host.js";
 import { sampleIdentity } from "../../../support/identity.js";
 import { quietOperation } from "../../../support/operation.js";
-import { eventually, waitOptions } from "../../../support/patience.js";
+import { eventually, waitOptions } from "../../../support/waiting.js";
 import { ADDRESSES, KUBE_PROXY_IPTABLES, KUBE_PROXY_NFTABLES, shell, useNetwork } from "./network.js";
 
 const FOR_NODES = ["2379", "2380", "10250", "10256", "8472/udp"];

@@ -9,8 +9,8 @@ import { transportOptions } from "../../../../provider/engine/drivers/docker/con
 import { ContainerHost } from "../../../../provider/engine/transport/container-host.js";
 import { bounded } from "../../../../provider/engine/transport/host.js";
 import { serveRoutes } from "../../../support/file-server.js";
-import { waitOptions } from "../../../support/patience.js";
 import { scratchFolder } from "../../../support/scratch.js";
+import { waitOptions } from "../../../support/waiting.js";
 
 describe("an engine that hangs", () => {
   const folder = scratchFolder();

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { PermanentError } from "../../../../provider/engine/base/errors.js";
 import { execute } from "../../../../provider/engine/transport/host.js";
 import { LocalHost } from "../../../../provider/engine/transport/local-host.js";
-import { eventually } from "../../../support/patience.js";
+import { eventually } from "../../../support/waiting.js";
 import { isRunning, started } from "../contract.js";
 
 const id = Number(process.argv[2]);

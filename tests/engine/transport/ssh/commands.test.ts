@@ -10,7 +10,7 @@ import { dial } from "../../../../provider/engine/transport/ssh/dial.js";
 import { logIn } from "../../../../provider/engine/transport/ssh/login.js";
 import { routeTo } from "../../../../provider/engine/transport/ssh/route.js";
 import { typeScript } from "../../../../scripts/run.js";
-import { eventually } from "../../../support/patience.js";
+import { eventually } from "../../../support/waiting.js";
 import { endlessInput, hostContract, isRunning, started } from "../contract.js";
 import { failureOf, signal, useMachine, whoIs } from "./machine.js";
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, createServer as createTcpServer } from "node:net";
 import { expect } from "chai";
 import { freePorts } from "../../../support/api-server.js";
-import { eventually } from "../../../support/patience.js";
+import { eventually } from "../../../support/waiting.js";
 import { failureOf, HOST_KEY_TYPES, useMachine, whoIs } from "./machine.js";
 
 describe("logging in by SSH", () => {

@@ -3,8 +3,8 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { freePorts } from "../support/api-server.js";
-import { eventually } from "../support/patience.js";
 import { Stack } from "../support/stack.js";
+import { eventually } from "../support/waiting.js";
 import { busybox, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { browse, buildImage, dockerCli, onNode, pullBusybox, serveOnMachine, shareFolder, UDP } from "./machine.js";
 

@@ -1,7 +1,7 @@
 // The lab's mirror as a company's site: behind a real proxy, on https, with a certificate from a private authority.
 import { request } from "node:http";
 import { FILES_PORT, MIRROR, REGISTRY } from "../lab/layout.js";
-import { companyNetwork, SITE } from "../support/company-network.js";
+import { companyNetwork, SITE } from "../support/proxy-network.js";
 
 const passOn = (incoming, response) => {
   const { pathname, search } = new URL(incoming.url, "http://site");

@@ -12,8 +12,8 @@ import { SubjectAlternativeNameExtension } from "@peculiar/x509";
 import { createAuthority, issue } from "../../provider/engine/node/kubeadm/certificates.js";
 import { freePorts } from "./api-server.js";
 import { startDaemon, stopDaemon } from "./daemon.js";
-import { eventually } from "./patience.js";
 import { aptGet, onPath, skip, testCache } from "./programs.js";
+import { eventually } from "./waiting.js";
 
 /** No resolver knows these, so only the proxy can reach them. */
 export const [SITE, OTHER_SITE] = ["downloads.test", "elsewhere.test"];

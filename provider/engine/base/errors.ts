@@ -29,6 +29,9 @@ export class PartialApplyError<State> extends Error {
   }
 }
 
+/** Why an update is due after a `PartialApplyError`. */
+export const UNFINISHED_CHANGE = "its last change did not finish";
+
 const MAX_ERRORS_SHOWN = 10;
 
 export function listOfProblems(problems: readonly string[]): string {

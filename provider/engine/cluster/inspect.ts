@@ -1,5 +1,5 @@
 // What `refresh` reports.
-import { messageOf, PermanentError } from "../base/errors.js";
+import { messageOf, PermanentError, UNFINISHED_CHANGE } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import type { Cluster } from "./cluster.js";
@@ -8,7 +8,7 @@ import { plan } from "./plan.js";
 import { PlanInput } from "./planning/plan-input.js";
 import { isClusterDown } from "./planning/start.js";
 import { observeFacts, runContextOf } from "./run-context.js";
-import { type Status, UNFINISHED_CHANGE } from "./state.js";
+import type { Status } from "./state.js";
 import { withContext } from "./steps/context.js";
 
 async function powerProblems({ driver }: Cluster, state: "paused" | "stopped"): Promise<string[]> {

@@ -1,5 +1,5 @@
 // What the verbs of `clusters` and `nodes` take and return. A state is plain data: the caller keeps it, and it holds secrets.
-import { messageOf, PartialApplyError } from "../base/errors.js";
+import { messageOf, PartialApplyError, UNFINISHED_CHANGE } from "../base/errors.js";
 import type { UNKNOWN } from "../base/unknown.js";
 import type { Identity } from "../spec/identity.js";
 import type { HostKeyPins } from "../spec/machine.js";
@@ -92,8 +92,6 @@ export interface Diff {
   /** Why an update is due, whatever the inputs say. */
   readonly reasons: readonly string[];
 }
-
-export const UNFINISHED_CHANGE = "its last change did not finish";
 
 /** For a change that failed, and left the cluster or the node in `state`. */
 export const unfinishedChange = <State extends Status>(state: State, cause: unknown): Error =>

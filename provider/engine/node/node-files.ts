@@ -1,20 +1,23 @@
 // The scripts, units and agent that this package puts on a node. Previews load this file.
+
 import { readdirSync, readFileSync } from "node:fs";
 import type { ArchiveEntry } from "../base/archive.js";
 import { fingerprint } from "../base/fingerprint.js";
+import { memoize } from "../base/memoize.js";
 import { traitsOf } from "../spec/drivers.js";
 import type { Identity } from "../spec/identity.js";
-import { program } from "./paths.js";
+import { PATHS, program } from "./paths.js";
 
 // Three levels up from both provider/ and dist/.
 const PACKAGE = new URL("../../../", import.meta.url);
 
-function read(folder: string): [string, string][] {
+/** Once in a process, so that the files which a run installs are those whose version it has planned with. */
+const read = memoize((folder: string): readonly [string, string][] => {
   const directory = new URL(`${folder}/`, PACKAGE);
   return readdirSync(directory)
     .sort()
     .map((name) => [name, readFileSync(new URL(name, directory), "utf8")]);
-}
+});
 
 type Folder = "packages" | "runtimes" | "kubernetes" | "container" | "machine";
 
@@ -54,4 +57,10 @@ export const hostKindOf = ({ driver }: Identity): HostKind =>
 export const filesFor = (kind: HostKind): ArchiveEntry[] => [...nodeFiles(...FOLDERS[kind]), ...agentFiles()];
 
 /** It changes with any file, so no release can forget to raise it. */
-export const nodeFilesVersion = (kind: HostKind): string => fingerprint(filesFor(kind));
+export const nodeFilesVersion = memoize((kind: HostKind): string => fingerprint(filesFor(kind)));
+
+/** For a container's image, whose files need no activation. */
+export const imageFiles = (): ArchiveEntry[] => [
+  ...filesFor("container"),
+  { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` },
+];

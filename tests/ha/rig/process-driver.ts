@@ -6,8 +6,7 @@ import { fileURLToPath } from "node:url";
 import { waitFor } from "../../../provider/engine/base/waiting.js";
 import { haproxyConfiguration } from "../../../provider/engine/drivers/docker/load-balancer.js";
 import type { Backend, Driver, HostRequest, HostState } from "../../../provider/engine/drivers/driver.js";
-import { filesFor, nodeFilesVersion } from "../../../provider/engine/node/node-files.js";
-import { PATHS } from "../../../provider/engine/node/paths.js";
+import { imageFiles } from "../../../provider/engine/node/node-files.js";
 import {
   API_PORT,
   addressesOf,
@@ -111,9 +110,8 @@ export class ProcessDriver implements Driver {
       await execute(this.host(name), ["curl", "--silent", "--noproxy", "*", "http://127.0.0.1:10248"], { signal });
       return undefined;
     });
-    const scripts = filesFor("container").filter(({ path }) => !path.endsWith(".service"));
-    const version = { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` };
-    await writeFiles(this.host(name), [...scripts, version], waitOptions().signal);
+    const scripts = imageFiles().filter(({ path }) => !path.endsWith(".service"));
+    await writeFiles(this.host(name), scripts, waitOptions().signal);
   }
 
   /** Runs a server that every host reaches at the load balancer's address. */

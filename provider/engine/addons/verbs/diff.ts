@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { UNFINISHED_CHANGE } from "../../base/errors.js";
 import { UNKNOWN } from "../../base/unknown.js";
 import { changedProperties } from "../../spec/properties.js";
 import { readInventory } from "../live/inventory.js";
@@ -13,7 +14,6 @@ import { refuseLossyReplacement } from "./destroy.js";
 /** The arguments that matter though no object changes. */
 const STORED = ["kubeconfig", "context", "createNamespace", "skipAwait", "timeoutSeconds"];
 
-const UNFINISHED = "its last change did not finish";
 const INTERRUPTED = "the cluster has been changed by a run that Pulumi did not record";
 
 export type AddonDiff =
@@ -62,7 +62,7 @@ export async function diff(
     if (!isOutdated) await refuseLossyReplacement(desired, state, operation);
     return { action: "replace", movesCluster };
   }
-  if (state.unfinished) return { action: "update", reasons: [UNFINISHED] };
+  if (state.unfinished) return { action: "update", reasons: [UNFINISHED_CHANGE] };
   if (isEdited(desired, state)) return { action: "update", reasons: [] };
   if (await wasInterrupted(desired, state, operation)) return { action: "update", reasons: [INTERRUPTED] };
   return { action: "none", reasons: [] };

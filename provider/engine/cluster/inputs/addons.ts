@@ -1,7 +1,9 @@
 // The objects of a cluster's `addons`. Each process renders them, and no state has them.
+
 import { outlineClusterAddons, renderClusterAddons } from "../../addons/cluster-set.js";
 import type { Manifests } from "../../addons/manifest.js";
 import { fingerprint } from "../../base/fingerprint.js";
+import { memoize } from "../../base/memoize.js";
 import { orDefault } from "../../sources/desired-version.js";
 import type { ClusterInputs } from "../state.js";
 import { partOf } from "./arguments.js";
@@ -16,15 +18,16 @@ export interface AddonsOutline {
 }
 
 /** Several verbs of one run ask for the same. */
-const rendered = new Map<string, Promise<ClusterAddons>>();
+const renderOnce = memoize(
+  (given: Parameters<typeof renderClusterAddons>) => renderClusterAddons(...given),
+  JSON.stringify,
+);
 
 /** The caller's own copy, or nothing while the addons are unknown. */
 export async function addonsOf({ args, version }: ClusterInputs): Promise<ClusterAddons | undefined> {
   const addons = partOf(args, "addons")?.addons;
   if (!addons) return undefined;
-  const key = JSON.stringify([addons, orDefault(version)]);
-  if (!rendered.has(key)) rendered.set(key, renderClusterAddons(addons, orDefault(version)));
-  return structuredClone(await rendered.get(key));
+  return structuredClone(await renderOnce([addons, orDefault(version)]));
 }
 
 export const outlineAddons = async (objects: ClusterAddons, version: string): Promise<AddonsOutline> => ({

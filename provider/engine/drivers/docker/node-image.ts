@@ -1,14 +1,14 @@
 // Builds the images that containers start from, by provisioning a container as any host is provisioned.
-import { type ArchiveEntry, archiveOf } from "../../base/archive.js";
+import { archiveOf } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
 import { withHardTimeout } from "../../base/waiting.js";
 import { environmentFiles, type ProxyAndCa } from "../../node/environment.js";
-import { filesFor, nodeFiles, nodeFilesVersion } from "../../node/node-files.js";
+import { imageFiles, nodeFiles } from "../../node/node-files.js";
 import { NODE_IMAGE_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
-import { PATHS, program } from "../../node/paths.js";
+import { program } from "../../node/paths.js";
 import { installPackages, setEnvironment, systemOf } from "../../node/provision.js";
 import { downloadBinaries, imagesOf, pauseImageIn } from "../../node/release.js";
 import { containerd } from "../../node/runtimes/containerd.js";
@@ -29,11 +29,6 @@ export interface ImageSpec extends Release {
   readonly nodeImage?: string;
 }
 
-const ownFiles = (): ArchiveEntry[] => [
-  ...filesFor("container"),
-  { path: PATHS.filesVersion, content: `${nodeFilesVersion("container")}\n` },
-];
-
 /**
  * A tag names all that went into its image, so an image that exists is up to date.
  * `base` is Debian with the packages. The load balancer and the sidecars run on it.
@@ -52,7 +47,7 @@ export function imagesFor({ version, architecture, sources, nodeImage }: ImageSp
     nodeImage,
     sources.releases,
     sources.imageRepository,
-    ownFiles(),
+    imageFiles(),
     containerd.configuration(settings, {}),
   ]);
   return { base: `localcluster/base:${base}`, node: `localcluster/node:v${version}-${node}` };
@@ -143,7 +138,7 @@ async function adaptReadyImage(owned: Owned, release: ImageSpec, from: string, o
       );
     }
     await addPackages(host, NODE_PACKAGES.debian, release, own);
-    await writeFiles(host, ownFiles(), signal);
+    await writeFiles(host, imageFiles(), signal);
     // The one that it holds need not be the one that kubeadm names.
     const { stdout } = await host.run(["cat", containerd.layout(false).config], { signal });
     const pause = /^\s*sandbox(?:_image)?\s*=\s*["'](.+)["']/m.exec(stdout)?.[1];
@@ -178,7 +173,7 @@ export async function buildImages(owned: Owned, release: ImageSpec, outer: Opera
   const work = async (host: Host, own: Operation): Promise<void> => {
     const { signal } = own;
     own.status(`installing Kubernetes ${release.version} in the node image`);
-    await writeFiles(host, [...binaries, ...ownFiles()], signal);
+    await writeFiles(host, [...binaries, ...imageFiles()], signal);
     const names = await imagesOf(host, release.version, signal);
     const images = await downloadImages(names, release, own);
     own.status("unpacking the control plane's images");

@@ -9,21 +9,20 @@ import { type Contender, NAME } from "./contender.js";
 export class Ours implements Contender {
   readonly label = `${LABELS.cluster}=${NAME}`;
   readonly kubeconfig: string;
+  readonly waitsUntilUsable = true;
 
   constructor(readonly stack: Stack) {
     this.kubeconfig = join(stack.directory, "kubeconfig");
     stack.env.LOCALCLUSTER_TRACE = join(stack.directory, "trace");
   }
 
-  /** Also changes the cluster that is there. */
-  create(workers: number, more: object = {}): Promise<string> {
-    const args = {
-      name: NAME,
-      kubernetesVersion: KUBERNETES_VERSION,
-      workers,
-      kubeconfigFile: this.kubeconfig,
-      ...more,
-    };
+  create(workers: number): Promise<string> {
+    return this.up({ workers });
+  }
+
+  /** Makes the cluster, or changes the one that is there. */
+  up(more: object): Promise<string> {
+    const args = { name: NAME, kubernetesVersion: KUBERNETES_VERSION, kubeconfigFile: this.kubeconfig, ...more };
     this.stack.program(`new LocalCluster("c", ${JSON.stringify(args)});`);
     this.stack.write("trace", "");
     return this.stack.up();
@@ -33,7 +32,7 @@ export class Ours implements Contender {
     return this.stack.destroy();
   }
 
-  /** Of the last `create`. */
+  /** Of the last `up`. */
   spans(): Span[] {
     const lines = readFileSync(join(this.stack.directory, "trace"), "utf8").split("\n");
     return lines.filter(Boolean).map((line) => JSON.parse(line));

@@ -31,3 +31,16 @@ export async function probe(kubeconfig: string, node?: string): Promise<() => Pr
   await kubectl(["wait", "--for=jsonpath={.status.phase}=Succeeded", `pod/${name}-client`, "--timeout=600s"]);
   return () => kubectl(["delete", "--filename=-"], list);
 }
+
+/** Throws if the controller manager or the scheduler that has served the probe was started after `time`. */
+export async function expectControllersSince(kubeconfig: string, time: number): Promise<void> {
+  const pods = ["--namespace=kube-system", "pods", "--selector=component in (kube-controller-manager,kube-scheduler)"];
+  const kubectl = (verb: string, ...flags: string[]) =>
+    outputOf(["kubectl", `--kubeconfig=${kubeconfig}`, verb, ...pods, ...flags]);
+  const startedAt = "{.status.containerStatuses[0].state.running.startedAt}";
+  await kubectl("wait", "--for=condition=Ready", "--timeout=600s");
+  const starts = (await kubectl("get", `--output=jsonpath={range .items[*]}${startedAt} {end}`)).trim().split(" ");
+  if (starts.length < 2 || !starts.every((start) => Date.parse(start) <= time)) {
+    throw new Error(`The command returned at ${new Date(time).toISOString()}, before the controllers' start: ${starts}.`);
+  }
+}

@@ -1,9 +1,6 @@
 // What a cluster's containers cost, as the engine counts it. `label` picks them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
-import { UNIT } from "../../provider/engine/node/runtimes/runtime.js";
 import { docker } from "../../tests/e2e/live-cluster.js";
-import { outputOf } from "./commands.js";
 
 const SETTLING_MS = 30_000;
 const WATCHING_MS = 30_000;
@@ -30,24 +27,6 @@ export async function idleUsage(label: string): Promise<{ cores: number; megabyt
   await sleep(WATCHING_MS);
   const after = await counters(label);
   return { cores: (after.cpuMs - before.cpuMs) / (after.at - before.at), megabytes: after.bytes / 1e6 };
-}
-
-/** The CPU time that the pods, the kubelets and the runtimes of our nodes have had. None of it is our own code's. */
-export async function kubernetesSeconds(label: string): Promise<number> {
-  const groups = ["kubepods.slice", "system.slice/kubelet.service", `system.slice/${UNIT}.service`];
-  const containers = await (await docker()).listContainers({ filters: { label: [label, LABELS.slot] } });
-  const counts = containers.map(({ Id }) =>
-    outputOf([
-      "docker",
-      "exec",
-      Id,
-      "grep",
-      "-h",
-      "usage_usec",
-      ...groups.map((group) => `/sys/fs/cgroup/${group}/cpu.stat`),
-    ]),
-  );
-  return sum((await Promise.all(counts)).join().match(/\d+/g)?.map(Number) ?? []) / 1e6;
 }
 
 /** The mean over the workers, of each one's volumes and of what its container has written. */

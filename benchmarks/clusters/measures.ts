@@ -106,7 +106,8 @@ async function theirThreeNodes({ clock, results }: Bench, rival: Contender, dele
 export async function round(bench: Bench, rival?: Contender): Promise<void> {
   const { wants, results } = bench;
   if (wants(...ON_ONE_NODE)) await ourOneNode(bench);
-  const deletion = rival && wants(...ON_ONE_NODE, "upgrade", "worker", "three-nodes") && (await theirOneNode(bench, rival));
+  const deletion =
+    rival && wants(...ON_ONE_NODE, "upgrade", "worker", "three-nodes") && (await theirOneNode(bench, rival));
   if (wants("upgrade")) await ourUpgrade(bench);
   if (wants("three-nodes", "worker")) {
     await ourThreeNodes(bench);

@@ -41,6 +41,8 @@ export async function expectControllersSince(kubeconfig: string, time: number): 
   await kubectl("wait", "--for=condition=Ready", "--timeout=600s");
   const starts = (await kubectl("get", `--output=jsonpath={range .items[*]}${startedAt} {end}`)).trim().split(" ");
   if (starts.length < 2 || !starts.every((start) => Date.parse(start) <= time)) {
-    throw new Error(`The command returned at ${new Date(time).toISOString()}, before the controllers' start: ${starts}.`);
+    throw new Error(
+      `The command returned at ${new Date(time).toISOString()}, before the controllers' start: ${starts}.`,
+    );
   }
 }

@@ -73,6 +73,8 @@ export interface StaticPod {
   readonly name: string;
   /** Empty for one that is to go. */
   readonly manifest: string;
+  /** Without this release's defaults. A pod that runs like that is not restarted just to gain them. */
+  readonly withoutDefaults?: string;
   /** The URL that answers while it is healthy. */
   readonly health?: string;
   /** Even if its manifest stays the same. */
@@ -85,4 +87,12 @@ export interface Roll {
   readonly node: string;
   readonly pods: readonly StaticPod[];
   readonly timeoutSeconds: number;
+  /** The version to which the kubelet is switched, while all the pods are down. */
+  readonly kubelet?: string;
 }
+
+/** What `await-healthy` waits for: a URL's answer, or a DNS server's. */
+export type HealthCheck = { readonly problem: string } & (
+  | { readonly url: string; readonly containing?: string }
+  | { readonly dnsServer: string; readonly name: string }
+);

@@ -1,90 +1,121 @@
 // roll: rolls out the static pods on standard input, one at a time, and rolls back one that does not become ready.
 // It runs on the node, so that it finishes though the engine is killed or the API is down.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { attempt, run } from "./commands.js";
 import type { Roll, StaticPod } from "./contract.js";
-import { answers, lastErrorsIn, listenerAt, logsOf } from "./static-pod-status.js";
+import { listenerAt, logsOf } from "./static-pod-status.js";
+import { type Expectation, failureOf, manifestPath, place, read, stop, write } from "./static-pods.js";
 
-const MANIFESTS = "/etc/kubernetes/manifests";
+const API_SERVER = "kube-apiserver";
+const KUBELET_CHECK_MS = 5000;
+
+const roll = (await json(process.stdin)) as Roll;
+const { node, pods } = roll;
+
 /** A manifest is here from before it is replaced until the new one is ready. */
-const LAST_GOOD = "/var/lib/localcluster/proven-manifests";
-const MAX_STARTS = 3;
-/** Some programs answer before they have read all their settings. */
-const MIN_READY_MS = 3000;
+const lastGood = ({ name }: StaticPod): string => `/var/lib/localcluster/proven-manifests/${name}.yaml`;
+const script = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
 
-const { node, pods, timeoutSeconds } = (await json(process.stdin)) as Roll;
-
-const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
-
-/** The kubelet ignores a file whose name starts with a dot. */
-function write(path: string, content: string): void {
-  const partial = join(dirname(path), `.${basename(path)}`);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(partial, content, { mode: 0o600, flush: true });
-  renameSync(partial, path);
+function keep(pod: StaticPod): void {
+  if (!existsSync(lastGood(pod))) write(lastGood(pod), read(manifestPath(pod)));
 }
-
-const place = (path: string, manifest: string): void =>
-  manifest ? write(path, manifest) : rmSync(path, { force: true });
 
 /** etcd reads these flags only when it has no data, and kubeadm writes them differently on joining. */
 const withoutBootstrapFlags = (manifest: string): string => manifest.replace(/^ *- --initial-cluster.*\n/gm, "");
 
-/** Waits for a server other than the `former` one to be ready, and returns the reason if none is. */
-async function failureOf(
-  { name, health }: StaticPod,
-  former: string,
-  earlierLogs: readonly string[] | undefined,
-): Promise<string | undefined> {
-  const starts = new Set<string>();
-  let [serving, since, lastErrors] = ["", 0, ""];
-  for (const giveUpAt = Date.now() + timeoutSeconds * 1000; health; await sleep(500)) {
-    const listener = listenerAt(health);
-    if (listener === "" || listener === former || !(await answers(health))) serving = "";
-    else if (listener !== serving) [serving, since] = [listener, Date.now()];
-    else if (Date.now() - since >= MIN_READY_MS) break;
-
-    for (const log of logsOf(name, node)) if (earlierLogs && !earlierLogs.includes(log)) starts.add(log);
-    // The newest may not have logged anything yet.
-    lastErrors = lastErrorsIn([...starts].at(-2) ?? [...starts].at(-1) ?? "") || lastErrors;
-    if (!serving && starts.size >= MAX_STARTS) return `keeps exiting:\n${lastErrors}`;
-    if (Date.now() > giveUpAt) return `was not ready in ${timeoutSeconds} s:\n${lastErrors || "it never started"}`;
-  }
-  return undefined;
+function isCurrent(pod: StaticPod): boolean {
+  const forms = [pod.manifest, pod.withoutDefaults ?? pod.manifest].map(withoutBootstrapFlags);
+  return forms.includes(withoutBootstrapFlags(read(manifestPath(pod))));
 }
 
-async function awaitEnd({ health }: StaticPod): Promise<void> {
-  for (const giveUpAt = Date.now() + timeoutSeconds * 1000; health && listenerAt(health) && Date.now() < giveUpAt; )
-    await sleep(500);
+async function reportRollback(pod: StaticPod, failure: string): Promise<void> {
+  const isDown = read(lastGood(pod)) && (await failureOf(pod, roll));
+  const outcome = isDown ? "is down, also with its old settings" : "runs with its old settings again";
+  console.error(`${pod.name} ${outcome}. With the new ones it ${failure}`);
+  process.exitCode = 1;
 }
 
-async function roll(pod: StaticPod): Promise<void> {
-  const [path, lastGood] = [join(MANIFESTS, `${pod.name}.yaml`), join(LAST_GOOD, `${pod.name}.yaml`)];
-  const current = read(path);
-  const isSame = withoutBootstrapFlags(current) === withoutBootstrapFlags(pod.manifest);
-  if (isSame && !pod.restart && !existsSync(lastGood)) return;
-
-  if (!existsSync(lastGood)) write(lastGood, current);
-  if (isSame && pod.restart) {
-    place(path, "");
-    await awaitEnd(pod);
-  }
-  const [former, earlierLogs] = [pod.health && !isSame ? listenerAt(pod.health) : "", logsOf(pod.name, node)];
-  place(path, isSame ? current : pod.manifest);
-  const failure = await failureOf(pod, former, earlierLogs);
+async function verify(pod: StaticPod, expectation: Expectation): Promise<void> {
+  const failure = pod.manifest && (await failureOf(pod, roll, expectation));
   if (failure) {
-    const failed = pod.health ? listenerAt(pod.health) : "";
-    place(path, read(lastGood));
-    // If the old server never stopped, it is the one to wait for.
-    const rollbackFailure = read(lastGood) && (await failureOf(pod, failed === former ? "" : failed, undefined));
-    console.error(
-      `${pod.name} ${rollbackFailure ? "is down, also with its old settings" : "runs with its old settings again"}. With the new ones it ${failure}`,
-    );
-    process.exitCode = 1;
+    await stop([pod], node);
+    place(pod, read(lastGood(pod)));
+    await reportRollback(pod, failure);
   }
-  rmSync(lastGood);
+  rmSync(lastGood(pod));
 }
 
-for (const pod of pods) if (!process.exitCode) await roll(pod);
+async function replace(pod: StaticPod): Promise<void> {
+  const restarts = pod.restart || !isCurrent(pod);
+  if (!restarts && !existsSync(lastGood(pod))) return;
+  keep(pod);
+  if (restarts) await stop([pod], node);
+  const earlierLogs = logsOf(pod.name, node);
+  const former = restarts && pod.health ? listenerAt(pod.health) : "";
+  if (restarts) place(pod, pod.manifest);
+  await verify(pod, { earlierLogs, former });
+}
+
+/** Asks systemd now and then. A restart that someone asked for is not counted. */
+function kubeletWatcher(): () => string | undefined {
+  let askedAt = Date.now();
+  return () => {
+    if (Date.now() - askedAt < KUBELET_CHECK_MS) return undefined;
+    askedAt = Date.now();
+    const exits = Number(attempt("systemctl", ["show", "--property=NRestarts", "--value", "kubelet"]).stdout);
+    return exits > 1 ? "never started, as the new kubelet keeps exiting." : undefined;
+  };
+}
+
+/** Another version of the kubelet gives static pods other UIDs, and would restart them all a second time. */
+async function replaceAllWithKubelet(version: string): Promise<void> {
+  const isEtcd = ({ name }: StaticPod): boolean => name.startsWith("etcd");
+  const [etcds, servers] = [pods.filter(isEtcd), pods.filter((pod) => !isEtcd(pod))];
+  pods.forEach(keep);
+  await stop(servers, node);
+  await stop(etcds, node);
+  run("systemctl", ["stop", "kubelet"]);
+  const earlierLogs = pods.flatMap(({ name }) => logsOf(name, node));
+  for (const pod of pods) place(pod, pod.manifest);
+  const { status, stderr } = attempt(script("switch-release"), [version, "start"]);
+  const obstacle = status === 0 ? kubeletWatcher() : () => `never started, as kubeadm failed:\n${stderr}`;
+
+  for (const pod of [...etcds, ...servers.filter(({ name }) => name === API_SERVER)]) {
+    const failure = pod.manifest && (await failureOf(pod, roll, { earlierLogs, obstacle }));
+    if (failure) return takeBack(pod, failure);
+    // An etcd that has served may have changed its data's format, so it stays.
+    rmSync(lastGood(pod));
+  }
+  run(script("kubelet-checkpoint"), ["drop"]);
+  // They may have given up on the API meanwhile.
+  for (const pod of servers.filter(({ name }) => name !== API_SERVER))
+    await verify(pod, { earlierLogs: logsOf(pod.name, node) });
+}
+
+/** A kubelet may not be newer than the API server, so it goes back too. */
+async function takeBack(failed: StaticPod, failure: string): Promise<void> {
+  pods.forEach(keep);
+  await stop(pods, node, 0);
+  run("systemctl", ["stop", "kubelet"]);
+  for (const pod of pods) place(pod, read(lastGood(pod)));
+  run(script("kubelet-checkpoint"), ["restore"]);
+  run("systemctl", ["start", "kubelet"]);
+  await reportRollback(failed, failure);
+  for (const pod of pods) if (pod.name === API_SERVER && pod !== failed) await failureOf(pod, roll);
+  for (const pod of pods) rmSync(lastGood(pod));
+}
+
+// A command that is cancelled over SSH gets this. No pod may be left with no manifest.
+process.on("SIGTERM", () => {
+  for (const pod of pods) if (!existsSync(manifestPath(pod))) place(pod, read(lastGood(pod)));
+  attempt("systemctl", ["--no-block", "start", "kubelet"]);
+  process.exit(1);
+});
+
+// A killed run's roll may have made the switch while this one waited for the lock.
+const isSwitched = (version: string): boolean => attempt(script("switch-release"), [version, "done"]).status === 0;
+
+if (roll.kubelet && !isSwitched(roll.kubelet)) await replaceAllWithKubelet(roll.kubelet);
+else for (const pod of pods) if (!process.exitCode) await replace(pod);

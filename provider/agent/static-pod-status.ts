@@ -1,8 +1,10 @@
 // How a static pod is doing, as far as its node can tell with no API server.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { get as plainGet } from "node:http";
-import { get } from "node:https";
+import { Agent as PlainAgent, get as plainGet } from "node:http";
+import { Agent, get } from "node:https";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { attempt } from "./commands.js";
 
 const POD_LOGS = "/var/log/pods";
 const LISTENING = "0A";
@@ -18,12 +20,18 @@ export function listenerAt(url: string): string {
     .join();
 }
 
-export function answers(url: string): Promise<boolean> {
+const agents = {
+  plain: new PlainAgent({ keepAlive: true }),
+  tls: new Agent({ keepAlive: true, rejectUnauthorized: false }),
+};
+
+/** Whether `url` gives a good answer, with `containing` in it. The connection is kept for the next call. */
+export function answers(url: string, containing = ""): Promise<boolean> {
+  const [request, agent] = url.startsWith("https:") ? [get, agents.tls] : [plainGet, agents.plain];
   return new Promise((resolve) => {
-    const options = { rejectUnauthorized: false, agent: false, signal: AbortSignal.timeout(10_000) };
-    (url.startsWith("https:") ? get : plainGet)(url, options, (response) => {
-      response.destroy();
-      resolve(response.statusCode === 200);
+    request(url, { agent, signal: AbortSignal.timeout(10_000) }, (response) => {
+      const isGood = (body: string): void => resolve(response.statusCode === 200 && body.includes(containing));
+      text(response).then(isGood, () => resolve(false));
     }).on("error", () => resolve(false));
   });
 }
@@ -38,18 +46,29 @@ const namesIn = (directory: string): string[] => {
   }
 };
 
+/** One for each manifest that it has had. Its name ends in the pod's UID. */
+const logFoldersOf = (name: string, node: string): string[] =>
+  namesIn(POD_LOGS).filter((pod) => pod.startsWith(`${POD_LOGS}/kube-system_${name}-${node}_`));
+
+/** Removing these is the last that a kubelet does for a pod. Their parents depend on the cgroup driver and version. */
+export function cgroupsOf(names: readonly string[], node: string): string[] {
+  const uids = names.flatMap((name) => logFoldersOf(name, node)).map((folder) => folder.replace(/.*_/, ""));
+  const tests = uids.flatMap((uid) => ["-o", "-name", `*pod${uid}*`]);
+  const argv = ["/sys/fs/cgroup", "-maxdepth", "5", "-type", "d", "(", "-false", ...tests, ")", "-prune", "-print"];
+  return attempt("find", argv).stdout.split("\n").filter(Boolean);
+}
+
 /** The kubelet starts a new file each time that it starts a container. */
 export const logsOf = (name: string, node: string): string[] =>
-  namesIn(POD_LOGS)
-    .filter((pod) => pod.startsWith(`${POD_LOGS}/kube-system_${name}-${node}_`))
+  logFoldersOf(name, node)
     .flatMap(namesIn)
     .flatMap(namesIn)
     .filter((file) => file.endsWith(".log"));
 
 /** A program that refuses a flag may print its whole usage, with the reason above or below. */
 export function lastErrorsIn(log: string): string {
-  const text = existsSync(log) ? readFileSync(log, "utf8") : "";
-  const lines = text.split("\n").map((line) => line.replace(/^\S+ std(out|err) [FP] /, "").slice(0, 500));
+  const content = existsSync(log) ? readFileSync(log, "utf8") : "";
+  const lines = content.split("\n").map((line) => line.replace(/^\S+ std(out|err) [FP] /, "").slice(0, 500));
   const errors = lines.filter((line) =>
     /^(error|panic|flag provided|invalid value|[EF]\d{4} )|"level":"(fatal|panic|error)"|"error":/i.test(line),
   );

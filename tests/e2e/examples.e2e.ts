@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
-import { ContainerHost } from "../../provider/engine/transport/container-host.js";
+import { ContainerShells } from "../../provider/engine/transport/container-shells.js";
 import { hostContract } from "../engine/transport/contract.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
@@ -26,7 +26,7 @@ describe("the examples", () => {
       stack = await Stack.fromExample("single-node");
       await stack.up();
       cluster = await LiveCluster.of(stack);
-      host = new ContainerHost(await findEngine(process.env), NODE);
+      host = new ContainerShells(await findEngine(process.env), NODE);
     });
     after(() => stack.dispose());
 

@@ -4,7 +4,7 @@ import { isLost } from "../../provider/engine/cluster/identity.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { gpuDevices } from "../../provider/engine/drivers/docker/node-container.js";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
-import { ContainerHost } from "../../provider/engine/transport/container-host.js";
+import { ContainerShells } from "../../provider/engine/transport/container-shells.js";
 import { hostContract } from "../engine/transport/contract.js";
 import { followContainers } from "../lab/containers.js";
 import { askLab } from "../lab/control.js";
@@ -57,7 +57,7 @@ describe("the podman driver", () => {
       stack = await Stack.create("podman", { ...env, LOCALCLUSTER_CACHE: runFile("downloads/podman") });
       await guests[0].ssh("systemctl start podman.socket");
       await reach("/run/podman/podman.sock");
-      host = new ContainerHost(await findEngine(env, "podman"), "p-control-plane-1");
+      host = new ContainerShells(await findEngine(env, "podman"), "p-control-plane-1");
     });
     after(async () => {
       await network?.close();

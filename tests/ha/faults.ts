@@ -6,12 +6,16 @@ import { PermanentError } from "../../provider/engine/base/errors.js";
 export const FAULTS = ["a failure before", "a failure after", "a kill during", "a kill after"] as const;
 
 const CHANGING = ["create", "start", "recreate", "configure", "run", "stop", "remove"];
-const READERS = ["cat", "curl", "journalctl", "uname", "facts", "certificates", "dns-probe.js"];
+const READERS = ["cat", "curl", "journalctl", "uname", "grep", "facts", "certificates", "await-healthy.js"];
 /** Long enough for a command to have begun. It goes on by itself, as it does when the CLI is killed. */
 const BEGUN_MS = 300;
 
-const onlyReads = ([command, first]: string[]) =>
-  command.endsWith("/record") ? !first : READERS.includes(basename(command === "node" ? first : command));
+function onlyReads([command, first, script]: string[]) {
+  // Only reads go in a batch.
+  if (command === "sh") return script.startsWith("(exec ");
+  if (command.endsWith("/switch-release")) return script === "done";
+  return command.endsWith("/record") ? !first : READERS.includes(basename(command === "node" ? first : command));
+}
 
 /** The run gets `driver` and `signal`. `cut` then says what was cut, unless it made no more than `point` changes. */
 export function faultAt(real, point: number, fault: (typeof FAULTS)[number]) {

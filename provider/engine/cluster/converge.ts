@@ -4,6 +4,7 @@ import { messageOf, PermanentError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { traced } from "../base/trace.js";
 import type { HostState } from "../drivers/driver.js";
+import { whyNotReady } from "../kubernetes/nodes.js";
 import { apply } from "./apply.js";
 import { type ClusterBackend, NODE_BACKEND } from "./backend.js";
 import type { Cluster } from "./cluster.js";
@@ -12,6 +13,7 @@ import type { DesiredState } from "./desired-state.js";
 import { fullDiskAdvice } from "./full-disks.js";
 import type { Observed } from "./observe.js";
 import { plan } from "./plan.js";
+import type { Facts } from "./planning/plan-input.js";
 import type { RunContext } from "./run-context.js";
 import { hostOfStep, nameOf } from "./step.js";
 import { type Context, withContext } from "./steps/context.js";
@@ -23,12 +25,15 @@ const MAX_REPEATS = 10;
 
 /** What one call of `converge` has done so far. */
 interface History {
-  /** The hosts that it has started or restarted. A step that failed does not count, so that it is tried again. */
+  /** The hosts that it has started, restarted or cut off from the API. A step that failed does not count, so that it is tried again. */
   readonly touched: Set<string>;
   /** The hosts that it has begun to create. */
   readonly created: Set<string>;
   readonly plans: string[];
 }
+
+const readyNodesIn = ({ observed, needsNetwork }: Facts): string[] =>
+  observed.api?.nodes.flatMap((node) => (whyNotReady(node, needsNetwork) ? [] : node.metadata.name)) ?? [];
 
 /** Observes, plans and applies once. When there was nothing to do, returns what it observed. */
 async function round(
@@ -47,7 +52,9 @@ async function round(
   await apply(steps, context, async (limited, step) => {
     if (step.kind === "create-host") created.add(step.host);
     await backend.perform(limited, step);
-    if (actionOf(step).restartsHost) touched.add(hostOfStep(step) ?? "");
+    const { restartsHost, interruptsApi } = actionOf(step);
+    if (restartsHost) touched.add(hostOfStep(step) ?? "");
+    if (interruptsApi) for (const name of readyNodesIn(facts)) touched.add(name);
   });
   return steps.length === 0 ? facts.observed : undefined;
 }

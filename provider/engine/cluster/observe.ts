@@ -13,6 +13,7 @@ import { Etcd, type Member } from "../node/kubeadm/etcd.js";
 import { type Expiry, expiringOn } from "../node/kubeadm/expiry.js";
 import { PATHS } from "../node/paths.js";
 import { type NodeRecord, readRecord, UNFINISHED } from "../node/record.js";
+import { batching } from "../transport/batch.js";
 import { CommandError, readFile } from "../transport/host.js";
 import type { Cluster } from "./cluster.js";
 import type { ClusterSettings, DesiredState } from "./desired-state.js";
@@ -28,6 +29,8 @@ export interface ObservedHost extends HostState {
   readonly record?: NodeRecord;
   /** Its etcd member answers, which takes a quorum. */
   readonly servesEtcd?: boolean;
+  /** All of etcd's, as its own member lists them. */
+  readonly members?: readonly Member[];
   readonly expiring?: readonly Expiry[];
   /** Known when the program loads images on it. */
   readonly images?: LoadedImages;
@@ -116,17 +119,21 @@ async function observeHost(
   state: HostState,
   signal: AbortSignal,
 ): Promise<ObservedHost> {
-  const host = cluster.driver.host(state.name);
+  const host = batching(cluster.driver.host(state.name), signal);
   const hasImages = state.owner === desired.owner && desired.images.length > 0;
-  const [record, expiring, images] = await Promise.all([
+  const isControlPlane = state.role === "control-plane";
+  const etcd = isControlPlane && !cluster.identity.externalEtcd ? new Etcd(host, state.addresses[0]) : undefined;
+  const listing = etcd?.members(signal);
+  const [record, expiring, images, isHealthy] = await Promise.all([
     readRecord(host, signal),
     expiringOn(host, signal).catch(unknownIfBroken),
     hasImages ? loadedImages(host, signal).catch(unknownIfBroken) : undefined,
+    etcd?.isHealthy(signal) ?? true,
+    // Only a member that serves has to have an answer.
+    Promise.allSettled([listing]),
   ]);
-  const mayServe = state.role === "control-plane" && record.version !== undefined && !record.suspended;
-  const servesEtcd =
-    mayServe && (cluster.identity.externalEtcd !== undefined || (await etcdOn(cluster, state).isHealthy(signal)));
-  return { ...state, record, expiring, images, servesEtcd };
+  const servesEtcd = isControlPlane && record.version !== undefined && !record.suspended && isHealthy;
+  return { ...state, record, expiring, images, servesEtcd, members: servesEtcd ? await listing : undefined };
 }
 
 async function observeHosts(cluster: Cluster, desired: DesiredState, signal: AbortSignal): Promise<ObservedHost[]> {
@@ -143,13 +150,9 @@ async function observeHosts(cluster: Cluster, desired: DesiredState, signal: Abo
 }
 
 /** With an etcd that is not ours, each control plane stands in for a member, so that the last is kept. */
-function membersOf(
-  cluster: Cluster,
-  hosts: readonly ObservedHost[],
-  signal: AbortSignal,
-): Promise<Member[]> | Member[] | undefined {
+function membersOf(cluster: Cluster, hosts: readonly ObservedHost[]): readonly Member[] | undefined {
   const serving = hosts.filter((host) => host.servesEtcd);
-  if (!cluster.identity.externalEtcd) return serving[0] && etcdOn(cluster, serving[0]).members(signal);
+  if (!cluster.identity.externalEtcd) return serving[0]?.members;
   const joined = serving.filter(({ record }) => record?.version !== UNFINISHED);
   return joined.map(({ name, addresses }) => ({ id: name, address: addresses[0], learner: false }));
 }
@@ -178,6 +181,6 @@ export async function observe(
     const source = hosts.find(({ role, record }) => role === "control-plane" && record?.controlPlane);
     const components =
       source && desired.scope === "control-plane" ? await readComponents(cluster, source.name, signal) : undefined;
-    return { hosts, endpoint, sidecars, api, apiFailure, components, members: await membersOf(cluster, hosts, signal) };
+    return { hosts, endpoint, sidecars, api, apiFailure, components, members: membersOf(cluster, hosts) };
   });
 }

@@ -29,6 +29,11 @@ export interface OnNewNode extends OnNode {
   readonly registryConfig: RegistryConfig;
 }
 
+export interface KubeletUpgrade {
+  readonly settings: KubeletSettings;
+  readonly drain: boolean;
+}
+
 /** Each kind of step, with what it needs to know. */
 export interface Actions {
   prepare: { readonly forHosts: boolean };
@@ -58,7 +63,12 @@ export interface Actions {
   "join-worker": OnNewNode;
   /** `via` is a control plane whose etcd serves. */
   "join-control-plane": OnNewNode & { readonly controlPlane: ControlPlaneSettings; readonly via: string };
-  "configure-control-plane": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly restart: boolean };
+  /** With `kubelet`, that moves to the control plane's version in the same restart. */
+  "configure-control-plane": OnHost & {
+    readonly controlPlane: ControlPlaneSettings;
+    readonly restart: boolean;
+    readonly kubelet?: KubeletUpgrade;
+  };
   /** In a new cluster, `kubeadm init` has done most of it. */
   "upload-config": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly isNew?: boolean };
   /** `controlPlane` is its version, when its certificates are due. */
@@ -69,7 +79,7 @@ export interface Actions {
   "back-up-etcd": AtVersion;
   "write-record": OnHost & { readonly record: NodeRecord };
   "upgrade-control-plane": AtVersion & { readonly holdsEtcd: boolean };
-  "upgrade-kubelet": AtVersion & { readonly from: string; readonly drain: boolean; readonly kubelet: KubeletSettings };
+  "upgrade-kubelet": AtVersion & { readonly from: string; readonly kubelet: KubeletUpgrade };
   "configure-node": OnNode;
   "label-node": OnNode;
   cordon: OnHost;

@@ -26,6 +26,22 @@ export async function exitCodeOf(exec: Docker.Exec, signal: AbortSignal): Promis
   }
 }
 
+export async function startExec(
+  { api, streams }: EngineClients,
+  container: string,
+  argv: readonly string[],
+  hasInput: boolean,
+  signal: AbortSignal,
+): Promise<{ exec: Docker.Exec; socket: Duplex }> {
+  signal.throwIfAborted();
+  const attach = { AttachStdin: hasInput, AttachStdout: true, AttachStderr: true };
+  const exec = await api.getContainer(container).exec({ Cmd: [...argv], ...attach });
+  const starting = streams.getExec(exec.id).start({ hijack: true, stdin: true });
+  // An engine that hangs gives no socket to close, or gives it too late.
+  const started = starting.then((socket) => (signal.aborted ? socket.destroy() : socket));
+  return { exec, socket: await cancellable(started, signal) };
+}
+
 /** A running container, reached with the engine's exec. A cancelled command is left to end by itself. */
 export class ContainerHost implements Host {
   constructor(
@@ -36,15 +52,8 @@ export class ContainerHost implements Host {
 
   async run(argv: readonly string[], options: RunOptions): Promise<RunResult> {
     const { signal, stdin } = options;
-    signal.throwIfAborted();
-    const attach = { AttachStdin: stdin !== undefined, AttachStdout: true, AttachStderr: true };
-    const exec = await this.engine.api.getContainer(this.id).exec({ Cmd: [...argv], ...attach });
-    const starting = this.engine.streams.getExec(exec.id).start({ hijack: true, stdin: true });
-    // An engine that hangs gives no socket to close.
-    const output = await cancellable(
-      starting.then((socket) => this.#exchange(socket, options)),
-      signal,
-    );
+    const { exec, socket } = await startExec(this.engine, this.id, argv, stdin !== undefined, signal);
+    const output = await this.#exchange(socket, options);
     return { code: await exitCodeOf(exec, signal), ...output };
   }
 

@@ -1,4 +1,5 @@
-import type { Readable, Writable } from "node:stream";
+import { Readable, type Writable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { type ArchiveEntry, archiveOf } from "../base/archive.js";
 import { quoted } from "../base/shell-quoting.js";
 import { withHardTimeout } from "../base/waiting.js";
@@ -8,6 +9,21 @@ export interface RunOptions {
   readonly stdin?: Readable;
   /** Takes the standard output, which the result then lacks. It is not ended. */
   readonly stdout?: Writable;
+}
+
+/** A command's input that is all in memory, so that a host can send it along with the command. */
+export class WholeInput extends Readable {
+  readonly bytes: Buffer;
+
+  constructor(content: Buffer | string) {
+    super();
+    this.bytes = Buffer.from(content);
+  }
+
+  override _read(): void {
+    this.push(this.bytes);
+    this.push(null);
+  }
 }
 
 export interface RunResult {
@@ -72,5 +88,7 @@ export function readFile(host: Host, path: string, signal: AbortSignal): Promise
 /** Writes all the files in one round trip, making their folders. No content reaches a command line. */
 export async function writeFiles(host: Host, files: readonly ArchiveEntry[], signal: AbortSignal): Promise<void> {
   const argv = ["tar", "--extract", "--touch", "--directory=/", "--file=-"];
-  await execute(host, argv, { signal, stdin: archiveOf(files) });
+  const archive = archiveOf(files);
+  const isText = files.every(({ content }) => typeof content === "string");
+  await execute(host, argv, { signal, stdin: isText ? new WholeInput(await buffer(archive)) : archive });
 }

@@ -8,6 +8,7 @@ import { UNFINISHED } from "../../../provider/engine/node/record.js";
 import { freePorts, startApiServer } from "../../support/api-server.js";
 import { serveRoutes } from "../../support/file-server.js";
 import { sampleIdentity } from "../../support/identity.js";
+import { scriptedHost } from "../transport/scripted-host.js";
 import { running, shape } from "./run.js";
 
 const RESTART = "restart-services k-a,await-api";
@@ -31,7 +32,7 @@ async function nextAt(
   const driver = {
     hosts: async () => hosts,
     endpoint: { observe: async () => endpoint },
-    host: () => ({ run: answer }),
+    host: () => scriptedHost(answer),
   };
   const [desired, client] = [run.desired(shape("a")), new KubernetesClient(access)];
   return observe({ identity: sampleIdentity(), driver }, desired, client, AbortSignal.timeout(60_000))

@@ -11,6 +11,7 @@ import { desiredCluster } from "../../../provider/engine/cluster/desired-state.j
 import { clusterSchema } from "../../../provider/engine/spec/cluster.js";
 import { sampleIdentity } from "../../support/identity.js";
 import { quietOperation } from "../../support/operation.js";
+import { scriptedHost } from "../transport/scripted-host.js";
 import { failureOf, Run, running, shape } from "./run.js";
 import { INJECTED } from "./scheduler.js";
 
@@ -24,7 +25,7 @@ describe("a host that fails to start", () => {
     const driver = {
       hosts: async () => hosts,
       endpoint: { observe: async () => ({ power: "missing" }) },
-      host: () => ({ run: async () => ({ code: 0, stdout: "version=unfinished\n" }) }),
+      host: () => scriptedHost(async () => ({ code: 0, stdout: "version=unfinished\n" })),
       prepare: async () => undefined,
       remove: async () => hosts.pop(),
       async create(request) {
@@ -53,6 +54,13 @@ describe("a host that fails to start", () => {
 });
 
 describe("converge", () => {
+  it("restarts no node that only looks lost because the API was away, and still repairs one that is", async () => {
+    const run = await running(shape("a", "xy"));
+    run.model.hosts.get("k-y").isHung = true;
+    const steps = await run.to(shape("a", "xy", { extraArgs: { apiServer: { v: 2 } } }));
+    expect(steps).to.deep.equal(["restart-services k-y", "configure-control-plane k-a", "upload-config k-a"]);
+  });
+
   it("gives up on steps that something keeps undoing", async () => {
     const run = await running(shape("a"));
     run.watch = () => Object.assign(run.model, { settings: undefined });

@@ -121,7 +121,8 @@ export const MODEL_STEPS = {
   init: join,
   "join-worker": join,
   "join-control-plane": join,
-  *"configure-control-plane"(_model, { controlPlane, restart }, host) {
+  *"configure-control-plane"(model, { controlPlane, restart, kubelet }, host) {
+    need(!kubelet || model.members.length === 1, "being the only control plane");
     host.record.controlPlane = UNFINISHED;
     yield;
     host.elects = controlPlane.leaderElection;
@@ -129,6 +130,7 @@ export const MODEL_STEPS = {
     host.apiServer = controlPlane.version;
     if (restart) [host.hasOldCertificates, host.record.restart] = [false, ""];
     host.record.controlPlane = fingerprint(controlPlane);
+    model.hasStaleNodes = model.members.length === 1 && !controlPlane.leaderElection;
   },
   "upload-config": withApi((model, step, _host, identity) => {
     model.published = uploadedConfigFor(identity, step.controlPlane);

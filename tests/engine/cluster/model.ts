@@ -28,6 +28,8 @@ export class Model {
   backup;
   /** A recreated control plane then serves only once a step has waited for it. */
   hasSlowEtcd = false;
+  /** The only API server was away, and no kubelet has reported since. */
+  hasStaleNodes = false;
 
   clone() {
     return Object.assign(new Model(), structuredClone({ ...this }));
@@ -62,6 +64,7 @@ export class Model {
   /** What waiting achieves. */
   finishStarting(hosts = this.hosts.values()) {
     for (const host of hosts) host.isStarting = false;
+    this.hasStaleNodes = false;
   }
 
   /** The addresses that a machine's firewall has to let in. */
@@ -84,7 +87,7 @@ export class Model {
         : { ...host, record: undefined, images: undefined, expiring: undefined },
     );
     const nodes = [...this.nodes].map(([name, node]) => {
-      const status = this.isReady(name) ? "True" : "Unknown";
+      const status = this.isReady(name) && !this.hasStaleNodes ? "True" : "Unknown";
       return { ...node, status: { conditions: [{ type: "Ready", status }] } };
     });
     const { settings, dns, published, claims } = this;

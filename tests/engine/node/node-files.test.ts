@@ -60,13 +60,16 @@ describe("the node's scripts and the engine", () => {
   const UNSHARED = {
     "/var/lib/localcluster": [
       "added images kubelet-checkpoint.tar kubernetes machine-id old-registries release set-aside",
-      "before-upgrade components.json discovery.conf kubelet-trial.yaml proven-manifests runtimes secrets-key snapshot",
+      "before-upgrade components.json discovery.conf kubelet-trial.yaml runtimes secrets-key snapshot",
     ],
     "/etc/localcluster": [
       "equipped firewalld.rules",
       "authorities containerd.toml cri-o-policy.json cri-o.toml docker.json nvidia.asc sidecar",
     ],
-    "/run/localcluster": ["nvidia-parameters original-sysctls resolver-address swaps", "containerd cri-o docker"],
+    "/run/localcluster": [
+      "caught-up nvidia-parameters original-sysctls resolver-address swaps",
+      "containerd cri-o docker",
+    ],
   };
   for (const [folder, [ofScripts, ofSource]] of Object.entries(UNSHARED)) {
     it(`agree on the names in ${folder}`, () => {
@@ -83,7 +86,7 @@ describe("the node's scripts and the engine", () => {
 
   it("agree on the keys of the node's record", () => {
     const keys = found(textsOf("provider/engine/node/record.ts")[0], /readonly (\w+)\?/g);
-    const used = [...namesIn(PATHS.record, SCRIPTS + SOURCE), ...found(SCRIPTS, /\/record" (\w+)/g)];
+    const used = [...namesIn(PATHS.record, SCRIPTS + SOURCE), ...found(SCRIPTS, /(?<!state)\/record" (\w+)/g)];
     expect(used).to.include.members(["suspended", "machine", "equipment"]);
     expect(keys).to.include.members(used);
   });

@@ -4,7 +4,7 @@ import { fingerprint } from "../../base/fingerprint.js";
 import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
 import { labelsAndTaintsPatch } from "../../kubernetes/nodes.js";
 import { type ClusterSettings, hostFingerprint } from "../desired-state.js";
-import type { Step } from "../step.js";
+import type { Step, StepOf } from "../step.js";
 import { uploadedConfigFor } from "../uploaded-config.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
 
@@ -14,9 +14,9 @@ export function recordSettings({ desired: { settings }, observed }: PlanInput): 
 }
 
 /** One at a time. A broken one must not stand in the way of its own removal. */
-export function configureControlPlanes(input: PlanInput, hosts = input.serving): Step[] {
+export function configureControlPlanes(input: PlanInput, hosts = input.serving): StepOf<"configure-control-plane">[] {
   if (!input.holdsClusterLock) return [];
-  const steps: Step[] = [];
+  const steps: StepOf<"configure-control-plane">[] = [];
   for (const host of hosts) {
     const [controlPlane, restart] = [input.controlPlaneFor(host), Boolean(host.record?.restart)];
     if (host.record?.controlPlane === fingerprint(controlPlane) && !restart) continue;
@@ -42,7 +42,7 @@ export function uploadConfig(input: PlanInput): Step[] {
 
 export function configure(input: PlanInput): Step[] {
   const controlPlanes = configureControlPlanes(input);
-  let previous = controlPlanes;
+  let previous: Step[] = controlPlanes;
   const nodes = input.own.filter(hasJoined).flatMap((host): Step[] => {
     const [node, kubeNode] = [input.desiredOf(host), input.kubeNode(host.name)];
     if (!node) return [];

@@ -32,7 +32,7 @@ export interface Facts {
   readonly firewalls?: DesiredFirewalls;
   /** The hosts whose firewall rules are not as they should be. */
   readonly staleFirewalls?: readonly string[];
-  /** The hosts that this run has started or restarted. They get time, and no second restart. */
+  /** The hosts that this run has started, restarted or cut off from the API. They get time, and no second restart. */
   readonly touched: ReadonlySet<string>;
 }
 

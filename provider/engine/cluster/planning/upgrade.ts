@@ -48,15 +48,16 @@ export function upgrade(input: PlanInput): Step[] {
   const controlPlanes = serving
     .filter((host) => semver.lt(controlPlaneVersionOf(host), version))
     .map(({ name }): Step => ({ kind: "upgrade-control-plane", host: name, version, holdsEtcd, why }));
-  const earlier = [controlPlanes, configureControlPlanes(input), uploadConfig(input), configureDns(input)].find(
-    (steps) => steps.length > 0,
-  );
-  if (earlier) return earlier;
-
   const due = behind.filter(isBefore(version));
   const next = due.find(({ role }) => role === "control-plane") ?? due[0];
-  if (!next || !desired.kubelets) return [];
-  const kubelet = desired.kubelets[next.role];
-  const drain = canMovePods(input, next, [next]);
-  return [{ kind: "upgrade-kubelet", host: next.name, version, from: kubeletVersionOf(next), drain, kubelet, why }];
+  const kubelet = next &&
+    desired.kubelets && { settings: desired.kubelets[next.role], drain: canMovePods(input, next, [next]) };
+  // A lone control plane is down either way, so its servers and its kubelet restart together.
+  const isTogether = next && serving.length === 1 && next === serving[0] && controlPlaneVersionOf(next) === version;
+  const rolls = configureControlPlanes(input).map((step) => (isTogether ? { ...step, kubelet } : step));
+  const earlier = [controlPlanes, rolls, uploadConfig(input), configureDns(input)].find((steps) => steps.length > 0);
+  if (earlier) return earlier;
+
+  if (!kubelet) return [];
+  return [{ kind: "upgrade-kubelet", host: next.name, version, from: kubeletVersionOf(next), kubelet, why }];
 }

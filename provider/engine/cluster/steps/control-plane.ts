@@ -1,20 +1,22 @@
 // Writes a control plane's settings to its node, and rolls them out.
-import { Readable } from "node:stream";
 import type { Roll, StaticPod } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
 import { dnsStartupProbePatch, EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
 import { type ControlPlaneSettings, initConfiguration } from "../../node/kubeadm/configuration.js";
+import { DEFAULTS_PATCHES, defaultsPatches, HAS_DEFAULTS, podsWithDefaults } from "../../node/kubeadm/defaults.js";
+import { withKubeletLog } from "../../node/kubeadm/kubelet.js";
 import { eventsEtcd, staticPod } from "../../node/kubeadm/manifests.js";
 import { kubeadm, PATHS, program, withRelease } from "../../node/paths.js";
 import { readRecord, recording, writeRecord } from "../../node/record.js";
 import type { ComponentPatch } from "../../spec/patches.js";
-import { execute, type Host, writeFiles } from "../../transport/host.js";
-import type { StepOf } from "../step.js";
+import { execute, type Host, WholeInput, writeFiles } from "../../transport/host.js";
+import type { KubeletUpgrade, StepOf } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitApi } from "./endpoint.js";
-import { executeBlaming } from "./node-setup.js";
+import { drainTemporarily, uncordon } from "./node-objects.js";
+import { executeBlaming, hasSwitchedTo, stageKubeletSettings } from "./node-setup.js";
 
 /** All that kubeadm and the API server read on a control plane, but for kubeadm's own configuration. */
 export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[] {
@@ -24,6 +26,7 @@ export function controlPlaneFiles(settings: ControlPlaneSettings): ArchiveEntry[
     : [];
   return [
     ...dnsStartupProbePatch(settings.version),
+    ...defaultsPatches(settings),
     ...patchFiles([...etcd, ...patches]),
     ...Object.entries(files).map(([path, content]) => ({ path, content, mode: 0o600 })),
   ];
@@ -46,8 +49,10 @@ export async function renderPods(
   host: Host,
   settings: ControlPlaneSettings,
   signal: AbortSignal,
+  leftOut = "",
 ): Promise<StaticPod[]> {
-  const argv = withRelease(settings.version, program("render-manifests"), ...(settings.externalEtcd ? [] : ["etcd"]));
+  const etcd = settings.externalEtcd ? [] : ["etcd"];
+  const argv = withRelease(settings.version, program("render-manifests"), leftOut, ...etcd);
   const output = await executeBlaming(host, argv, "componentPatches", signal);
   const manifests = new Map([...output.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text ?? ""]));
   const pods = Object.values(PROGRAMS).flatMap((name) =>
@@ -56,6 +61,23 @@ export async function renderPods(
   return settings.separateEvents
     ? [staticPod(EVENTS_ETCD.name, eventsEtcd(manifests.get("etcd") ?? "")), ...pods]
     : [...pods, { name: EVENTS_ETCD.name, manifest: "" }];
+}
+
+/** If a pod is from before our defaults, each also has the manifest that it would have had then. */
+async function podsToRoll(host: Host, settings: ControlPlaneSettings, signal: AbortSignal): Promise<StaticPod[]> {
+  const paths = podsWithDefaults(settings.version).map((name) => `${PATHS.manifests}/${name}.yaml`);
+  const { stdout: older } = await host.run(["grep", "--files-without-match", HAS_DEFAULTS, ...paths], { signal });
+  const pods = await renderPods(host, settings, signal);
+  const bare = older ? await renderPods(host, settings, signal, DEFAULTS_PATCHES) : [];
+  return pods.map((pod, index) => ({ ...pod, withoutDefaults: bare[index]?.manifest }));
+}
+
+async function rollOut(host: Host, roll: Roll, signal: AbortSignal): Promise<void> {
+  // A killed run's roll may still be at work.
+  const argv = ["flock", PATHS.record, "node", program("agent/roll.js")];
+  const { code, stderr } = await host.run(argv, { signal, stdin: new WholeInput(JSON.stringify(roll)) });
+  if (code === 0) return;
+  throw new PermanentError(roll.kubelet ? await withKubeletLog(stderr.trim(), host, signal) : stderr.trim());
 }
 
 export async function writeConfiguration(
@@ -71,10 +93,27 @@ export async function writeConfiguration(
   await writeFiles(cluster.driver.host(name), files, signal);
 }
 
+async function rollWithKubelet(context: Context, roll: Roll, version: string, kubelet: KubeletUpgrade): Promise<void> {
+  const { cluster, signal } = context;
+  const host = cluster.driver.host(roll.node);
+  try {
+    if (kubelet.drain) await drainTemporarily(context, { host: host.name });
+    await execute(host, [program("kubelet-checkpoint"), "save"], { signal });
+    await stageKubeletSettings(host, version, kubelet.settings, signal);
+    await rollOut(host, { ...roll, kubelet: version }, signal);
+  } catch (error) {
+    // Cleanup: the next run uncordons it too, and a failure here would hide the roll's own.
+    if (kubelet.drain) await uncordon(context, { host: host.name }).catch(() => undefined);
+    throw error;
+  }
+  if (kubelet.drain) await uncordon(context, { host: host.name });
+}
+
 /** Only the components whose manifests change restart. The API server loads a new certificate as it runs. */
 export async function configureControlPlane(context: Context, step: StepOf<"configure-control-plane">): Promise<void> {
   const { cluster, signal, timeoutSeconds } = context;
-  const { controlPlane } = step;
+  const { controlPlane, kubelet } = step;
+  const { version } = controlPlane;
   const host = cluster.driver.host(step.host);
   const deleting = (folder: string, ...tests: string[]): Promise<string> =>
     execute(host, ["find", folder, "-type", "f", ...tests, "-delete"], { signal });
@@ -82,19 +121,18 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
   await recording(host, ["controlPlane", fingerprint(controlPlane)], signal, async () => {
     await deleting(PATHS.patches, "!", "-name", "kubeletconfiguration*");
     await writeConfiguration(context, step.host, controlPlane, PATHS.stagedPki);
-    await validateConfiguration(host, controlPlane.version, signal);
-    await execute(host, withRelease(controlPlane.version, program("renew-api-certificate")), { signal });
+    await validateConfiguration(host, version, signal);
+    await execute(host, withRelease(version, program("renew-api-certificate")), { signal });
     await writeConfiguration(context, step.host, controlPlane);
     // etcd reads its certificates again for each connection.
-    const pods = (await renderPods(host, controlPlane, signal)).map((pod) => ({
+    const pods = (await podsToRoll(host, controlPlane, signal)).map((pod) => ({
       ...pod,
       restart: step.restart && pod.name.startsWith("kube-"),
     }));
     const roll: Roll = { node: step.host, pods, timeoutSeconds };
-    // A killed run's roll may still be at work.
-    const argv = ["flock", PATHS.record, "node", program("agent/roll.js")];
-    const { code, stderr } = await host.run(argv, { signal, stdin: Readable.from([JSON.stringify(roll)]) });
-    if (code !== 0) throw new PermanentError(stderr.trim());
+    if (kubelet && !(await hasSwitchedTo(host, version, signal)))
+      await rollWithKubelet(context, roll, version, kubelet);
+    else await rollOut(host, roll, signal);
 
     await deleting(PATHS.componentFiles, ...Object.keys(controlPlane.files).flatMap((path) => ["!", "-path", path]));
     await writeFiles(host, [componentsFile(controlPlane, (await readRecord(host, signal)).heldEtcd)], signal);

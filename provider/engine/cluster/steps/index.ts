@@ -32,6 +32,8 @@ export interface Action<S> {
   readonly unlimited?: boolean;
   /** It starts or restarts its host, or the kubelet there. The host then gets time, and no second restart. */
   readonly restartsHost?: boolean;
+  /** The API may be away for a while, and the Nodes then look lost until their kubelets have reported again. */
+  readonly interruptsApi?: boolean;
   perform(context: Context, step: S): Promise<void>;
 }
 
@@ -101,6 +103,7 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     perform: joinControlPlane,
   },
   "configure-control-plane": {
+    interruptsApi: true,
     does: ({ host }) => `configuring the control plane on ${host}`,
     perform: configureControlPlane,
   },

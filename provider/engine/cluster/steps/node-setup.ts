@@ -47,7 +47,7 @@ const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
   mode: 0o600,
 });
 
-export function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
+function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
   const content = asArguments(flags)
     .map((flag) => `${flag}\n`)
     .join("");
@@ -59,8 +59,23 @@ export function sharedKubeletFiles(version: string, { fields, flags, patches }: 
 }
 
 /** The other files have fixed names, and are overwritten. */
-export const dropKubeletPatches = (host: Host, signal: AbortSignal): Promise<string> =>
+const dropKubeletPatches = (host: Host, signal: AbortSignal): Promise<string> =>
   execute(host, ["find", PATHS.patches, "-name", "kubeletconfiguration9*", "-delete"], { signal });
+
+/** For an upgrade: the same edit may have removed a gate or a flag that the new version would refuse. */
+export async function stageKubeletSettings(
+  host: Host,
+  version: string,
+  settings: KubeletSettings,
+  signal: AbortSignal,
+): Promise<void> {
+  await dropKubeletPatches(host, signal);
+  await writeFiles(host, sharedKubeletFiles(version, settings), signal);
+}
+
+export async function hasSwitchedTo(host: Host, version: string, signal: AbortSignal): Promise<boolean> {
+  return (await host.run([program("switch-release"), version, "done"], { signal })).code === 0;
+}
 
 /** Writes and checks all that comes before the kubelet starts, with `others` in the same trip. */
 export async function stageSettings(

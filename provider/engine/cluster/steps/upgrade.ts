@@ -9,14 +9,14 @@ import { readRecord, writeRecord } from "../../node/record.js";
 import { stageRelease } from "../../node/release.js";
 import { etcdProblem } from "../../spec/etcd.js";
 import { minorOf } from "../../spec/version.js";
-import { execute, readFile, writeFiles } from "../../transport/host.js";
+import { execute, readFile } from "../../transport/host.js";
 import { readComponents } from "../observe.js";
 import { awaitNodes } from "../readiness.js";
 import type { Actions } from "../step.js";
 import type { Context } from "./context.js";
 import { awaitEtcd } from "./etcd-members.js";
 import { drainTemporarily, uncordon } from "./node-objects.js";
-import { changingKubelet, dropKubeletPatches, sharedKubeletFiles } from "./node-setup.js";
+import { changingKubelet, hasSwitchedTo, stageKubeletSettings } from "./node-setup.js";
 
 /** Enough for nodes that have just been started. */
 const HEALTH_SECONDS = 180;
@@ -91,20 +91,26 @@ export async function upgradeControlPlane(
   await writeRecord(host, { heldEtcd, plane: step.version }, signal);
 }
 
+async function switchKubelet(context: Context, step: Actions["upgrade-kubelet"]): Promise<void> {
+  const { cluster, signal } = context;
+  const { version, kubelet } = step;
+  const host = cluster.driver.host(step.host);
+  if (kubelet.drain) await drainTemporarily(context, step);
+  await changingKubelet(context, host, "kubernetesVersion", async () => {
+    await stageKubeletSettings(host, version, kubelet.settings, signal);
+    const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
+    await execute(host, kubeadm(version, "upgrade", "node", skipped, `--patches=${PATHS.patches}`), { signal });
+    await execute(host, [program("switch-release"), version], { signal });
+  });
+}
+
 export async function upgradeKubelet(context: Context, step: Actions["upgrade-kubelet"]): Promise<void> {
   const { cluster, api, signal } = context;
   const { version } = step;
   const host = cluster.driver.host(step.host);
   try {
-    if (step.drain) await drainTemporarily(context, step);
-    await changingKubelet(context, host, "kubernetesVersion", async () => {
-      // The same edit may have removed a gate or a flag that this version would refuse.
-      await dropKubeletPatches(host, signal);
-      await writeFiles(host, sharedKubeletFiles(version, step.kubelet), signal);
-      const skipped = `--skip-phases=preflight,control-plane${minorOf(version) >= 32 ? ",addon" : ""}`;
-      await execute(host, kubeadm(version, "upgrade", "node", skipped, `--patches=${PATHS.patches}`), { signal });
-      await execute(host, [program("switch-release"), version], { signal });
-    });
+    // A lone control plane's was switched with its servers.
+    if (!(await hasSwitchedTo(host, version, signal))) await switchKubelet(context, step);
     await waitFor(`${step.host} to report ${version}`, context, async (limited) => {
       const reported = (await api.get<KubeNode>(nodePath(step.host), limited)).status?.nodeInfo?.kubeletVersion ?? "";
       return reported.startsWith(`v${version}`) ? undefined : `it reports ${reported}`;

@@ -10,6 +10,7 @@ import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
 import type { Limits } from "../../spec/node-values.js";
 import { ContainerHost } from "../../transport/container-host.js";
+import { ContainerShells } from "../../transport/container-shells.js";
 import { bounded, type Host } from "../../transport/host.js";
 import type { ApiEndpoint, Driver, HostOptions, HostRequest, HostState, Sidecars } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
@@ -32,6 +33,7 @@ export class DockerDriver implements Driver {
   readonly sidecars: Sidecars;
   readonly #owned: Owned;
   readonly #release: ImageSpec;
+  readonly #shells = new Map<string, ContainerShells>();
 
   constructor(
     private readonly engine: Engine,
@@ -78,7 +80,9 @@ export class DockerDriver implements Driver {
   }
 
   host(name: string): Host {
-    return bounded(new ContainerHost(this.engine, name), this.cluster.timeoutSeconds);
+    const shells = this.#shells.get(name) ?? new ContainerShells(this.engine, name);
+    this.#shells.set(name, shells);
+    return bounded(shells, this.cluster.timeoutSeconds);
   }
 
   prepare(forHosts: boolean, operation: Operation): Promise<void> {
@@ -111,7 +115,9 @@ export class DockerDriver implements Driver {
         log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
         return undefined;
       }
-      const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
+      // A shell that was opened this early could stay in the root cgroup, and keep systemd from dividing that.
+      const booting = new ContainerHost(this.engine, name);
+      const { code, stdout } = await booting.run([program("await-boot"), UNIT], { signal: limited });
       return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
     });
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
@@ -148,6 +154,7 @@ export class DockerDriver implements Driver {
   }
 
   async stop(name: string): Promise<void> {
+    this.#shells.get(name)?.close();
     const found = await this.#owned.container(name);
     if (!found) return;
     const container = this.engine.api.getContainer(found.Id);
@@ -156,11 +163,13 @@ export class DockerDriver implements Driver {
   }
 
   async pause(name: string): Promise<void> {
+    this.#shells.get(name)?.close();
     const found = await this.#owned.container(name);
     if (found && powerOf(found) === "running") await this.engine.api.getContainer(found.Id).pause();
   }
 
   remove(name: string): Promise<void> {
+    this.#shells.get(name)?.close();
     return this.#owned.removeHosts({ [LABELS.host]: name });
   }
 

@@ -6,7 +6,7 @@ import { minorOf } from "../../spec/version.js";
 import { execute, type Host } from "../../transport/host.js";
 import { program } from "../paths.js";
 
-const HEALTH = "http://127.0.0.1:10248/healthz";
+export const KUBELET_HEALTH = "http://127.0.0.1:10248/healthz";
 const RESTART_TIMEOUT_SECONDS = 60;
 const MIN_READY_MS = 10_000;
 const LINES_SHOWN = 8;
@@ -76,8 +76,8 @@ export async function withKubeletLog(error: unknown, host: Host, signal: AbortSi
   return messageOf(error) + log;
 }
 
-export async function kubeletProblem(host: Host, signal: AbortSignal): Promise<string | undefined> {
-  const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", HEALTH], { signal });
+async function kubeletProblem(host: Host, signal: AbortSignal): Promise<string | undefined> {
+  const { code } = await host.run(["curl", "--silent", "--fail", "--noproxy", "*", KUBELET_HEALTH], { signal });
   return code === 0 ? undefined : "it does not report itself healthy";
 }
 

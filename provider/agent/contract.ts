@@ -87,6 +87,8 @@ export interface Roll {
   readonly node: string;
   readonly pods: readonly StaticPod[];
   readonly timeoutSeconds: number;
+  /** The API's clients have no other server to go to. */
+  readonly isAlone: boolean;
   /** The version to which the kubelet is switched, while all the pods are down. */
   readonly kubelet?: string;
 }

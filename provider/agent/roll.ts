@@ -5,6 +5,7 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { attempt, run } from "./commands.js";
 import type { Roll, StaticPod } from "./contract.js";
+import { holdClients } from "./hold-clients.js";
 import { listenerAt, logsOf } from "./static-pod-status.js";
 import { type Expectation, failureOf, manifestPath, place, read, stop, write } from "./static-pods.js";
 
@@ -51,11 +52,14 @@ async function replace(pod: StaticPod): Promise<void> {
   const restarts = pod.restart || !isCurrent(pod);
   if (!restarts && !existsSync(lastGood(pod))) return;
   keep(pod);
+  const holds = restarts && roll.isAlone && pod.name === API_SERVER && pod.health;
+  const release = holds ? holdClients(Number(new URL(holds).port)) : undefined;
   if (restarts) await stop([pod], node);
   const earlierLogs = logsOf(pod.name, node);
   const former = restarts && pod.health ? listenerAt(pod.health) : "";
   if (restarts) place(pod, pod.manifest);
   await verify(pod, { earlierLogs, former });
+  release?.();
 }
 
 /** Asks systemd now and then. A restart that someone asked for is not counted. */

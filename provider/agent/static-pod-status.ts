@@ -50,7 +50,7 @@ const namesIn = (directory: string): string[] => {
 const logFoldersOf = (name: string, node: string): string[] =>
   namesIn(POD_LOGS).filter((pod) => pod.startsWith(`${POD_LOGS}/kube-system_${name}-${node}_`));
 
-/** Removing these is the last that a kubelet does for a pod. Their parents depend on the cgroup driver and version. */
+/** Removing these is nearly the last that a kubelet does for a pod. Their parents depend on the cgroup driver and version. */
 export function cgroupsOf(names: readonly string[], node: string): string[] {
   const uids = names.flatMap((name) => logFoldersOf(name, node)).map((folder) => folder.replace(/.*_/, ""));
   const tests = uids.flatMap((uid) => ["-o", "-name", `*pod${uid}*`]);

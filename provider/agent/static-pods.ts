@@ -12,6 +12,8 @@ const ANSWER_EARLY = ["kube-controller-manager", "kube-scheduler"];
 const MIN_READY_MS = 3000;
 /** A pod's grace period, and some more. */
 const STOP_MS = 45_000;
+/** What the kubelet has left to do for a pod once its cgroup is gone. */
+const LAST_STEPS_MS = 300;
 
 export const manifestPath = ({ name }: StaticPod): string => `/etc/kubernetes/manifests/${name}.yaml`;
 
@@ -50,7 +52,7 @@ export async function stop(pods: readonly StaticPod[], node: string, waitMs = ST
       ? cgroups.some((cgroup) => existsSync(cgroup))
       : pods.some(({ health }) => health && listenerAt(health));
   for (const giveUpAt = Date.now() + waitMs; remains() && Date.now() < giveUpAt; ) await sleep(50);
-  if (!remains()) return;
+  if (!remains()) return sleep(cgroups.length > 0 ? LAST_STEPS_MS : 0);
   run("systemctl", ["stop", "kubelet"]);
   killAll(cgroups);
   run("systemctl", ["start", "kubelet"]);

@@ -129,7 +129,7 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
       ...pod,
       restart: step.restart && pod.name.startsWith("kube-"),
     }));
-    const roll: Roll = { node: step.host, pods, timeoutSeconds };
+    const roll: Roll = { node: step.host, pods, timeoutSeconds, isAlone: !controlPlane.leaderElection };
     if (kubelet && !(await hasSwitchedTo(host, version, signal)))
       await rollWithKubelet(context, roll, version, kubelet);
     else await rollOut(host, roll, signal);

@@ -30,14 +30,15 @@ export function configureControlPlanes(input: PlanInput, hosts = input.serving):
 
 /** Comes once all control planes agree, and before any node joins: a join reads what it writes. */
 export function uploadConfig(input: PlanInput): Step[] {
-  const { serving, observed, facts } = input;
+  const { serving, observed, facts, settings } = input;
   const host =
     serving.find((each) => each.servesEtcd && !input.isLeaving(each)) ?? serving.find((each) => each.servesEtcd);
   if (!input.holdsClusterLock || !host) return [];
   const controlPlane = input.controlPlaneFor(host);
   if (isDeepStrictEqual(observed.api?.published, uploadedConfigFor(facts, controlPlane))) return [];
   const why = "the cluster's kubeadm configuration is behind its control plane";
-  return [{ kind: "upload-config", host: host.name, controlPlane, why }];
+  const coreDns = settings && { dns: dnsFor(settings, serving.length), controlPlanes: serving.map(({ name }) => name) };
+  return [{ kind: "upload-config", host: host.name, controlPlane, coreDns, why }];
 }
 
 export function configure(input: PlanInput): Step[] {

@@ -38,7 +38,7 @@ export function deleteNode({ api, signal }: Context, { host }: StepOf<"delete-no
   return api.remove(nodePath(host), signal);
 }
 
-export async function configureDns(context: Context, { dns, controlPlanes }: StepOf<"configure-dns">): Promise<void> {
+export async function configureDns(context: Context, { dns, controlPlanes }: Actions["configure-dns"]): Promise<void> {
   const { cluster, api, signal } = context;
   const { machine } = await readRecord(cluster.driver.host(controlPlanes[0] ?? ""), signal);
   // The scheduler spreads pods only over the nodes that are Ready.

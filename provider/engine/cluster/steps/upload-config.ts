@@ -17,6 +17,7 @@ import type { Actions } from "../step.js";
 import { readUploadedConfig, type UploadedConfig, uploadedConfigFor, writeUploadedConfig } from "../uploaded-config.js";
 import type { Context } from "./context.js";
 import { writeConfiguration } from "./control-plane.js";
+import { configureDns } from "./node-objects.js";
 
 type UploadStep = Actions["upload-config"];
 
@@ -114,6 +115,11 @@ export async function uploadConfig(context: Context, step: UploadStep): Promise<
   // kubeadm may rewrite the Corefile with no comments, and we would not know our lines again.
   if (done.dns !== desired.dns) await stripCorefile(api, signal);
   await when("version", () => upgradeApply(context, step));
-  await when("dns", async () => (await api.find(COREDNS, signal)) && phase(context, step, "addon", "coredns"));
+  await when("dns", async () => {
+    if (!(await api.find(COREDNS, signal))) return;
+    await phase(context, step, "addon", "coredns");
+    // At once, so that its pods are replaced only once, and while kube-proxy's are.
+    if (step.coreDns) await configureDns(context, step.coreDns);
+  });
   await when("proxy", () => replaceProxy(context, step, desired.proxy));
 }

@@ -4,7 +4,7 @@ import { chooseAddresses, type EndpointSlice, holderOf, isOurs } from "./address
 import { send } from "./api.js";
 import { type Credentials, LOAD_BALANCER } from "./contract.js";
 import { balancedAddressesOf, type Named, type NodeObject, readyNodes, type Service } from "./objects.js";
-import { Watched, whenever } from "./watch.js";
+import { ADDON_RETRY_MS, Watched, whenever } from "./watch.js";
 
 export interface Balancer {
   readonly credentials: Credentials;
@@ -30,8 +30,13 @@ export function statusApplication(
 
 export async function balance(balancer: Balancer, signal: AbortSignal): Promise<void> {
   const { credentials, nodeName, nodes, pool, hold } = balancer;
-  const services = new Watched<Service>(credentials, "/api/v1/services", signal);
-  const slices = new Watched<EndpointSlice>(credentials, "/apis/discovery.k8s.io/v1/endpointslices", signal);
+  const services = new Watched<Service>(credentials, "/api/v1/services", signal, ADDON_RETRY_MS);
+  const slices = new Watched<EndpointSlice>(
+    credentials,
+    "/apis/discovery.k8s.io/v1/endpointslices",
+    signal,
+    ADDON_RETRY_MS,
+  );
   await whenever([nodes, services, slices], signal, async () => {
     const ready = readyNodes(nodes.all).map(({ metadata }) => metadata.name);
     const here = services.all.filter((service) => isOurs(service) && holderOf(service, ready, slices.all) === nodeName);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Call, send } from "./api.js";
 import { affinityTo, type Credentials, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "./contract.js";
 import { type Named, type NodeObject, readyNodes } from "./objects.js";
-import { Watched, whenever } from "./watch.js";
+import { ADDON_RETRY_MS, Watched, whenever } from "./watch.js";
 
 interface Claim extends Named {
   spec: {
@@ -84,9 +84,14 @@ async function makeFolder(path: string): Promise<void> {
 
 export async function provision(provisioner: Provisioner, signal: AbortSignal): Promise<void> {
   const { credentials, nodeName, nodes, directory } = provisioner;
-  const claims = new Watched<Claim>(credentials, "/api/v1/persistentvolumeclaims", signal);
-  const volumes = new Watched<Volume>(credentials, PERSISTENT_VOLUMES, signal);
-  const classes = new Watched<StorageClass>(credentials, "/apis/storage.k8s.io/v1/storageclasses", signal);
+  const claims = new Watched<Claim>(credentials, "/api/v1/persistentvolumeclaims", signal, ADDON_RETRY_MS);
+  const volumes = new Watched<Volume>(credentials, PERSISTENT_VOLUMES, signal, ADDON_RETRY_MS);
+  const classes = new Watched<StorageClass>(
+    credentials,
+    "/apis/storage.k8s.io/v1/storageclasses",
+    signal,
+    ADDON_RETRY_MS,
+  );
   const leader = (): string | undefined => readyNodes(nodes.all)[0]?.metadata.name;
   const refused = new Set<string>();
 

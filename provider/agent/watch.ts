@@ -6,9 +6,11 @@ import type { Credentials } from "./contract.js";
 import { fullName, type Named } from "./objects.js";
 
 const RETRY_MS = 500;
+/** For an addon's controller, which is refused until the addon is applied. Nothing else waits for it. */
+export const ADDON_RETRY_MS = 2000;
 
 /** Runs `task` again and again until `signal` fires, and logs each new failure once. */
-async function keepTrying(signal: AbortSignal, task: () => Promise<void>): Promise<void> {
+async function keepTrying(signal: AbortSignal, task: () => Promise<void>, retryMs = RETRY_MS): Promise<void> {
   let lastFailure = "";
   while (!signal.aborted) {
     try {
@@ -17,7 +19,7 @@ async function keepTrying(signal: AbortSignal, task: () => Promise<void>): Promi
     } catch (error) {
       if (`${error}` !== lastFailure && !signal.aborted) console.error(`${error}`);
       lastFailure = `${error}`;
-      await sleep(RETRY_MS);
+      await sleep(retryMs);
     }
   }
 }
@@ -27,8 +29,8 @@ export class Watched<T extends Named> {
   readonly listeners = new Set<() => void>();
   #objects?: Map<string, T>;
 
-  constructor(credentials: Credentials, path: string, signal: AbortSignal) {
-    void keepTrying(signal, () => this.#follow(credentials, path, signal).then(() => sleep(RETRY_MS)));
+  constructor(credentials: Credentials, path: string, signal: AbortSignal, retryMs = RETRY_MS) {
+    void keepTrying(signal, () => this.#follow(credentials, path, signal).then(() => sleep(RETRY_MS)), retryMs);
   }
 
   get isLoaded(): boolean {

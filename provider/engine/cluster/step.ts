@@ -70,7 +70,11 @@ export interface Actions {
     readonly kubelet?: KubeletUpgrade;
   };
   /** In a new cluster, `kubeadm init` has done most of it. */
-  "upload-config": OnHost & { readonly controlPlane: ControlPlaneSettings; readonly isNew?: boolean; readonly coreDns?: Actions["configure-dns"] };
+  "upload-config": OnHost & {
+    readonly controlPlane: ControlPlaneSettings;
+    readonly isNew?: boolean;
+    readonly coreDns?: Actions["configure-dns"];
+  };
   /** `controlPlane` is its version, when its certificates are due. */
   "renew-certificates": OnHost & { readonly kubelet: boolean; readonly controlPlane?: string };
   "check-health": { readonly hosts: readonly string[] };

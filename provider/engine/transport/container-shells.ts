@@ -85,6 +85,8 @@ export class ContainerShells implements Host {
   constructor(
     private readonly engine: EngineClients,
     readonly name: string,
+    /** What each new shell runs first. It must print nothing. */
+    private readonly prelude = "",
   ) {}
 
   async run(argv: readonly string[], options: RunOptions): Promise<RunResult> {
@@ -113,6 +115,7 @@ export class ContainerShells implements Host {
 
   async #open(signal: AbortSignal): Promise<Shell> {
     const { socket } = await startExec(this.engine, this.name, ["sh"], true, signal);
+    socket.write(`${this.prelude}\n`);
     return new Shell(this.engine, this.name, socket);
   }
 }

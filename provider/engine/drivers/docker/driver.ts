@@ -9,7 +9,6 @@ import { addressesOf, FIRST_NODE_SLOT } from "../../spec/identity.js";
 import type { Mount } from "../../spec/mounts.js";
 import { MAX_NODES, type Role } from "../../spec/node.js";
 import type { Limits } from "../../spec/node-values.js";
-import { ContainerHost } from "../../transport/container-host.js";
 import { ContainerShells } from "../../transport/container-shells.js";
 import { bounded, type Host } from "../../transport/host.js";
 import type { ApiEndpoint, Driver, HostOptions, HostRequest, HostState, Sidecars } from "../driver.js";
@@ -24,6 +23,11 @@ import { explainingPorts } from "./port-holders.js";
 import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
 const STOP_SECONDS = 20;
+/**
+ * A process in a node's root cgroup keeps systemd from enabling the controllers that the kubelet needs.
+ * If this cgroup is not there yet, systemd has still to make it, and then moves us itself.
+ */
+const LEAVE_ROOT_CGROUP = "{ echo $$ >/sys/fs/cgroup/init.scope/cgroup.procs; } 2>/dev/null";
 /** For the host of another resource, which sets its options when it next runs. */
 const NO_OPTIONS: HostOptions = { limits: {}, mounts: [] };
 
@@ -80,7 +84,7 @@ export class DockerDriver implements Driver {
   }
 
   host(name: string): Host {
-    const shells = this.#shells.get(name) ?? new ContainerShells(this.engine, name);
+    const shells = this.#shells.get(name) ?? new ContainerShells(this.engine, name, LEAVE_ROOT_CGROUP);
     this.#shells.set(name, shells);
     return bounded(shells, this.cluster.timeoutSeconds);
   }
@@ -115,9 +119,7 @@ export class DockerDriver implements Driver {
         log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
         return undefined;
       }
-      // A shell that was opened this early could stay in the root cgroup, and keep systemd from dividing that.
-      const booting = new ContainerHost(this.engine, name);
-      const { code, stdout } = await booting.run([program("await-boot"), UNIT], { signal: limited });
+      const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
       return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
     });
     if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);

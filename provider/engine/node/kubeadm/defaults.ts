@@ -9,8 +9,34 @@ export const DEFAULTS_PATCHES = "*0-defaults+*";
 /** On the pods that have them. */
 export const HAS_DEFAULTS = "pulumi-localcluster/defaults";
 
-/** Without it, an API server that has a watch over HTTP/2 runs on for a minute after it is told to stop. */
-const WATCH_GRACE = "shutdown-watch-termination-grace-period";
+/** Each watch cache has timers of its own. These resources are few and seldom change, so etcd serves them as well. */
+const UNCACHED: Record<string, string> = {
+  "": "limitranges podtemplates replicationcontrollers resourcequotas serviceaccounts",
+  ".admissionregistration.k8s.io":
+    "mutatingwebhookconfigurations validatingadmissionpolicies validatingadmissionpolicybindings validatingwebhookconfigurations",
+  ".apiregistration.k8s.io": "apiservices",
+  ".apps": "controllerrevisions",
+  ".autoscaling": "horizontalpodautoscalers",
+  ".batch": "cronjobs",
+  ".certificates.k8s.io": "certificatesigningrequests",
+  ".flowcontrol.apiserver.k8s.io": "flowschemas prioritylevelconfigurations",
+  ".networking.k8s.io": "ingressclasses ipaddresses networkpolicies servicecidrs",
+  ".node.k8s.io": "runtimeclasses",
+  ".policy": "poddisruptionbudgets",
+  ".rbac.authorization.k8s.io": "clusterrolebindings clusterroles rolebindings roles",
+  ".resource.k8s.io": "deviceclasses resourceclaims resourceclaimtemplates resourceslices",
+  ".scheduling.k8s.io": "priorityclasses",
+  ".storage.k8s.io":
+    "csidrivers csinodes csistoragecapacities storageclasses volumeattachments volumeattributesclasses",
+};
+
+const API_SERVER_FLAGS = {
+  // Without it, a server that has a watch over HTTP/2 runs on for a minute after it is told to stop.
+  "shutdown-watch-termination-grace-period": "1s",
+  "watch-cache-sizes": Object.entries(UNCACHED)
+    .flatMap(([group, resources]) => resources.split(" ").map((resource) => `${resource}${group}#0`))
+    .join(),
+};
 
 /** Nothing depends on these pods' readiness, and a probe each second is much of an idle cluster's work. */
 const READINESS_SECONDS = 10;
@@ -33,6 +59,8 @@ export function defaultsPatches({ version, flags }: Pick<ControlPlaneSettings, "
     }),
   );
   // At the end, so that a user's patch that counts the flags still finds its own.
-  const grace = [{ op: "add", path: "/spec/containers/0/command/-", value: `--${WATCH_GRACE}=1s` }];
-  return [...probes, ...(WATCH_GRACE in flags.apiServer ? [] : [patchFile("kube-apiserver", "json", grace)])];
+  const additions = Object.entries(API_SERVER_FLAGS)
+    .filter(([name]) => !(name in flags.apiServer))
+    .map(([name, value]) => ({ op: "add", path: "/spec/containers/0/command/-", value: `--${name}=${value}` }));
+  return [...probes, ...(additions.length > 0 ? [patchFile("kube-apiserver", "json", additions)] : [])];
 }

@@ -13,12 +13,14 @@ export interface Address {
 export type Targets = () => readonly Address[];
 
 const CONNECT_MS = 3000;
+const AGAIN_MS = 200;
 
-function pass(client: Socket, [target, ...others]: readonly Address[]): void {
-  if (!target || client.destroyed) return void client.destroy();
+function pass(client: Socket, [target, ...others]: readonly Address[], refused: () => void): void {
+  if (client.destroyed) return;
+  if (!target) return void refused();
   const upstream = connect({ ...target, allowHalfOpen: true, noDelay: true, keepAlive: true });
   const timer = setTimeout(() => upstream.destroy(new Error("no answer")), CONNECT_MS);
-  const tryNext = (): void => pass(client, others);
+  const tryNext = (): void => pass(client, others, refused);
   upstream.once("error", tryNext).once("close", () => clearTimeout(timer));
   upstream.once("connect", () => {
     clearTimeout(timer);
@@ -29,11 +31,15 @@ function pass(client: Socket, [target, ...others]: readonly Address[]): void {
   });
 }
 
-export async function relayTcp(local: Address, targets: Targets, signal: AbortSignal): Promise<void> {
+/** A client that no target takes is kept for `waitMs`, in case one is about to. */
+export async function relayTcp(local: Address, targets: Targets, signal: AbortSignal, waitMs = 0): Promise<void> {
   const options = { allowHalfOpen: true, noDelay: true, keepAlive: true };
   const server = createServer(options, (client) => {
     client.on("error", () => undefined);
-    pass(client, targets());
+    const giveUpAt = Date.now() + waitMs;
+    const tryAll = (): void =>
+      pass(client, targets(), () => (Date.now() < giveUpAt ? setTimeout(tryAll, AGAIN_MS) : client.destroy()));
+    tryAll();
   });
   await once(server.listen({ ...local, signal }), "listening");
 }

@@ -81,6 +81,19 @@ describe("a published port", () => {
       expect((await text(connect(local).end(message))) === message).to.equal(true);
     });
 
+    it("over TCP, and waits for one that is about to listen", async () => {
+      let tries = 0;
+      const server = createServer((socket) => socket.end("late"));
+      await once(server.listen({ ...open, signal: stop.signal }), "listening");
+      await relayTcp(local, () => [++tries < 3 ? closed : open], stop.signal, 60_000);
+      expect([await text(connect(local)), tries]).to.deep.equal(["late", 3]);
+    });
+
+    it("over TCP, and hangs up when none takes the client", async () => {
+      await relayTcp(local, () => [closed], stop.signal, 1);
+      expect(await text(connect(local))).to.equal("");
+    });
+
     it("over UDP", async () => {
       const [server, client] = [0, 1].map(() => createSocket({ type: "udp4", signal: stop.signal }));
       server.on("message", (message, { port }) => server.send(`${message}!`, port, open.host));

@@ -47,9 +47,11 @@ const patchFile = (target: string, type: string, patch: object): ArchiveEntry =>
   mode: 0o600,
 });
 
-/** Before 1.31, the others have no readiness probe. */
+/** The minor version from which kubeadm gives each a readiness probe. */
+const PROBED_SINCE = { "kube-apiserver": 0, etcd: 31, "kube-scheduler": 32 };
+
 export const podsWithDefaults = (version: string): string[] =>
-  minorOf(version) >= 31 ? ["kube-apiserver", "etcd", "kube-scheduler"] : ["kube-apiserver"];
+  Object.entries(PROBED_SINCE).flatMap(([name, minor]) => (minorOf(version) >= minor ? name : []));
 
 export function defaultsPatches({ version, flags }: Pick<ControlPlaneSettings, "version" | "flags">): ArchiveEntry[] {
   const probes = podsWithDefaults(version).map((name) =>

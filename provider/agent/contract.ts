@@ -93,7 +93,7 @@ export interface Roll {
   readonly kubelet?: string;
 }
 
-/** What `await-healthy` waits for: a URL's answer, or a DNS server's. */
+/** What a node is asked for: a URL's answer, or a DNS server's. */
 export type HealthCheck = { readonly problem: string } & (
   | { readonly url: string; readonly containing?: string }
   | { readonly dnsServer: string; readonly name: string }

@@ -8,21 +8,22 @@ import { attempt } from "./commands.js";
 
 const POLL_MS = 10;
 
+/** Zero when none runs. A machine may run others, in containers that have their own network. */
+export const apiServerPid = (): number =>
+  Number(attempt("pgrep", ["--oldest", "--ns", "1", "--nslist", "net", "--full", "^[^ ]*kube-apiserver "]).stdout);
+
 /**
  * Call it before the server is told to stop. It frees its port first, and then ends its watches, whose clients connect
  * again and are held. The port is given up as the server exits: the kubelet then calls the API in its main loop.
  * The function that it returns closes the connections, upon which the clients try again at once.
  */
-export function holdClients(port: number): () => void {
-  // A machine may run other API servers, in containers that have their own network.
-  const pids = attempt("pgrep", ["--ns", "1", "--nslist", "net", "--full", "^[^ ]*kube-apiserver "]).stdout;
-  const [pid] = pids.split("\n");
+export function holdClients(port: number, pid: number): () => void {
   const held: Socket[] = [];
   const server = createServer({ pauseOnConnect: true }, (socket) => held.push(socket.on("error", () => undefined)));
   let isReleased = false;
 
   async function hold(): Promise<void> {
-    for (; pid && existsSync(`/proc/${pid}`) && !isReleased; await sleep(POLL_MS)) {
+    for (; existsSync(`/proc/${pid}`) && !isReleased; await sleep(POLL_MS)) {
       // It fails for as long as the server has the port.
       if (!server.listening) await once(server.listen(port), "listening").catch(() => undefined);
     }

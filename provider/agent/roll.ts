@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { attempt, run } from "./commands.js";
 import type { Roll, StaticPod } from "./contract.js";
-import { holdClients } from "./hold-clients.js";
+import { apiServerPid, holdClients } from "./hold-clients.js";
 import { listenerAt, logsOf } from "./static-pod-status.js";
 import { type Expectation, failureOf, manifestPath, place, read, stop, write } from "./static-pods.js";
 
@@ -53,7 +53,7 @@ async function replace(pod: StaticPod): Promise<void> {
   if (!restarts && !existsSync(lastGood(pod))) return;
   keep(pod);
   const holds = restarts && roll.isAlone && pod.name === API_SERVER && pod.health;
-  const release = holds ? holdClients(Number(new URL(holds).port)) : undefined;
+  const release = holds ? holdClients(Number(new URL(holds).port), apiServerPid()) : undefined;
   if (restarts) await stop([pod], node);
   const earlierLogs = logsOf(pod.name, node);
   const former = restarts && pod.health ? listenerAt(pod.health) : "";

@@ -1,9 +1,6 @@
 // How a static pod is doing, as far as its node can tell with no API server.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { Agent as PlainAgent, get as plainGet } from "node:http";
-import { Agent, get } from "node:https";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { attempt } from "./commands.js";
 
 const POD_LOGS = "/var/log/pods";
@@ -18,22 +15,6 @@ export function listenerAt(url: string): string {
     .map((row) => row.trim().split(/\s+/))
     .flatMap(([, local, , state, , , , , , inode]) => (local?.endsWith(port) && state === LISTENING ? [inode] : []))
     .join();
-}
-
-const agents = {
-  plain: new PlainAgent({ keepAlive: true }),
-  tls: new Agent({ keepAlive: true, rejectUnauthorized: false }),
-};
-
-/** Whether `url` gives a good answer, with `containing` in it. The connection is kept for the next call. */
-export function answers(url: string, containing = ""): Promise<boolean> {
-  const [request, agent] = url.startsWith("https:") ? [get, agents.tls] : [plainGet, agents.plain];
-  return new Promise((resolve) => {
-    request(url, { agent, signal: AbortSignal.timeout(10_000) }, (response) => {
-      const isGood = (body: string): void => resolve(response.statusCode === 200 && body.includes(containing));
-      text(response).then(isGood, () => resolve(false));
-    }).on("error", () => resolve(false));
-  });
 }
 
 const namesIn = (directory: string): string[] => {

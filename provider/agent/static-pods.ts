@@ -4,7 +4,8 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, run } from "./commands.js";
 import type { Roll, StaticPod } from "./contract.js";
-import { answers, cgroupsOf, lastErrorsIn, listenerAt, logsOf } from "./static-pod-status.js";
+import { answers } from "./health.js";
+import { cgroupsOf, lastErrorsIn, listenerAt, logsOf } from "./static-pod-status.js";
 
 const MAX_STARTS = 3;
 /** These answer before they have read all their settings. The others say when they are ready. */

@@ -5,6 +5,7 @@ import { sha256Of } from "../../provider/engine/base/fingerprint.js";
 import { filesFor, nodeFilesVersion } from "../../provider/engine/node/node-files.js";
 import { PATHS } from "../../provider/engine/node/paths.js";
 import { root } from "../../scripts/run.js";
+import { localcluster } from "../support/command-line.js";
 import { buildReleased } from "../support/released.js";
 import { Stack } from "../support/stack.js";
 import { loginOf, useGuests } from "./guests.js";
@@ -71,8 +72,31 @@ describe("a cluster that the released package made", () => {
     before(() => makeWithRelease({}));
     after(() => stack.dispose());
 
-    it("gets today's scripts and agent, and keeps its pods", () =>
-      expectUpdateInPlace("container", (script) => onNode(`${NAME}-control-plane-1`, script)));
+    const shell = (script: string) => onNode(`${NAME}-control-plane-1`, script);
+
+    it("is started by today's command, with the scripts that it has", async () => {
+      for (const verb of ["stop", "start"]) {
+        const { code, stderr } = await localcluster([verb, NAME], { cwd: stack.directory });
+        expect(code, stderr).to.equal(0);
+      }
+      expect(await cluster.fetchInPod("http://web")).to.equal("hello");
+    });
+
+    it("gets today's scripts and agent, and keeps its pods", () => expectUpdateInPlace("container", shell));
+
+    it("restarts a server only for its own change, and gives it today's defaults then", async () => {
+      const others = () =>
+        shell(`pgrep -f '^(kube-controller|etcd)'; ${pidOf("kubelet localcluster-runtime localcluster-agent")}`);
+      const apiServer = () => shell("pgrep -af ^kube-apiserver");
+      const before = [await others(), await apiServer()];
+      program({ extraArgs: { scheduler: { v: 2 } } });
+      await stack.up();
+      expect([await others(), await apiServer()]).to.deep.equal(before);
+      program({ extraArgs: { scheduler: { v: 2 }, apiServer: { v: 2 } } });
+      await stack.up();
+      expect(await apiServer()).to.include("--shutdown-watch-termination-grace-period");
+      expect(await others()).to.equal(before[0]);
+    });
 
     it("then grows, stops, starts and is destroyed", async () => {
       const grown = { workers: 1, scheduleOnControlPlanes: true };

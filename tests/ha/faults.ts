@@ -6,7 +6,7 @@ import { PermanentError } from "../../provider/engine/base/errors.js";
 export const FAULTS = ["a failure before", "a failure after", "a kill during", "a kill after"] as const;
 
 const CHANGING = ["create", "start", "recreate", "configure", "run", "stop", "remove"];
-const READERS = ["cat", "curl", "journalctl", "uname", "grep", "facts", "certificates", "await-healthy.js"];
+const READERS = ["cat", "curl", "journalctl", "uname", "grep", "facts", "certificates", "--input-type=module"];
 /** Long enough for a command to have begun. It goes on by itself, as it does when the CLI is killed. */
 const BEGUN_MS = 300;
 

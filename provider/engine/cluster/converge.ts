@@ -25,8 +25,10 @@ const MAX_REPEATS = 10;
 
 /** What one call of `converge` has done so far. */
 interface History {
-  /** The hosts that it has started, restarted or cut off from the API. A step that failed does not count, so that it is tried again. */
+  /** The hosts that it has started or restarted. A step that failed does not count, so that it is tried again. */
   readonly touched: Set<string>;
+  /** The nodes that were Ready when it took the API away. */
+  readonly cutOff: Set<string>;
   /** The hosts that it has begun to create. */
   readonly created: Set<string>;
   readonly plans: string[];
@@ -40,9 +42,10 @@ async function round(
   backend: ClusterBackend,
   context: Context,
   runContext: RunContext,
-  { touched, created, plans }: History,
+  { touched, cutOff, created, plans }: History,
 ): Promise<Observed | undefined> {
-  const facts = await traced(context.operation, "observe", () => backend.observeFacts(context, runContext, touched));
+  const givenTime = new Set([...touched, ...cutOff]);
+  const facts = await traced(context.operation, "observe", () => backend.observeFacts(context, runContext, givenTime));
   const steps = plan(facts);
   const summary = steps.map(nameOf).join(", ");
   if (plans.filter((earlier) => earlier === summary).length >= MAX_REPEATS) {
@@ -54,7 +57,7 @@ async function round(
     await backend.perform(limited, step);
     const { restartsHost, interruptsApi } = actionOf(step);
     if (restartsHost) touched.add(hostOfStep(step) ?? "");
-    if (interruptsApi) for (const name of readyNodesIn(facts)) touched.add(name);
+    if (interruptsApi) for (const name of readyNodesIn(facts)) cutOff.add(name);
   });
   return steps.length === 0 ? facts.observed : undefined;
 }
@@ -79,7 +82,7 @@ export function converge(
   outer: Operation,
   { backend = NODE_BACKEND, deleteOnFailure, nodesMayLoseData, onApplied }: ConvergeOptions = {},
 ): Promise<HostState[]> {
-  const history: History = { touched: new Set(), created: new Set(), plans: [] };
+  const history: History = { touched: new Set(), cutOff: new Set(), created: new Set(), plans: [] };
   return backend.withLock(lockFor(cluster, desired), outer, async (operation) => {
     const policy: Options = {
       retries: RETRIES,

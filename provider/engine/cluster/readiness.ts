@@ -10,10 +10,11 @@ import type { HostState } from "../drivers/driver.js";
 import { COREDNS } from "../kubernetes/coredns.js";
 import { KUBE_PROXY } from "../kubernetes/kube-proxy.js";
 import { whyNotReady } from "../kubernetes/nodes.js";
+import { healthProblem } from "../node/health.js";
 import { PROGRAMS } from "../node/kubeadm/components.js";
 import { KUBELET_HEALTH, withKubeletLog } from "../node/kubeadm/kubelet.js";
 import { staticPod } from "../node/kubeadm/manifests.js";
-import { PATHS, program } from "../node/paths.js";
+import { PATHS } from "../node/paths.js";
 import { batching } from "../transport/batch.js";
 import type { Host } from "../transport/host.js";
 import { hasPodNetwork } from "./cluster.js";
@@ -94,14 +95,11 @@ async function awaitHealthy(context: Context, { name, role }: HostState, dns: Pr
   const host = context.cluster.driver.host(name);
   const [servers, ofDns] = await Promise.all([role === "worker" ? undefined : serversOn(host, context.signal), dns]);
   const kubelet = { url: KUBELET_HEALTH, problem: "its kubelet does not report itself healthy" };
-  const checks = JSON.stringify([...(servers?.checks ?? []), kubelet, ...ofDns]);
-  // It ends before the wait does, so that the wait can say what was wrong.
-  const argv = ["node", program("agent/await-healthy.js"), checks, `${Math.min(30, context.timeoutSeconds / 3)}`];
+  const checks = [...(servers?.checks ?? []), kubelet, ...ofDns];
+  // Each try ends before the wait does, so that the wait can say what was wrong.
+  const seconds = Math.min(30, context.timeoutSeconds / 3);
   await Promise.all([
-    waitFor(name, context, async (signal) => {
-      const { code, stderr } = await host.run(argv, { signal });
-      return code === 0 ? undefined : stderr.trim();
-    }),
+    waitFor(name, context, (signal) => healthProblem(host, checks, seconds, signal)),
     ...(servers?.electing ?? []).map((server) => awaitLeader(context, server)),
   ]);
 }

@@ -47,7 +47,7 @@ const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
   mode: 0o600,
 });
 
-function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
+export function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
   const content = asArguments(flags)
     .map((flag) => `${flag}\n`)
     .join("");

@@ -86,7 +86,10 @@ describe("the node's scripts and the engine", () => {
 
   it("agree on the keys of the node's record", () => {
     const keys = found(textsOf("provider/engine/node/record.ts")[0], /readonly (\w+)\?/g);
-    const used = [...namesIn(PATHS.record, SCRIPTS + SOURCE), ...found(SCRIPTS, /(?<!localcluster)\/record" (\w+)/g)];
+    const used = [
+      ...namesIn(PATHS.record, SCRIPTS + SOURCE),
+      ...found(SCRIPTS, /(?<!\/var\/lib\/localcluster)\/record" (\w+)/g),
+    ];
     expect(used).to.include.members(["suspended", "machine", "equipment"]);
     expect(keys).to.include.members(used);
   });

@@ -1,7 +1,6 @@
 // Times a command, and notes what the engine's machine did meanwhile.
-import type { Contender } from "./contender.js";
 import { type Machine, profileBetween } from "./machine.js";
-import { expectControllersSince, probe } from "./probe.js";
+import { probe } from "./probe.js";
 import type { Results } from "./results.js";
 
 export interface Timing {
@@ -31,7 +30,7 @@ export class Clock {
   /** From the start of `command` until the cluster is usable. The probe's pods are removed off the clock. */
   async timeToUsable(
     measure: string,
-    { kubeconfig, waitsUntilUsable }: Contender,
+    kubeconfig: string,
     command: () => Promise<unknown>,
     node?: string,
   ): Promise<Timing & { returned: number }> {
@@ -41,7 +40,6 @@ export class Clock {
       returned = Date.now();
       clear = await probe(kubeconfig, node);
     });
-    if (waitsUntilUsable) await expectControllersSince(kubeconfig, returned);
     await clear();
     return { ...timing, returned };
   }

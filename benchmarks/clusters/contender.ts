@@ -5,8 +5,6 @@ export interface Contender {
   readonly kubeconfig: string;
   /** Is on all of the cluster's containers. */
   readonly label: string;
-  /** Its commands claim to return only once the cluster is usable. */
-  readonly waitsUntilUsable: boolean;
   create(workers: number): Promise<unknown>;
   remove(): Promise<unknown>;
 }

@@ -26,7 +26,6 @@ export async function kind(directory: string): Promise<Contender & { version: st
     version: (await outputOf([program, "--version"])).trim(),
     kubeconfig,
     label: `io.x-k8s.kind.cluster=${NAME}`,
-    waitsUntilUsable: false,
     create(workers) {
       const nodes = ["control-plane", ...Array(workers).fill("worker")].map((role) => ({ role }));
       const config = { kind: "Cluster", apiVersion: "kind.x-k8s.io/v1alpha4", nodes, ...(isInLab() && FOR_STAND_IN) };

@@ -25,7 +25,7 @@ export interface Reading {
 }
 
 /** `lines` are those of /proc/stat and of each /proc/PID/stat. */
-export function readingOf(lines: readonly string[]): Reading {
+function readingOf(lines: readonly string[]): Reading {
   const seconds = (fields: string[], first: number): number =>
     (Number(fields[first]) + Number(fields[first + 1])) / TICKS_PER_SECOND;
   const processors = lines.filter((line) => /^cpu\d/.test(line)).map((line) => seconds(line.split(" "), 4));

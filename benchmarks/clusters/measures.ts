@@ -9,6 +9,7 @@ import { type Contender, NAME } from "./contender.js";
 import { writeLargeImage } from "./large-image.js";
 import type { Ours } from "./ours.js";
 import { planningMilliseconds } from "./planning.js";
+import { expectControllersSince } from "./probe.js";
 import type { Results } from "./results.js";
 import { timeline } from "./timeline.js";
 import { idleUsage, megabytesPerWorker } from "./usage.js";
@@ -32,7 +33,8 @@ export interface Bench {
 }
 
 async function timeOurs({ ours, clock, output }: Bench, measure: string, args: object, node?: string): Promise<void> {
-  const { start, returned, end } = await clock.timeToUsable(measure, ours, () => ours.up(args), node);
+  const { start, returned, end } = await clock.timeToUsable(measure, ours.kubeconfig, () => ours.up(args), node);
+  await expectControllersSince(ours.kubeconfig, returned);
   const whole = [
     { name: "pulumi up", start, end: returned },
     { name: "a pod reaches a Service", start: returned, end },
@@ -40,7 +42,7 @@ async function timeOurs({ ours, clock, output }: Bench, measure: string, args: o
   writeFileSync(join(output, `${measure.replaceAll(" ", "-")}.svg`), timeline([...whole, ...ours.spans()]));
 }
 
-async function noteIdle({ results }: Bench, prefix: string, { label }: Contender): Promise<void> {
+async function noteIdle({ results }: Bench, prefix: string, label: string): Promise<void> {
   const { cores, megabytes } = await idleUsage(label);
   results.add(`${prefix}idle memory, MB`, megabytes);
   results.add(`${prefix}idle CPU, cores`, cores);
@@ -49,7 +51,7 @@ async function noteIdle({ results }: Bench, prefix: string, { label }: Contender
 async function ourOneNode(bench: Bench): Promise<void> {
   const { wants, ours, empty, clock, results } = bench;
   await timeOurs(bench, "one node", {});
-  if (wants("idle")) await noteIdle(bench, "", ours);
+  if (wants("idle")) await noteIdle(bench, "", ours.label);
   await empty.up();
   for (let time = 0; wants("preview") && time < PREVIEWS; time++) {
     results.add("preview, s", await secondsFor(() => ours.stack.pulumi("preview", "--expect-no-changes")));
@@ -88,15 +90,15 @@ async function ourThreeNodes(bench: Bench): Promise<void> {
 /** Returns how long the deletion took. */
 async function theirOneNode(bench: Bench, rival: Contender): Promise<number> {
   const { wants, clock, results } = bench;
-  const creation = await clock.timeToUsable("kind: one node", rival, () => rival.create(0));
-  if (wants("idle")) await noteIdle(bench, "kind: ", rival);
+  const creation = await clock.timeToUsable("kind: one node", rival.kubeconfig, () => rival.create(0));
+  if (wants("idle")) await noteIdle(bench, "kind: ", rival.label);
   const deletion = await clock.time("kind: delete", () => rival.remove());
   results.add("kind: one node made again, s", deletion.seconds + creation.seconds);
   return deletion.seconds;
 }
 
 async function theirThreeNodes({ clock, results }: Bench, rival: Contender, deletion: number): Promise<void> {
-  const { seconds } = await clock.timeToUsable("kind: three nodes", rival, () => rival.create(2));
+  const { seconds } = await clock.timeToUsable("kind: three nodes", rival.kubeconfig, () => rival.create(2));
   results.add("kind: three nodes made again, s", deletion + seconds);
   results.add("kind: disk of a worker, MB", await megabytesPerWorker(rival.label));
   await rival.remove();

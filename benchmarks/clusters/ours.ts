@@ -6,18 +6,13 @@ import { KUBERNETES_VERSION } from "../../tests/support/programs.js";
 import type { Stack } from "../../tests/support/stack.js";
 import { type Contender, NAME } from "./contender.js";
 
-export class Ours implements Contender {
+export class Ours implements Omit<Contender, "create"> {
   readonly label = `${LABELS.cluster}=${NAME}`;
   readonly kubeconfig: string;
-  readonly waitsUntilUsable = true;
 
   constructor(readonly stack: Stack) {
     this.kubeconfig = join(stack.directory, "kubeconfig");
     stack.env.LOCALCLUSTER_TRACE = join(stack.directory, "trace");
-  }
-
-  create(workers: number): Promise<string> {
-    return this.up({ workers });
   }
 
   /** Makes the cluster, or changes the one that is there. */

@@ -49,16 +49,19 @@ async function verify(pod: StaticPod, expectation: Expectation): Promise<void> {
 }
 
 async function replace(pod: StaticPod): Promise<void> {
-  const restarts = pod.restart || !isCurrent(pod);
-  if (!restarts && !existsSync(lastGood(pod))) return;
+  const { name, health } = pod;
+  if (!pod.restart && isCurrent(pod)) {
+    // A roll that was cut short has placed it, and has not seen it ready.
+    if (existsSync(lastGood(pod))) await verify(pod, { earlierLogs: logsOf(name, node) });
+    return;
+  }
   keep(pod);
-  const holds = restarts && roll.isAlone && pod.name === API_SERVER && pod.health;
-  const release = holds ? holdClients(Number(new URL(holds).port), apiServerPid()) : undefined;
-  if (restarts) await stop([pod], node);
-  const earlierLogs = logsOf(pod.name, node);
-  const former = restarts && pod.health ? listenerAt(pod.health) : "";
-  if (restarts) place(pod, pod.manifest);
-  await verify(pod, { earlierLogs, former });
+  const holds = roll.isAlone && name === API_SERVER && health;
+  const release = holds ? holdClients(Number(new URL(health).port), apiServerPid()) : undefined;
+  await stop([pod], node);
+  const expectation = { earlierLogs: logsOf(name, node), former: health && listenerAt(health) };
+  place(pod, pod.manifest);
+  await verify(pod, expectation);
   release?.();
 }
 

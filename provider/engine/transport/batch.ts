@@ -1,6 +1,6 @@
 // Sends the commands that are asked for together in one round trip.
 import { randomBytes } from "node:crypto";
-import { quoted } from "../base/shell-quoting.js";
+import { inSubshell } from "../base/shell-quoting.js";
 import { CommandError, type Host, type RunResult } from "./host.js";
 
 /** Runs the commands one after another, each whatever became of the last. */
@@ -10,7 +10,7 @@ async function runEach(
   signal: AbortSignal,
 ): Promise<RunResult[]> {
   const mark = randomBytes(12).toString("hex");
-  const lines = commands.map((argv) => `(exec ${argv.map(quoted).join(" ")}); echo ${mark} $?; echo ${mark} >&2`);
+  const lines = commands.map((argv) => `${inSubshell(argv)}; echo ${mark} $?; echo ${mark} >&2`);
   const result = await host.run(["sh", "-c", lines.join("\n")], { signal });
   const [outputs, errors] = [result.stdout.split(new RegExp(`${mark} (\\d+)\n`)), result.stderr.split(`${mark}\n`)];
   if (outputs.length <= 2 * commands.length) throw new CommandError(host, ["sh"], { ...result, stdout: "" });

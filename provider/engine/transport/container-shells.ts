@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { Socket } from "node:net";
 import { type Duplex, PassThrough } from "node:stream";
-import { quoted } from "../base/shell-quoting.js";
+import { inSubshell } from "../base/shell-quoting.js";
 import { cancellable } from "../base/waiting.js";
 import { ContainerHost, type EngineClients, startExec } from "./container-host.js";
 import { type Host, type RunOptions, type RunResult, WholeInput } from "./host.js";
@@ -11,8 +11,7 @@ const IDLE_MS = 60_000;
 
 /** It is one compound command, so none of it runs unless all of it arrives. */
 function scriptFor(argv: readonly string[], input: Buffer | undefined, mark: string): string {
-  // `exec` runs a program, and never the shell's own command of that name.
-  const command = `(exec ${argv.map(quoted).join(" ")})`;
+  const command = inSubshell(argv);
   const fed = input ? `base64 -d <<'_' | ${command}\n${input.toString("base64")}\n_` : `${command} </dev/null`;
   return `{\n${fed}\necho ${mark} $?; echo ${mark} 0 >&2\n}\n`;
 }

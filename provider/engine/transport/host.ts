@@ -1,7 +1,7 @@
 import { Readable, type Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { type ArchiveEntry, archiveOf } from "../base/archive.js";
-import { quoted } from "../base/shell-quoting.js";
+import { commandLine } from "../base/shell-quoting.js";
 import { withHardTimeout } from "../base/waiting.js";
 
 export interface RunOptions {
@@ -78,7 +78,7 @@ export async function execute(host: Host, argv: readonly string[], options: RunO
 
 /** Runs the commands in one round trip, each only if those before it have succeeded. */
 export function executeAll(host: Host, commands: readonly (readonly string[])[], signal: AbortSignal): Promise<string> {
-  return execute(host, ["sh", "-c", commands.map((argv) => argv.map(quoted).join(" ")).join(" && ")], { signal });
+  return execute(host, ["sh", "-c", commands.map(commandLine).join(" && ")], { signal });
 }
 
 export function readFile(host: Host, path: string, signal: AbortSignal): Promise<string> {

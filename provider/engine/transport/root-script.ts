@@ -1,7 +1,7 @@
 // What a fresh /bin/sh is told, so that it becomes a command that runs as root.
 import { randomBytes } from "node:crypto";
 import { PermanentError } from "../base/errors.js";
-import { quoted } from "../base/shell-quoting.js";
+import { commandLine, quoted } from "../base/shell-quoting.js";
 
 export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
@@ -30,7 +30,7 @@ export function rootScript(argv: readonly string[], hasPassword: boolean): RootS
   // It is one compound command, so the shell has read all of it before anything else reads the input.
   const text = `{
     export PATH="$PATH:${SYSTEM_PATH}" LC_ALL=C
-    set -- /bin/sh -c ${quoted(asRoot)} $$ "$SSH_CONNECTION" ${argv.map(quoted).join(" ")}
+    set -- /bin/sh -c ${quoted(asRoot)} $$ "$SSH_CONNECTION" ${commandLine(argv)}
     [ "$(id -u)" = 0 ] || set -- sudo ${hasPassword ? `-S -p ${prompt}` : "-n"} -- "$@"
     exec "$@"
   }\n`;

@@ -1,7 +1,7 @@
 import { type CheckedNode, isRecord, type NodeState } from "../../engine/index.js";
 import { asSecret } from "../envelope.js";
 import { argumentsIn, type Props } from "../provider.js";
-import { identityIn } from "./local-cluster.js";
+import { identityIn, LOCAL_CONTENTS_KEYS } from "./local-cluster.js";
 import { fieldsIn, type Keys, outputsSchema, propsOf } from "./schema.js";
 
 /** What `check` adds to the inputs, or pins in them. */
@@ -10,9 +10,7 @@ type Findings = Omit<CheckedNode, "args" | "cluster">;
 const INPUT_KEYS: Keys<Findings> = {
   defaultName: "__defaultName",
   owner: "__mark",
-  imageContents: "imageContents",
-  authoritiesHash: "__authorities",
-  mountsHash: "__mounts",
+  ...LOCAL_CONTENTS_KEYS,
 };
 
 /** Beside `__inputs`, which is one secret, since any of the inputs may have been one. */

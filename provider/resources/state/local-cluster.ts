@@ -14,13 +14,18 @@ import { fieldsIn, type Keys, outputsSchema, propsOf } from "./schema.js";
 /** What `check` adds to the user's arguments. */
 type Findings = Omit<CheckedCluster, "args" | "identity">;
 
+/** A `ClusterNode` has these too. */
+export const LOCAL_CONTENTS_KEYS = {
+  imageContents: "imageContents",
+  authoritiesHash: "__authorities",
+  mountsHash: "__mounts",
+};
+
 const INPUT_KEYS: Keys<Findings> = {
   version: "__exactVersion",
   components: "components",
   etcdOf: "__etcdOf",
-  imageContents: "imageContents",
-  authoritiesHash: "__authorities",
-  mountsHash: "__mounts",
+  ...LOCAL_CONTENTS_KEYS,
 };
 
 /** `contentHash` stands for the findings that are left out. `established` is stored as `__neverRan`. */

@@ -1,6 +1,6 @@
 import { PermanentError } from "../../base/errors.js";
 import type { Step } from "../step.js";
-import { dnsFor } from "./configure.js";
+import { dnsOn } from "./configure.js";
 import { START_OVER } from "./guards.js";
 import { hasJoined, isPartlyJoined, type PlanInput } from "./plan-input.js";
 import { hostsFor, joinWorker } from "./scale-up.js";
@@ -30,7 +30,7 @@ export function bootstrap(input: PlanInput): Step[] {
     init,
     { kind: "record-settings", settings, after },
     { kind: "upload-config", host: first.name, controlPlane, isNew: true, after },
-    { kind: "configure-dns", dns: dnsFor(settings, 1), controlPlanes: [first.name], after },
+    { kind: "configure-dns", ...dnsOn(settings, [first.name]), after },
     { kind: "label-node", host: first.name, node: first, after },
     ...desired.nodes.flatMap((node) =>
       node.role === "worker" ? joinWorker(input, node, [init, ...readyFor(node)]) : [],

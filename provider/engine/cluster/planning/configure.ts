@@ -1,10 +1,10 @@
 // Settings that change in place.
 import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../base/fingerprint.js";
-import { type DnsSettings, dnsAfter } from "../../kubernetes/coredns.js";
+import { dnsAfter } from "../../kubernetes/coredns.js";
 import { labelsAndTaintsPatch } from "../../kubernetes/nodes.js";
 import { type ClusterSettings, hostFingerprint } from "../desired-state.js";
-import type { Step, StepOf } from "../step.js";
+import type { Actions, Step, StepOf } from "../step.js";
 import { uploadedConfigFor } from "../uploaded-config.js";
 import { hasJoined, type PlanInput } from "./plan-input.js";
 
@@ -37,7 +37,12 @@ export function uploadConfig(input: PlanInput): Step[] {
   const controlPlane = input.controlPlaneFor(host);
   if (isDeepStrictEqual(observed.api?.published, uploadedConfigFor(facts, controlPlane))) return [];
   const why = "the cluster's kubeadm configuration is behind its control plane";
-  const coreDns = settings && { dns: dnsFor(settings, serving.length), controlPlanes: serving.map(({ name }) => name) };
+  const coreDns =
+    settings &&
+    dnsOn(
+      settings,
+      serving.map(({ name }) => name),
+    );
   return [{ kind: "upload-config", host: host.name, controlPlane, coreDns, why }];
 }
 
@@ -66,16 +71,23 @@ export function configure(input: PlanInput): Step[] {
   return [...controlPlanes, ...nodes];
 }
 
-export function dnsFor({ dnsReplicas, logDnsQueries }: ClusterSettings, controlPlanes: number): DnsSettings {
-  return { replicas: dnsReplicas ?? Math.min(controlPlanes, 2), logsQueries: logDnsQueries };
+export function dnsOn(
+  { dnsReplicas, logDnsQueries }: ClusterSettings,
+  controlPlanes: readonly string[],
+): Actions["configure-dns"] {
+  const replicas = dnsReplicas ?? Math.min(controlPlanes.length, 2);
+  return { dns: { replicas, logsQueries: logDnsQueries }, controlPlanes };
 }
 
 export function configureDns(input: PlanInput): Step[] {
   const { settings, serving, observed } = input;
   if (!input.holdsClusterLock || !settings || !observed.api?.dns) return [];
-  const dns = dnsFor(settings, serving.length);
-  const after = dnsAfter(observed.api.dns, { ...dns, machine: serving[0]?.record?.machine });
+  const coreDns = dnsOn(
+    settings,
+    serving.map(({ name }) => name),
+  );
+  const after = dnsAfter(observed.api.dns, { ...coreDns.dns, machine: serving[0]?.record?.machine });
   if (isDeepStrictEqual(after, observed.api.dns)) return [];
   const why = "the settings of CoreDNS differ from the program";
-  return [{ kind: "configure-dns", dns, controlPlanes: serving.map(({ name }) => name), why }];
+  return [{ kind: "configure-dns", ...coreDns, why }];
 }

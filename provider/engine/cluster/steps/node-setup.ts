@@ -5,7 +5,7 @@ import { messageOf, PermanentError } from "../../base/errors.js";
 import { toJson } from "../../base/yaml.js";
 import type { HostOptions } from "../../drivers/driver.js";
 import { hasStatus } from "../../kubernetes/client.js";
-import { asArguments, type KubeletSettings, patchFiles } from "../../node/kubeadm/components.js";
+import { asArguments, type KubeletSettings, patchFile, patchFiles } from "../../node/kubeadm/components.js";
 import { kubeletConfiguration, kubeletValidationConfig } from "../../node/kubeadm/configuration.js";
 import {
   gatherFacts,
@@ -41,11 +41,8 @@ export function executeBlaming(host: Host, argv: string[], property: string, sig
   });
 }
 
-const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry => ({
-  path: `${PATHS.patches}/kubeletconfiguration${rank}+merge.json`,
-  content: toJson(kubeletConfiguration(fields)),
-  mode: 0o600,
-});
+const kubeletPatchFile = (rank: string, fields: object): ArchiveEntry =>
+  patchFile("kubeletconfiguration", rank, "merge", kubeletConfiguration(fields));
 
 export function sharedKubeletFiles(version: string, { fields, flags, patches }: KubeletSettings): ArchiveEntry[] {
   const content = asArguments(flags)

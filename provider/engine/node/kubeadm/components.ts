@@ -169,19 +169,20 @@ export function kubeletSettingsOf(spec: Pick<ClusterSpec, (typeof KUBELET_KEYS)[
   };
 }
 
-/** kubeadm applies patches in the order of their names, and these come last. */
-export const patchFiles = (patches: readonly ComponentPatch[]): ArchiveEntry[] =>
-  patches.map(({ target, type, patch }, index) => ({
-    path: `${PATHS.patches}/${target}9${`${index}`.padStart(4, "0")}+${type}.json`,
-    content: toJson(patch),
-    mode: 0o600,
-  }));
+/** kubeadm applies a target's patches in the order of their names, and so of `rank`. */
+export const patchFile = (target: string, rank: string, type: string, patch: unknown): ArchiveEntry => ({
+  path: `${PATHS.patches}/${target}${rank}+${type}.json`,
+  content: toJson(patch),
+  mode: 0o600,
+});
 
-/** Ours make CoreDNS answer sooner. The user's own patches come after them. */
-function dnsPatchFile(version: string, rank: string, spec: object): ArchiveEntry[] {
-  const path = `${PATHS.patches}/corednsdeployment${rank}+strategic.json`;
-  return canPatchDns(version) ? [{ path, content: JSON.stringify({ spec }), mode: 0o600 }] : [];
-}
+/** The user's patches come last. */
+export const patchFiles = (patches: readonly ComponentPatch[]): ArchiveEntry[] =>
+  patches.map(({ target, type, patch }, index) => patchFile(target, `9${`${index}`.padStart(4, "0")}`, type, patch));
+
+/** Ours make CoreDNS answer sooner. */
+const dnsPatchFile = (version: string, rank: string, spec: object): ArchiveEntry[] =>
+  canPatchDns(version) ? [patchFile("corednsdeployment", rank, "strategic", { spec })] : [];
 
 /** Its readiness probe comes every ten seconds, but at once when a start-up probe has passed. */
 export function dnsStartupProbePatch(version: string): ArchiveEntry[] {

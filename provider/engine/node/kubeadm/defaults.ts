@@ -1,11 +1,12 @@
 // What we change in kubeadm's static pods. It is in no hash, so a pod gains it only when it restarts anyway.
 import type { ArchiveEntry } from "../../base/archive.js";
 import { minorOf } from "../../spec/version.js";
-import { PATHS } from "../paths.js";
+import { patchFile } from "./components.js";
 import type { ControlPlaneSettings } from "./configuration.js";
 
+const RANK = "0-defaults";
 /** Matches the names of these patches. They come before the user's own. */
-export const DEFAULTS_PATCHES = "*0-defaults+*";
+export const DEFAULTS_PATCHES = `*${RANK}+*`;
 /** On the pods that have them. */
 export const HAS_DEFAULTS = "pulumi-localcluster/defaults";
 
@@ -38,14 +39,8 @@ const API_SERVER_FLAGS = {
     .join(),
 };
 
-/** Nothing depends on these pods' readiness, and a probe each second is much of an idle cluster's work. */
+/** Nothing depends on these pods' readiness, and kubeadm has it probed each second. */
 const READINESS_SECONDS = 10;
-
-const patchFile = (target: string, type: string, patch: object): ArchiveEntry => ({
-  path: `${PATHS.patches}/${target}0-defaults+${type}.json`,
-  content: JSON.stringify(patch),
-  mode: 0o600,
-});
 
 /** The minor version from which kubeadm gives each a readiness probe. */
 const PROBED_SINCE = { "kube-apiserver": 0, etcd: 31, "kube-scheduler": 32 };
@@ -55,7 +50,7 @@ export const podsWithDefaults = (version: string): string[] =>
 
 export function defaultsPatches({ version, flags }: Pick<ControlPlaneSettings, "version" | "flags">): ArchiveEntry[] {
   const probes = podsWithDefaults(version).map((name) =>
-    patchFile(name, "strategic", {
+    patchFile(name, RANK, "strategic", {
       metadata: { annotations: { [HAS_DEFAULTS]: "1" } },
       spec: { containers: [{ name, readinessProbe: { periodSeconds: READINESS_SECONDS } }] },
     }),
@@ -64,5 +59,5 @@ export function defaultsPatches({ version, flags }: Pick<ControlPlaneSettings, "
   const additions = Object.entries(API_SERVER_FLAGS)
     .filter(([name]) => !(name in flags.apiServer))
     .map(([name, value]) => ({ op: "add", path: "/spec/containers/0/command/-", value: `--${name}=${value}` }));
-  return [...probes, ...(additions.length > 0 ? [patchFile("kube-apiserver", "json", additions)] : [])];
+  return [...probes, ...(additions.length > 0 ? [patchFile("kube-apiserver", RANK, "json", additions)] : [])];
 }

@@ -33,7 +33,8 @@ jobs:
         part: [1/3, 2/3, 3/3, control-planes]
     steps:
       - uses: actions/checkout@v7
-        with: { persist-credentials: false }
+        # One suite builds the released commit.
+        with: { persist-credentials: false, fetch-depth: 0 }
       - uses: actions/setup-node@v6
         with: { node-version: 22, cache: npm }
       - uses: pulumi/actions@v7

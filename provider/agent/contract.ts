@@ -40,12 +40,19 @@ export interface AgentSettings {
 export const PROVISIONER = "pulumi-localcluster/local";
 /** Annotations of a PersistentVolume. */
 export const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+/** A shared volume has none. */
 export const HELD_BY = "pulumi-localcluster/node";
 export const VOLUMES = "/var/lib/localcluster/volumes";
+/** The folder in `VOLUMES` where all nodes see the same files, if it is a mount. */
+export const SHARED = "shared";
+export const SHARED_VOLUMES = `${VOLUMES}/${SHARED}`;
 export const PERSISTENT_VOLUMES = "/api/v1/persistentvolumes";
 
-export function affinityTo(node: string): object {
-  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }];
+/** Without a node, it is to all of them: a local volume must have one. */
+export function affinityTo(node?: string): object {
+  const matchExpressions = [
+    { key: `kubernetes.io/${node ? "hostname" : "os"}`, operator: "In", values: [node ?? "linux"] },
+  ];
   return { required: { nodeSelectorTerms: [{ matchExpressions }] } };
 }
 

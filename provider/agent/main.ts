@@ -1,17 +1,19 @@
 // The service on each node.
-import { getServers } from "node:dns";
-import { existsSync, readFileSync } from "node:fs";
+import { Resolver } from "node:dns";
+import { existsSync, readFileSync, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { type AgentConfig, type AgentSettings, SETTINGS_NAME, VOLUMES } from "./contract.js";
+import { type AgentConfig, type AgentSettings, SETTINGS_NAME, SHARED_VOLUMES, VOLUMES } from "./contract.js";
 import { applyNetwork, holdAddresses, refuseUnknownServices } from "./host-network.js";
 import { balance } from "./load-balancer.js";
 import { addressesOf, type Named, type NodeObject } from "./objects.js";
 import { routesFor } from "./pod-network.js";
-import { relayTcp, relayUdp } from "./relay.js";
+import { type Address, relayTcp, relayUdp } from "./relay.js";
+import { followSearchDomains } from "./search-domains.js";
 import { provision } from "./volumes.js";
 import { Watched, whenever } from "./watch.js";
 
 const DNS_IDLE_MS = 5000;
+const PODS_RESOLV_CONF = "/run/localcluster/resolv.conf";
 const SETTINGS = `/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D${SETTINGS_NAME}`;
 
 const config = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8")) as AgentConfig;
@@ -41,9 +43,15 @@ function switchable<T>(
 }
 
 const resolver = { host: config.resolverAddress, port: 53 };
-const upstream = [{ host: getServers()[0] ?? "127.0.0.1", port: 53 }];
+const nodesResolver = (): Address[] => [{ host: new Resolver().getServers()[0] ?? "127.0.0.1", port: 53 }];
+let upstream = nodesResolver();
 // A machine whose resolver pods can reach has no such file.
-if (existsSync("/run/localcluster/resolv.conf")) {
+if (existsSync(PODS_RESOLV_CONF)) {
+  // With Podman, each network has a resolver of its own, and the node may leave one.
+  watchFile("/etc/resolv.conf", () => {
+    upstream = nodesResolver();
+  });
+  followSearchDomains(PODS_RESOLV_CONF, resolver.host).catch(console.error);
   await Promise.all([
     relayUdp(resolver, () => upstream, DNS_IDLE_MS, signal),
     relayTcp(resolver, () => upstream, signal),
@@ -63,7 +71,8 @@ const ownAddress = (): string | undefined => [self() ?? []].flat().flatMap(addre
 const shared = { credentials: config, nodeName, nodes };
 const network = onChange(applyNetwork);
 const hold = onChange((addresses: readonly string[]) => holdAddresses(ownAddress() ?? "", addresses));
-const storage = switchable<boolean>((_, stopped) => provision({ ...shared, directory: VOLUMES }, stopped));
+const canShare = readFileSync("/proc/self/mounts", "utf8").includes(` ${SHARED_VOLUMES} `);
+const storage = switchable<boolean>((_, stopped) => provision({ ...shared, directory: VOLUMES, canShare }, stopped));
 const loadBalancer = switchable<readonly string[]>((pool, stopped) => balance({ ...shared, pool, hold }, stopped));
 
 await whenever([nodes, settingsMaps], signal, () => {

@@ -1,15 +1,23 @@
-// Provisions the claims of our storage classes as folders on the node that the scheduler chose.
+// Provisions the claims of our storage classes as folders: on the node that the scheduler chose, or shared by all.
 import { chmod, mkdir, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Call, send } from "./api.js";
-import { affinityTo, type Credentials, HELD_BY, PERSISTENT_VOLUMES, PROVISIONED_BY, PROVISIONER } from "./contract.js";
+import {
+  affinityTo,
+  type Credentials,
+  HELD_BY,
+  PERSISTENT_VOLUMES,
+  PROVISIONED_BY,
+  PROVISIONER,
+  SHARED,
+} from "./contract.js";
+import { expansionOf, type SizedClaim, type SizedVolume } from "./expansion.js";
 import { type Named, type NodeObject, readyNodes } from "./objects.js";
 import { ADDON_RETRY_MS, Watched, whenever } from "./watch.js";
 
-interface Claim extends Named {
-  spec: {
+interface Claim extends SizedClaim {
+  spec: SizedClaim["spec"] & {
     accessModes: string[];
-    resources: { requests: { storage: string } };
     storageClassName?: string;
     volumeName?: string;
     volumeMode?: string;
@@ -18,8 +26,8 @@ interface Claim extends Named {
   };
 }
 
-interface Volume extends Named {
-  spec: { persistentVolumeReclaimPolicy: string };
+interface Volume extends SizedVolume {
+  spec: SizedVolume["spec"] & { persistentVolumeReclaimPolicy: string; local?: { path: string } };
   status?: { phase?: string };
 }
 
@@ -34,6 +42,8 @@ export interface Provisioner {
   readonly nodeName: string;
   readonly nodes: Watched<NodeObject>;
   readonly directory: string;
+  /** Whether all nodes have the same `SHARED` folder in it. */
+  readonly canShare: boolean;
 }
 
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
@@ -61,17 +71,18 @@ function failureEvent(claim: Claim, unsupported: string): Call {
   return { method: "POST", path: `/api/v1/namespaces/${claim.metadata.namespace}/events`, body, tolerated: [403, 409] };
 }
 
-function volumeFor(claim: Claim, name: string, storageClass: StorageClass, { nodeName, directory }: Provisioner): Call {
+/** A shared one has no `node`. */
+function volumeFor(claim: Claim, storageClass: StorageClass, path: string, node: string | undefined): Call {
   const body = {
-    metadata: { name, annotations: { [PROVISIONED_BY]: PROVISIONER, [HELD_BY]: nodeName } },
+    metadata: { name: basename(path), annotations: { [PROVISIONED_BY]: PROVISIONER, [HELD_BY]: node } },
     spec: {
       accessModes: claim.spec.accessModes,
       capacity: { storage: claim.spec.resources.requests.storage },
       claimRef: referenceTo(claim),
       storageClassName: storageClass.metadata.name,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
-      local: { path: join(directory, name) },
-      nodeAffinity: affinityTo(nodeName),
+      local: { path },
+      nodeAffinity: affinityTo(node),
     },
   };
   return { method: "POST", path: PERSISTENT_VOLUMES, body, tolerated: [409] };
@@ -83,7 +94,7 @@ async function makeFolder(path: string): Promise<void> {
 }
 
 export async function provision(provisioner: Provisioner, signal: AbortSignal): Promise<void> {
-  const { credentials, nodeName, nodes, directory } = provisioner;
+  const { credentials, nodeName, nodes, directory, canShare } = provisioner;
   const claims = new Watched<Claim>(credentials, "/api/v1/persistentvolumeclaims", signal, ADDON_RETRY_MS);
   const volumes = new Watched<Volume>(credentials, PERSISTENT_VOLUMES, signal, ADDON_RETRY_MS);
   const classes = new Watched<StorageClass>(
@@ -94,6 +105,7 @@ export async function provision(provisioner: Provisioner, signal: AbortSignal): 
   );
   const leader = (): string | undefined => readyNodes(nodes.all)[0]?.metadata.name;
   const refused = new Set<string>();
+  const folderOf = (name: string, isShared: boolean): string => join(directory, isShared ? SHARED : "", name);
 
   async function serve(claim: Claim): Promise<void> {
     const { annotations = {}, deletionTimestamp, uid } = claim.metadata;
@@ -102,10 +114,14 @@ export async function provision(provisioner: Provisioner, signal: AbortSignal): 
     const node = storageClass.volumeBindingMode === "Immediate" ? leader() : annotations[SELECTED_NODE];
     const [name, unsupported] = [`pvc-${uid}`, unsupportedFieldOf(claim)];
     if (node !== nodeName || refused.has(name) || volumes.all.some(({ metadata }) => metadata.name === name)) return;
-    if (!unsupported) await makeFolder(join(directory, name));
+    const isShared = canShare && claim.spec.accessModes.some((mode) => mode.endsWith("Many"));
+    const path = folderOf(name, isShared);
+    if (!unsupported) await makeFolder(path);
     await send(
       credentials,
-      unsupported ? failureEvent(claim, unsupported) : volumeFor(claim, name, storageClass, provisioner),
+      unsupported
+        ? failureEvent(claim, unsupported)
+        : volumeFor(claim, storageClass, path, isShared ? undefined : node),
       signal,
     );
     if (unsupported) refused.add(name);
@@ -113,21 +129,29 @@ export async function provision(provisioner: Provisioner, signal: AbortSignal): 
 
   async function keep({ metadata: { name, uid, annotations = {} }, spec, status }: Volume): Promise<void> {
     if (annotations[PROVISIONED_BY] !== PROVISIONER) return;
-    const isHere = annotations[HELD_BY] === nodeName;
+    // The folder is named after the volume, so no edit of the object can point it elsewhere.
+    const folder = folderOf(name, spec.local?.path === folderOf(name, true));
+    const isHere = (annotations[HELD_BY] ?? leader()) === nodeName;
     const isFreed = status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete";
     // A node that was recreated has lost the data. An empty folder lets the pod start all the same.
-    if (!isFreed) return isHere ? makeFolder(join(directory, name)) : undefined;
+    if (!isFreed) return isHere ? makeFolder(folder) : undefined;
     const isOrphan = !nodes.all.some(({ metadata }) => metadata.name === annotations[HELD_BY]);
     if (!isHere && !(isOrphan && leader() === nodeName)) return;
-    // The folder is named after the volume, so no edit of the object can point this elsewhere.
-    await rm(join(directory, name), { recursive: true, force: true });
+    await rm(folder, { recursive: true, force: true });
     const removal = { method: "DELETE", path: `${PERSISTENT_VOLUMES}/${name}`, body: { preconditions: { uid } } };
     await send(credentials, { ...removal, tolerated: [404, 409] }, signal);
   }
 
+  async function expand(claim: Claim): Promise<void> {
+    const volume = volumes.all.find(({ metadata }) => metadata.name === claim.spec.volumeName);
+    const call = volume?.metadata.annotations?.[PROVISIONED_BY] === PROVISIONER && expansionOf(claim, volume);
+    if (call) await send(credentials, call, signal);
+  }
+
   await whenever([nodes, claims, volumes, classes], signal, async () => {
     // One that fails must not hold up the others.
-    const outcomes = await Promise.allSettled([...claims.all.map(serve), ...volumes.all.map(keep)]);
+    const expansions = leader() === nodeName ? claims.all.map(expand) : [];
+    const outcomes = await Promise.allSettled([...claims.all.map(serve), ...volumes.all.map(keep), ...expansions]);
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   });
 }

@@ -18,6 +18,8 @@ export interface NetworkingArgs {
   cni?: Input<"builtin" | "none">;
   /** Default: `iptables`. A change restarts kube-proxy. */
   kubeProxyMode?: Input<"iptables" | "nftables" | "ipvs" | "none">;
+  /** An existing Docker or Podman network that the nodes also join, such as a Compose project's. It is never deleted. */
+  network?: Input<string>;
   /** Destinations that pods reach without masquerading (SNAT), in addition to pods and nodes. */
   nonMasqueradeCidrs?: List<string>;
   /** Default: `auto`, which uses VXLAN only between machines on different networks. Most clouds need `always`. */
@@ -132,7 +134,7 @@ export interface LocalClusterArgs {
   name?: Input<string>;
   /** What the nodes run on. Default: `ssh` when nodes have `ssh`; else the engine that is found. A change replaces. */
   driver?: Input<"docker" | "podman" | "ssh" | "local" | "qemu" | "process">;
-  /** `1.34.3`, `v1.34.3`, `1.34` or `stable`, resolved again only when the text changes. A later one upgrades. */
+  /** `1.36.5`, `v1.36.5`, `1.36` or `stable`, resolved again only when the text changes. A later one upgrades. */
   kubernetesVersion?: Input<string>;
   /** A count, or a list of nodes. Default: 1. */
   controlPlanes?: Input<number | string | readonly Input<NodeArgs>[]>;
@@ -168,6 +170,8 @@ export interface LocalClusterArgs {
   kubeconfigFile?: Input<boolean | string | KubeconfigFileArgs>;
   /** Subnets, IP families, the pod network and DNS. */
   networking?: Input<NetworkingArgs>;
+  /** Names that nodes and pods resolve: a map to addresses, or a list of `name=address`. `host-gateway` is your machine. */
+  extraHosts?: Input<Record<string, Input<string | readonly Input<string>[]>> | readonly Input<string>[]>;
   /** Where the API is published. */
   apiServer?: Input<ApiServerArgs>;
   /** Kubernetes' feature gates, for all its components. */

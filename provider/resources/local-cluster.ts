@@ -23,8 +23,8 @@ class ClusterVersion extends DynamicResource {
   declare readonly version: Output<string>;
 
   constructor(name: string, args: LocalClusterArgs, options: CustomResourceOptions) {
-    const { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates } = args;
-    const inputs = { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates };
+    const { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates, driver, restoreFrom } = args;
+    const inputs = { kubernetesVersion, nodeImage, sources, proxy, trustedCaCertificates, driver, restoreFrom };
     super(
       "ClusterVersion",
       name,

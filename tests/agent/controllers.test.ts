@@ -1,5 +1,5 @@
 // The agent's own code, with the agent's own rights, on a real API server and its controllers.
-import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
@@ -9,6 +9,7 @@ import { provision } from "../../provider/agent/volumes.js";
 import { Watched } from "../../provider/agent/watch.js";
 import { OWN_ADDONS } from "../../provider/engine/addons/catalog/own.js";
 import { writeSettings } from "../../provider/engine/cluster/settings.js";
+import { volumeData } from "../../provider/engine/kubernetes/volumes.js";
 import { apply } from "../engine/addons/catalog/rendered.js";
 import { startApiServer } from "../support/api-server.js";
 import { eventually, waitOptions } from "../support/waiting.js";
@@ -38,7 +39,7 @@ describe("the node agent", () => {
     await post("nodes", { metadata: { name: "a" }, status: { conditions: [{ type: "Ready", status: "True" }] } });
     const credentials = { ...server.connection, ...(await server.issue(`O=${AGENT_GROUP}, CN=agent`)) };
     const shared = { credentials, nodeName: "a", nodes: new Watched(credentials, "/api/v1/nodes", stop.signal) };
-    provision({ ...shared, directory }, stop.signal);
+    provision({ ...shared, directory, canShare: true }, stop.signal);
     const hold = (addresses) => {
       held = addresses;
     };
@@ -63,6 +64,28 @@ describe("the node agent", () => {
     await server.kubectl(["delete", "pvc", "kept", "freed"]);
     await eventually(`${kept} Released`, field("pv", ".items[*]['metadata.name', 'status.phase']"));
     expect([freed, kept].map((name) => existsSync(join(directory, name)))).to.deep.equal([false, true]);
+  });
+
+  it("gives a ReadWriteMany claim a shared folder, whose data belongs to the cluster and to no node", async () => {
+    const name = await claim("many", { accessModes: ["ReadWriteMany"] });
+    await eventually("Bound", field("pvc/many", ".status.phase"));
+    expect(await field(`pv/${name}`, ".spec.local.path")()).to.equal(join(directory, "shared", name));
+    expect(await field(`pv/${name}`, ".spec.nodeAffinity")()).to.include("kubernetes.io/os");
+    expect(await volumeData(server.client, signal)).to.deep.include({ claim: "default/many", isRetained: false });
+    expect(readdirSync(join(directory, "shared"))).to.deep.equal([name]);
+    await server.kubectl(["delete", "pvc", "many"]);
+    await eventually([], async () => readdirSync(join(directory, "shared")));
+  });
+
+  it("expands a claim and its volume, whatever the units", async () => {
+    const name = await claim("growing", { resources: { requests: { storage: "900M" } } });
+    await eventually("900M", field("pvc/growing", ".status.capacity.storage"));
+    for (const storage of ["1G", "1Gi", "1500Mi", "2e9", "1Ti"]) {
+      const path = "/api/v1/namespaces/default/persistentvolumeclaims/growing";
+      await server.client.merge(path, { spec: { resources: { requests: { storage } } } }, signal);
+      await eventually(storage, field("pvc/growing", ".status.capacity.storage"));
+      expect(await field(`pv/${name}`, ".spec.capacity.storage")()).to.equal(storage);
+    }
   });
 
   it("says why it cannot serve a claim", async () => {

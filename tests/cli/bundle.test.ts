@@ -6,9 +6,20 @@ import { HELM_VERSION } from "../../provider/engine/addons/charts/helm.js";
 import { renderClusterAddons } from "../../provider/engine/addons/cluster-set.js";
 import { imagesIn } from "../../provider/engine/addons/workload-images.js";
 import { identify } from "../../provider/engine/node/images/identify.js";
-import { MACHINE_PACKAGES, NODE_IMAGE_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../provider/engine/node/packages.js";
+import {
+  MACHINE_PACKAGES,
+  NODE_IMAGE_PACKAGES,
+  PACKAGED_CONTAINERD,
+  VIRTUAL_IP_PACKAGES,
+} from "../../provider/engine/node/packages.js";
 import { downloadBinaries } from "../../provider/engine/node/release.js";
+import {
+  containerd,
+  DEFAULT_CONTAINERD,
+  isBundleWithoutContainerd,
+} from "../../provider/engine/node/runtimes/containerd.js";
 import { bundledImageArchives, bundledPackages } from "../../provider/engine/sources/bundle/contents.js";
+import { desiredVersion } from "../../provider/engine/sources/desired-version.js";
 import { downloadImage, downloadImages } from "../../provider/engine/sources/images.js";
 import { withOutbound } from "../../provider/engine/sources/outbound.js";
 import { OWN_ARCHITECTURE, resolveVersion } from "../../provider/engine/sources/releases.js";
@@ -26,7 +37,12 @@ const architecture = OWN_ARCHITECTURE;
 const other = architecture === "amd64" ? "arm64" : "amd64";
 const minor = version.replace(/\.\d+$/, "");
 
-const PACKAGES = [...NODE_IMAGE_PACKAGES, ...MACHINE_PACKAGES.debian, ...VIRTUAL_IP_PACKAGES.debian];
+const PACKAGES = [
+  ...NODE_IMAGE_PACKAGES,
+  ...MACHINE_PACKAGES.debian,
+  ...VIRTUAL_IP_PACKAGES.debian,
+  ...PACKAGED_CONTAINERD.debian,
+];
 
 describe("`localcluster bundle`", () => {
   const routes = {};
@@ -56,6 +72,8 @@ describe("`localcluster bundle`", () => {
         const content = name === "kubeadm" && each === architecture ? script(kubeadm) : `${name} for ${each}`;
         checked(`/release/v${version}/bin/linux/${each}/${name}`, ".sha256", content);
       }
+      const archive = `v${DEFAULT_CONTAINERD}/containerd-static-${DEFAULT_CONTAINERD}-linux-${each}.tar.gz`;
+      checked(`/containerd/containerd/releases/download/${archive}`, ".sha256sum", `containerd for ${each}`);
     }
     const cwd = stack.directory;
     stack.write("release/helm", script(helm));
@@ -155,6 +173,15 @@ describe("`localcluster bundle`", () => {
     expect(base.map(textOf)).to.include(`library/debian:trixie-slim for ${architecture}`);
     const packages = await bundledPackages({ suite: "trixie", architecture }, operation);
     expect(packages.map(textOf)).to.include.members(PACKAGES.map((name) => `${name} 1`));
+  });
+
+  it("holds containerd, and gives its version to a cluster that names none", async () => {
+    const operation = await offline();
+    const release = releaseOf(operation);
+    expect(textOf({ content: await containerd.download(undefined, release, operation) })).to.include("containerd for");
+    expect(await isBundleWithoutContainerd(release, operation)).to.equal(false);
+    expect(await isBundleWithoutContainerd({ ...release, architecture: other }, operation)).to.equal(true);
+    expect(await desiredVersion({ sources: { bundle: "offline.bundle" } }, operation)).to.equal(version);
   });
 
   it("holds the images of the workloads, but for those that come from this machine", async () => {

@@ -30,7 +30,12 @@ describe("the command line, with no engine running", () => {
   before(async () => {
     mirror = await serveRoutes({ "/release/stable.txt": "v1.34.3", "/v2/": "{}" });
     const { url } = mirror;
-    const sources = { releases: `${url}/release`, packages: `${url}/debian`, images: { "registry.k8s.io": url } };
+    const sources = {
+      releases: `${url}/release`,
+      packages: `${url}/debian`,
+      github: url,
+      images: { "registry.k8s.io": url },
+    };
     writeFileSync(join(cwd, "sources.yaml"), JSON.stringify(sources));
   });
   after(() => {
@@ -117,6 +122,7 @@ describe("the command line, with no engine running", () => {
       ["sources.releases", "ok", false],
       ["sources.images", "ok", false],
       ["sources.packages", "failed", true],
+      ["sources.github", "failed", true],
     ]);
   });
 });

@@ -51,7 +51,7 @@ export async function storedBy(cluster) {
   };
   const file = components && componentsFile(components, record?.heldEtcd);
   const volume = { Labels: { "pulumi-localcluster.slot": "10" } };
-  const labelsOf = (host) => nodeContainer(identity, "", volume, host, host.image).Labels;
+  const labelsOf = (host) => nodeContainer(identity, "", { volume }, host, host.image).Labels;
   return asStored({
     // Release 0.1 gave the node's files no version.
     records: byName(hosts.values(), (host) => ({ ...host.record, files: undefined })),

@@ -2,17 +2,18 @@
 import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { containsUnknown } from "../base/unknown.js";
-import { exactVersion } from "../sources/desired-version.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../spec/cluster.js";
 import { askedDriver, type DriverName } from "../spec/drivers.js";
 import type { Identity } from "../spec/identity.js";
 import { identityChanges } from "../spec/identity-changes.js";
+import { newerVersionWarning } from "../spec/supported-versions.js";
 import { validate } from "../spec/validate.js";
 import { type AddonsOutline, addonsOf, outlineAddons } from "./inputs/addons.js";
 import { howToReplace, partOf } from "./inputs/arguments.js";
 import { checkComponents } from "./inputs/components.js";
 import { configurationProblems } from "./inputs/configuration.js";
 import { checkAuthorities, checkMounts, imageContents } from "./inputs/environment.js";
+import { exactVersion } from "./inputs/version.js";
 import { hasFixedControlPlane } from "./node-names.js";
 import type { Arguments, CheckedCluster, ClusterInputs } from "./state.js";
 
@@ -55,6 +56,8 @@ export async function check(
   if (containsUnknown(args)) problems.push(...configurationProblems(inputs));
   if (problems.length > 0) throw new InputError(problems);
   if (spec) warnOfEvenCount(spec, previous?.args, operation);
+  const warning = inputs.version !== previous?.version && newerVersionWarning(inputs.version);
+  if (warning) operation.warn(warning);
 
   const isSameCluster = previous?.identity?.clusterId === identity?.clusterId;
   const nodes = partOf(args, "driver", "nodeDefaults", "controlPlanes", "workers");

@@ -5,6 +5,7 @@ import { CONTROL_PLANE_ROLE } from "../kubernetes/nodes.js";
 import { type Components, componentsOf, type KubeletSettings, kubeletSettingsOf } from "../node/kubeadm/components.js";
 import type { ClusterSpec } from "../spec/cluster.js";
 import { askedDriver, supports, usesOwnMachines } from "../spec/drivers.js";
+import type { HostEntry } from "../spec/extra-hosts.js";
 import { addressesOf, FIRST_BALANCER_SLOT, FIRST_FREE_SLOT, type Identity } from "../spec/identity.js";
 import type { Machine } from "../spec/machine.js";
 import { type NodeSettings, type Role, withDefaults } from "../spec/node.js";
@@ -29,6 +30,7 @@ export interface ClusterSettings extends AgentSettings {
   readonly dnsReplicas?: number;
   readonly logDnsQueries: boolean;
   readonly allowDataLoss: boolean;
+  readonly extraHosts?: readonly HostEntry[];
 }
 
 export interface DesiredState {
@@ -46,6 +48,10 @@ export interface DesiredState {
   readonly sidecars?: readonly Sidecar[];
   readonly registryConfig: RegistryConfig;
   readonly images: readonly string[];
+  /** Absent when there are none. */
+  readonly extraHosts?: readonly HostEntry[];
+  /** The network of the user's that the nodes join. */
+  readonly network?: string;
   /** `kubernetes: false`. */
   readonly hostsOnly?: boolean;
   /** The cluster has worked before, so it must never be initialised again. */
@@ -72,9 +78,13 @@ export function desiredNode(name: string, role: Role, own: NodeSettings, cluster
 }
 
 /** What every node is given, whichever resource declares it. */
-export const commonStateOf = (spec: ClusterSpec): Pick<DesiredState, "registryConfig" | "images" | "hostsOnly"> => ({
+export const commonStateOf = (
+  spec: ClusterSpec,
+): Pick<DesiredState, "registryConfig" | "images" | "extraHosts" | "network" | "hostsOnly"> => ({
   registryConfig: { ...spec.registries, localPort: registryPortIn(spec.addons), runtime: spec.containerRuntime },
   images: spec.images,
+  extraHosts: spec.extraHosts.length > 0 ? spec.extraHosts : undefined,
+  network: spec.networking.network,
   hostsOnly: !spec.kubernetes,
 });
 
@@ -124,6 +134,7 @@ export function desiredCluster(
       logDnsQueries,
       vxlan: supports(identity.driver, "networking.vxlan") ? vxlan : undefined,
       allowDataLoss,
+      extraHosts: common.extraHosts,
       storage: "storage" in spec.addons,
       loadBalancerAddresses: addressPool(spec, identity),
     },

@@ -6,10 +6,10 @@ import { containsUnknown } from "../base/unknown.js";
 import type { ClusterLocation } from "../drivers/factory.js";
 import { factoryOf } from "../drivers/index.js";
 import { componentsOf } from "../node/kubeadm/components.js";
-import { exactVersion, orDefault } from "../sources/desired-version.js";
+import { orDefault } from "../sources/desired-version.js";
 import { type ClusterSpec, clusterSchema, mountsIn } from "../spec/cluster.js";
 import { clusterProblems } from "../spec/cluster-problems.js";
-import { hasNodes, traitsOf } from "../spec/drivers.js";
+import { askedDriver, hasNodes, traitsOf } from "../spec/drivers.js";
 import type { Identity } from "../spec/identity.js";
 import { identityChanges } from "../spec/identity-changes.js";
 import { nodelessProblems } from "../spec/nodeless-problems.js";
@@ -19,6 +19,7 @@ import { validate } from "../spec/validate.js";
 import { clusterName } from "./declared.js";
 import { addonsOf } from "./inputs/addons.js";
 import { checkAuthorities, checkMounts, checkPorts } from "./inputs/environment.js";
+import { exactVersion } from "./inputs/version.js";
 import type { Arguments } from "./state.js";
 
 const LOCAL_WARNING =
@@ -73,7 +74,9 @@ export async function check(
   if (!previous) await checkNewCluster(spec, version, operation);
   checkAuthorities(args, operation);
   await checkMounts(mountsIn(spec), inputs, operation);
-  if (!isReplacement) await checkPorts(previous ?? {}, args, name, operation);
+  // The old cluster is deleted before the new one is reserved.
+  if (isReplacement) await (await factoryOf(askedDriver(spec))).checkRequirements?.({ driver }, operation);
+  else await checkPorts(previous ?? {}, args, name, operation);
   if (!spec.kubeconfigFile) return;
   const { kubeconfigPath, readKubeconfig } = await import("./kubeconfig/file.js");
   readKubeconfig(kubeconfigPath(spec.kubeconfigFile.path, operation));

@@ -45,7 +45,7 @@ export const nodes = {
 /** What a front end asks about a cluster's arguments. */
 export const clusterArgs = {
   parse: lazy(async () => (await import("./inputs/arguments.js")).partOf),
-  resolveVersion: lazy(async () => (await import("../sources/desired-version.js")).desiredVersion),
+  resolveVersion: lazy(async () => (await import("./inputs/version.js")).resolveVersion),
   outlineAddons: lazy(async () => (await import("./inputs/addons.js")).outlineAddons),
   registryOf: lazy(async () => (await import("./inputs/registry.js")).registryOf),
   checkSecrets: lazy(async () => (await import("./inputs/secrets.js")).checkSecrets),

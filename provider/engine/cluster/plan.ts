@@ -6,6 +6,7 @@ import { guardLeaving, keepingData } from "./planning/data-guard.js";
 import { guardVersion } from "./planning/guards.js";
 import { keepHosts, suspend } from "./planning/hosts-only.js";
 import { configureImagesAndSidecars } from "./planning/images-and-sidecars.js";
+import { configureNames } from "./planning/names.js";
 import { type Facts, PlanInput } from "./planning/plan-input.js";
 import { provisionHosts, updateNodeFiles, updateStaleFirewalls } from "./planning/provision.js";
 import { recreate } from "./planning/recreate.js";
@@ -24,6 +25,7 @@ const STAGES: readonly Stage[] = [
   updateNodeFiles,
   updateStaleFirewalls,
   suspend,
+  configureNames,
   provisionHosts,
   bootstrap,
   configureEndpoint,
@@ -51,6 +53,7 @@ const WITHOUT_KUBERNETES: readonly Stage[] = [
   updateStaleFirewalls,
   suspend,
   keepHosts,
+  configureNames,
   provisionHosts,
   configureImagesAndSidecars,
 ];

@@ -7,6 +7,7 @@ import type { KubeletSettings } from "../node/kubeadm/components.js";
 import type { ControlPlaneSettings } from "../node/kubeadm/configuration.js";
 import type { Member } from "../node/kubeadm/etcd.js";
 import type { NodeRecord } from "../node/record.js";
+import type { HostEntry } from "../spec/extra-hosts.js";
 import type { Role } from "../spec/node.js";
 import type { ClusterSettings, DesiredNode } from "./desired-state.js";
 import type { DesiredFirewalls } from "./firewall/desired.js";
@@ -51,6 +52,9 @@ export interface Actions {
     /** Its part of the cluster answered before, and so has to afterwards. */
     readonly wasServing?: boolean;
   };
+  /** Without a network, it leaves the one that it has joined. */
+  "join-network": OnHost & { readonly network?: string };
+  "configure-extra-hosts": OnHost & { readonly entries: readonly HostEntry[]; readonly hash: string };
   "update-node-files": OnHost;
   "update-firewalls": { readonly firewalls: DesiredFirewalls };
   suspend: OnHost & { readonly on: boolean };

@@ -1,21 +1,19 @@
 // Finds the servers' programs: in the user's folder, or else in the cache, into which it downloads them.
-import { execFile } from "node:child_process";
-import { createReadStream, createWriteStream, existsSync, statSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { chmod, link } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { promisify } from "node:util";
 import { createGunzip } from "node:zlib";
 import { entriesIn } from "../base/archive.js";
 import { writeAtomically } from "../base/atomic-file.js";
 import { programCache } from "../base/cache.js";
-import { InputError, messageOf } from "../base/errors.js";
-import { memoize } from "../base/memoize.js";
+import { InputError } from "../base/errors.js";
 import type { Operation } from "../base/operation.js";
 import { isFile } from "../base/user-path.js";
 import { PROGRAMS, type Program } from "../node/kubeadm/components.js";
 import { downloadArchive, fetchText } from "../sources/download.js";
 import { withMirrorHint } from "../sources/http.js";
+import { versionOfProgram } from "../sources/program-version.js";
 import { downloadBinary, OWN_ARCHITECTURE, type Release } from "../sources/releases.js";
 import { sourcesOf } from "../spec/sources.js";
 import { minorOf } from "../spec/supported-versions.js";
@@ -75,24 +73,13 @@ async function cachedProgram(name: string, version: string, operation: Operation
   return path;
 }
 
-const versionOf = memoize(
-  async (path: string): Promise<string | undefined> => {
-    const { stdout } = await promisify(execFile)(path, ["--version"]).catch((error: unknown) => {
-      throw new InputError([`sources.programs: ${path} cannot be run here: ${messageOf(error)}`]);
-    });
-    return /v(\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?)/.exec(stdout)?.[1];
-  },
-  // The user may put another version in its place.
-  (path) => [path, statSync(path).ctimeMs].join(),
-);
-
 async function givenProgram(name: Program, version: string, folder: string): Promise<string> {
   const path = join(folder, PROGRAMS[name]);
   if (!isFile(path)) {
     const all = Object.values(PROGRAMS).join(", ");
     throw new InputError([`sources.programs: ${folder} has no ${PROGRAMS[name]}. Name a folder that has ${all}.`]);
   }
-  const actual = name === "apiServer" ? await versionOf(path) : version;
+  const actual = name === "apiServer" ? await versionOfProgram(path) : version;
   if (actual === version) return path;
   throw new InputError([
     `sources.programs: ${folder} has Kubernetes ${actual ?? "of an unknown version"}, not ${version}. Set kubernetesVersion to match, or name another folder.`,

@@ -29,6 +29,10 @@ export interface HostState extends HostRequest {
   readonly power: Power;
   /** The ready image that its container was made from. */
   readonly image?: string;
+  /** Its container's image has Debian's containerd, which is 1.7. */
+  readonly hasPackagedContainerd?: boolean;
+  /** The network of the user's that it has joined. */
+  readonly network?: string;
   /** The key of its machine, when that is one of the user's. */
   readonly machine?: string;
 }
@@ -104,6 +108,8 @@ export interface Driver {
   recreate?(name: string, hostOptions: HostOptions, operation: Operation): Promise<void>;
   /** Changes the limits of a host that runs. With or without it, the kubelet reserves what is over them. */
   setLimits?(name: string, limits: Limits): Promise<void>;
+  /** Puts a host that runs on a network of the user's too, in place of the last one. */
+  joinNetwork?(name: string, network: string | undefined): Promise<void>;
   pause?(name: string): Promise<void>;
   /** A quicker `start`, which only undoes `stop` or `pause`, and waits for nothing. */
   resume?(name: string): Promise<void>;

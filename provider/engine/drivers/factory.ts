@@ -30,6 +30,7 @@ export type Reservation = Pick<
   | "serviceSubnet"
   | "listenAddress"
   | "port"
+  | "gateway"
 >;
 
 export type ClusterLocation = Pick<Identity, "clusterId" | "driver" | "engine" | "directory">;
@@ -86,6 +87,8 @@ export interface DriverFactory {
     target: DriverTarget,
     operation: Operation,
   ): Promise<void>;
+  /** Throws when `reserve` would refuse any cluster. Passes when it cannot look. */
+  checkRequirements?(target: DriverTarget, operation: Operation): Promise<void>;
   /** For each desired machine, the node of this cluster that it is, if any. Throws when that cannot be told. */
   recognise?(identity: Identity, knownMachines: KnownMachines, operation: Operation): Promise<(Machine | undefined)[]>;
   /** Whether the user's machine has an address that the nodes' firewalls have not been told of. */

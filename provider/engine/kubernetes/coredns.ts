@@ -34,8 +34,11 @@ export async function readDns(api: KubernetesClient, signal: AbortSignal): Promi
   return { replicas, corefile: map.data.Corefile, startedWith: template.metadata.annotations?.[STARTED_WITH] };
 }
 
-export function dnsAfter({ corefile }: DnsState, { replicas, logsQueries, machine }: DnsSettings): DnsState {
-  const settings = { logsQueries, machine };
+export function dnsAfter(
+  { corefile }: DnsState,
+  { replicas, logsQueries, machine, extraHosts }: DnsSettings,
+): DnsState {
+  const settings = { logsQueries, machine, extraHosts };
   return { replicas, corefile: editCorefile(corefile, settings), startedWith: fingerprint(settings) };
 }
 

@@ -47,7 +47,9 @@ function dataIn({ metadata, spec, status }: Volume): VolumeData[] {
   const nodes = (nodeAffinity?.required?.nodeSelectorTerms ?? [])
     .flatMap(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields])
     .flatMap(({ key, operator, values = [] }) => (operator === "In" && NAMES_A_NODE.test(key) ? values : []));
-  return nodes.length > 0 ? nodes.map((node) => ({ ...data, node })) : [data];
+  if (nodes.length > 0) return nodes.map((node) => ({ ...data, node }));
+  // One of ours that names no node is shared, and outlives each of them.
+  return [metadata.annotations?.[PROVISIONED_BY] === PROVISIONER ? { claim, isRetained } : data];
 }
 
 export async function volumeData(api: KubernetesClient, signal: AbortSignal): Promise<VolumeData[]> {

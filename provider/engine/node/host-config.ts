@@ -14,9 +14,14 @@ export interface HostConfig extends ProxyAndCa {
 
 const NODE_IMAGE_CONFIG: HostConfig = { runtime: { name: "containerd" }, hasGpus: false };
 
-/** Stored in a node's record. It is empty for the node image's own configuration. */
-export function hostConfigHash(hostConfig: HostConfig, kubernetes: string, unproxied: readonly string[]): string {
-  if (fingerprint(hostConfig) === fingerprint(NODE_IMAGE_CONFIG)) return "";
+/** Stored in a node's record. It is empty for the node image's own configuration, while its runtime suits. */
+export function hostConfigHash(
+  hostConfig: HostConfig,
+  kubernetes: string,
+  unproxied: readonly string[],
+  isImageTooOld = false,
+): string {
+  if (!isImageTooOld && fingerprint(hostConfig) === fingerprint(NODE_IMAGE_CONFIG)) return "";
   // Which release of a runtime suits depends on Kubernetes' minor version.
   return fingerprint([hostConfig, minorOf(kubernetes), unproxied]);
 }

@@ -24,10 +24,13 @@ export const VIRTUAL_IP_PACKAGES: Packages = both("keepalived");
 
 /** What is not among these comes from the runtime's own releases. A name with "?" is left out where there is none. */
 export const RUNTIME_PACKAGES: Record<RuntimeName, Packages> = {
-  containerd: { debian: ["containerd", "runc"], rhel: ["runc"] },
+  containerd: both("runc"),
   "cri-o": both("skopeo"),
   docker: { debian: ["docker.io", "docker-cli?"], rhel: ["docker-ce"] },
 };
+
+/** Debian's is 1.7. It serves a node that was made with it, and a bundle that has no other. */
+export const PACKAGED_CONTAINERD: Packages = { debian: ["containerd"], rhel: [] };
 
 /** Those of the image that containers start from. */
 export const NODE_IMAGE_PACKAGES: readonly string[] = [

@@ -36,6 +36,7 @@ export const PATHS = {
   stagedPki: `${STATE}/staged-pki`,
   stagedPods: `${STATE}/staged-pods`,
   sysctls: `${STATE}/sysctls`,
+  extraHosts: `${STATE}/hosts`,
 } as const;
 
 export const program = (name: string): string => `${PATHS.programs}/${name}`;

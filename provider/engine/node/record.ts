@@ -11,6 +11,7 @@ export interface NodeRecord {
   readonly settings?: string;
   readonly controlPlane?: string;
   readonly registries?: string;
+  readonly extraHosts?: string;
   /** The hash of its `HostConfig`. A container with the node image's own configuration has none. */
   readonly equipment?: string;
   /** The hash of the runtime and its cgroup driver, a change of which restarts the pods. */

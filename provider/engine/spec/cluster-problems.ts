@@ -131,7 +131,7 @@ export function clusterProblems(spec: ClusterSpec, name: string, version: string
     ...problems,
     ...driverProblems(spec, driver),
     ...runtimeProblems(spec),
-    ...containerdProblems(spec, version),
+    ...containerdProblems(spec),
     ...patchProblems(spec.kubeadmConfigPatches, version),
     ...etcdProblems(spec),
     ...portProblems(spec),

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { addonSet } from "./addon-set.js";
 import { DRIVER_NAMES } from "./drivers.js";
 import { etcdSchema } from "./etcd.js";
+import { extraHosts } from "./extra-hosts.js";
 import { extraArgsSchema, featureGates } from "./flags.js";
 import { imageReference, images } from "./images.js";
 import { kubeconfigFile } from "./kubeconfig-file.js";
@@ -48,8 +49,8 @@ export const clusterSchema = section(
     }),
     kubernetesVersion: property(kubernetesVersion.optional(), {
       about:
-        "`1.34.3`, `v1.34.3`, `1.34` or `stable`. The exact version is pinned until you edit this. Downgrades are refused.",
-      default: `\`${DEFAULT_VERSION}\``,
+        "`1.36.5`, `v1.36.5`, `1.36` or `stable`. The exact version is pinned until you edit this. Downgrades are refused.",
+      default: `\`${DEFAULT_VERSION}\`, [unless the sources have another](changing.md#the-default-version)`,
       change: "rolling",
     }),
     controlPlanes: property(nodeList("control-plane", 1, MAX_CONTROL_PLANES).prefault(1 as never), {
@@ -123,6 +124,11 @@ export const clusterSchema = section(
       change: "in place",
     }),
     networking: networkingSchema,
+    extraHosts: property(extraHosts.default([]), {
+      about:
+        'Names that nodes and pods resolve, such as `{ "db.test": "192.0.2.7" }`. `host-gateway` stands for your machine.',
+      change: "in place",
+    }),
     apiServer: apiServerSchema,
     featureGates: property(featureGates.default({}), {
       about: "Kubernetes' feature gates, for all its components.",

@@ -3,10 +3,8 @@ import { isRecord, type Path, valueAt } from "../base/unknown.js";
 import type { ClusterSpec } from "./cluster.js";
 import { CONTAINERD_CONFIGURATION } from "./containerd-fields.js";
 import type { Fields } from "./documents.js";
-import { askedDriver, usesOwnMachines } from "./drivers.js";
 import { describeProblem, type FieldProblem, fieldProblems } from "./field-types.js";
 import { CRI_PLUGIN } from "./reserved.js";
-import { minorOf } from "./supported-versions.js";
 
 const CRI = ["plugins", CRI_PLUGIN];
 const REGISTRY = [...CRI, "registry"];
@@ -39,6 +37,18 @@ function ofEveryVersion(config: Fields): FieldProblem[] {
     return typeof name === "string" && !known.includes(name) && !valueAt(config, ["imports", 0]);
   };
   return [
+    ...refuseIf(
+      Number(config.version) > 2,
+      ["version"],
+      "these fields are merged into a file of version 2. Remove it.",
+    ),
+    ...keysAt(config, ["plugins"]).flatMap((name) =>
+      refuseIf(
+        config.version !== 1 && !/^io\.containerd\..*\./.test(name),
+        ["plugins", name],
+        `must be a plugin's full name, such as "${CRI_PLUGIN}".`,
+      ),
+    ),
     ...refuseIf(
       keysAt(config, mirrors).length > 0 && hasConfigPath(config),
       mirrors,
@@ -82,14 +92,6 @@ function ofVersion1(config: Fields): FieldProblem[] {
     ),
   ];
   return [
-    ...refuseIf(Number(config.version) > 2, ["version"], "containerd 1.7 reads version 2. Remove it."),
-    ...keysAt(config, ["plugins"]).flatMap((name) =>
-      refuseIf(
-        config.version !== 1 && !/^io\.containerd\..*\./.test(name),
-        ["plugins", name],
-        `must be a plugin's full name, such as "${CRI_PLUGIN}".`,
-      ),
-    ),
     ...keysAt(config, [...REGISTRY, "configs"]).flatMap((host) =>
       refuseIf(
         valueAt(config, [...REGISTRY, "configs", host, "tls"]) && hasConfigPath(config),
@@ -107,23 +109,16 @@ function ofVersion1(config: Fields): FieldProblem[] {
   ];
 }
 
-/** Debian's is 1.7. What an image or a machine of the user's brings is not known. */
-function isKnownAsVersion1(spec: ClusterSpec, version: string | undefined): boolean {
-  if (spec.runtimeOptions.version) return spec.runtimeOptions.version.startsWith("1.");
-  if (version === undefined) return false;
-  return minorOf(version) < 36 && !spec.nodeImage && !spec.sources.baseImage && !usesOwnMachines(askedDriver(spec));
-}
-
-/** Without a version of Kubernetes, nothing is assumed about the containerd that comes with it. */
-export function containerdProblems(spec: ClusterSpec, version?: string): string[] {
-  const { config } = spec.runtimeOptions;
+/** Unless a version is asked for, only a node knows which one it runs. */
+export function containerdProblems(spec: ClusterSpec): string[] {
+  const { config, version } = spec.runtimeOptions;
   if (spec.containerRuntime !== "containerd" || !config) return [];
   const isCriOff = [config.disabled_plugins].flat().includes(CRI_PLUGIN);
   return [
     // containerd ignores a key that it does not know.
     ...fieldProblems(CONTAINERD_CONFIGURATION, config, { isComplete: false }),
     ...ofEveryVersion(config),
-    ...(isKnownAsVersion1(spec, version) ? ofVersion1(config) : []),
+    ...(version?.startsWith("1.") ? ofVersion1(config) : []),
     ...refuseIf(isCriOff && spec.kubernetes, ["disabled_plugins"], `the kubelet needs "${CRI_PLUGIN}". Take it out.`),
   ].map((problem) => describeProblem(["runtimeOptions", "config"], problem));
 }

@@ -1,6 +1,7 @@
 // The arguments that a cluster's driver cannot honour.
 import type { ClusterSpec } from "./cluster.js";
 import { DRIVER_NAMES, type DriverArgument, type DriverName, supports, traitsOf } from "./drivers.js";
+import { HOST_GATEWAY } from "./extra-hosts.js";
 import type { NodeSettings } from "./node.js";
 
 type Request = readonly [argument: DriverArgument, isAsked: unknown, instead?: string];
@@ -63,6 +64,12 @@ export function driverProblems(spec: ClusterSpec, driver: DriverName): string[] 
     ["nodeImage", spec.nodeImage],
     ["state: paused", spec.state === "paused", 'Use "stopped".'],
     ["networking.nodeSubnet", networking.nodeSubnet, "A node's address is its machine's."],
+    ["networking.network", networking.network],
+    [
+      "extraHosts: host-gateway",
+      spec.extraHosts.some(({ address }) => address === HOST_GATEWAY),
+      `Put an address in place of "${HOST_GATEWAY}".`,
+    ],
     ["networking.vxlan", networking.vxlan === "always"],
     ["apiServer.listenAddress", apiServer.listenAddress !== "127.0.0.1"],
     ["apiServer.port", apiServer.port, "The API is on port 6443 of the machine."],

@@ -11,7 +11,16 @@ const OF_HOSTS_WE_MAKE = [
   "apiServer.listenAddress",
   "apiServer.port",
 ] as const;
-const OF_CONTAINERS = ["gpus", "gpus: ids", "ports", "addons.registry", "registries.cache", "nodeImage"] as const;
+const OF_CONTAINERS = [
+  "gpus",
+  "gpus: ids",
+  "ports",
+  "addons.registry",
+  "registries.cache",
+  "nodeImage",
+  "networking.network",
+  "extraHosts: host-gateway",
+] as const;
 const OF_MACHINES = ["address", "disks", "firewall", "gpus"] as const;
 const OF_REMOTE_MACHINES = ["ssh", "workers", "networking.vxlan", "apiServer.virtualIp", "apiServer.endpoint"] as const;
 
@@ -39,6 +48,9 @@ export interface DriverTraits {
 
 /** The engine's machine, as nodes and pods know it. */
 export const MACHINE_NAME = "host.localcluster.internal";
+
+/** Those that Docker or Podman comes with. */
+export const BUILT_IN_NETWORKS: readonly string[] = ["bridge", "podman", "host", "none"];
 
 const ON_AN_ENGINE: DriverTraits = {
   hostType: "container",

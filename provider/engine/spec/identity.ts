@@ -58,6 +58,8 @@ export interface Identity extends Pick<NetworkingSpec, "dnsDomain" | "ipFamily" 
   readonly serviceSubnet: string[];
   readonly listenAddress: string;
   readonly port: number;
+  /** For a cluster that was created from a container of its engine: the engine's machine, as that reaches it. */
+  readonly gateway?: string;
   /** The endpoints of an etcd that is not ours. */
   readonly externalEtcd?: string[];
   /** Its certificate is followed by those of its issuers, if it has any. */
@@ -106,8 +108,8 @@ export function internalEndpoint(identity: Identity): Address {
 export const internalAuthority = (identity: Identity): string =>
   hostAndPort(internalEndpoint(identity).host, internalEndpoint(identity).port);
 
-export const reachableAddress = ({ listenAddress, machines }: PublicIdentity): string =>
-  machines?.api.host ?? { "0.0.0.0": "127.0.0.1", "::": "::1" }[listenAddress] ?? listenAddress;
+export const reachableAddress = ({ listenAddress, machines, gateway }: PublicIdentity): string =>
+  machines?.api.host ?? gateway ?? { "0.0.0.0": "127.0.0.1", "::": "::1" }[listenAddress] ?? listenAddress;
 
 /** The API, as the user reaches it. */
 export const endpoint = (identity: PublicIdentity): string =>

@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { addressAt, type Family, familyOf, hostAndPort, overlap, prefixOf } from "../base/subnets.js";
+import { BUILT_IN_NETWORKS } from "./drivers.js";
 import { NETWORKING_KEYS_OF_OTHERS } from "./other-tools.js";
 import { property, section } from "./properties.js";
 import { DNS_NAME, flag, integer, ipAddress, oneOf, portNumber, setOf, text } from "./scalars.js";
@@ -38,6 +39,13 @@ function subnets(limits: PrefixLimits): z.ZodType<string[] | undefined> {
     .optional();
 }
 
+const network = text
+  .regex(/^[a-zA-Z0-9][\w.-]*$/, 'must be the name of a network, such as "shop_default".')
+  .refine(
+    (name) => !BUILT_IN_NETWORKS.includes(name),
+    "must not be one of the engine's own networks, where names do not resolve. Create one with `docker network create`.",
+  );
+
 const settings = {
   nodeSubnet: property(subnets({ ipv4: [8, 24], ipv6: [48, 112] }), {
     about: "The subnet for the nodes' addresses.",
@@ -70,6 +78,11 @@ const settings = {
   kubeProxyMode: property(oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables"), {
     about: "`iptables`, `nftables` (from Kubernetes 1.31), `ipvs`, or `none` for no kube-proxy.",
     change: "rolling",
+  }),
+  network: property(network.optional(), {
+    about:
+      "An existing Docker or Podman network that the nodes also join, so that pods and its containers reach each other by name.",
+    change: "in place",
   }),
   nonMasqueradeCidrs: property(setOf(subnet({ ipv4: [0, 32], ipv6: [0, 128] })).default([]), {
     about: "Destinations that pods reach without masquerading (SNAT), in addition to pods and nodes.",

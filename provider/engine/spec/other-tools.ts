@@ -79,6 +79,7 @@ export const CLUSTER_KEYS_OF_OTHERS: Advice = {
     "mount-string": "nodeDefaults.mounts",
     cni: "networking.cni",
     "network-plugin": "networking.cni",
+    network: "networking.network",
     "dns-domain": "networking.dnsDomain",
     "extra-config": "extraArgs",
     "apiserver-names": "apiServer.certSANs",

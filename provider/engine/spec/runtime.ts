@@ -28,7 +28,7 @@ export const runtimeOptionsSchema = section({
       .optional(),
     {
       about: "A release of containerd, CRI-O or cri-dockerd to download.",
-      default: "one that supports the Kubernetes version",
+      default: "one that supports the Kubernetes version; a node keeps its containerd",
       change,
     },
   ),

@@ -5,8 +5,8 @@ import { property, section } from "./properties.js";
 import { flag } from "./scalars.js";
 import { isSupported, minorOf, SUPPORTED_VERSIONS } from "./supported-versions.js";
 
-/** The release that the tests run. */
-export const DEFAULT_VERSION = "1.34.3";
+/** Its minor version is supported upstream until June 2027. */
+export const DEFAULT_VERSION = "1.36.5";
 
 export const isExact = (version: string): boolean => semver.valid(version) !== null;
 
@@ -16,8 +16,8 @@ export const canPatchDns = (version: string): boolean => minorOf(version) >= 31;
 function problemWith(version: string): string | undefined {
   if (version === "stable") return undefined;
   const exact = semver.valid(/^\d+\.\d+$/.test(version) ? `${version}.0` : version);
-  if (!exact || version.includes("+")) return `"${version}" is not a version. Write "1.34.3", "1.34" or "stable".`;
-  return isSupported(exact) ? undefined : `${version} is not supported. Choose from ${SUPPORTED_VERSIONS}.`;
+  if (!exact || version.includes("+")) return `"${version}" is not a version. Write "1.36.5", "1.36" or "stable".`;
+  return isSupported(exact) ? undefined : `${version} is not supported. Choose ${SUPPORTED_VERSIONS}.`;
 }
 
 /** Why a cluster cannot go from one exact version to another. Nothing overrides this. */

@@ -12,6 +12,7 @@ import type { Fault } from "./scheduler.js";
 /** Steps that may run side by side go one after the other, and then in turns. */
 const ORDERS = [[0], [0, 1, 2, 3, 4]];
 const SIDECARS = { ports: ["8080:80"], addons: { registry: true, "load-balancer": false } };
+const NAMES = { extraHosts: { "db.test": "192.0.2.7" }, networking: { network: "shop" } };
 
 function cluster(args: object) {
   const desired = new Run().desired(args);
@@ -67,8 +68,19 @@ function outcome({ model }: Run) {
   const sorted = (items: Iterable<unknown>) => [...items].map((item) => JSON.stringify(item)).sort();
   return {
     hosts: sorted(
-      hosts.map(({ name, role, power, record, apiServer, mounts, images, expiring, hasOldCertificates }) => [
-        ...[name, role, power, apiServer, mounts, images, expiring, Boolean(hasOldCertificates)],
+      hosts.map(({ name, role, power, record, apiServer, mounts, network, images, expiring, hasOldCertificates }) => [
+        ...[
+          name,
+          role,
+          power,
+          apiServer,
+          mounts,
+          network,
+          images,
+          expiring,
+          Boolean(hasOldCertificates),
+          record.extraHosts || "",
+        ],
         ...["version", "files", "settings", "controlPlane", "registries", "suspended"].map((key) => record[key]),
       ]),
     ),
@@ -110,6 +122,15 @@ const CHANGES = {
   "a change of settings, ports, images and node files": [
     runningAfter(shape("a", "", { ports: ["8080:80"] }), newImageAndRelease),
     cluster(shape("a", "", { ports: ["8081:80"], nodeDefaults: { cpus: 2 }, registries: { insecure: ["r.test"] } })),
+  ],
+  "a change of names, with a join and new mounts": [
+    () => running(shape("abc")),
+    cluster(shape("abc", "x", { ...NAMES, nodeDefaults: { mounts: ["/a:/a"] } })),
+  ],
+  "a change of names that is then taken back": [
+    () => running(shape("a")),
+    cluster(shape("a", "", NAMES)),
+    cluster(shape("a")),
   ],
   "a suspension that is then taken back": [
     () => running(shape("a", "x")),

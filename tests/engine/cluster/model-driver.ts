@@ -71,10 +71,14 @@ export function modelDriver(model: Model, scheduler: Scheduler, nodes: readonly 
     *recreate(name, options) {
       const host = hosts.get(name);
       need(prepared.atAll, "the network");
-      host.power = "missing";
+      Object.assign(host, { power: "missing", network: undefined });
       host.isStarting = model.hasSlowEtcd;
       yield;
       boot(host, options);
+    },
+    joinNetwork(name, network) {
+      need(hosts.get(name).power === "running", "a host that runs");
+      hosts.get(name).network = network;
     },
     stop(name) {
       (sidecars.get(name) ?? hosts.get(name)).power = "stopped";

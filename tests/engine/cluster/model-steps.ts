@@ -88,12 +88,18 @@ export const MODEL_STEPS = {
   "remove-host": REAL,
   "configure-endpoint": REAL,
   "write-record": REAL,
+  "join-network": REAL,
   suspend: REAL,
 
   *"provision-host"(_model, step, { record }) {
     record.equipment = UNFINISHED;
     yield;
     Object.assign(record, { equipment: step.hash, runtime: runtimeHash(step.hostConfig) });
+  },
+  *"configure-extra-hosts"(_model, { hash }, { record }) {
+    record.extraHosts = UNFINISHED;
+    yield;
+    record.extraHosts = hash;
   },
   *"update-node-files"(model, _step, { record }) {
     record.files = undefined;

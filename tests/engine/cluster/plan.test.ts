@@ -4,6 +4,39 @@ import { VERSION } from "./model.js";
 import { failureOf, Run, running, shape } from "./run.js";
 
 describe("the planner", () => {
+  it("gives a new host its names before it provisions it, and changes them with no restart", async () => {
+    const names = { extraHosts: { "mirror.test": "192.0.2.7" }, networking: { network: "shop" } };
+    const runtimeOptions = { version: "2.1.4" };
+    const run = new Run();
+    expect(await run.to(shape("a", "", { ...names, runtimeOptions }))).to.include.ordered.members([
+      "prepare",
+      "create-host k-a",
+      "join-network k-a",
+      "configure-extra-hosts k-a",
+      "provision-host k-a",
+    ]);
+    expect(run.model.dns.corefile).to.include("192.0.2.7 mirror.test");
+    expect(await run.to(shape("a", "", { runtimeOptions }))).to.deep.equal([
+      "join-network k-a",
+      "configure-extra-hosts k-a",
+      "record-settings",
+      "configure-dns",
+    ]);
+    expect(run.model.dns.corefile).not.to.include("mirror.test");
+  });
+
+  it("replaces the containerd 1.7 of a container only when Kubernetes needs that, and first", async () => {
+    for (const [version, first] of [
+      ["1.35.0", "check-health"],
+      ["1.36.0", "provision-host"],
+    ]) {
+      const run = await running(shape("a"));
+      run.model.hosts.get("k-a").hasPackagedContainerd = true;
+      [run.model.version, run.hops] = [version, [version]];
+      expect(run.next(run.desired(shape("a")))[0].kind).to.equal(first);
+    }
+  });
+
   it("reaches any shape from any other, however it is cut, and never breaks the quorum", async () => {
     const roles = fc.array(fc.constantFrom("none", "control-plane", "worker"), { minLength: 6, maxLength: 6 });
     const shapes = roles

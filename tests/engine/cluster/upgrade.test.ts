@@ -32,7 +32,7 @@ describe("the version policy", () => {
     ["1.30.9", "v1.34.3", {}, /^1.31 1.32 1.33 1.34.3$/],
     ["1.34.3", "1.34.1", force, /cannot be downgraded/],
     ["1.34.3", "1.33.9", force, /cannot be downgraded/],
-    ["1.34.3", "1.38.0", force, /not supported/],
+    ["1.36.5", "1.38.0", {}, /^1.37 1.38.0$/],
     ["1.34.3", "2.34.0", force, /not supported/],
     ["1.34.3", "1.35.0-rc.1", force, /set upgrade.allowPrerelease/],
     ["1.34.3", "1.35.0-rc.1", { allowPrerelease: true }, /^1.35.0-rc.1$/],

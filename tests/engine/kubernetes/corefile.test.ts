@@ -45,6 +45,23 @@ describe("the Corefile", () => {
     }
   });
 
+  it("has each of extraHosts, and loses one that is taken out, though the user shares our block", () => {
+    const extraHosts = [
+      { name: "a.test", address: "2001:db8::1" },
+      { name: "b.test", address: "host-gateway" },
+    ];
+    const shared = editCorefile(corefile(), { ...ON, extraHosts }).replace(
+      / +fallthrough/,
+      "  192.0.2.7 mine.test\n$&",
+    );
+    const entriesOf = (text: string) => rootOf(text).match(/\S+ \w+\.test/g);
+    expect(entriesOf(shared)).to.deep.equal(["2001:db8::1 a.test", "172.17.0.1 b.test", "192.0.2.7 mine.test"]);
+    expect(entriesOf(editCorefile(shared, { ...ON, extraHosts: extraHosts.slice(1) }))).to.deep.equal([
+      "172.17.0.1 b.test",
+      "192.0.2.7 mine.test",
+    ]);
+  });
+
   it("keeps an entry that the user has put in our block", () => {
     const shared = editCorefile(corefile(), ON).replace(/ +fallthrough/, "  192.0.2.7 mine.test\n$&");
     const edited = editCorefile(shared, ON);

@@ -71,12 +71,12 @@ describe("the check of a new cluster", () => {
   });
 
   it("refuses nothing that an unknown argument may yet make right", async () => {
-    await check({ workers: UNKNOWN, runtimeOptions: { config: { version: 3 } } });
+    const config = { plugins: { "io.containerd.grpc.v1.cri": { systemd_cgroup: true } } };
+    await check({ runtimeOptions: { version: UNKNOWN, config } });
     await check({
       kubernetesVersion: UNKNOWN,
       nodeDefaults: { kubelet: { yetToCome: 1 } },
       kubeadmConfigPatches: [{ kind: "KubeletConfiguration", maxPods: UNKNOWN }],
-      runtimeOptions: { config: { version: 3 } },
     });
   });
 

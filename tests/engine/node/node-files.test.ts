@@ -42,7 +42,7 @@ describe("the node's scripts and the engine", () => {
   it("run only programs that are installed", () => {
     const named = found(SCRIPTS + SOURCE, new RegExp(`(${PATHS.programs}/[\\w./-]*\\w)(?![\\w./$-])`, "g"));
     expect(named).to.have.length.above(40);
-    const writtenLater = ["containerd", "files.tar", "roots.pem", "version"];
+    const writtenLater = ["containerd", "ctr", "files.tar", "roots.pem", "version"];
     expect(without(named, installed).map((path) => basename(path))).to.have.members(writtenLater);
   });
 

@@ -34,6 +34,9 @@ describe("removing a reset's leftovers from a node", () => {
       "cgroup/kubepods.slice/kubepods-podbb_22.slice/cgroup.procs": `${other.pid}\n`,
       "volumes/pvc-kept/file": "",
       "volumes/pvc-later/file": "",
+      "volumes/not-a-volume": "",
+      "volumes/shared/pvc-kept/file": "",
+      "volumes/shared/pvc-later/file": "",
     });
   });
   afterEach(() => [deleted, other].map((each) => each?.kill()));
@@ -46,7 +49,8 @@ describe("removing a reset's leftovers from a node", () => {
     it(`kills a deleted pod and deletes the later volumes, when the kubelet ${title}`, async () => {
       await Promise.all([removeLeftovers(), once(deleted, "exit").then(kubelet)]);
       expect([deleted.signalCode, other.signalCode]).to.deep.equal(["SIGKILL", null]);
-      expect(readdirSync(join(scratch.path, "volumes"))).to.deep.equal(["pvc-kept"]);
+      expect(readdirSync(join(scratch.path, "volumes"))).to.deep.equal(["not-a-volume", "pvc-kept", "shared"]);
+      expect(readdirSync(join(scratch.path, "volumes/shared"))).to.deep.equal(["pvc-kept"]);
     });
   }
 });

@@ -65,6 +65,14 @@ describe("every runtime", () => {
 });
 
 describe("containerd", () => {
+  it("is 2 on a new node, while a node that has 1.7 keeps it for as long as Kubernetes takes it", () => {
+    const { needsDownload } = RUNTIMES.containerd;
+    const versions = [undefined, "1.7.24", "2.1.4"];
+    expect(versions.map((each) => needsDownload(each, "1.35.0"))).to.deep.equal([true, true, false]);
+    expect(versions.map((each) => needsDownload(each, "1.35.0", true))).to.deep.equal([true, false, false]);
+    expect(versions.map((each) => needsDownload(each, "1.36.0", true))).to.deep.equal([true, true, false]);
+  });
+
   it("looks for a registry's settings in the user's folder, and then in ours", () => {
     const { containerd } = RUNTIMES;
     const own = { plugins: { "io.containerd.grpc.v1.cri": { registry: { config_path: "/mine" } } } };
@@ -94,8 +102,7 @@ describe("an engine", () => {
   });
 
   it("that is rootless is told what it lacks", () => {
-    expect(rootlessProblem("v1", [])).to.include("cgroup v2");
-    expect(rootlessProblem("2", ["memory", "pids"])).to.match(/controller cpu\..*Delegate=yes/);
-    expect(rootlessProblem("v2", ["cpu", "io", "memory", "pids"])).to.equal(undefined);
+    expect(rootlessProblem(["memory", "pids"])).to.match(/controller cpu\..*Delegate=yes/);
+    expect(rootlessProblem(["cpu", "io", "memory", "pids"])).to.equal(undefined);
   });
 });

@@ -23,6 +23,17 @@ describe("a cluster's arguments", () => {
     );
   });
 
+  it("mean the same with extraHosts as a map, or as Compose's list", () => {
+    const { extraHosts } = read({ extraHosts: { b: "host-gateway", "A.test.": ["2001:db8::1", "192.0.2.7"] } });
+    expect(extraHosts.map(({ name, address }) => `${name} ${address}`)).to.deep.equal([
+      "a.test 192.0.2.7",
+      "a.test 2001:db8::1",
+      "b host-gateway",
+    ]);
+    const list = ["a.test=192.0.2.7", "a.test:2001:db8::1", "a.test=[2001:db8::1]", "b:host-gateway"];
+    expect(read({ extraHosts: list }).extraHosts).to.deep.equal(extraHosts);
+  });
+
   it("mean the same when named nodes are reordered", () => {
     const workers = [{ name: "a", cpus: 1 }, { name: "b" }];
     expect(read({ workers: workers.toReversed() })).to.deep.equal(read({ workers }));
@@ -35,7 +46,7 @@ describe("a cluster's arguments", () => {
 
   for (const [inputs, message] of [
     [{ kubernetesVersion: 1.3 }, /^kubernetesVersion: .*in quotes/],
-    [{ kubernetesVersion: "1.20" }, /^kubernetesVersion: .*Choose from/],
+    [{ kubernetesVersion: "1.20" }, /^kubernetesVersion: .*Choose 1\.29 or later/],
     [{ workers: -1 }, /^workers: must be a count/],
     [{ controlPlanes: 0 }, /^controlPlanes: must be a count/],
     [{ worker: 1 }, /^worker: .*workers/],
@@ -43,6 +54,18 @@ describe("a cluster's arguments", () => {
     [{ driver: "kvm" }, /^driver: must be .*"qemu"/],
     [{ nodeImage: "kindest node" }, /^nodeImage: must name an image/],
     [{ networking: { podSubnet: "10.244.1.0/16" } }, /^networking\.podSubnet.*"10\.244\.0\.0\/16"/],
+    [{ networking: { network: "bridge" } }, /^networking\.network: .*docker network create/],
+    [{ networking: { network: "a/../b" } }, /^networking\.network: must be the name/],
+    [{ nodeDefaults: { mounts: ["./a:/var/lib/localcluster/volumes/shared"] } }, /mounts.*would hide files/],
+    [{ extraHosts: "db.test" }, /^extraHosts: must map/],
+    [
+      { extraHosts: { "192.0.2.7": "db.test" } },
+      /^extraHosts: "192\.0\.2\.7" is not a host name\. Write the name first/,
+    ],
+    [{ extraHosts: { "db.test\n1.1.1.1 b": "192.0.2.7" } }, /^extraHosts: .* is not a host name/],
+    [{ extraHosts: { "*.test": "192.0.2.7" } }, /^extraHosts: .*wildcard/],
+    [{ extraHosts: ["db.test"] }, /^extraHosts: "db\.test" needs an IP address/],
+    [{ extraHosts: { localhost: "192.0.2.7" } }, /^extraHosts: "localhost" is set for you/],
     [{ apiServer: { port: 70000 } }, /^apiServer\.port: /],
   ] as const) {
     it(`refuse ${JSON.stringify(inputs)}`, () => {
@@ -64,6 +87,8 @@ describe("a cluster's arguments", () => {
     [{ workers: [{ name: "a" }, { name: "a" }] }, /two nodes are called "a"/],
     [{ networking: { podSubnet: "10.0.0.0/8", serviceSubnet: "10.96.0.0/16" } }, /overlaps networking\.podSubnet/],
     [{ workers: 1, networking: { podSubnet: "10.244.0.0/24" } }, /room for 1 of the 2 nodes/],
+    [{ driver: "qemu", networking: { network: "shop" } }, /^networking\.network: it is for the drivers "docker"/],
+    [{ driver: "local", extraHosts: { app: "host-gateway" } }, /^extraHosts: .*Put an address in place of/],
     [{ nodeDefaults: { memory: "512Mi" } }, /^memory: dev-control-plane-1/],
   ] as const) {
     it(`refuse the combination ${JSON.stringify(inputs)}`, () => {

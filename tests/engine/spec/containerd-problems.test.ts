@@ -7,8 +7,8 @@ const CRI = "io.containerd.grpc.v1.cri";
 const cri = (fields: object) => ({ plugins: { [CRI]: fields } });
 const mirrors = { "docker.io": { endpoint: ["https://mirror.test"] } };
 
-function problemsOf(config: object, { version = undefined, kubernetes = "1.34.3", args = {} } = {}) {
-  return clusterProblems(parse(clusterSchema, { ...args, runtimeOptions: { config, version } }), "dev", kubernetes);
+function problemsOf(config: object, { version = undefined, args = {} } = {}) {
+  return clusterProblems(parse(clusterSchema, { ...args, runtimeOptions: { config, version } }), "dev", "1.34.3");
 }
 
 describe("the preview of containerd's configuration", () => {
@@ -25,6 +25,8 @@ describe("the preview of containerd's configuration", () => {
       cri({ containerd: { runtimes: { a: { privileged_without_host_devices_all_devices_allowed: true } } } }),
       /needs privileged_without_host_devices\./,
     ],
+    [{ version: 3 }, /version: .*a file of version 2/],
+    [{ plugins: { cri: {} } }, /plugins\.cri: must be a plugin's full name/],
     [{ debug: true }, /debug: must be an object/],
     [{ disabled_plugins: ["zfs"] }, /disabled_plugins: must name each plugin in full/],
     [{ disabled_plugins: [CRI] }, /disabled_plugins: the kubelet needs/],
@@ -35,21 +37,12 @@ describe("the preview of containerd's configuration", () => {
   }
 
   for (const [config, message] of [
-    [{ version: 3 }, /version: containerd 1\.7 reads version 2/],
-    [{ plugins: { cri: {} } }, /plugins\.cri: must be a plugin's full name/],
     [cri({ systemd_cgroup: true }), /systemd_cgroup: .*runtimeOptions\.cgroupDriver/],
     [cri({ registry: { configs: { "a.test": { tls: {} } } } }), /tls: .*registries\.insecure/],
   ] as const) {
     it(`refuses ${JSON.stringify(config)} only where containerd is known to be 1.7`, () => {
-      expect(problemsOf(config).join()).to.match(message);
-      expect(problemsOf(config, { version: "1.7.28", args: { driver: "local" } }).join()).to.match(message);
-      for (const other of [
-        { version: "2.1.4" },
-        { kubernetes: "1.36.0" },
-        { args: { nodeImage: "mine:1" } },
-        { args: { driver: "local" } },
-      ])
-        expect(problemsOf(config, other)).to.deep.equal([]);
+      expect(problemsOf(config, { version: "1.7.28" }).join()).to.match(message);
+      for (const version of [undefined, "2.1.4"]) expect(problemsOf(config, { version })).to.deep.equal([]);
     });
   }
 

@@ -12,7 +12,8 @@ const storage = catalogEntry({
   objects: ({ defaultClass, reclaimPolicy }) => [
     ...forAgents("storage", [
       allow(FOLLOW, "", ["persistentvolumeclaims"]),
-      allow([...FOLLOW, "create", "delete"], "", ["persistentvolumes"]),
+      allow(["patch"], "", ["persistentvolumeclaims/status"]),
+      allow([...FOLLOW, "create", "patch", "delete"], "", ["persistentvolumes"]),
       allow(FOLLOW, "storage.k8s.io", ["storageclasses"]),
       allow(["create"], "", ["events"]),
     ]),
@@ -22,6 +23,7 @@ const storage = catalogEntry({
       metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": `${defaultClass}` } },
       provisioner: PROVISIONER,
       reclaimPolicy,
+      allowVolumeExpansion: true,
       volumeBindingMode: "WaitForFirstConsumer",
     },
   ],

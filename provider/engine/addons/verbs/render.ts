@@ -2,7 +2,7 @@
 
 import { InputError } from "../../base/errors.js";
 import { containsUnknown, UNKNOWN } from "../../base/unknown.js";
-import { exactVersion, orDefault } from "../../sources/desired-version.js";
+import { desiredVersion, orDefault } from "../../sources/desired-version.js";
 import { addonSet } from "../../spec/addon-set.js";
 import { hasNodes } from "../../spec/drivers.js";
 import { flag, labelFrom } from "../../spec/scalars.js";
@@ -48,7 +48,8 @@ async function versionFor(
   placed: Placed | undefined,
   operation: AddonOperation,
 ): Promise<string> {
-  if (cluster?.exactVersion) return orDefault(await exactVersion(cluster.exactVersion, { ...cluster }, operation));
+  if (cluster?.exactVersion === UNKNOWN) return orDefault(await desiredVersion({ ...cluster }, operation));
+  if (cluster?.exactVersion) return cluster.exactVersion;
   const matters = args.chart !== undefined || args.catalog !== undefined;
   return (matters ? placed?.kubernetesVersion : undefined) ?? previous?.kubernetesVersion ?? DEFAULT_VERSION;
 }

@@ -8,7 +8,13 @@ import { containsUnknown, valueAt } from "../../base/unknown.js";
 import { downloadPrograms } from "../../control-plane/programs.js";
 import { factoryOf } from "../../drivers/index.js";
 import { identify } from "../../node/images/identify.js";
-import { MACHINE_PACKAGES, NODE_IMAGE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import {
+  MACHINE_PACKAGES,
+  NODE_IMAGE_PACKAGES,
+  PACKAGED_CONTAINERD,
+  RUNTIME_PACKAGES,
+  VIRTUAL_IP_PACKAGES,
+} from "../../node/packages.js";
 import { downloadBinaries } from "../../node/release.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
 import { itemAt } from "../../sources/bundle/item.js";
@@ -71,9 +77,6 @@ async function versionsOf({ name, args, version, present }: PreviewedCluster, op
   return [...(await Promise.all(between.map((minor) => resolveVersion(minor, sources, operation)))), exact];
 }
 
-/** The containerd of the distributions that bundles serve is this or later. */
-const OLDEST_PACKAGED = "1.7.0";
-
 /**
  * Downloads what a cluster needs, by the calls that `up` makes, which puts it in the bundle.
  * `listed` are kubeadm's images. Returns what its nodes would fetch for themselves.
@@ -94,10 +97,10 @@ async function downloadRelease(
   if (nodeImage) await downloadImage(nodeImage, release, operation);
 
   const name = given(oneOf(RUNTIME_NAMES), "containerRuntime") ?? "containerd";
-  const [runtime, version] = [RUNTIMES[name], given(runtimeOptionsSchema, "runtimeOptions")?.version];
-  if (version || runtime.needsDownload(OLDEST_PACKAGED, release.version))
-    await runtime.download(version, release, operation);
-  const lists = [MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES, RUNTIME_PACKAGES[name]];
+  // The node image has this one, whichever the cluster asks for.
+  await RUNTIMES.containerd.download(undefined, release, operation);
+  await RUNTIMES[name].download(given(runtimeOptionsSchema, "runtimeOptions")?.version, release, operation);
+  const lists = [MACHINE_PACKAGES, VIRTUAL_IP_PACKAGES, PACKAGED_CONTAINERD, RUNTIME_PACKAGES[name]];
   return { packages: [...NODE_IMAGE_PACKAGES, ...lists.flatMap(({ debian }) => debian)], images: etcd ? [etcd] : [] };
 }
 

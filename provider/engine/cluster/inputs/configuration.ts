@@ -6,19 +6,16 @@ import type { ClusterInputs } from "../state.js";
 import { partOf } from "./arguments.js";
 
 const RUNTIME_KEYS = ["containerRuntime", "runtimeOptions", "kubernetes"] as const;
-/** They decide which containerd a node has. */
-const HOST_KEYS = ["driver", "nodeImage", "sources", "controlPlanes", "workers"] as const;
 
 /** For when some argument is unknown, which skips the check of the cluster as a whole. */
 export function configurationProblems({ args, version: given }: ClusterInputs): string[] {
   const version = given === UNKNOWN ? undefined : given;
-  const withHosts = partOf(args, ...RUNTIME_KEYS, ...HOST_KEYS);
-  const runtime = withHosts ?? partOf(args, ...RUNTIME_KEYS);
+  const runtime = partOf(args, ...RUNTIME_KEYS);
   const nodes = (["controlPlanes", "workers"] as const).flatMap((list) => partOf(args, list)?.[list] ?? []);
   return [
     ...kubeletProblems("every node", partOf(args, "nodeDefaults")?.nodeDefaults.kubelet ?? {}, version),
     ...nodes.flatMap(({ name, kubelet }) => kubeletProblems(name, kubelet, version)),
-    ...(runtime ? containerdProblems(runtime, withHosts && version) : []),
+    ...(runtime ? containerdProblems(runtime) : []),
     ...patchProblems(partOf(args, "kubeadmConfigPatches")?.kubeadmConfigPatches ?? [], version),
   ];
 }

@@ -3,9 +3,11 @@ import type { Operation } from "../../base/operation.js";
 import { withDeadline } from "../../base/waiting.js";
 import { checkPlatform } from "../../drivers/index.js";
 import { type Finding, failedCheck } from "../../drivers/management.js";
+import { defaultDigestUrl } from "../../node/runtimes/containerd.js";
 import { fetchText } from "../../sources/download.js";
 import { DownloadError } from "../../sources/http.js";
 import { locationsOf } from "../../sources/images.js";
+import { OWN_ARCHITECTURE } from "../../sources/releases.js";
 import { resolveSources } from "../../spec/sources.js";
 
 const ANSWER_SECONDS = 15;
@@ -34,6 +36,7 @@ export async function runChecks(operation: Operation): Promise<Finding[]> {
     checkSource("sources.releases", `${sources.releases}/stable.txt`, operation),
     checkSource("sources.images", `${pause?.registry}/v2/`, operation),
     checkSource("sources.packages", `${sources.packages ?? DEBIAN}/dists/trixie/InRelease`, operation),
+    checkSource("sources.github", defaultDigestUrl({ sources, architecture: OWN_ARCHITECTURE }), operation),
   ]);
   return findings.flat();
 }

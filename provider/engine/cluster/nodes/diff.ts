@@ -14,7 +14,18 @@ import { controlPlanesOf, desiredStateOf, knownMachinesOf, nodeOf, ownNameOf } f
 
 /** All that the node is given. What is unknown is left out, and so differs. */
 function meaningOf(node: CheckedNode): unknown {
-  const spec = partOf(node.cluster.args, "registries", "addons", "images", "kubernetes", "proxy");
+  const { args } = node.cluster;
+  const networking = { network: valueAt(args, ["networking", "network"]) };
+  const spec = partOf(
+    { ...args, networking },
+    "registries",
+    "addons",
+    "images",
+    "kubernetes",
+    "proxy",
+    "extraHosts",
+    "networking",
+  );
   return [
     nodeOf(node),
     spec && [commonStateOf(spec), spec.proxy],

@@ -72,11 +72,11 @@ export function configure(input: PlanInput): Step[] {
 }
 
 export function dnsOn(
-  { dnsReplicas, logDnsQueries }: ClusterSettings,
+  { dnsReplicas, logDnsQueries, extraHosts }: ClusterSettings,
   controlPlanes: readonly string[],
 ): Actions["configure-dns"] {
   const replicas = dnsReplicas ?? Math.min(controlPlanes.length, 2);
-  return { dns: { replicas, logsQueries: logDnsQueries }, controlPlanes };
+  return { dns: { replicas, logsQueries: logDnsQueries, extraHosts }, controlPlanes };
 }
 
 export function configureDns(input: PlanInput): Step[] {

@@ -1,6 +1,7 @@
 // What a host has besides Kubernetes: this package's scripts and agent, a firewall, a runtime, a proxy and disks.
 import { type HostConfig, hostConfigHash, runtimeHash } from "../../node/host-config.js";
 import { UNFINISHED } from "../../node/record.js";
+import { needsContainerd2 } from "../../node/runtimes/containerd.js";
 import type { DesiredNode } from "../desired-state.js";
 import type { Step, StepOf } from "../step.js";
 import { hasJoined, isPartlyJoined, type PlanInput } from "./plan-input.js";
@@ -28,14 +29,16 @@ export function updateStaleFirewalls({ facts: { firewalls, staleFirewalls = [] }
   return [{ kind: "update-firewalls", firewalls, why: `the firewall of ${staleFirewalls.join(", ")} is out of date` }];
 }
 
-export function provisionStep({ facts, desired }: PlanInput, node: DesiredNode): StepOf<"provision-host"> {
+export function provisionStep(input: PlanInput, node: DesiredNode): StepOf<"provision-host"> {
+  const { facts, desired } = input;
   const { name, role, runtime, gpus = [], disks } = node;
   // Who is let in is no part of it: that changes with nothing restarted.
   const firewall = node.firewall !== false;
   const machine = facts.hostType !== "container" ? { firewall, disks, hasKubernetes: !desired.hostsOnly } : undefined;
   const hostConfig: HostConfig = { ...facts.proxyAndCa, runtime, hasGpus: gpus.length > 0, machine };
   const caches = hostConfig.proxy ? desired.registryConfig.cache : [];
-  const hash = hostConfigHash(hostConfig, facts.version, caches);
+  const isImageTooOld = input.host(name)?.hasPackagedContainerd && !node.image && needsContainerd2(facts.version);
+  const hash = hostConfigHash(hostConfig, facts.version, caches, isImageTooOld);
   const why = `the runtime, proxy, firewall or disks of ${name} differ from the program`;
   return { kind: "provision-host", host: name, role, hostConfig, hash, caches, why };
 }

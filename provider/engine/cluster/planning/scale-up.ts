@@ -2,6 +2,7 @@ import { PermanentError } from "../../base/errors.js";
 import { keyOf } from "../../spec/machine.js";
 import type { DesiredNode } from "../desired-state.js";
 import type { OnNewNode, Step } from "../step.js";
+import { namingSteps } from "./names.js";
 import { isFresh, type PlanInput } from "./plan-input.js";
 import { provisionStep, updatingFirewalls } from "./provision.js";
 
@@ -22,8 +23,9 @@ export function hostsFor(
     }
     if (found) continue;
     const create: Step = { kind: "create-host", host: node.name, node, owner, why: absence(node), after: [prepare] };
-    const provision = { ...provisionStep(input, node), why: undefined, after: [create] };
-    creations.set(node, provision.hash ? [create, provision] : [create]);
+    const after = [create, ...namingSteps(input.desired, node.name, undefined, [create])];
+    const provision = { ...provisionStep(input, node), why: undefined, after };
+    creations.set(node, provision.hash ? [...after, provision] : after);
   }
   const made = [...creations.values()].flat();
   const firewallUpdates = made.length > 0 ? updatingFirewalls(input, made) : [];

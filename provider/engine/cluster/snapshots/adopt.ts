@@ -25,11 +25,17 @@ async function moveVolume(context: Context, volume: Manifest, node: string): Pro
   });
 }
 
-export async function adopt(context: Context, hosts: string[], targetOf: (node: string) => string): Promise<void> {
+/** `targetOf` gives the node that has the volumes of another now. No node stands for the shared volumes. */
+export async function adopt(
+  context: Context,
+  hosts: string[],
+  targetOf: (node?: string) => string | undefined,
+): Promise<void> {
   const { api, signal, cluster } = context;
   for (const volume of await api.list<Manifest>(PERSISTENT_VOLUMES, signal)) {
-    const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node = "" } = volume.metadata.annotations ?? {};
-    if (provisioner === PROVISIONER && targetOf(node) !== node) await moveVolume(context, volume, targetOf(node));
+    const { [PROVISIONED_BY]: provisioner, [HELD_BY]: node } = volume.metadata.annotations ?? {};
+    const target = targetOf(node);
+    if (provisioner === PROVISIONER && target && target !== node) await moveVolume(context, volume, target);
   }
 
   await markInventoriesRestored({ client: api, signal });

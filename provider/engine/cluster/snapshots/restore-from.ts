@@ -14,6 +14,9 @@ const readArgument = (file: string, depth: Depth, { projectDirectory }: Operatio
     throw new InputError([`restoreFrom: ${messageOf(error)}`], { cause: error });
   });
 
+export const versionOfSnapshot = async (file: string, operation: Operation): Promise<string> =>
+  (await readArgument(file, "describe", operation)).kubernetesVersion;
+
 export async function checkSnapshot(
   file: string,
   { networking, driver }: ClusterSpec,

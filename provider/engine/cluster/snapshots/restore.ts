@@ -18,6 +18,7 @@ import { uploadConfig } from "../steps/upload-config.js";
 import { adopt } from "./adopt.js";
 import { targetNodeOf } from "./compatibility.js";
 import { type Description, PARTS, volumesPart } from "./file.js";
+import { sharesVolumes } from "./shared-volumes.js";
 import { withUnpacked } from "./unpack.js";
 
 const PEER_PORT = 2380;
@@ -75,7 +76,10 @@ async function replaceData(
   await onAll(hosts, program("restore-data"), "switch");
   await onAll(controlPlanes, "systemctl", "start", "kubelet");
   await awaitApi(context);
-  await adopt(context, names, targetOf);
+  // Where nodes share no folder, the shared volumes belong to the node that was given them.
+  const first = targetOf(snapshot.volumesOf[0] ?? "");
+  const ofShared = (await sharesVolumes(driver.host(first), signal)) ? undefined : first;
+  await adopt(context, names, (node) => (node ? targetOf(node) : ofShared));
   // A kubelet registers its Node only when it starts.
   await Promise.all(names.map((name) => restartKubelet(driver.host(name), context, ["localcluster-agent"])));
 

@@ -1,7 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
-import { VOLUMES } from "../../../agent/contract.js";
+import { SHARED, VOLUMES } from "../../../agent/contract.js";
 import { withScratch } from "../../base/cache.js";
 import { PermanentError } from "../../base/errors.js";
 import { PATHS, program } from "../../node/paths.js";
@@ -10,6 +10,7 @@ import type { SnapshotOptions } from "../backend.js";
 import type { Actions } from "../step.js";
 import type { Context } from "../steps/context.js";
 import { EXTERNAL_ETCD, PARTS, volumesPart, writeSnapshotOf } from "./file.js";
+import { sharesVolumes } from "./shared-volumes.js";
 
 async function saveEtcd(host: Host, folder: string, kubernetesVersion: string, signal: AbortSignal): Promise<void> {
   const about = (content: string): Promise<void> => writeFiles(host, [{ path: `${folder}/about`, content }], signal);
@@ -93,11 +94,16 @@ export async function takeSnapshot(context: Context, file: string, options: Snap
     for (const key of [PARTS.signingKey, PARTS.verifyingKey])
       await download(host, ["cat", `${PATHS.pki}/${key}`], join(folder, key), signal);
 
-    const volumesOf = options.volumes ? nodes.map(({ name }) => name) : [];
+    // The first gets the shared volumes where nodes share none, and pods may not run on a control plane.
+    const workersFirst = nodes.toSorted((a, b) => Number(b.role === "worker") - Number(a.role === "worker"));
+    const volumesOf = options.volumes ? workersFirst.map(({ name }) => name) : [];
     for (const name of volumesOf) {
       operation.status(`copying the volumes of ${name}`);
       await execute(driver.host(name), ["mkdir", "-p", VOLUMES], { signal });
-      const argv = ["tar", "--create", "--sparse", "--numeric-owner", `--directory=${VOLUMES}`, "."];
+      // The first node's part has the shared volumes.
+      const isCopied = name !== volumesOf[0] && (await sharesVolumes(driver.host(name), signal));
+      const once = isCopied ? ["--anchored", `--exclude=./${SHARED}`] : [];
+      const argv = ["tar", "--create", "--sparse", "--numeric-owner", ...once, `--directory=${VOLUMES}`, "."];
       await download(driver.host(name), argv, join(folder, volumesPart(name)), signal, FILE_CHANGED);
     }
     await writeSnapshotOf(identity, file, { ...about, volumesOf }, folder);

@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from "node:util";
 import { InputError, messageOf } from "../../base/errors.js";
 import type { Operation } from "../../base/operation.js";
 import { valueAt } from "../../base/unknown.js";
-import { desiredVersion } from "../../sources/desired-version.js";
 import { type ClusterSpec, clusterSchema } from "../../spec/cluster.js";
 import { identityChanges } from "../../spec/identity-changes.js";
 import { changedProperties, type Property } from "../../spec/properties.js";
@@ -13,6 +12,7 @@ import { check } from "../check.js";
 import { diff } from "../diff.js";
 import { check as checkIdentity, isLost } from "../identity.js";
 import { secretValuesIn } from "../inputs/secrets.js";
+import { resolveVersion } from "../inputs/version.js";
 import { refresh } from "../refresh.js";
 import { type Arguments, type CheckedCluster, type ClusterState, withProblems } from "../state.js";
 import { requireFreeName } from "./stateless.js";
@@ -99,7 +99,7 @@ export async function planOf(
   stored: StoredCluster | undefined,
   operation: Operation,
 ): Promise<CheckedPlan> {
-  const version = await desiredVersion(args, operation, stored);
+  const version = await resolveVersion(args, operation, stored);
   const inputs = { args, version, defaultName: name };
   await checkIdentity(inputs, operation, { previous: stored?.state?.args });
   async function anew(action: "create" | "replace", reasons: string[] = []): Promise<CheckedPlan> {

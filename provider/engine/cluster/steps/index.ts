@@ -14,6 +14,7 @@ import type { Context } from "./context.js";
 import { configureControlPlane } from "./control-plane.js";
 import { awaitApi, configureEndpoint } from "./endpoint.js";
 import { awaitEtcd, removeMember } from "./etcd-members.js";
+import { configureExtraHosts } from "./extra-hosts.js";
 import { configureRegistries, loadOnHosts } from "./images.js";
 import { init, joinControlPlane, joinWorker } from "./join.js";
 import { configureDns, cordon, deleteNode, labelNode } from "./node-objects.js";
@@ -68,6 +69,8 @@ export const ACTIONS: { [K in Kind]: Action<StepOf<K>> } = {
     does: ({ host }) => `provisioning ${host}`,
     perform: provisionHost,
   },
+  "join-network": { perform: async ({ cluster }, { host, network }) => cluster.driver.joinNetwork?.(host, network) },
+  "configure-extra-hosts": { perform: configureExtraHosts },
   "update-node-files": {
     does: ({ host }) => `updating the scripts and the agent on ${host}`,
     perform: ({ cluster, signal }, { host }) =>

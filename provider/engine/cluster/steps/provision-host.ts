@@ -7,11 +7,18 @@ import { installToolkit } from "../../node/gpus.js";
 import { runtimeHash } from "../../node/host-config.js";
 import { restartKubelet } from "../../node/kubeadm/kubelet.js";
 import { setUpMachine } from "../../node/machine-settings.js";
-import { MACHINE_PACKAGES, NODE_PACKAGES, RUNTIME_PACKAGES, VIRTUAL_IP_PACKAGES } from "../../node/packages.js";
+import {
+  MACHINE_PACKAGES,
+  NODE_PACKAGES,
+  PACKAGED_CONTAINERD,
+  RUNTIME_PACKAGES,
+  VIRTUAL_IP_PACKAGES,
+} from "../../node/packages.js";
 import { PATHS, program } from "../../node/paths.js";
 import { installPackages, type System, setEnvironment, systemOf } from "../../node/provision.js";
 import { readRecord, recording, writeRecord } from "../../node/record.js";
 import { downloadBinaries, imagesForRole, imagesOf, importImages, pauseImageIn } from "../../node/release.js";
+import { isBundleWithoutContainerd, snapshotterIn } from "../../node/runtimes/containerd.js";
 import { RUNTIMES } from "../../node/runtimes/index.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
@@ -34,6 +41,7 @@ async function installAll(
   host: Host,
   system: System,
   { hostConfig, role, caches }: ProvisionStep,
+  usesPackage: boolean,
 ): Promise<void> {
   const { cluster, operation, signal } = context;
   const { identity, sources } = cluster;
@@ -47,6 +55,7 @@ async function installAll(
     ...(machine ? [NODE_PACKAGES, MACHINE_PACKAGES] : []),
     ...(identity.machines?.virtualIp && role === "control-plane" ? [VIRTUAL_IP_PACKAGES] : []),
     RUNTIME_PACKAGES[runtime.name],
+    ...(usesPackage ? [PACKAGED_CONTAINERD] : []),
   ];
   await installPackages(host, system, lists, sources, operation);
   if (hostConfig.hasGpus) await installToolkit(host, system, sources, operation);
@@ -91,17 +100,20 @@ export async function provisionHost(context: Context, step: ProvisionStep): Prom
   const isNode = record.version !== undefined && !record.suspended;
   const isSwitch = (record.runtime ?? "") !== runtimeHash(hostConfig);
   const isNewMachine = machine?.hasKubernetes === true && record.version === undefined;
+  const usesPackage = choice.name === "containerd" && (await isBundleWithoutContainerd(release, operation));
+  const keepsInstalled = usesPackage || !machine || (record.runtime ?? record.version) !== undefined;
 
   if (machine) await requireFreeSocket(host, choice, signal);
   await recording(host, ["equipment", step.hash], signal, async () => {
-    await installAll(context, host, system, step);
+    await installAll(context, host, system, step, usesPackage);
     if (isNewMachine) await installRelease(context, host, release);
     const hasKubernetes = !machine || isNewMachine || record.version !== undefined;
     const images = hasKubernetes ? await imagesOf(host, running, signal) : undefined;
     const pauseImage = images && pauseImageIn(images);
-    const installation = { choice, release, hasGpus, isMachine: machine !== undefined, pauseImage };
+    const installation = { choice, release, hasGpus, isMachine: machine !== undefined, pauseImage, keepsInstalled };
     await installPrograms(host, installation, operation);
-    const due = isSwitch || isNewMachine ? imagesForRole(images ?? [], role) : [];
+    // Unpacked layers serve one snapshotter only, and the packed ones are not kept.
+    const due = isSwitch || isNewMachine || snapshotterIn(choice.config) ? imagesForRole(images ?? [], role) : [];
     const archive = due.length > 0 ? await downloadImages(due, release, operation) : undefined;
 
     // All that can fail for want of a download is done. Only now is the node disturbed.

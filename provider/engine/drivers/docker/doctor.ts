@@ -40,17 +40,16 @@ async function measureMachine(engine: Engine, sources: Sources, operation: Opera
 
 async function measureEngine(sources: Sources, operation: Operation): Promise<Finding[]> {
   const engine = await findEngine(operation.env);
-  const info = (await engine.api.info()) as { ServerVersion: string; CgroupVersion?: string; MemoryLimit: boolean };
+  const info = (await engine.api.info()) as { ServerVersion: string; MemoryLimit: boolean };
   const machine = withDeadline(operation.signal, PULL_SECONDS, `no answer in ${PULL_SECONDS} s`, (signal) =>
     measureMachine(engine, sources, { ...operation, signal }),
   );
   const fix =
     "Check the container engine's network connection, or set sources.baseImage to an image that it can pull. The disk and inotify checks need it.";
   const found = `${info.ServerVersion} on ${engine.architecture} at ${engine.record.host}`;
-  const cgroupVersion = Number(info.CgroupVersion ?? 1);
   return [
     { check: "engine", result: "ok", found },
-    ...engineFindings({ cgroupVersion, limitsMemory: info.MemoryLimit, memory: engine.memory }),
+    ...engineFindings({ ...engine, limitsMemory: info.MemoryLimit }),
     ...(await machine.catch((error: unknown) => [failedCheck("sources.baseImage", error, fix)])),
   ];
 }

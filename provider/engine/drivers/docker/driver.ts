@@ -5,21 +5,24 @@ import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
 import { waitFor } from "../../base/waiting.js";
 import { program } from "../../node/paths.js";
+import { isBundleWithoutContainerd } from "../../node/runtimes/containerd.js";
 import { UNIT } from "../../node/runtimes/runtime.js";
-import { addressesOf, FIRST_NODE_SLOT } from "../../spec/identity.js";
+import { addressesOf } from "../../spec/identity.js";
 import type { Mount } from "../../spec/mounts.js";
-import { MAX_NODES, type Role } from "../../spec/node.js";
+import type { Role } from "../../spec/node.js";
 import type { Limits } from "../../spec/node-values.js";
 import { ContainerShells } from "../../transport/container-shells.js";
 import { bounded, type Host } from "../../transport/host.js";
 import type { ApiEndpoint, Driver, HostOptions, HostRequest, HostState, Sidecars } from "../driver.js";
 import type { DriverCluster } from "../factory.js";
 import { type Engine, inspectImage, tolerating } from "./engine.js";
+import { joinedNetworkOf, joinNetwork, rejoinNetwork } from "./joined-network.js";
 import { configureLoadBalancer, loadBalancerName, observeLoadBalancer } from "./load-balancer.js";
 import { createNetwork } from "./network.js";
 import { bindMount, explainingHostOptions, limitsOf, nodeContainer, resourcesFor } from "./node-container.js";
 import { buildBaseImage, buildImages, type ImageSpec, imagesFor } from "./node-image.js";
-import { clusterLabels, LABELS, Owned, powerOf } from "./owned.js";
+import { createNodeVolume, hasPackagedContainerd, removeHost, sharedVolume } from "./node-volumes.js";
+import { LABELS, Owned, powerOf } from "./owned.js";
 import { explainingPorts } from "./port-holders.js";
 import { observeSidecars, runSidecar } from "./sidecar-container.js";
 
@@ -79,6 +82,8 @@ export class DockerDriver implements Driver {
         mounts: JSON.parse(container?.Labels[LABELS.mounts] ?? "[]") as Mount[],
         gpus: container?.Labels[LABELS.gpus]?.split(",").filter(Boolean),
         image: container?.Labels[LABELS.image] || undefined,
+        hasPackagedContainerd: hasPackagedContainerd(Labels),
+        network: details && joinedNetworkOf(details, this.cluster.identity),
       };
     });
     return (await Promise.all(states)).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
@@ -93,13 +98,16 @@ export class DockerDriver implements Driver {
   prepare(forHosts: boolean, operation: Operation): Promise<void> {
     return this.#preparing(operation, async (locked) => {
       if (!(await this.#owned.network())) await createNetwork(this.engine, this.cluster.identity);
-      await (forHosts ? buildImages : buildBaseImage)(this.#owned, this.#release, locked);
+      await (forHosts ? buildImages : buildBaseImage)(this.#owned, await this.#imageOfNewNodes(locked), locked);
     });
   }
 
   async create(request: HostRequest, operation: Operation): Promise<void> {
     resourcesFor(this.engine, request.name, request.limits);
-    await withLock(`${this.cluster.identity.clusterId}-addresses`, operation, () => this.#createVolume(request));
+    const [{ identity }, image] = [this.cluster, await this.#imageOfNewNodes(operation)];
+    await withLock(`${identity.clusterId}-addresses`, operation, () =>
+      createNodeVolume(this.#owned, identity, request, image),
+    );
     await this.start(request.name, operation, request);
   }
 
@@ -147,10 +155,16 @@ export class DockerDriver implements Driver {
     if ("NanoCpus" in cpu || "Memory" in memory) await container.update({ ...cpu, ...memory });
   }
 
+  joinNetwork(name: string, network: string | undefined): Promise<void> {
+    return joinNetwork(this.engine, this.cluster.identity, name, network);
+  }
+
   async resume(name: string): Promise<void> {
     const found = await this.#owned.container(name);
     if (!found) throw new PermanentError(`${name} has lost its container. Run ${repairCommand()}.`);
     const container = this.engine.api.getContainer(found.Id);
+    if (powerOf(found) === "stopped" && Object.keys(found.NetworkSettings.Networks ?? {}).length > 1)
+      await rejoinNetwork(this.engine, this.cluster.identity, found.Id);
     await (powerOf(found) === "paused"
       ? container.unpause()
       : explainingPorts(name, tolerating([304], container.start())));
@@ -173,26 +187,11 @@ export class DockerDriver implements Driver {
 
   remove(name: string): Promise<void> {
     this.#shells.get(name)?.close();
-    return this.#owned.removeHosts({ [LABELS.host]: name });
+    return removeHost(this.#owned, name);
   }
 
-  async #createVolume({ name, role, owner }: HostRequest): Promise<void> {
-    const { identity } = this.cluster;
-    const all = (await this.#owned.nodeVolumes()).map(({ Labels }) => Labels);
-    const same = all.find((labels) => labels[LABELS.host] === name);
-    if (same?.[LABELS.owner] === owner) return;
-    if (same) throw new PermanentError(`name: another resource has a node called ${name}. Choose another name.`);
-    if (all.length >= MAX_NODES)
-      throw new PermanentError(`A cluster holds ${MAX_NODES} nodes at most. Remove one first.`);
-
-    let slot = FIRST_NODE_SLOT;
-    while (all.some((labels) => labels[LABELS.slot] === `${slot}`)) slot++;
-    const own = { [LABELS.host]: name, [LABELS.role]: role, [LABELS.owner]: owner, [LABELS.slot]: `${slot}` };
-    // Creating a volume adopts any of the same name, so the name holds the cluster's id.
-    await this.engine.api.createVolume({
-      Name: `${name}-${identity.clusterId}`,
-      Labels: { ...clusterLabels(identity), ...own, [LABELS.version]: this.cluster.version },
-    });
+  async #imageOfNewNodes(operation: Operation): Promise<ImageSpec> {
+    return { ...this.#release, hasPackagedContainerd: await isBundleWithoutContainerd(this.#release, operation) };
   }
 
   #preparing(operation: Operation, task: (locked: Operation) => Promise<void>): Promise<void> {
@@ -205,15 +204,18 @@ export class DockerDriver implements Driver {
     hostOptions: HostOptions,
     operation: Operation,
   ): Promise<Docker.ContainerCreateOptions> {
-    const [volume] = await this.#owned.volumes({ [LABELS.host]: name });
+    const [[volume], shared] = await Promise.all([
+      this.#owned.volumes({ [LABELS.host]: name }),
+      sharedVolume(this.#owned),
+    ]);
     if (!volume) throw new Error(`The volume of ${name} is gone.`);
     const { nodeImage, version: desired } = this.cluster;
     const version = nodeImage ? desired : (volume.Labels[LABELS.version] ?? desired);
-    const release = { ...this.#release, version };
+    const release = { ...this.#release, version, hasPackagedContainerd: hasPackagedContainerd(volume.Labels) };
     const image = imagesFor(release).node;
     if (!(await inspectImage(this.engine, image)))
       await this.#preparing(operation, (locked) => buildImages(this.#owned, release, locked));
-    return nodeContainer(this.cluster.identity, image, volume, hostOptions, nodeImage);
+    return nodeContainer(this.cluster.identity, image, { volume, shared }, hostOptions, nodeImage);
   }
 
   async #createContainer(name: string, hostOptions: HostOptions, operation: Operation): Promise<Docker.Container> {

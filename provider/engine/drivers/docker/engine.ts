@@ -12,6 +12,7 @@ export interface Engine extends EngineClients {
   readonly architecture: Architecture;
   readonly cpus: number;
   readonly memory: number;
+  readonly cgroupVersion: number;
 }
 
 interface Info {
@@ -22,6 +23,7 @@ interface Info {
   Architecture: string;
   NCPU: number;
   MemTotal: number;
+  CgroupVersion?: string;
   SecurityOptions?: string[];
 }
 
@@ -85,6 +87,7 @@ export async function connect(address: EngineAddress): Promise<Engine> {
     architecture,
     cpus: info.NCPU,
     memory: info.MemTotal,
+    cgroupVersion: Number(info.CgroupVersion ?? 1),
   };
 }
 

@@ -21,6 +21,7 @@ export const factory: DriverFactory = {
     (await ownedBy(identity, operation)).removeHosts(),
   removeEverything: async (identity, operation) => (await ownedBy(identity, operation)).removeAll(),
   locateMounts,
+  checkRequirements: lazy(async () => (await import("./reservation.js")).checkRequirements),
   checkPorts: lazy(async () => (await import("./port-holders.js")).checkPorts),
   async downloadHostImage(release, operation): Promise<void> {
     const { downloadImage } = await import("../../sources/images.js");

@@ -1,4 +1,5 @@
 // The load balancer in front of the API servers: HAProxy, in a container of its own.
+import { isIP } from "node:net";
 import type Docker from "dockerode";
 import { archiveOf } from "../../base/archive.js";
 import { hostAndPort } from "../../base/subnets.js";
@@ -54,6 +55,8 @@ export const loadBalancerName = ({ name }: Identity): string => `${name}-gateway
 
 function loadBalancerContainer(identity: Identity, image: string): Docker.ContainerCreateOptions {
   const [name, port] = [loadBalancerName(identity), `${API_PORT}/tcp`];
+  const { listenAddress, gateway = "" } = identity;
+  const addresses = listenAddress === "127.0.0.1" && isIP(gateway) ? [listenAddress, gateway] : [listenAddress];
   return {
     name,
     Hostname: name,
@@ -66,7 +69,7 @@ function loadBalancerContainer(identity: Identity, image: string): Docker.Contai
     HostConfig: {
       Init: false,
       NetworkMode: networkName(identity),
-      PortBindings: { [port]: [{ HostIp: identity.listenAddress, HostPort: `${identity.port}` }] },
+      PortBindings: { [port]: addresses.map((HostIp) => ({ HostIp, HostPort: `${identity.port}` })) },
       RestartPolicy: { Name: "unless-stopped" },
       CapDrop: ["ALL"],
       Memory: MEMORY,

@@ -18,7 +18,7 @@ async function defaultMtu(engine: Engine): Promise<Record<string, string>> {
 
 const PUBLIC_KEYS: readonly (keyof PublicIdentity)[] = [
   ...(["clusterId", "name", "nodeSubnet", "podSubnet", "serviceSubnet", "listenAddress", "port"] as const),
-  ...(["dnsDomain", "ipFamily", "cni", "externalEtcd"] as const),
+  ...(["dnsDomain", "ipFamily", "cni", "externalEtcd", "gateway"] as const),
 ];
 
 /** The clusters that these networks belong to. */

@@ -1,4 +1,5 @@
 import type Docker from "dockerode";
+import { SHARED_VOLUMES } from "../../../agent/contract.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { addressAt } from "../../base/subnets.js";
 import { program } from "../../node/paths.js";
@@ -40,13 +41,17 @@ export function gpuDevices(gpus: readonly string[], isPodman: boolean): Docker.H
 export function nodeContainer(
   identity: Identity,
   image: string,
-  volume: Docker.VolumeInspectInfo,
+  { volume, shared }: { volume: Docker.VolumeInspectInfo; shared?: Docker.VolumeInspectInfo },
   { mounts, gpus = [] }: HostOptions,
   readyImage = "",
 ): Docker.ContainerCreateOptions {
   const name = volume.Labels[LABELS.host];
   const isPodman = identity.driver === "podman";
   const ipv6 = { "net.ipv6.conf.all.disable_ipv6": "0", "net.ipv6.conf.all.forwarding": "1" };
+  const volumes = [
+    { Type: "volume", Source: volume.Name, Target: "/var" },
+    ...(shared ? [{ Type: "volume", Source: shared.Name, Target: SHARED_VOLUMES }] : []),
+  ];
   return {
     name,
     Hostname: name,
@@ -74,11 +79,11 @@ export function nodeContainer(
       NetworkMode: networkName(identity),
       RestartPolicy: { Name: "unless-stopped" },
       // Podman mounts a volume with no devices and no setuid, which images' layers need, and limits processes.
-      ...(isPodman && { Binds: [`${volume.Name}:/var:suid,exec,dev`], PidsLimit: -1 }),
-      Mounts: [
-        ...(isPodman ? [] : [{ Type: "volume", Source: volume.Name, Target: "/var" }]),
-        ...mounts.map(bindMount),
-      ],
+      ...(isPodman && {
+        Binds: volumes.map(({ Source, Target }) => `${Source}:${Target}:suid,exec,dev`),
+        PidsLimit: -1,
+      }),
+      Mounts: [...(isPodman ? [] : volumes), ...mounts.map(bindMount)],
       ...gpuDevices(gpus, isPodman),
       ExtraHosts: [`${MACHINE_NAME}:${machineAddress(identity)}`],
       Tmpfs: { "/run": "exec", "/tmp": "exec" },

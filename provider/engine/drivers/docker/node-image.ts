@@ -7,11 +7,11 @@ import type { Operation } from "../../base/operation.js";
 import { withHardTimeout } from "../../base/waiting.js";
 import { environmentFiles, type ProxyAndCa } from "../../node/environment.js";
 import { imageFiles, nodeFiles } from "../../node/node-files.js";
-import { NODE_IMAGE_PACKAGES, NODE_PACKAGES } from "../../node/packages.js";
+import { NODE_IMAGE_PACKAGES, NODE_PACKAGES, PACKAGED_CONTAINERD } from "../../node/packages.js";
 import { program } from "../../node/paths.js";
 import { installPackages, setEnvironment, systemOf } from "../../node/provision.js";
 import { downloadBinaries, imagesOf, pauseImageIn } from "../../node/release.js";
-import { containerd } from "../../node/runtimes/containerd.js";
+import { containerd, DEFAULT_CONTAINERD } from "../../node/runtimes/containerd.js";
 import { configureRuntime, installPrograms } from "../../node/runtimes/install.js";
 import { downloadImages } from "../../sources/images.js";
 import type { Release } from "../../sources/releases.js";
@@ -27,13 +27,16 @@ export interface ImageSpec extends Release {
   readonly timeoutSeconds: number;
   /** An image that has Kubernetes and containerd already. */
   readonly nodeImage?: string;
+  /** Debian's, in place of containerd's own release. */
+  readonly hasPackagedContainerd?: boolean;
 }
 
 /**
  * A tag names all that went into its image, so an image that exists is up to date.
  * `base` is Debian with the packages. The load balancer and the sidecars run on it.
  */
-export function imagesFor({ version, architecture, sources, nodeImage }: ImageSpec): { base: string; node: string } {
+export function imagesFor(spec: ImageSpec): { base: string; node: string } {
+  const { version, architecture, sources, nodeImage, hasPackagedContainerd } = spec;
   const base = fingerprint([
     architecture,
     sources.baseImage,
@@ -47,6 +50,7 @@ export function imagesFor({ version, architecture, sources, nodeImage }: ImageSp
     nodeImage,
     sources.releases,
     sources.imageRepository,
+    nodeImage ? [] : hasPackagedContainerd ? PACKAGED_CONTAINERD : [sources.github, DEFAULT_CONTAINERD],
     imageFiles(),
     containerd.configuration(settings, {}),
   ]);
@@ -110,7 +114,8 @@ async function addPackages(
 async function installRuntime(host: Host, release: ImageSpec, pauseImage: string, operation: Operation): Promise<void> {
   const { signal } = operation;
   const choice = { name: "containerd" } as const;
-  const installation = { choice, release, isMachine: false, hasGpus: false, pauseImage };
+  const keepsInstalled = Boolean(release.nodeImage ?? release.hasPackagedContainerd);
+  const installation = { choice, release, isMachine: false, hasGpus: false, pauseImage, keepsInstalled };
   await installPrograms(host, installation, operation);
   await configureRuntime(host, installation, signal);
   await execute(host, ["systemctl", "--quiet", "enable", "kubelet", "localcluster-agent"], { signal });
@@ -123,6 +128,15 @@ export async function buildBaseImage(owned: Owned, release: ImageSpec, operation
   await pullImage(owned.engine, from, "sources.baseImage", release, operation);
   const work: Recipe["work"] = (host, own) => addPackages(host, NODE_IMAGE_PACKAGES, release, own);
   await build(owned, { from, tag, unpacks: false, work }, release, operation);
+}
+
+/** Returns the name of the base image with that package added. */
+async function withPackagedContainerd(owned: Owned, release: ImageSpec, operation: Operation): Promise<string> {
+  const from = imagesFor(release).base;
+  const tag = `${from}-containerd`;
+  const work: Recipe["work"] = (host, own) => addPackages(host, PACKAGED_CONTAINERD.debian, release, own);
+  await build(owned, { from, tag, unpacks: false, work }, release, operation);
+  return tag;
 }
 
 /** A ready image keeps its own Kubernetes, containerd and images, and gains the agent. */
@@ -167,6 +181,7 @@ export async function buildImages(owned: Owned, release: ImageSpec, outer: Opera
   const [binaries] = await Promise.all([
     downloadBinaries(release, operation).catch(fail),
     buildBaseImage(owned, release, operation).catch(fail),
+    release.hasPackagedContainerd || containerd.download(undefined, release, operation).catch(fail),
   ]);
   operation.signal.throwIfAborted();
 
@@ -180,5 +195,6 @@ export async function buildImages(owned: Owned, release: ImageSpec, outer: Opera
     await installRuntime(host, release, pauseImageIn(names), own);
     await execute(host, [program("seed-images")], { signal, stdin: archiveOf(images) });
   };
-  await build(owned, { from: base, tag: node, unpacks: true, work }, release, operation);
+  const from = release.hasPackagedContainerd ? await withPackagedContainerd(owned, release, operation) : base;
+  await build(owned, { from, tag: node, unpacks: true, work }, release, operation);
 }

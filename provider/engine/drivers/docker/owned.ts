@@ -18,6 +18,8 @@ export const LABELS = {
   gpus: "pulumi-localcluster.gpus",
   image: "pulumi-localcluster.image",
   version: "pulumi-localcluster.version",
+  /** On the volume of a node whose image has containerd's own release. Others have Debian's package. */
+  containerd: "pulumi-localcluster.containerd",
   baked: "pulumi-localcluster.baked",
   cacheOf: "pulumi-localcluster.cache-of",
 } as const;

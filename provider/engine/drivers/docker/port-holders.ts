@@ -8,8 +8,9 @@ import type { DriverTarget } from "../factory.js";
 import { remoteHostOf } from "./connection.js";
 import type { Engine } from "./engine.js";
 import { clustersOn } from "./network.js";
+import { ownAttachment } from "./own-container.js";
 import { LABELS } from "./owned.js";
-import { engineFor } from "./reconnect.js";
+import { engineIfRunning } from "./reconnect.js";
 
 /** The sidecars of the cluster `own` do not count: they make way. */
 export async function portHolders(engine: Engine, own?: string): Promise<PortHolders> {
@@ -26,7 +27,7 @@ export async function portHolders(engine: Engine, own?: string): Promise<PortHol
     );
     const other = holders.find(({ Labels }) => !own || Labels[LABELS.cluster] !== own);
     if (other) return `the container "${other.Names[0]?.slice(1)}"`;
-    if (holders.length > 0 || remoteHostOf(engine.record)) return undefined;
+    if (holders.length > 0 || remoteHostOf(engine.record) || ownAttachment(containers)) return undefined;
     const failure = await bindFailure(claim);
     if (failure === "EADDRNOTAVAIL") {
       const property = claim.property.replace("apiServer.port", "apiServer.listenAddress");
@@ -43,10 +44,7 @@ export async function checkPorts(
   target: DriverTarget,
   { env }: Operation,
 ): Promise<void> {
-  // A preview works with no engine, and `up` has failed for want of one before it gets here.
-  const engine = await engineFor(target, env).catch((error: unknown) => {
-    if (!(error instanceof PermanentError)) throw error;
-  });
+  const engine = await engineIfRunning(target, env);
   if (!engine) return;
   const holderOf = await portHolders(engine, own);
   const problems: string[] = [];

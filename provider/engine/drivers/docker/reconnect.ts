@@ -48,3 +48,10 @@ export const engineFor = (target: DriverTarget, env: NodeJS.ProcessEnv): Promise
   target.engine
     ? reconnect(target as ClusterLocation, env)
     : findEngine(env, target.driver === "podman" ? "podman" : undefined);
+
+/** A preview works with no engine, and `up` fails for want of one anyway. */
+export const engineIfRunning = (target: DriverTarget, env: NodeJS.ProcessEnv): Promise<Engine | undefined> =>
+  engineFor(target, env).catch((error: unknown) => {
+    if (error instanceof PermanentError) return undefined;
+    throw error;
+  });

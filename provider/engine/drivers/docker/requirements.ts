@@ -5,6 +5,8 @@ import { type Engine, get } from "./engine.js";
 
 const GIBIBYTE = 2 ** 30;
 const [INSTANCES, WATCHES] = [512, 524_288];
+const CGROUP_FIX =
+  "Add `systemd.unified_cgroup_hierarchy=1 cgroup_enable=memory` to the kernel command line of the machine that runs the engine, and reboot it. On Windows, run `wsl --update`.";
 
 const gibibytes = (bytes: number): string => `${(bytes / GIBIBYTE).toFixed(1)} GiB`;
 
@@ -18,9 +20,9 @@ export function engineFindings(facts: { cgroupVersion: number; limitsMemory: boo
     finding(
       "cgroups",
       `version ${cgroupVersion}, ${limitsMemory ? "with" : "without"} the memory controller`,
-      !limitsMemory,
-      cgroupVersion < 2,
-      "Add `systemd.unified_cgroup_hierarchy=1 cgroup_enable=memory` to the kernel command line of the machine that runs the engine, and reboot it.",
+      !limitsMemory || cgroupVersion < 2,
+      false,
+      CGROUP_FIX,
     ),
     finding(
       "memory",
@@ -55,8 +57,7 @@ export function machineFindings(facts: Record<"freeDisk" | "inotifyInstances" | 
 /** The cgroup controllers that an engine needs when it does not run as root. */
 const NEEDED = ["cpu", "memory", "pids"];
 
-export function rootlessProblem(cgroupVersion: string, controllers: readonly string[]): string | undefined {
-  if (!cgroupVersion.endsWith("2")) return "needs cgroup v2. Boot its machine with systemd.unified_cgroup_hierarchy=1.";
+export function rootlessProblem(controllers: readonly string[]): string | undefined {
   const lacking = NEEDED.filter((name) => !controllers.includes(name));
   if (lacking.length === 0) return undefined;
   return (
@@ -66,19 +67,21 @@ export function rootlessProblem(cgroupVersion: string, controllers: readonly str
 }
 
 /** Podman's answer to Docker's question always says yes, so it is asked in its own terms. */
-async function cgroupsOf({ api, kind }: Engine): Promise<[version: string, controllers: string[]]> {
+async function controllersOf({ api, kind }: Engine): Promise<string[]> {
   if (kind === "podman") {
-    type Info = { host: { cgroupVersion: string; cgroupControllers?: string[] } };
-    const { host } = await get<Info>(api, "/v4.0.0/libpod/info");
-    return [host.cgroupVersion, host.cgroupControllers ?? []];
+    const { host } = await get<{ host: { cgroupControllers?: string[] } }>(api, "/v4.0.0/libpod/info");
+    return host.cgroupControllers ?? [];
   }
-  type Info = { CgroupVersion?: string; CPUShares: boolean; MemoryLimit: boolean; PidsLimit: boolean };
-  const info = (await api.info()) as Info;
+  const info = (await api.info()) as { CPUShares: boolean; MemoryLimit: boolean; PidsLimit: boolean };
   const has = [info.CPUShares, info.MemoryLimit, info.PidsLimit];
-  return [info.CgroupVersion ?? "1", NEEDED.filter((_, index) => has[index])];
+  return NEEDED.filter((_, index) => has[index]);
 }
 
-export async function requireRootlessNeeds(engine: Engine): Promise<void> {
-  const problem = rootlessProblem(...(await cgroupsOf(engine)));
-  if (problem) throw new PermanentError(`driver: the engine at ${engine.record.host} is rootless, and ${problem}`);
+/** Kubernetes and systemd have both deprecated cgroup v1. */
+export async function requireCgroups(engine: Engine): Promise<void> {
+  const { host, isRootless } = engine.record;
+  if (engine.cgroupVersion < 2)
+    throw new PermanentError(`driver: the engine at ${host} runs on cgroup v1, and nodes need v2. ${CGROUP_FIX}`);
+  const problem = isRootless && rootlessProblem(await controllersOf(engine));
+  if (problem) throw new PermanentError(`driver: the engine at ${host} is rootless, and ${problem}`);
 }

@@ -3,16 +3,18 @@ import { messageOf, NoEngineError, PermanentError } from "../../base/errors.js";
 import { withLock } from "../../base/lock.js";
 import type { Operation } from "../../base/operation.js";
 import { chooseApiPort } from "../api-port.js";
-import type { Reservation, ReservationRequest } from "../factory.js";
+import type { DriverTarget, Reservation, ReservationRequest } from "../factory.js";
 import { localSubnets } from "../local-network.js";
 import { chooseSubnets } from "../subnet-choice.js";
 import { remoteHostOf } from "./connection.js";
 import type { EngineKind } from "./discovery.js";
 import { type Engine, findEngine } from "./engine.js";
 import { clustersOn, createNetwork, networkName } from "./network.js";
+import { gatewayFor } from "./own-container.js";
 import { LABELS, Owned } from "./owned.js";
 import { portHolders } from "./port-holders.js";
-import { requireRootlessNeeds } from "./requirements.js";
+import { engineIfRunning } from "./reconnect.js";
+import { requireCgroups } from "./requirements.js";
 
 const WITHOUT_ENGINE = 'For a control plane alone, which needs no engine but runs no pod, set driver: "process".';
 
@@ -42,12 +44,17 @@ async function choosePort(engine: Engine, { spec }: ReservationRequest): Promise
   return chooseApiPort(spec, await portHolders(engine));
 }
 
+export async function checkRequirements(target: DriverTarget, { env }: Operation): Promise<void> {
+  const engine = await engineIfRunning(target, env);
+  if (engine) await requireCgroups(engine);
+}
+
 export async function reserve(request: ReservationRequest, operation: Operation): Promise<Reservation> {
   const { clusterId, name, spec } = request;
   const engine = await findEngine(operation.env, spec.driver as EngineKind | undefined).catch((error: unknown) => {
     throw error instanceof NoEngineError ? new NoEngineError(`${error.message} ${WITHOUT_ENGINE}`) : error;
   });
-  if (engine.record.isRootless) await requireRootlessNeeds(engine);
+  await requireCgroups(engine);
   // Held for a few calls only. Between machines that share an engine, the engine's own refusals decide.
   return withLock("new-clusters", operation, async () => {
     await claimName(engine, request);
@@ -60,7 +67,9 @@ export async function reserve(request: ReservationRequest, operation: Operation)
       otherClusters: clustersOn(networks).flatMap(({ podSubnet, serviceSubnet }) => [...podSubnet, ...serviceSubnet]),
     });
     const { dnsDomain, ipFamily, cni } = spec.networking;
-    const api = { listenAddress: spec.apiServer.listenAddress, port: await choosePort(engine, request) };
+    const { listenAddress } = spec.apiServer;
+    const gateway = await gatewayFor(engine, listenAddress, networks);
+    const api = { listenAddress, port: await choosePort(engine, request), ...(gateway && { gateway }) };
     const externalEtcd = spec.etcd.external?.endpoints;
     const reserved = { clusterId, name, ...subnets, ...api, dnsDomain, ipFamily, cni, externalEtcd };
     await createNetwork(engine, reserved, request.owner).catch((cause: unknown) => {

@@ -141,8 +141,11 @@ export function componentsOf(
   const events = etcd.separateEvents ? `/events#https://127.0.0.1:${EVENTS_ETCD.ports[2379]}` : undefined;
   const flagsFor = (program: Program, own: GivenFlags): Flags => withUsersFlags(spec, program, own);
   const { config, flags } = splitProxyFlags(extraArgs.kubeProxy);
+  const { kubeProxyMode: mode, network } = networking;
+  // In this mode alone, NodePorts are by default on the node's primary address only.
+  const onAllNetworks = network && mode === "nftables" && { nodePortAddresses: ["0.0.0.0/0", "::/0"] };
   const proxy = {
-    config: patched(spec, "KubeProxyConfiguration", { mode: networking.kubeProxyMode, ...gateFields(spec), ...config }),
+    config: patched(spec, "KubeProxyConfiguration", { mode, ...onAllNetworks, ...gateFields(spec), ...config }),
     flags,
   };
   return {

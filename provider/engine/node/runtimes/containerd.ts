@@ -1,8 +1,11 @@
 import semver from "semver";
 import { stringify } from "smol-toml";
 import type { ArchiveEntry } from "../../base/archive.js";
+import type { Operation } from "../../base/operation.js";
 import { valueAt } from "../../base/unknown.js";
+import { isMissingFromBundle } from "../../sources/bundle/contents.js";
 import { downloadArchive } from "../../sources/download.js";
+import type { Release } from "../../sources/releases.js";
 import { type Fields, mergeFields } from "../../spec/documents.js";
 import { CRI_PLUGIN } from "../../spec/reserved.js";
 import { minorOf } from "../../spec/supported-versions.js";
@@ -17,12 +20,33 @@ import {
 } from "./runtime.js";
 
 /** Its newest release with long-term support. */
-const DEFAULT_VERSION = "2.3.4";
+export const DEFAULT_CONTAINERD = "2.3.4";
+
+/** 1.7 is at its end of life, and by default lets no pod bind a low port or ping without root. */
+const OLDEST_FOR_NEW_NODES = "2.0.0";
+const SNAPSHOTTER = ["plugins", CRI_PLUGIN, "containerd", "snapshotter"];
+
+export const needsContainerd2 = (kubernetes: string): boolean => minorOf(kubernetes) >= 36;
 
 function versionProblem(version: string, kubernetes: string): string | undefined {
-  const oldest = minorOf(kubernetes) >= 36 ? "2.0.0" : "1.7.0";
+  const oldest = needsContainerd2(kubernetes) ? "2.0.0" : "1.7.0";
   return semver.lt(version, oldest) ? `Kubernetes ${kubernetes} needs containerd ${oldest} or later` : undefined;
 }
+
+/** The other build needs a newer C library than some distributions have. */
+const archiveUrl = (version: string, { sources, architecture }: Omit<Release, "version">): string =>
+  `${sources.github}/containerd/containerd/releases/download/v${version}/containerd-static-${version}-linux-${architecture}.tar.gz`;
+
+export const defaultDigestUrl = (release: Omit<Release, "version">): string =>
+  `${archiveUrl(DEFAULT_CONTAINERD, release)}.sha256sum`;
+
+/** The bundles of release 0.1 hold the distribution's package instead. */
+export const isBundleWithoutContainerd = (release: Release, operation: Operation): Promise<boolean> =>
+  isMissingFromBundle(defaultDigestUrl(release), operation);
+
+/** The one that the user's configuration names. Without it, the node chooses. */
+export const snapshotterIn = (own: Fields | undefined): string | undefined =>
+  (valueAt(own, SNAPSHOTTER) as string | undefined) || undefined;
 
 const hostSettings = ({ url, insecure, login }: Endpoint): object => ({
   capabilities: ["pull", "resolve"],
@@ -57,13 +81,12 @@ export const containerd: Runtime = {
   },
 
   versionProblem,
-  needsDownload: (installed, kubernetes) => !installed || versionProblem(installed, kubernetes) !== undefined,
+  needsDownload: (installed, kubernetes, keepsInstalled) =>
+    !installed ||
+    (keepsInstalled ? versionProblem(installed, kubernetes) !== undefined : semver.lt(installed, OLDEST_FOR_NEW_NODES)),
 
-  async download(version = DEFAULT_VERSION, { sources, architecture }, operation): Promise<ProgramArchive> {
-    // The other build needs a newer C library than some distributions have.
-    const name = `containerd-static-${version}-linux-${architecture}.tar.gz`;
-    const url = `${sources.github}/containerd/containerd/releases/download/v${version}/${name}`;
-    return { file: await downloadArchive(url, "sources.github", operation), folder: "bin" };
+  async download(version = DEFAULT_CONTAINERD, release, operation): Promise<ProgramArchive> {
+    return { file: await downloadArchive(archiveUrl(version, release), "sources.github", operation), folder: "bin" };
   },
 
   configuration({ config, root, state, socket, cgroupDriver, pauseImage, hasGpus }, own): ArchiveEntry[] {
@@ -91,7 +114,13 @@ export const containerd: Runtime = {
     };
     // containerd 2 still reads version 2.
     const fields = { version: 2, root, state, imports: [], grpc: { address: socket }, plugins };
-    return [{ path: config, content: stringify(mergeFields(fields, withOurRegistries(own))), mode: 0o600 }];
+    const merged = mergeFields(fields, withOurRegistries(own));
+    const native = mergeFields(merged, { plugins: { [CRI_PLUGIN]: { containerd: { snapshotter: "native" } } } });
+    return [
+      { path: config, content: stringify(merged), mode: 0o600 },
+      // For a node that finds that it cannot use overlayfs.
+      { path: `${config}.native`, content: stringify(native), mode: 0o600 },
+    ];
   },
 
   registries(routes): ArchiveEntry[] {

@@ -8,6 +8,7 @@ import type { Release } from "../../sources/releases.js";
 import type { RuntimeChoice } from "../../spec/runtime.js";
 import { execute, type Host, writeFiles } from "../../transport/host.js";
 import { PATHS, program } from "../paths.js";
+import { snapshotterIn } from "./containerd.js";
 import { RUNTIMES } from "./index.js";
 import { type RuntimeSettings, UNIT } from "./runtime.js";
 
@@ -16,38 +17,33 @@ export interface Installation {
   readonly release: Release;
   readonly isMachine: boolean;
   readonly hasGpus: boolean;
+  /** Unless a version is asked for, the host keeps the one that it has while that works. */
+  readonly keepsInstalled: boolean;
   /** Absent on a host that has no Kubernetes. */
   readonly pauseImage?: string;
 }
 
 /** Nothing when it is not installed. */
-async function versionOn(
-  host: Host,
-  { name }: RuntimeChoice,
-  which: "packaged" | "used",
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const { stdout } = await host.run([program("runtime"), `${which}-version`, name], { signal });
+async function versionOn(host: Host, { name }: RuntimeChoice, signal: AbortSignal): Promise<string | undefined> {
+  const { stdout } = await host.run([program("runtime"), "version-of", name], { signal });
   return semver.coerce(/\sv?(\d+\.\d+\.\d+)/.exec(stdout)?.[1])?.version;
 }
 
 /** Checks the runtime's version. One that runs is not disturbed. */
 export async function installPrograms(
   host: Host,
-  { choice, release }: Installation,
+  { choice, release, keepsInstalled }: Installation,
   operation: Operation,
 ): Promise<void> {
   const { signal } = operation;
   const [runtime, folder] = [RUNTIMES[choice.name], program(choice.name)];
-  const packaged = await versionOn(host, choice, "packaged", signal);
-  const archive =
-    choice.version || runtime.needsDownload(packaged, release.version)
-      ? await runtime.download(choice.version, release, operation)
-      : undefined;
-  const stdin = archive && createReadStream(archive.file);
-  await execute(host, [program("place-programs"), folder, archive?.folder ?? ""], { signal, stdin });
+  if (!choice.version && !runtime.needsDownload(await versionOn(host, choice, signal), release.version, keepsInstalled))
+    return;
+  const archive = await runtime.download(choice.version, release, operation);
+  const stdin = createReadStream(archive.file);
+  await execute(host, [program("place-programs"), folder, archive.folder], { signal, stdin });
 
-  const version = await versionOn(host, choice, "used", signal);
+  const version = await versionOn(host, choice, signal);
   const problem = version ? runtime.versionProblem(version, release.version) : `${choice.name} does not run there`;
   if (problem) {
     const property = choice.version ? "runtimeOptions.version" : "containerRuntime";
@@ -72,6 +68,7 @@ export async function configureRuntime(host: Host, installation: Installation, s
   const variables = shellVariables({
     ...{ RUNTIME: choice.name, SOCKET: settings.socket, CGROUP_DRIVER: settings.cgroupDriver, PAUSE_IMAGE: pauseImage },
     ...{ CONFIG: layout.config, ROOT: layout.root, STATE: layout.state, DOCKER_SOCKET: layout.dockerSocket },
+    SNAPSHOTTER: snapshotterIn(choice.config),
   });
   const files = [
     ...runtime.configuration(settings, choice.config ?? {}),

@@ -44,8 +44,8 @@ export interface Runtime {
   layout(isMachine: boolean): Layout;
   /** Why that version of it does not work with that version of Kubernetes. */
   versionProblem(version: string, kubernetes: string): string | undefined;
-  /** Whether it needs programs that no package has brought. `installed` is the version of one that has. */
-  needsDownload(installed: string | undefined, kubernetes: string): boolean;
+  /** `installed` is the version that the host has, and `keepsInstalled` says that one which still works is to stay. */
+  needsDownload(installed: string | undefined, kubernetes: string, keepsInstalled?: boolean): boolean;
   download(version: string | undefined, release: Release, operation: Operation): Promise<ProgramArchive>;
   /** `own` are the user's fields. */
   configuration(settings: RuntimeSettings, own: Fields): ArchiveEntry[];

@@ -12,8 +12,14 @@ import { downloadVerified } from "../download.js";
 import { downloadImage } from "../images.js";
 import type { Architecture } from "../releases.js";
 import { DISTRIBUTIONS } from "./distributions.js";
-import { imageItem } from "./item.js";
+import { imageItem, itemAt } from "./item.js";
 import { bundleError, digestIn, MAKE_AGAIN, openBundle } from "./read.js";
+
+/** False without a bundle. */
+export async function isMissingFromBundle(url: string, operation: Operation): Promise<boolean> {
+  const path = operation.outbound?.bundle;
+  return path !== undefined && !digestIn((await openBundle(path)).index, itemAt(url, operation));
+}
 
 /** The partial package archive, with paths from its root. Nothing without a bundle. */
 export async function bundledPackages(

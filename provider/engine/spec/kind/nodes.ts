@@ -52,7 +52,7 @@ function imageArguments(nodes: readonly KindNode[]): Fields {
   for (const { entry, image, version } of images) {
     const tagged = versionInTag(image);
     if (tagged && !isSupported(tagged))
-      entry.refuse(`Kubernetes ${tagged} is not supported. Choose from ${SUPPORTED_VERSIONS}, or remove the image.`);
+      entry.refuse(`Kubernetes ${tagged} is not supported. Choose ${SUPPORTED_VERSIONS}, or remove the image.`);
     else if ((version ?? image) !== (first?.version ?? first?.image))
       entry.refuse("differs from an earlier node's. All nodes run one version, so give them the same image.");
   }

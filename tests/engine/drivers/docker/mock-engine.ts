@@ -58,7 +58,7 @@ export async function mockEngine(info: () => object) {
     if (path in engine.files) return archiveOf([{ path: "file", content: engine.files[path] }]).pipe(response);
     const answers = {
       "/images/json": chosen(engine.images),
-      "/info": { OSType: "linux", Architecture: "x86_64", ...engine.info() },
+      "/info": { OSType: "linux", Architecture: "x86_64", CgroupVersion: "2", ...engine.info() },
       "/networks": chosen(engine.networks),
       "/volumes": { Volumes: chosen(engine.volumes) },
       "/containers/json": chosen(engine.containers),

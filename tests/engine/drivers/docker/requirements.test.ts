@@ -15,7 +15,7 @@ describe("what `doctor` requires of an engine", () => {
     };
     expect(results(good)).to.equal("ok,ok,ok,ok");
     expect(results({ ...good, cgroupVersion: 1, memory: 2e9, freeDisk: 5e9, inotifyInstances: 128 })).to.equal(
-      "warning,warning,warning,warning",
+      "failed,warning,warning,warning",
     );
     expect(results({ ...good, limitsMemory: false, memory: 1e9, freeDisk: 1e9 })).to.equal("failed,failed,failed,ok");
   });

@@ -92,8 +92,8 @@ describe("a kind file", () => {
   it("is refused at an image whose version is not supported", () => {
     expectRefusals(`
       nodes:
-      - image: kindest/node:v1.27.3@sha256:3966ac76 #! nodes[0].image: Kubernetes 1.27.3 is not supported. Choose from 1.29
-      - image: hunter/node:v1.99.0 #! is not supported`);
+      - image: kindest/node:v1.27.3@sha256:3966ac76 #! nodes[0].image: Kubernetes 1.27.3 is not supported. Choose 1.29
+      - image: hunter/node:v1.9.0 #! is not supported`);
   });
 
   it("is refused at every line that has no equivalent", () => {

@@ -5,6 +5,7 @@ import { archiveOf } from "../../provider/engine/base/archive.js";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { imagesFor } from "../../provider/engine/drivers/docker/node-image.js";
 import { downloadBinaries, pauseImageIn } from "../../provider/engine/node/release.js";
+import { containerd } from "../../provider/engine/node/runtimes/containerd.js";
 import { downloadImages } from "../../provider/engine/sources/images.js";
 import { resolveSources } from "../../provider/engine/spec/sources.js";
 import { ContainerHost } from "../../provider/engine/transport/container-host.js";
@@ -32,9 +33,10 @@ export async function buildKindImage(): Promise<string> {
   try {
     await builder.start();
     const host = new ContainerHost(engine, "kind's image", builder.id);
+    const runtime = { path: "/containerd.tar.gz", content: await containerd.download(undefined, release, operation) };
     await writeFiles(
       host,
-      [...(await downloadBinaries(release, operation)), script("fit-out"), script("entrypoint")],
+      [...(await downloadBinaries(release, operation)), runtime, script("fit-out"), script("entrypoint")],
       signal,
     );
     const list = ["kubeadm", "config", "images", "list", `--kubernetes-version=v${version}`];

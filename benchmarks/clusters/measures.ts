@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startCluster } from "../../provider/testing.js";
-import { EARLIER_VERSIONS } from "../../tests/support/programs.js";
+import { EARLIER_VERSIONS, KUBERNETES_VERSION } from "../../tests/support/programs.js";
 import type { Stack } from "../../tests/support/stack.js";
 import type { Clock } from "./clock.js";
 import { secondsFor } from "./commands.js";
@@ -78,7 +78,7 @@ async function ourOneNode(bench: Bench): Promise<void> {
 }
 
 async function ourReset({ clock }: Bench): Promise<void> {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ kubernetesVersion: KUBERNETES_VERSION });
   try {
     await cluster.apply(WORKLOAD);
     await clock.timeToUsable("a reset", cluster.kubeconfigPath, () => cluster.reset());

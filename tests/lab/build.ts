@@ -20,7 +20,7 @@ import { isInLab, labCache, MIRROR, REGISTRY, VERSIONS } from "./layout.js";
 
 export type Parts = Awaited<ReturnType<typeof buildLab>>;
 
-const BUILD_TOOLS = "e2fsprogs openssh-client flex bison bc gcc libc6-dev make xz-utils".split(" ");
+const BUILD_TOOLS = "e2fsprogs openssh-client flex bison bc gcc libc6-dev make xz-utils libcap2-bin".split(" ");
 
 export const recipe = (name: string) => fileURLToPath(new URL(`recipes/${name}`, import.meta.url));
 
@@ -108,9 +108,12 @@ export const buildDisk = (kind: DiskKind) => part(`${kind}disk`, [MIRROR, REGIST
 /** All that the product may install. */
 const MIRRORED = [
   ...packages.NODE_IMAGE_PACKAGES,
-  ...[packages.MACHINE_PACKAGES, packages.VIRTUAL_IP_PACKAGES, ...Object.values(packages.RUNTIME_PACKAGES)].flatMap(
-    ({ debian }) => debian.map((name) => name.replace("?", "")),
-  ),
+  ...[
+    packages.MACHINE_PACKAGES,
+    packages.VIRTUAL_IP_PACKAGES,
+    packages.PACKAGED_CONTAINERD,
+    ...Object.values(packages.RUNTIME_PACKAGES),
+  ].flatMap(({ debian }) => debian.map((name) => name.replace("?", ""))),
   // What the programs of a CRI-O that is built by hand link to.
   ...["conmon", "crun"],
   // A bundle also takes the alternatives that apt might choose.
@@ -133,6 +136,7 @@ export async function buildLab() {
     programs,
     layers: await part("layers", layerSources, ["pause.c", "start-coredns", "start-etcd"]),
     debian: await part("debian", MIRRORED),
+    containerd: await part("containerd"),
     disk: await buildDisk("docker"),
     kernel: await part("kernel", [], ["kernel.options"]),
   };

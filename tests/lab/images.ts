@@ -8,14 +8,16 @@ import { gzip } from "node:zlib";
 import { ingress } from "../../provider/engine/addons/catalog/ingress.js";
 import { KUBERNETES_VERSION, programsOfVersion } from "../support/programs.js";
 import type { Parts } from "./build.js";
-import { REGISTRY, VERSIONS } from "./layout.js";
+import { REGISTRY_BACKEND, VERSIONS } from "./layout.js";
 
 const OCI = "application/vnd.oci.image";
-const PLATFORM = { os: "linux", architecture: "amd64" };
+/** Nothing runs these. An amd64 runtime would also take the first. */
+const OTHER_ARCHITECTURES = ["386", "arm64"];
+const EMPTY_TAR = Buffer.alloc(1024);
 const PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const STARTS: Record<string, object> = {
-  pause: { Entrypoint: ["/bin/pause"] },
-  coredns: { Entrypoint: ["/bin/start-coredns"] },
+  pause: { Entrypoint: ["/bin/pause"], User: "65535:65535" },
+  coredns: { Entrypoint: ["/bin/start-coredns"], User: "65532:65532" },
   traefik: { Entrypoint: ["/bin/traefik"] },
   busybox: { Cmd: ["sh"] },
   debian: { Cmd: ["bash"] },
@@ -30,9 +32,9 @@ async function send(method: string, url: string, mediaType: string, body?: Buffe
   return response;
 }
 
-async function push(image: string, layerFile: string, start: object | undefined) {
+async function push(image: string, layerFiles: string[], start: object | undefined) {
   const [repository, tag] = image.split(":");
-  const base = `http://${REGISTRY}/v2/${repository}`;
+  const base = `http://${REGISTRY_BACKEND}/v2/${repository}`;
   const describe = (type: string, bytes: Buffer) => ({
     mediaType: `${OCI}.${type}`,
     digest: digestOf(bytes),
@@ -49,13 +51,26 @@ async function push(image: string, layerFile: string, start: object | undefined)
     return describe(type, bytes);
   }
 
-  const layer = readFileSync(layerFile);
-  const rootfs = { type: "layers", diff_ids: [digestOf(layer)] };
-  const own = await manifest("manifest.v1+json", {
-    config: await blob("config.v1+json", json({ ...PLATFORM, rootfs, config: { Env: [PATH], ...start } })),
-    layers: [await blob("layer.v1.tar+gzip", await promisify(gzip)(layer, { level: 1 }))],
-  });
-  await manifest("index.v1+json", { manifests: [{ ...own, platform: PLATFORM }] }, tag);
+  async function imageFor(architecture: string, tars: Buffer[]) {
+    const [platform, rootfs] = [
+      { os: "linux", architecture },
+      { type: "layers", diff_ids: tars.map(digestOf) },
+    ];
+    const config = await blob("config.v1+json", json({ ...platform, rootfs, config: { Env: [PATH], ...start } }));
+    const layers = [];
+    for (const tar of tars) layers.push(await blob("layer.v1.tar+gzip", await promisify(gzip)(tar, { level: 1 })));
+    return { ...(await manifest("manifest.v1+json", { config, layers })), platform };
+  }
+
+  const manifests = [];
+  for (const architecture of OTHER_ARCHITECTURES) manifests.push(await imageFor(architecture, [EMPTY_TAR]));
+  manifests.push(
+    await imageFor(
+      "amd64",
+      layerFiles.map((file) => readFileSync(file)),
+    ),
+  );
+  await manifest("index.v1+json", { manifests }, tag);
 }
 
 function imagesOf(version: string) {
@@ -75,6 +90,7 @@ export async function pushImages(images: string[], parts: Parts) {
   for (const image of images) {
     const name = image.replace(/.*\/|:.*/g, "");
     const file = `${name.startsWith("kube-") ? image.replace(":", "-") : name}.tar`;
-    await push(image, name === "debian" ? join(parts.debian, "layer.tar") : join(parts.layers, file), STARTS[name]);
+    const layers = ["base.tar", file, "tidy.tar"].map((each) => join(parts.layers, each));
+    await push(image, name === "debian" ? [join(parts.debian, "layer.tar")] : layers, STARTS[name]);
   }
 }

@@ -12,6 +12,8 @@ export const GUEST = "10.0.2.2";
 /** The lab's address on a second link, which it routes to the first. */
 export const FAR_ROUTER = "10.0.3.1";
 export const REGISTRY = `${MIRROR}:5000`;
+/** The real registry, behind the front that makes it behave like a public one. */
+export const REGISTRY_BACKEND = "127.0.0.1:4999";
 export const FILES_PORT = 8000;
 
 /** The releases that the mirror has. */

@@ -7,12 +7,14 @@ import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
 import { waitFor } from "../../provider/engine/base/waiting.js";
 import { toYaml } from "../../provider/engine/base/yaml.js";
+import { DEFAULT_CONTAINERD } from "../../provider/engine/node/runtimes/containerd.js";
 import { startDaemon, stopDaemon } from "../support/daemon.js";
 import { KUBERNETES_VERSION, programsOfVersion } from "../support/programs.js";
 import { waitOptions } from "../support/waiting.js";
 import { builtPart, type Parts } from "./build.js";
 import { mirroredImages, pushImages } from "./images.js";
-import { FILES_PORT, MIRROR, ownBuilds, REGISTRY, runFile, VERSIONS } from "./layout.js";
+import { FILES_PORT, MIRROR, ownBuilds, REGISTRY, REGISTRY_BACKEND, runFile, VERSIONS } from "./layout.js";
+import { serveRegistryFront } from "./registry-front.js";
 
 export const sourcesFile = runFile("sources.yaml");
 
@@ -21,16 +23,25 @@ const STABLE = new Map([
   ...VERSIONS.map((version) => [`/release/stable-${version.replace(/\.\d+$/, "")}.txt`, version] as const),
 ]);
 
+/** Debian's containerd 2 is served as the release that nodes ask for. */
+const CONTAINERD = `/github/containerd/containerd/releases/download/v${DEFAULT_CONTAINERD}/containerd-static-${DEFAULT_CONTAINERD}-linux-amd64.tar.gz`;
+
+const digestOf = (file: string) => ({ text: createHash("sha256").update(readFileSync(file)).digest("hex") });
+
 function contentAt(path: string, parts: Parts): { text?: string; file?: string } {
   if (STABLE.has(path)) return { text: `v${STABLE.get(path)}` };
   if (path.startsWith("/debian/")) return { file: join(parts.debian, "archive", path.slice("/debian".length)) };
   if (path.startsWith("/cloud/"))
     return { file: join(builtPart("cloud-image") ?? "/none", path.slice("/cloud".length)) };
+  const blob = /^\/blobs\/((\w\w)\w+)$/.exec(path);
+  if (blob) return { file: join(parts.layers, "registry/docker/registry/v2/blobs/sha256", blob[2], blob[1], "data") };
+  const containerd = join(parts.containerd, "release.tar.gz");
+  if (path.startsWith(CONTAINERD)) return path === CONTAINERD ? { file: containerd } : digestOf(containerd);
   if (/^\/(crio|github)\//.test(path)) return { file: join(ownBuilds() ?? "/none", path) };
   const [, version, name, digest] = /^\/release\/v(.+)\/bin\/linux\/amd64\/(kube\w+)(\.sha256)?$/.exec(path) ?? [];
   const file = VERSIONS.includes(version) && join(programsOfVersion(version), name);
   if (!file || !existsSync(file)) return {};
-  return digest ? { text: createHash("sha256").update(readFileSync(file)).digest("hex") } : { file };
+  return digest ? digestOf(file) : { file };
 }
 
 function serveFiles(parts: Parts) {
@@ -45,13 +56,17 @@ function serveFiles(parts: Parts) {
 /** Returns the function that stops the mirror. */
 export async function startMirror(parts: Parts) {
   const storage = join(parts.layers, "registry");
-  const settings = { version: "0.1", storage: { filesystem: { rootdirectory: storage } }, http: { addr: REGISTRY } };
+  const settings = {
+    version: "0.1",
+    storage: { filesystem: { rootdirectory: storage } },
+    http: { addr: REGISTRY_BACKEND },
+  };
   writeFileSync(runFile("registry.yaml"), toYaml(settings));
   const argv = [join(parts.programs, "bin/docker-registry"), "serve", runFile("registry.yaml")];
   const registry = startDaemon(argv, runFile("registry.log"));
-  const files = serveFiles(parts);
-  await once(files, "listening");
-  await waitFor("the registry", waitOptions(), () => fetch(`http://${REGISTRY}/v2/`).then(() => undefined));
+  const servers = [serveFiles(parts), serveRegistryFront()];
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  await waitFor("the registry", waitOptions(), () => fetch(`http://${REGISTRY_BACKEND}/v2/`).then(() => undefined));
 
   const receipt = join(storage, basename(parts.debian));
   const images = mirroredImages();
@@ -71,7 +86,7 @@ export async function startMirror(parts: Parts) {
   };
   writeFileSync(sourcesFile, toYaml(sources));
   return async () => {
-    files.close().closeAllConnections();
+    for (const server of servers) server.close().closeAllConnections();
     await stopDaemon(registry);
   };
 }

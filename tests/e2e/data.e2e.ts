@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { Stack } from "../support/stack.js";
-import { busybox, LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
+import { busybox, isOfNode, LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
 
 const NAME = "e2e-data";
 const [FIRST, EXTRA] = [`${NAME}-control-plane-1`, `${NAME}-extra`];
@@ -58,7 +58,7 @@ describe("a file in a volume on a ClusterNode", () => {
     await up({ state: "stopped", allowDataLoss: true }, false);
     const { containers, volumes } = await onEngine(NAME);
     expect(containers).to.include(FIRST).and.not.include(EXTRA);
-    expect(volumes).to.have.length(1);
+    expect(volumes.filter(isOfNode)).to.have.length(1);
     await stack.destroy();
     expect(await onEngine(NAME)).to.deep.equal(NOTHING);
   });

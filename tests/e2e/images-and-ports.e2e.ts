@@ -171,7 +171,7 @@ describe("what a cluster is supplied with", () => {
     await cluster.api.remove(`${DEFAULT}/pods?fieldSelector=status.phase%3DSucceeded`, briefly());
     await cluster.api.remove(`${DEFAULT}/persistentvolumeclaims/data`, briefly());
     await eventually([], async () => (await cluster.get("/api/v1/persistentvolumes")).items);
-    expect(await onNode(EXTRA, "ls /var/lib/localcluster/volumes")).to.equal("");
+    expect(await onNode(EXTRA, "ls /var/lib/localcluster/volumes")).to.equal("shared");
   });
 
   it("previews new content under a tag as a change, and loads it on every node", async () => {

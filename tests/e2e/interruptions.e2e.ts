@@ -9,7 +9,7 @@ import { serveRoutes } from "../support/file-server.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
-import { LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
+import { isOfNode, LiveCluster, NOTHING, onEngine } from "./live-cluster.js";
 import { onNode } from "./machine.js";
 import { realRig } from "./real-rig.js";
 
@@ -70,7 +70,7 @@ describe("a stack in trouble", () => {
     await stack.up();
     const names = ["control-plane-1", "worker-1", "worker-2"].slice(0, workers + 1).map((name) => `${NAME}-${name}`);
     expect(await cluster.nodeNames()).to.deep.equal(names);
-    expect((await onEngine(NAME)).volumes).to.have.length(names.length);
+    expect((await onEngine(NAME)).volumes.filter(isOfNode)).to.have.length(names.length);
     expect(await cluster.inPod("echo well", { nodeName: names.at(-1) })).to.equal("well");
     await cluster.get("/api/v1/namespaces/default/configmaps/kept");
   }

@@ -8,7 +8,7 @@ import { isInLab } from "../lab/layout.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
-import { LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
+import { isOfNode, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 
 const NAME = "e2e-life";
@@ -170,7 +170,7 @@ describe("the life of a cluster", () => {
     stack.program(program(OTHER, false));
     await stack.up();
     expect(await cluster.nodeNames()).to.deep.equal([FIRST]);
-    expect((await onEngine(NAME)).volumes).to.have.length(1);
+    expect((await onEngine(NAME)).volumes.filter(isOfNode)).to.have.length(1);
   });
 
   it("is kept by `protect`, and by `retainOnDelete`", async () => {

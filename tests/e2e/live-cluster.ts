@@ -21,6 +21,7 @@ export async function onEngine(clusterName: string) {
     networks: (await api.listNetworks(only)).map(({ Name }) => Name),
   };
 }
+export const isOfNode = (volume: string) => !volume.includes("_shared-");
 export const NOTHING = { containers: [], volumes: [], networks: [] };
 
 export const busybox = (script: string) => ({

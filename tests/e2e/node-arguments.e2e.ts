@@ -11,7 +11,7 @@ import { companyAuthority } from "../support/openssl.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
-import { LiveCluster, onEngine, webServer } from "./live-cluster.js";
+import { isOfNode, LiveCluster, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli, onNode, shareFolder } from "./machine.js";
 
 const NAME = "fitted-test-dev";
@@ -122,7 +122,7 @@ describe("a cluster with a name made for it, the user's authority, and a Cluster
     program();
     await stack.up();
     expect((await chosen()).metadata.uid).to.equal(uid);
-    expect((await onEngine(NAME)).volumes).to.have.length(2);
+    expect((await onEngine(NAME)).volumes.filter(isOfNode)).to.have.length(2);
     expect(await dockerCli(["exec", CHOSEN, "systemctl", "is-active", "kubelet"])).to.equal("active");
   });
 

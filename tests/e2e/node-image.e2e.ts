@@ -36,7 +36,8 @@ describe("a container node", () => {
     await eventually(runtime, reported);
     expect(await cluster.fetchInPod("http://web")).to.equal("hello");
   }
-  const placeOfContainerd = () => dockerCli(["exec", "made-control-plane-1", "sh", "-c", "command -v containerd"]);
+  const placeOfContainerd = () =>
+    dockerCli(["exec", "made-control-plane-1", "sh", "-c", "readlink /proc/$(pgrep -x containerd)/exe"]);
 
   before(async () => {
     stack = await Stack.create("node-image");
@@ -51,7 +52,7 @@ describe("a container node", () => {
 
   it("moves to the default image, with its data", async () => {
     await serves({}, "containerd");
-    expect(await placeOfContainerd()).to.equal("/usr/bin/containerd");
+    expect(await placeOfContainerd()).to.equal("/usr/local/lib/localcluster/containerd/containerd");
   });
 
   it("takes Docker as its runtime", async function () {

@@ -5,7 +5,7 @@ import { isInLab } from "../lab/layout.js";
 import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
-import { busybox, docker, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
+import { busybox, docker, isOfNode, LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
 import { dockerCli } from "./machine.js";
 
 const NAME = "e2e-nodes";
@@ -174,7 +174,7 @@ describe("a dual-stack cluster that changes in place", () => {
   it("shrinks to no workers, with the same data and kubeconfig", async () => {
     await up({ allowDataLoss: true });
     expect(await cluster.nodeNames()).to.deep.equal([FIRST]);
-    expect((await onEngine(NAME)).volumes).to.have.length(1);
+    expect((await onEngine(NAME)).volumes.filter(isOfNode)).to.have.length(1);
     await expectSameCluster();
   });
 

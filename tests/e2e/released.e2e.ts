@@ -98,6 +98,16 @@ describe("a cluster that the released package made", () => {
       expect(await others()).to.equal(before[0]);
     });
 
+    it("keeps its containerd in a new container, and with other settings", async () => {
+      const runtimeOptions = { config: { debug: { level: "warn" } } };
+      program({ runtimeOptions, nodeDefaults: { mounts: ["/etc/hosts:/mounted:ro"] } });
+      await stack.up();
+      expect(await shell("ls /mounted; readlink /proc/$(pgrep -x containerd)/exe")).to.equal(
+        "/mounted\n/usr/bin/containerd",
+      );
+      expect(await cluster.fetchInPod("http://web")).to.equal("hello");
+    });
+
     it("then grows, stops, starts and is destroyed", async () => {
       const grown = { workers: 1, scheduleOnControlPlanes: true };
       for (const state of ["running", "stopped", "running"]) {
@@ -107,6 +117,9 @@ describe("a cluster that the released package made", () => {
       expect((await stack.outputs()).kubeconfig).to.equal(cluster.kubeconfig);
       const nodeSelector = { "kubernetes.io/hostname": `${NAME}-worker-1` };
       expect(await cluster.fetchInPod("http://web", { nodeSelector })).to.equal("hello");
+      const { items } = await cluster.get("/api/v1/nodes");
+      const majors = items.map(({ status }) => /\d/.exec(status.nodeInfo.containerRuntimeVersion)[0]);
+      expect(majors, "containerd on the old node, and on the new").to.deep.equal(["1", "2"]);
       await stack.destroy();
       expect(await onEngine(NAME)).to.deep.equal(NOTHING);
     });

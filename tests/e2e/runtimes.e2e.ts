@@ -68,7 +68,7 @@ describe("the runtimes", () => {
   });
   after(() => stack?.remove());
 
-  it("begin with the distribution's containerd, alone", async () => {
+  it("begin with containerd, alone", async () => {
     await become({ kubernetes: false });
     expect(await guests[0].ssh("systemctl is-active localcluster-runtime; pgrep kubelet; true")).to.equal("active\n");
     expect(await guests[0].ssh("/usr/local/lib/localcluster/images")).to.include("docker.io/library/own:1");
@@ -80,7 +80,7 @@ describe("the runtimes", () => {
     const [deployment, service] = webServer();
     await cluster.post("/apis/apps/v1/namespaces/default/deployments", deployment);
     await cluster.post("/api/v1/namespaces/default/services", service);
-    await runsPodsOn(/^containerd:..1\.7/);
+    await runsPodsOn(/^containerd:..v?2\./);
   });
 
   it("change to CRI-O", async function () {
@@ -96,10 +96,9 @@ describe("the runtimes", () => {
     expect(await guests[0].ssh("pgrep -l 'crio|conmon'; true")).to.equal("");
   });
 
-  it("change to containerd 2, with another cgroup driver and socket", async function () {
-    needReleases(this);
-    await become({ runtimeOptions: { version: "2.3.4", cgroupDriver: "cgroupfs", socket: "/run/other.sock" } });
-    await runsPodsOn(/^containerd:..v?2\.3\.4/);
+  it("change to containerd with another cgroup driver and socket", async () => {
+    await become({ runtimeOptions: { cgroupDriver: "cgroupfs", socket: "/run/other.sock" } });
+    await runsPodsOn(/^containerd:..v?2\./);
     expect(await guests[0].ssh("pgrep -l docker; ls -d /run/other.sock /sys/fs/cgroup/kubepods")).to.equal(
       "/run/other.sock\n/sys/fs/cgroup/kubepods\n",
     );
@@ -111,7 +110,7 @@ describe("the runtimes", () => {
     await become({ kubernetes: false, state: "stopped" });
     expect(await guests[0].ssh("pgrep -l 'kube|etcd|containerd'; true")).to.equal("");
     await become();
-    await runsPodsOn(/^containerd:..1\.7/);
+    await runsPodsOn(/^containerd:..v?2\./);
   });
 
   it("leave nothing behind", async () => {

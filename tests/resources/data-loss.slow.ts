@@ -70,7 +70,7 @@ describe("a stack whose node holds a claim's data", () => {
     await once(gateway.listen(0, "127.0.0.1"), "listening");
     stack = await Stack.create("stored", { DOCKER_HOST: engine.host, CONTAINER_HOST: engine.host });
     // A replacement that went ahead would download.
-    stack.write("sources.yaml", "releases: http://127.0.0.1:9");
+    stack.write("sources.yaml", "releases: http://127.0.0.1:9\nimages: { docker.io: http://127.0.0.1:9 }");
     stack.env.LOCALCLUSTER_SOURCES = "sources.yaml";
     await stack.pulumi("stack", "import", "--file", join(FIXTURE, "state.json"));
     stored = await stack.pulumi("stack", "export", "--show-secrets");

@@ -56,5 +56,8 @@ export async function diff(state: ClusterState, next: CheckedCluster, operation:
   const hasNewArguments = changedProperties(clusterSchema, state.args, next.args).length > 0;
   const { problems = [] } = state;
   const reasons = problems.length > 0 || hasNewArguments ? problems : await outsideReasons(state, operation);
-  return { replaces: [], edited: hasNewArguments || state.contentHash !== (await contentHashOf(next)), reasons };
+  // A rebuilt image, or an addon that a new release renders otherwise, waits until the cluster is started.
+  const runs = partOf(next.args, "state")?.state === "running";
+  const edited = hasNewArguments || (runs && state.contentHash !== (await contentHashOf(next)));
+  return { replaces: [], edited, reasons };
 }

@@ -36,11 +36,11 @@ const hostKeysOf = ({ identity, knownMachines }: DeclaredCluster): HostKeyPins |
 const hasProblems = ({ problems = [] }: ClusterState): boolean => problems.length > 0;
 
 /** Whether the cluster can stay stopped or paused through an update. */
-async function staysDown(state: ClusterState, next: CheckedCluster, power: "stopped" | "paused"): Promise<boolean> {
+function staysDown(state: ClusterState, next: CheckedCluster, power: "stopped" | "paused"): boolean {
   const needsApi = changedProperties(clusterSchema, state.args, next.args).some(
     ({ name, change }) => ["in place", "rolling"].includes(change) && !["state", "kubeconfigFile"].includes(name),
   );
-  if (needsApi || state.contentHash !== (await contentHashOf(next)) || state.unfinished) return false;
+  if (needsApi || state.unfinished) return false;
   // Only what runs can be paused.
   const mayRun = parse(clusterSchema, state.args).state !== "stopped" && !hasProblems(state);
   return power === "stopped" || mayRun;
@@ -83,7 +83,7 @@ export async function update(state: ClusterState, next: CheckedCluster, operatio
   const power = cluster.spec.state;
   const backend = await backendOf(cluster.identity.driver);
   try {
-    if (power !== "running" && (await staysDown(state, next, power))) {
+    if (power !== "running" && staysDown(state, next, power)) {
       await backend.setPower(cluster, power, operation);
       return await stateAfter(state, next, cluster, state.nodes, operation);
     }

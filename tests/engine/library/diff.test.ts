@@ -38,6 +38,14 @@ describe("a cluster that an earlier release made", () => {
     }
   });
 
+  it("gets the new release's addons only while it runs", async () => {
+    for (const power of ["running", "paused", "stopped"]) {
+      const inputs = inputsFor("docker", { state: power });
+      const { edited } = await clusters.diff({ ...inputs, contentHash: "earlier" }, inputs, quietOperation());
+      expect(edited, power).to.equal(power === "running");
+    }
+  });
+
   it("needs no update of a ClusterNode, whose host the cluster's own update reaches", async () => {
     const ssh = "127.0.0.2:9";
     for (const [args, cluster] of [

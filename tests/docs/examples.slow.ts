@@ -2,6 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect } from "chai";
 import { globSync } from "tinyglobby";
+import { DEFAULT_VERSION } from "../../provider/engine/spec/version.js";
 import { root } from "../../scripts/run.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { needProgram } from "../support/programs.js";
@@ -17,7 +18,7 @@ const RUN = "platform";
 
 /** What each one's preview has to show. */
 const SHOWN = {
-  "single-node": ["kube-apiserver:v1.34.3"],
+  "single-node": [`kube-apiserver:v${DEFAULT_VERSION}`],
   "dev-loop": ["DaemonSet.apps traefik/traefik", "PersistentVolumeClaim default/hello"],
   "two-stacks/cluster": ["ClusterNode", '"batch"'],
   "two-stacks/app": ["ConfigMap app/settings", '"green"'],

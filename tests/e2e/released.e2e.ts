@@ -58,6 +58,9 @@ async function expectUpdateInPlace(kind: "container" | "machine", shell: (script
   expect((await shell(`cat ${PATHS.filesVersion}`)).trim()).to.equal(nodeFilesVersion(kind));
   expect(await shell(pidOf("localcluster-agent"))).not.to.equal(agent);
   expect(await running()).to.deep.equal(before);
+  expect(await cluster.get("/apis/storage.k8s.io/v1/storageclasses/standard")).to.include({
+    allowVolumeExpansion: true,
+  });
   expect(await cluster.fetchInPod("http://web")).to.equal("hello");
   await stack.pulumi("preview", "--refresh", "--expect-no-changes");
 }

@@ -2,13 +2,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { contentHashOf } from "../../provider/engine/cluster/diff.js";
 import { nodeFilesVersion } from "../../provider/engine/node/node-files.js";
+import { readInputs } from "../../provider/resources/state/local-cluster.js";
 import { root } from "../../scripts/run.js";
 import { sharedApiServer } from "../support/api-server.js";
 import { Stack } from "../support/stack.js";
 
 const FIXTURE = join(root, "tests/compatibility/fixtures/stacks/0.1-containers");
 const [STORED] = readFileSync(join(FIXTURE, "program.txt"), "utf8").split("new Addon");
+
+const clusterIn = (resources) => resources.find(({ type }) => type.endsWith(":LocalCluster"));
 
 /** The lines that `--diff` prints under a resource of this type, without their padding. */
 function linesOf(preview: string, type: string) {
@@ -58,16 +62,21 @@ describe("a preview", () => {
   });
 
   it("shows an edit and what follows from it, says why an update with no edit is due, and follows ignoreChanges", async () => {
+    await load();
+    const unwrap = (_key, value) => (value?.plaintext ? JSON.parse(value.plaintext, unwrap) : value);
+    const exported = JSON.parse(await stack.pulumi("stack", "export", "--show-secrets"), unwrap).deployment.resources;
+    const __findings = await contentHashOf(readInputs(clusterIn(exported).inputs));
     await load((resources) => {
       resources.find(({ type }) => type.endsWith(":ClusterNode")).outputs.problems = ["batch is stopped"];
       // So that the `up` below has no work for an engine.
-      resources.find(({ type }) => type.endsWith(":LocalCluster")).outputs.__nodeFiles = nodeFilesVersion("container");
+      Object.assign(clusterIn(resources).outputs, { __findings, __nodeFiles: nodeFilesVersion("container") });
     });
     stack.program(STORED.replace("logDnsQueries: true", "logDnsQueries: false"));
     const first = await preview("--diff");
     expect(linesOf(first, "LocalCluster")).to.deep.equal(["~ networking: {", "~ logDnsQueries: true => false"]);
     expect(first).to.include("An update is due: batch is stopped.").and.include("ClusterNode: (update)");
     expect(linesOf(first, "ClusterNode")).to.deep.equal([]);
+    expect(first).to.match(/An update is due: addonOutline\.storage.*allowVolumeExpansion changes/);
 
     const ignoring = withArguments('name: "other"')
       .replace("logDnsQueries", 'podSubnet: "10.99.0.0/16", logDnsQueries')

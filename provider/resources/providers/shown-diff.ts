@@ -45,20 +45,24 @@ export async function shownDiff(
   if (!request || changes === false) return undefined;
   const { olds } = request;
   const ignored = request.ignoreChanges.map(keysIn);
-  const all = changesBetween(await migrated(olds), await migrated(news)).filter(
+  const before = await migrated(olds);
+  const all = changesBetween(before, await migrated(news)).filter(
     ({ path }) => !ignored.some((pattern) => isUnder(path, pattern)),
   );
   if (all.length === 0 && !changes) return undefined;
 
   const edits = all.filter((change) => !keyOf(change).startsWith("__"));
+  // Pulumi would print as new all of an input that only a migration has supplied.
+  const unstored = edits.filter((change) => keyOf(change) in before && !(keyOf(change) in olds));
+  explain(unstored.map(({ path }) => `${textOf(path)} changes`));
   // A companion's arguments are stored under other keys.
-  const shown = edits.filter((change) => !isCompanion || keyOf(change) in news);
+  const shown = edits.filter((change) => !unstored.includes(change) && (!isCompanion || keyOf(change) in news));
   if (shown.length > 0) {
     const paths = new Map(shown.map(({ path, kind }) => [textOf(path), kind]));
     return { keys: [...new Set(shown.map(keyOf))], paths };
   }
 
-  if (reasons.length + replaces.length === 0 && !isCompanion)
+  if (reasons.length + replaces.length + unstored.length === 0 && !isCompanion)
     explain([...new Set(all.flatMap((change) => REASONS[keyOf(change)] ?? []))]);
   const causes = replaces.length > 0 ? replaces.flatMap((path) => keysIn(path).slice(0, 1)) : edits.map(keyOf);
   const named = [...new Set(causes)].filter((key) => !key.startsWith("__") && !(key in olds) && !(key in news));

@@ -1,10 +1,10 @@
 // Stands in for the internet: a real registry, the release site and the Debian archive, in their own layouts.
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createReadStream, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
+import { sha256Of } from "../../provider/engine/base/fingerprint.js";
 import { waitFor } from "../../provider/engine/base/waiting.js";
 import { toYaml } from "../../provider/engine/base/yaml.js";
 import { DEFAULT_CONTAINERD } from "../../provider/engine/node/runtimes/containerd.js";
@@ -26,7 +26,7 @@ const STABLE = new Map([
 /** Debian's containerd 2 is served as the release that nodes ask for. */
 const CONTAINERD = `/github/containerd/containerd/releases/download/v${DEFAULT_CONTAINERD}/containerd-static-${DEFAULT_CONTAINERD}-linux-amd64.tar.gz`;
 
-const digestOf = (file: string) => ({ text: createHash("sha256").update(readFileSync(file)).digest("hex") });
+const digestOf = (file: string) => ({ text: sha256Of(readFileSync(file)) });
 
 function contentAt(path: string, parts: Parts): { text?: string; file?: string } {
   if (STABLE.has(path)) return { text: `v${STABLE.get(path)}` };

@@ -2,12 +2,11 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import { isRecord } from "../base/unknown.js";
 import { MACHINE_NAME } from "./drivers.js";
-import { DNS_NAME } from "./scalars.js";
+import { isDnsName } from "./scalars.js";
 
 /** Docker's word for the address of the engine's machine. */
 export const HOST_GATEWAY = "host-gateway";
 const MAX_ENTRIES = 1000;
-const MAX_NAME = 253;
 
 /** A line of a hosts file. */
 export interface HostEntry {
@@ -30,8 +29,7 @@ function pairsIn(value: unknown): [name: string, address: unknown][] | undefined
 
 function problemWith({ name, address }: HostEntry): string | undefined {
   if (name.includes("*")) return "is a wildcard, which a hosts file cannot have. List each name.";
-  if (!DNS_NAME.test(name) || name.length > MAX_NAME || isIP(name))
-    return 'is not a host name. Write the name first, as in { "db.test": "192.0.2.7" }.';
+  if (!isDnsName(name)) return 'is not a host name. Write the name first, as in { "db.test": "192.0.2.7" }.';
   if (name === "localhost" || name === MACHINE_NAME) return "is set for you. Choose another name.";
   const isAddress = address === HOST_GATEWAY || (isIP(address) && !address.includes("%"));
   return isAddress ? undefined : `needs an IP address, or "${HOST_GATEWAY}".`;

@@ -57,6 +57,8 @@ export const ipAddress: z.ZodType<string> = text.refine(
 const LABEL = /[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?/.source;
 export const DNS_NAME: RegExp = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
 
+export const isDnsName = (name: string): boolean => name.length <= 253 && DNS_NAME.test(name) && !isIP(name);
+
 export const dnsLabel: z.ZodString = text.regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, {
   error: 'must hold only lower-case letters, digits and "-", and start and end with a letter or digit.',
 });

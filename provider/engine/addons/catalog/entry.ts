@@ -1,9 +1,8 @@
 // An addon of the catalog, and the kinds of value that several take.
-import { isIP } from "node:net";
 import { z } from "zod";
 import { imageReference } from "../../spec/images.js";
 import { property } from "../../spec/properties.js";
-import { DNS_NAME, text } from "../../spec/scalars.js";
+import { isDnsName, text } from "../../spec/scalars.js";
 import { parse } from "../../spec/validate.js";
 import type { Manifest } from "../manifest.js";
 
@@ -30,8 +29,6 @@ export const value = <T extends z.ZodType>(schema: T, about: string, fallback?: 
 
 export const imageValue = (image: string): z.ZodType<string> =>
   value(imageReference.default(image), "The image to run.");
-
-export const isDnsName = (name: string): boolean => name.length <= 253 && DNS_NAME.test(name) && !isIP(name);
 
 export const dnsName = (example: string): z.ZodString =>
   text.refine(isDnsName, { error: `must be a name in lower case, such as "${example}".` });

@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import type { z } from "zod";
 import { section } from "../../spec/properties.js";
-import { flag, oneOf, text } from "../../spec/scalars.js";
+import { flag, isDnsName, oneOf, text } from "../../spec/scalars.js";
 import type { Manifest } from "../manifest.js";
-import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, isDnsName, value } from "./entry.js";
+import { type CatalogEntry, catalogEntry, extraArgsValue, imageValue, value } from "./entry.js";
 import { GATEWAY_KINDS, gatewayDefinitions } from "./gateway-api/definitions.js";
 import { GATEWAY_GROUP } from "./gateway-api/schema.js";
 import { accountWith, allow, FOLLOW } from "./rbac.js";

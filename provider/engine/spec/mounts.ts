@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { SHARED_VOLUMES } from "../../agent/contract.js";
 import { MOUNT_KEYS_OF_OTHERS } from "./other-tools.js";
 import { section } from "./properties.js";
 import { hidesNodeFiles, KUBELET_LOGINS } from "./reserved.js";
@@ -23,10 +22,7 @@ const nodePath = path
   .regex(/^\//, 'must be an absolute path, such as "/src".')
   .transform((value) => posix.resolve(value))
   .refine((value) => value !== KUBELET_LOGINS, { error: "is written for you. Use registries.auth.", abort: true })
-  .refine(
-    (value) => !hidesNodeFiles(value) && !`${value}/`.startsWith(`${SHARED_VOLUMES}/`),
-    "would hide files that the node needs. Choose another folder.",
-  );
+  .refine((value) => !hidesNodeFiles(value), "would hide files that the node needs. Choose another folder.");
 
 const mount = z.preprocess(
   fromShortForm,

@@ -1,5 +1,6 @@
 // What we set on a node ourselves, so that no argument may. Every program loads this, so it has no schema.
 import { posix } from "node:path";
+import { SHARED_VOLUMES } from "../../agent/contract.js";
 
 export const CONFIG_KINDS = [
   "ClusterConfiguration",
@@ -72,8 +73,10 @@ const NEEDED_PATHS = [
 ];
 
 /** Whether a mount there covers something that a node cannot work without. */
-export const hidesNodeFiles = (nodePath: string): boolean =>
-  NEEDED_PATHS.some((needed) => `${needed}/`.startsWith(posix.join(nodePath, "/")));
+export function hidesNodeFiles(nodePath: string): boolean {
+  const folder = posix.join(nodePath, "/");
+  return folder.startsWith(`${SHARED_VOLUMES}/`) || NEEDED_PATHS.some((needed) => `${needed}/`.startsWith(folder));
+}
 
 /** The plugin of containerd that serves the kubelet, by its name in the format of our configuration. */
 export const CRI_PLUGIN = "io.containerd.grpc.v1.cri";

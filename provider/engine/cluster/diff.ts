@@ -37,8 +37,7 @@ async function refuseMovedControlPlane(state: ClusterState, next: CheckedCluster
 
 /** Why a cluster that runs needs work, though its arguments are the same. */
 async function outsideReasons(state: ClusterState, operation: Operation): Promise<string[]> {
-  const { identity, spec, knownMachines } = declaredCluster(state, state);
-  if (spec.state !== "running") return [];
+  const { identity, knownMachines } = declaredCluster(state, state);
   if (state.nodeFiles !== nodeFilesOf(identity)) {
     return ["this release of the package has other scripts for the nodes. No pod restarts"];
   }
@@ -55,9 +54,9 @@ export async function diff(state: ClusterState, next: CheckedCluster, operation:
   await refuseMovedControlPlane(state, next, operation);
   const hasNewArguments = changedProperties(clusterSchema, state.args, next.args).length > 0;
   const { problems = [] } = state;
-  const reasons = problems.length > 0 || hasNewArguments ? problems : await outsideReasons(state, operation);
-  // A rebuilt image, or an addon that a new release renders otherwise, waits until the cluster is started.
-  const runs = partOf(next.args, "state")?.state === "running";
-  const edited = hasNewArguments || (runs && state.contentHash !== (await contentHashOf(next)));
-  return { replaces: [], edited, reasons };
+  // A rebuilt image, or what a new release brings, waits until the cluster is started.
+  if (hasNewArguments || partOf(next.args, "state")?.state !== "running")
+    return { replaces: [], edited: hasNewArguments, reasons: problems };
+  const reasons = problems.length > 0 ? problems : await outsideReasons(state, operation);
+  return { replaces: [], edited: state.contentHash !== (await contentHashOf(next)), reasons };
 }

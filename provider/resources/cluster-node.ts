@@ -6,33 +6,45 @@ import type { LocalCluster } from "./local-cluster.js";
 import type { NodeArgs } from "./node-args.js";
 import { secretPaths, withSecretLogins } from "./secret-paths.js";
 
-/** The cluster's arguments that a node takes. A preview shows a change to the first kind on the node too. */
-const SHOWN = [
-  "nodeDefaults",
-  "registries",
-  "images",
-  "featureGates",
-  "extraArgs",
-  "kubeadmConfigPatches",
-  "componentPatches",
-  "kubernetes",
-  "containerRuntime",
-  "runtimeOptions",
-  "nodeImage",
-  "proxy",
-  "trustedCaCertificates",
-] as const;
-const HIDDEN = [
-  "driver",
-  "addons",
-  "controlPlanes",
-  "workers",
-  "scheduleOnControlPlanes",
-  "sources",
-  "timeoutSeconds",
-  "deleteOnFailure",
-  "state",
-] as const;
+type Taken = "shown" | "hidden" | "no";
+
+/** Whether a node takes each of the cluster's arguments. A preview shows a change to a "shown" one on the node too. */
+const TAKEN: Record<keyof LocalClusterArgs, Taken> = {
+  nodeDefaults: "shown",
+  registries: "shown",
+  images: "shown",
+  featureGates: "shown",
+  extraArgs: "shown",
+  kubeadmConfigPatches: "shown",
+  componentPatches: "shown",
+  kubernetes: "shown",
+  containerRuntime: "shown",
+  runtimeOptions: "shown",
+  nodeImage: "shown",
+  proxy: "shown",
+  trustedCaCertificates: "shown",
+  extraHosts: "shown",
+  driver: "hidden",
+  networking: "hidden",
+  addons: "hidden",
+  controlPlanes: "hidden",
+  workers: "hidden",
+  scheduleOnControlPlanes: "hidden",
+  sources: "hidden",
+  timeoutSeconds: "hidden",
+  deleteOnFailure: "hidden",
+  state: "hidden",
+  name: "no",
+  kubernetesVersion: "no",
+  ports: "no",
+  kubeconfigFile: "no",
+  apiServer: "no",
+  security: "no",
+  etcd: "no",
+  upgrade: "no",
+  restoreFrom: "no",
+  allowDataLoss: "no",
+};
 
 export interface ClusterNodeArgs extends NodeArgs {
   /** The cluster to join. A change replaces the node. */
@@ -51,9 +63,9 @@ export class ClusterNode extends DynamicResource {
   constructor(name: string, args: ClusterNodeArgs, options: CustomResourceOptions = {}) {
     const { cluster, ...given } = args ?? {};
     const link = linkOf(cluster, `ClusterNode "${name}"`);
-    const taken = (keys: readonly (keyof LocalClusterArgs)[]): Inputs =>
-      Object.fromEntries(keys.map((key) => [key, link.args[key]]));
-    const fromProgram = { ...withSecretLogins(given), fromCluster: taken(SHOWN), __cluster: taken(HIDDEN) };
+    const taken = (how: Taken): Inputs =>
+      Object.fromEntries(Object.entries(link.args).filter(([key]) => TAKEN[key as keyof LocalClusterArgs] === how));
+    const fromProgram = { ...withSecretLogins(given), fromCluster: taken("shown"), __cluster: taken("hidden") };
     // A cluster that goes takes its nodes with it, and no drain is waited for.
     const chosen = { deletedWith: cluster, ...options };
     const inputs: Inputs = {

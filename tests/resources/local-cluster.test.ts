@@ -40,7 +40,8 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
           extraArgs: { apiServer: { "api-audiences": pulumi.secret("hunter") }, kubelet: { "provider-id": pulumi.secret("hunter") } },
         });
         new ClusterNode("batch", { cluster });
-        const two = new LocalCluster("two", { kubernetesVersion: "1.33", controlPlanes: 2, addons: ["metrics-server"] });
+        const two = new LocalCluster("two", { kubernetesVersion: "1.33", controlPlanes: 2, addons: ["metrics-server"],
+          networking: { network: "shop" }, extraHosts: ["db.test=192.0.2.7"] });
         new ClusterNode("large", { cluster: two, memory: "4Gi" });
         new Addon("app", { cluster: two, yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: green}}" });
         new LocalCluster("images", { images: pulumi.secret(["hunter/app:1"]), etcd: { image: pulumi.secret("hunter/etcd:3.6.4-0") } });
@@ -54,6 +55,12 @@ describe("LocalCluster, through the Pulumi CLI, with no engine running", () => {
       expect(text.output).to.match(/ClusterVersion::two\]\s+version\s*: "1.33.4"/);
       const expected = ['"4Gi"', '"green"', "Deployment.apps kube-system/metrics-server", "Namespace headlamp"];
       for (const each of [...expected, "2 tolerate no more failures than 1"]) expect(text.output).to.include(each);
+    });
+
+    it("a node that joins its cluster's network and resolves its names", () => {
+      const { inputs } = JSON.parse(json).steps.find(({ urn }) => urn.endsWith(":ClusterNode::large")).newState;
+      expect(inputs.fromCluster).to.deep.equal({ extraHosts: ["db.test=192.0.2.7"] });
+      expect(inputs.__cluster.networking).to.deep.equal({ network: "shop" });
     });
 
     it("an addon for the version in the tag of `nodeImage`", () => {

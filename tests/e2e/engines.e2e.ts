@@ -66,51 +66,58 @@ describe("an engine with containerd's image store", () => {
     });
 
     it("lets pods resolve outside names, and short names in the other domain", async () => {
-      const addressOf = (name: string) => `timeout 5 wget -O- http://${name} 2>&1 | grep -o '192[.0-9]*' | head -1`;
+      // Nothing answers there, and the shell reports the end of wget on its own stderr.
+      const addressOf = (name: string) =>
+        `(timeout 5 wget -O- http://${name}; :) 2>&1 | grep -o '192[.0-9]*' | head -1`;
       expect(await cluster.inPod(["outside.example", "wiki"].map(addressOf).join(";"))).to.equal(
         "192.0.2.1\n192.0.2.2",
       );
     });
   });
 
-  it("serves a job in a container that shares its socket", async () => {
-    const [image] = (await dockerCli(["images", "--format={{.Repository}}:{{.Tag}}", "localcluster/base"])).split("\n");
-    const unshare = await shareFolder(root);
-    await dockerCli(["network", "create", "job"]);
-    const mounts = ["--volume=/run/docker.sock:/var/run/docker.sock", `--volume=${root}:/package:ro`];
-    await dockerCli(["run", "--detach", "--name=job", "--network=job", ...mounts, "--entrypoint=sleep", image, "1d"]);
-    try {
-      await dockerCli(["cp", sourcesFile, "job:/sources.yaml"]);
-      const inJob = (script: string) => onNode("job", `export LOCALCLUSTER_SOURCES=/sources.yaml; cd; ${script}`);
-      const command = "node /package/provider/cli/localcluster.js";
-      await inJob(`${command} up --name job`);
-      expect(await inJob("curl --silent --insecure $(grep -o 'https://.*' .kube/config)/readyz")).to.equal("ok");
-      expect(await dockerCli(["port", "job-gateway"])).not.to.include("0.0.0.0");
-      await inJob(`${command} delete job`);
-      expect(await onEngine("job")).to.deep.equal(NOTHING);
-    } finally {
-      await dockerCli(["rm", "--force", "job"]);
-      await dockerCli(["network", "rm", "job"]);
-      await unshare();
-    }
+  describe("for a job in a container that shares its socket", () => {
+    it("makes a cluster that the job reaches", async () => {
+      const bases = await dockerCli(["images", "--format={{.Repository}}:{{.Tag}}", "localcluster/base"]);
+      const [image] = bases.split("\n");
+      const unshare = await shareFolder(root);
+      await dockerCli(["network", "create", "job"]);
+      const mounts = ["--volume=/run/docker.sock:/var/run/docker.sock", `--volume=${root}:/package:ro`];
+      await dockerCli(["run", "--detach", "--name=job", "--network=job", ...mounts, "--entrypoint=sleep", image, "1d"]);
+      try {
+        await dockerCli(["cp", sourcesFile, "job:/sources.yaml"]);
+        const inJob = (script: string) => onNode("job", `export LOCALCLUSTER_SOURCES=/sources.yaml; cd; ${script}`);
+        const command = "node /package/provider/cli/localcluster.js";
+        await inJob(`${command} up --name job`);
+        expect(await inJob("curl --silent --insecure $(grep -o 'https://.*' .kube/config)/readyz")).to.equal("ok");
+        expect(await dockerCli(["port", "job-gateway"])).not.to.include("0.0.0.0");
+        await inJob(`${command} delete job`);
+        expect(await onEngine("job")).to.deep.equal(NOTHING);
+      } finally {
+        await dockerCli(["rm", "--force", "job"]);
+        await dockerCli(["network", "rm", "job"]);
+        await unshare();
+      }
+    });
   });
 
-  it("runs pods though its volumes cannot hold an overlay, as on ZFS", async () => {
-    const [volumes, parts] = ["/var/lib/docker/volumes", "/var/tmp/overlay"];
-    await askLab(
-      "shell",
-      `mkdir -p ${parts}/upper ${parts}/work
+  describe("whose volumes cannot hold an overlay, as on ZFS", () => {
+    it("runs pods", async () => {
+      const [volumes, parts] = ["/var/lib/docker/volumes", "/var/tmp/overlay"];
+      await askLab(
+        "shell",
+        `mkdir -p ${parts}/upper ${parts}/work
       mount -t overlay -o lowerdir=${volumes},upperdir=${parts}/upper,workdir=${parts}/work overlay ${volumes}`,
-    );
-    // Another version, since the engine has a node image from before.
-    const started = await startCluster({ kubernetesVersion: EARLIER_VERSIONS.at(-1), images: ["pulled:1"] });
-    try {
-      const [cluster, node] = [await LiveCluster.at(started.kubeconfig), `${started.name}-control-plane-1`];
-      expect(await onNode(node, "/usr/local/lib/localcluster/runtime snapshotter")).to.equal("native");
-      await expectWholeImages(cluster, node);
-      await started.apply({ objs: webServer() });
-    } finally {
-      await started.destroy();
-    }
+      );
+      // Another version, since the engine has a node image from before.
+      const started = await startCluster({ kubernetesVersion: EARLIER_VERSIONS.at(-1), images: ["pulled:1"] });
+      try {
+        const [cluster, node] = [await LiveCluster.at(started.kubeconfig), `${started.name}-control-plane-1`];
+        expect(await onNode(node, "/usr/local/lib/localcluster/runtime snapshotter")).to.equal("native");
+        await expectWholeImages(cluster, node);
+        await started.apply({ objs: webServer() });
+      } finally {
+        await started.destroy();
+      }
+    });
   });
 });

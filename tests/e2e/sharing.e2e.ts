@@ -126,7 +126,7 @@ describe("a cluster beside a Compose project", () => {
     }
     await snapshot("save", file, "--volumes");
     await onVolume(FIRST, "echo two >/data/file; touch /data/later");
-    await snapshot("restore", file, "--yes");
+    await snapshot("restore", file);
     expect(await onVolume(EXTRA, "cat /data/file; ls /data")).to.equal("one\nfile");
   });
 

@@ -66,7 +66,7 @@ describe("the life of a cluster", () => {
     expect(await cluster.nodeNames()).to.deep.equal([FIRST, `${NAME}-extra`]);
     const { containers, volumes, networks } = await onEngine(NAME);
     expect(containers).to.deep.equal([FIRST, `${NAME}-extra`, `${NAME}-gateway`]);
-    expect([volumes.length, networks.length]).to.deep.equal([2, 1]);
+    expect([volumes.filter(isOfNode).length, networks.length]).to.deep.equal([2, 1]);
     const { nodes, kubernetesVersion } = await stack.outputs();
     expect(nodes.map(({ name, role }) => [name, role])).to.deep.equal([[FIRST, "control-plane"]]);
     expect((await cluster.get("/version")).gitVersion).to.include(kubernetesVersion);

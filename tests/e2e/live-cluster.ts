@@ -17,7 +17,7 @@ export async function onEngine(clusterName: string) {
   const only = { filters: { label: [`${LABELS.cluster}=${clusterName}`] } };
   return {
     containers: (await api.listContainers({ all: true, ...only })).map(({ Names }) => Names[0].slice(1)).sort(),
-    volumes: ((await api.listVolumes(only)).Volumes ?? []).map(({ Name }) => Name),
+    volumes: ((await api.listVolumes(only)).Volumes ?? []).map(({ Name }) => Name).sort(),
     networks: (await api.listNetworks(only)).map(({ Name }) => Name),
   };
 }

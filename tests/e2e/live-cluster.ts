@@ -1,4 +1,5 @@
 // A cluster as its user sees it: through the kubeconfig of a stack, and the engine.
+import { expect } from "chai";
 import { findEngine } from "../../provider/engine/drivers/docker/engine.js";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
 import { KubernetesClient } from "../../provider/engine/kubernetes/client.js";
@@ -84,11 +85,12 @@ export class LiveCluster {
     const spec = { restartPolicy: "Never", containers: [busybox(script)], ...podFields };
     const path = `${PODS}/${(await this.post(PODS, { metadata: { generateName: "probe-" }, spec })).metadata.name}`;
     let status;
-    const phase = async () => {
+    const hasEnded = async () => {
       ({ status } = await this.get(path));
-      return status.phase;
+      return ["Succeeded", "Failed"].includes(status.phase);
     };
-    await eventually("Succeeded", phase, () => JSON.stringify(status), 300);
+    await eventually(true, hasEnded, () => JSON.stringify(status), 300);
+    expect(status.phase, JSON.stringify(status)).to.equal("Succeeded");
     return (await this.api.send("GET", `${path}/log`, { signal: signal() })).trim();
   }
 

@@ -67,7 +67,7 @@ describe("the node's scripts and the engine", () => {
       "authorities containerd.toml cri-o-policy.json cri-o.toml docker.json nvidia.asc sidecar",
     ],
     "/run/localcluster": [
-      "caught-up nvidia-parameters original-sysctls resolver-address swaps",
+      "nvidia-parameters original-sysctls resolver-address swaps",
       "containerd cri-o docker",
     ],
   };

@@ -47,6 +47,18 @@ describe("a dual-stack cluster that changes in place", () => {
   });
   after(() => stack.dispose());
 
+  // It comes first: half a minute after a pull, the kernel has written the image out anyway.
+  it("returns by itself after the power is cut, with the image that it has just pulled", async function () {
+    if (!isInLab()) skip(this, "only the lab's power is ours to cut");
+    await askLab("cut-power");
+    await eventually(dataUid, async () => (await cluster.get(`${DATA}/data`)).metadata.uid, undefined, 400);
+    await expectSameCluster();
+    // A kubelet that is stopped while it starts a container fails that pod.
+    expect(await dockerCli(["exec", FIRST, "journalctl", "--boot", "--unit=kubelet"])).not.to.include(
+      "Stopping kubelet",
+    );
+  });
+
   it("answers for a Service on both families", async () => {
     const [ipv4, ipv6] = (await cluster.get("/api/v1/namespaces/default/services/web")).spec.clusterIPs;
     expect(await cluster.fetchInPod(`http://${ipv4}`)).to.equal("hello");
@@ -195,13 +207,6 @@ describe("a dual-stack cluster that changes in place", () => {
     expect(await stack.pulumi("refresh", "--yes", "--skip-preview")).to.include(`${FIRST} is stopped`);
     await stack.up();
     expect((await (await container("control-plane-1")).inspect()).Id).to.equal(Id);
-    await expectSameCluster();
-  });
-
-  it("returns by itself after the power is cut", async function () {
-    if (!isInLab()) skip(this, "only the lab's power is ours to cut");
-    await askLab("cut-power");
-    await eventually(dataUid, async () => (await cluster.get(`${DATA}/data`)).metadata.uid, undefined, 400);
     await expectSameCluster();
   });
 

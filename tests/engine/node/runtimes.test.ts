@@ -80,6 +80,18 @@ describe("containerd", () => {
     expect(content).to.include(`config_path = "/mine:${PATHS.registries}"`);
   });
 
+  it("writes pulled and loaded layers to disk, with either snapshotter", () => {
+    const { containerd } = RUNTIMES;
+    const settings = containerd.configuration(containerd.layout(false) as never, {}).map(({ content }) => {
+      const { plugins } = readToml(`${content}`);
+      return [
+        plugins["io.containerd.grpc.v1.cri"].image_pull_with_sync_fs,
+        plugins["io.containerd.service.v1.diff-service"].sync_fs,
+      ];
+    });
+    expect(settings.flat()).to.deep.equal([true, true, true, true]);
+  });
+
   it("pulls without its transfer service when it has several such folders, and only then says so", () => {
     const { containerd } = RUNTIMES;
     function imagesPluginWith(registry: object) {

@@ -102,6 +102,8 @@ export const containerd: Runtime = {
       netns_mounts_under_state_dir: true,
       // Under a rootless engine, no process may be better protected than containerd is.
       restrict_oom_score_adj: true,
+      // Or else a power cut after a pull leaves the image with empty files, which no later pull replaces.
+      image_pull_with_sync_fs: true,
       containerd: {
         discard_unpacked_layers: true,
         default_runtime_name: hasGpus ? "nvidia" : "runc",
@@ -110,6 +112,8 @@ export const containerd: Runtime = {
     };
     const plugins = {
       [CRI_PLUGIN]: cri,
+      // Likewise for a loaded image. containerd 1.7 ignores this.
+      "io.containerd.service.v1.diff-service": { sync_fs: true },
       ...(root.startsWith(PATHS.runtimeData) && { "io.containerd.nri.v1.nri": { socket_path: `${state}/nri.sock` } }),
     };
     // containerd 2 still reads version 2.

@@ -66,10 +66,7 @@ describe("the node's scripts and the engine", () => {
       "equipped firewalld.rules",
       "authorities containerd.toml cri-o-policy.json cri-o.toml docker.json nvidia.asc sidecar",
     ],
-    "/run/localcluster": [
-      "nvidia-parameters original-sysctls resolver-address swaps",
-      "containerd cri-o docker",
-    ],
+    "/run/localcluster": ["nvidia-parameters original-sysctls resolver-address swaps", "containerd cri-o docker"],
   };
   for (const [folder, [ofScripts, ofSource]] of Object.entries(UNSHARED)) {
     it(`agree on the names in ${folder}`, () => {

@@ -1,4 +1,5 @@
 // This program may itself run in a container of the engine, as a CI job or a dev container does.
+import { randomUUID } from "node:crypto";
 import { lookup } from "node:dns/promises";
 import { isIPv4 } from "node:net";
 import { networkInterfaces } from "node:os";
@@ -8,6 +9,16 @@ import type { Engine } from "./engine.js";
 
 /** On a desktop engine it leads to the desktop's loopback, where ports are published. */
 const DESKTOP_NAME = "host.docker.internal";
+
+const addressOf = async (name: string): Promise<string | undefined> =>
+  (await lookup(name, 4).catch(() => undefined))?.address;
+
+/** Elsewhere the name may resolve too: by a wildcard record, or because a user has pointed it at the machine. */
+async function isOnDesktop(gateways: readonly string[]): Promise<boolean> {
+  const address = await addressOf(DESKTOP_NAME);
+  if (!address || address.startsWith("127.") || gateways.includes(address)) return false;
+  return address !== (await addressOf(DESKTOP_NAME.replace("host", randomUUID())));
+}
 
 /** Nothing when this program is on the network of the engine's machine, or of another. */
 export function ownAttachment(containers: readonly Docker.ContainerInfo[]): Docker.NetworkInfo | undefined {
@@ -36,8 +47,5 @@ export async function gatewayFor(
   // Docker's default bridge outlives a job's own network. Podman's is there only while it is in use.
   const bridge = engine.kind === "docker" && networks.find(({ Name }) => Name === "bridge");
   const gateway = (bridge && gatewaysOf(bridge).find(isIPv4)) || attachment.Gateway;
-  const named = await lookup(DESKTOP_NAME, 4).catch(() => undefined);
-  return named && ![gateway, ...networks.flatMap(gatewaysOf)].includes(named.address)
-    ? DESKTOP_NAME
-    : gateway || undefined;
+  return (await isOnDesktop([gateway, ...networks.flatMap(gatewaysOf)])) ? DESKTOP_NAME : gateway || undefined;
 }

@@ -1,3 +1,7 @@
+import dns from "node:dns/promises";
+import { syncBuiltinESMExports } from "node:module";
+import os from "node:os";
+import { mock } from "node:test";
 import { expect } from "chai";
 import { reserve } from "../../../../provider/engine/drivers/docker/reservation.js";
 import { identities } from "../../../../provider/engine/index.js";
@@ -44,5 +48,35 @@ describe("reserving a cluster on an engine", () => {
     expect(await reservation())
       .to.include({ listenAddress: "127.0.0.1" })
       .and.not.have.property("gateway");
+  });
+
+  describe("from one of its containers", () => {
+    const [DESKTOP, GATEWAY] = ["host.docker.internal", "192.0.2.1"];
+    const only = (address: string) => (name: string) => (name === DESKTOP ? address : undefined);
+    afterEach(() => {
+      mock.restoreAll();
+      syncBuiltinESMExports();
+    });
+
+    for (const [title, addressOf, expected] of [
+      ["does not resolve", () => undefined, GATEWAY],
+      ["leads to a desktop", only("192.168.65.254"), DESKTOP],
+      ["leads to a desktop, beside a wildcard", (name) => only("192.168.65.254")(name) ?? "198.51.100.9", DESKTOP],
+      ["resolves as every name does", () => "198.51.100.9", GATEWAY],
+      ["leads to the gateway", only(GATEWAY), GATEWAY],
+      ["leads to loopback", only("127.0.0.1"), GATEWAY],
+    ]) {
+      it(`reaches the API at ${expected} when ${DESKTOP} ${title}`, async () => {
+        engine = await mockEngine(() => ({ ID: "a" }));
+        const job = { MacAddress: "02:42:c0:00:02:02", IPAddress: "192.0.2.2", Gateway: GATEWAY };
+        engine.containers.push({ Labels: {}, NetworkSettings: { Networks: { job } } });
+        mock.method(os, "networkInterfaces", () => ({ eth0: [{ mac: job.MacAddress, address: job.IPAddress }] }));
+        mock.method(dns, "lookup", async (name) =>
+          addressOf(name) ? { address: addressOf(name) } : Promise.reject(new Error("ENOTFOUND")),
+        );
+        syncBuiltinESMExports();
+        expect(await reservation()).to.include({ listenAddress: "127.0.0.1", gateway: expected });
+      });
+    }
   });
 });

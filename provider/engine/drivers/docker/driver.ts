@@ -121,17 +121,18 @@ export class DockerDriver implements Driver {
     await explainingHostOptions(this.resume(name));
     if (!usable) await this.setLimits(name, hostOptions.limits);
 
-    let log: string | undefined;
+    let exit: string | undefined;
     await waitFor(`${name} to boot`, { signal, timeoutSeconds: this.cluster.timeoutSeconds }, async (limited) => {
       const { State } = await container.inspect();
       if (!State.Running || State.Restarting) {
-        log = `${await container.logs({ stdout: true, stderr: true, tail: 10 })}`.trim();
+        const log = await container.logs({ stdout: true, stderr: true, tail: 10 });
+        exit = `${name} exited with code ${State.ExitCode} while it booted.\n${log}`.trim();
         return undefined;
       }
       const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
       return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
     });
-    if (log !== undefined) throw new Error(`The container ${name} exited while it booted:\n${log}`);
+    if (exit) throw new Error(`The container ${exit}`);
   }
 
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {

@@ -12,7 +12,8 @@ import { freePorts } from "../support/ports.js";
 export const UDP = isInLab() ? { listen: "0.0.0.0", address: GUEST } : { listen: "127.0.0.1", address: "127.0.0.1" };
 
 export async function dockerCli(args: string[], stdin = "") {
-  const running = promisify(execFile)("docker", args, { timeout: 600_000 });
+  // On SIGTERM the CLI can exit with 0, as if its command had ended.
+  const running = promisify(execFile)("docker", args, { timeout: 600_000, killSignal: "SIGKILL" });
   running.child.stdin.on("error", () => undefined).end(stdin);
   return (await running).stdout.trim();
 }

@@ -1,7 +1,10 @@
 // One mark goes into every input that can hold a secret, and is then looked for wherever others could read it.
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { expect } from "chai";
 import { globSync } from "tinyglobby";
 import { LABELS } from "../../provider/engine/drivers/docker/owned.js";
@@ -59,14 +62,26 @@ const program = (closed: number) => `
   failing[process.env.FAILING]?.();
 `;
 
+/** Stands before the engine, which announces no command that goes to an open shell. Their input is left out. */
+async function watchShells(socketPath: string, onCommand: (text: string) => void) {
+  const { modem } = await docker();
+  const target = modem.socketPath ? { path: modem.socketPath } : { host: modem.host, port: modem.port };
+  const server = createServer({ allowHalfOpen: true }, (client) => {
+    pipeline(client, connect({ ...target, allowHalfOpen: true }), client, () => undefined);
+    client.on("data", (chunk) => chunk.includes("(exec '") && onCommand(`${chunk}`.replace(/^[\w+/=]+$/gm, "")));
+  });
+  await once(server.listen(socketPath), "listening");
+  return server;
+}
+
 describe("a secret in every input that can hold one", () => {
   const { chain } = companyAuthority();
   const needles = [MARK, `me:${MARK}`]
     .flatMap((text) => [text, btoa(text).slice(0, -4)])
     .concat(chain.key.split("\n")[8]);
-  const seen = { logs: "", events: "", processes: "" };
+  const seen = { logs: "", events: "", shells: "", processes: "" };
   let stack: Stack;
-  let stopWatching;
+  let [stopWatching, front] = [];
   let refusal: string;
 
   function expectNoneIn(text: string, proof: string) {
@@ -80,7 +95,10 @@ describe("a secret in every input that can hold one", () => {
     writeSampleChart(stack.directory);
     stack.write("given.json", JSON.stringify({ mark: MARK, chain }));
     stack.program(program((await freePorts(1))[0]));
-    // The engine announces every command that is run in a container, however short.
+    const socketPath = join(stack.directory, "engine.sock");
+    front = await watchShells(socketPath, (text) => (seen.shells += text));
+    stack.env.DOCKER_HOST = `unix://${socketPath}`;
+    // The engine announces every command that it runs in a container, however short.
     const events = (await (await docker()).getEvents()).on("data", (chunk) => (seen.events += chunk));
     const timer = setInterval(() => (seen.processes += execFileSync("ps", ["-eww", "-o", "args="], LARGE)), 250);
     stopWatching = () => [events.destroy(), clearInterval(timer)];
@@ -102,6 +120,7 @@ describe("a secret in every input that can hold one", () => {
   after(async () => {
     stopWatching?.();
     await stack.dispose();
+    front?.close();
   });
 
   it("has reached the cluster", async () => {
@@ -139,7 +158,8 @@ describe("a secret in every input that can hold one", () => {
 
   it("is on no command line, here or on a node, and in no metadata on the engine", async () => {
     expectNoneIn(seen.processes, "dynamic-provider");
-    expectNoneIn(seen.events, "kubeadm init");
+    expectNoneIn(seen.events, "exec_start: sh");
+    expectNoneIn(seen.shells, "'kubeadm' 'init'");
     const api = await docker();
     const only = { filters: { label: [`${LABELS.cluster}=${NAME}`] } };
     const containers = (await api.listContainers(only)).map(({ Id, Image }) => [

@@ -126,13 +126,13 @@ export class DockerDriver implements Driver {
       const { State } = await container.inspect();
       if (!State.Running || State.Restarting) {
         const log = await container.logs({ stdout: true, stderr: true, tail: 10 });
-        exit = `${name} exited with code ${State.ExitCode} while it booted.\n${log}`.trim();
+        exit = `The container ${name} exited with code ${State.ExitCode} while it booted.\n${log}`.trim();
         return undefined;
       }
       const { code, stdout } = await this.host(name).run([program("await-boot"), UNIT], { signal: limited });
       return code === 0 ? undefined : `${UNIT} is ${stdout.trim() || "not started"}`;
     });
-    if (exit) throw new Error(`The container ${exit}`);
+    if (exit) throw new Error(exit);
   }
 
   async recreate(name: string, hostOptions: HostOptions, operation: Operation): Promise<void> {

@@ -115,6 +115,7 @@ describe("the runtimes", () => {
 
   it("leave nothing behind", async () => {
     await stack.destroy();
+    expect(await guests[0].ssh("find /{etc,var/lib}/{containers,crio,docker} 2>/dev/null; true")).to.equal("");
     expect(await tracesOn(guests[0])).to.deep.equal(untouched);
   });
 });

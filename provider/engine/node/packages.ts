@@ -25,7 +25,7 @@ export const VIRTUAL_IP_PACKAGES: Packages = both("keepalived");
 /** What is not among these comes from the runtime's own releases. A name with "?" is left out where there is none. */
 export const RUNTIME_PACKAGES: Record<RuntimeName, Packages> = {
   containerd: both("runc"),
-  "cri-o": both("skopeo"),
+  "cri-o": both("skopeo", "dbus"),
   docker: { debian: ["docker.io", "docker-cli?"], rhel: ["docker-ce"] },
 };
 

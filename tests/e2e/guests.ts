@@ -4,9 +4,14 @@ import { SshHost } from "../../provider/engine/transport/ssh/ssh-host.js";
 import { buildDisk, builtPart, type DiskKind } from "../lab/build.js";
 import { askLab } from "../lab/control.js";
 import { Guest, type GuestSettings } from "../lab/guest.js";
-import { isInLab, runFile } from "../lab/layout.js";
+import { isInLab, ownBuilds, runFile } from "../lab/layout.js";
 import { quietOperation } from "../support/operation.js";
 import { skip } from "../support/programs.js";
+
+export function needReleases(context: Mocha.Context) {
+  if (isInLab() && !ownBuilds())
+    skip(context, "no package source has this runtime: see LOCALCLUSTER_LAB_RELEASES in sdk-docs/testing.md");
+}
 
 export function needLab(context: Mocha.Context) {
   if (!isInLab())

@@ -1,12 +1,13 @@
 // What a container node is made from, changed under a living cluster.
 import { realpathSync } from "node:fs";
 import { expect } from "chai";
-import { FILES_PORT, isInLab, MIRROR, ownBuilds, REGISTRY } from "../lab/layout.js";
-import { KUBERNETES_VERSION, skip } from "../support/programs.js";
+import { FILES_PORT, isInLab, MIRROR, REGISTRY } from "../lab/layout.js";
+import { KUBERNETES_VERSION } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
+import { needReleases } from "./guests.js";
 import { LiveCluster, NOTHING, onEngine, webServer } from "./live-cluster.js";
-import { dockerCli, shareFolder } from "./machine.js";
+import { dockerCli, onNode, shareFolder } from "./machine.js";
 
 const READY = isInLab() ? `stand-in/node:v${KUBERNETES_VERSION}` : `kindest/node:v${KUBERNETES_VERSION}`;
 const NODE = "made-control-plane-1";
@@ -42,12 +43,7 @@ describe("a container node", () => {
     await eventually(runtime, reported);
     expect(await cluster.fetchInPod("http://web")).to.equal("hello");
   }
-  const placeOfContainerd = () => dockerCli(["exec", NODE, "sh", "-c", "readlink /proc/$(pgrep -x containerd)/exe"]);
-
-  function needReleases(context: Mocha.Context) {
-    if (isInLab() && !ownBuilds())
-      skip(context, "no package source has this runtime: see LOCALCLUSTER_LAB_RELEASES in sdk-docs/testing.md");
-  }
+  const placeOfContainerd = () => onNode(NODE, "readlink /proc/$(pgrep -x containerd)/exe");
 
   before(async () => {
     stack = await Stack.create("node-image");

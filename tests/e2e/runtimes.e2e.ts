@@ -8,10 +8,9 @@ import { imageArchive } from "../../provider/engine/sources/image-archive.js";
 import { ImagePuller } from "../../provider/engine/sources/registry.js";
 import { ownBuilds, REGISTRY } from "../lab/layout.js";
 import { quietOperation } from "../support/operation.js";
-import { skip } from "../support/programs.js";
 import { Stack } from "../support/stack.js";
 import { eventually } from "../support/waiting.js";
-import { install, loginOf, tracesOn, useGuests } from "./guests.js";
+import { install, loginOf, needReleases, tracesOn, useGuests } from "./guests.js";
 import { busybox, LiveCluster, webServer } from "./live-cluster.js";
 
 const VIRTUAL_IP = "10.0.2.100";
@@ -44,11 +43,6 @@ describe("the runtimes", () => {
     expect(
       await cluster.inPod("", { containers: [{ ...busybox(script), image: "own:1", imagePullPolicy: "Never" }] }),
     ).to.equal("hello");
-  }
-
-  function needReleases(context: Mocha.Context) {
-    if (!ownBuilds())
-      skip(context, "no package source has this runtime: see LOCALCLUSTER_LAB_RELEASES in sdk-docs/testing.md");
   }
 
   before(async () => {

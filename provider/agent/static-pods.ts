@@ -13,8 +13,8 @@ const ANSWER_EARLY = ["kube-controller-manager", "kube-scheduler"];
 const MIN_READY_MS = 3000;
 /** A pod's grace period, and some more. */
 const STOP_MS = 45_000;
-/** What the kubelet has left to do for a pod once its cgroup is gone. */
-const LAST_STEPS_MS = 300;
+/** Once a pod's cgroup is gone, the kubelet may still have to poll its volumes twice, at 300 and 100 ms. */
+const LAST_STEPS_MS = 600;
 
 export const manifestPath = ({ name }: StaticPod): string => `/etc/kubernetes/manifests/${name}.yaml`;
 

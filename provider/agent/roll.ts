@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { attempt, run } from "./commands.js";
 import type { Roll, StaticPod } from "./contract.js";
-import { apiServerPid, holdClients } from "./hold-clients.js";
+import { apiServerPid, holdWatches } from "./hold-watches.js";
 import { listenerAt, logsOf } from "./static-pod-status.js";
 import { type Expectation, failureOf, manifestPath, place, read, stop, write } from "./static-pods.js";
 
@@ -48,6 +48,12 @@ async function verify(pod: StaticPod, expectation: Expectation): Promise<void> {
   rmSync(lastGood(pod));
 }
 
+function holdWatchesOf({ name, health }: StaticPod): (() => void) | undefined {
+  if (!roll.isAlone || name !== API_SERVER || !health) return undefined;
+  const keyPair = { cert: read("/etc/kubernetes/pki/apiserver.crt"), key: read("/etc/kubernetes/pki/apiserver.key") };
+  return holdWatches(Number(new URL(health).port), apiServerPid(), keyPair);
+}
+
 async function replace(pod: StaticPod): Promise<void> {
   const { name, health } = pod;
   if (!pod.restart && isCurrent(pod)) {
@@ -56,8 +62,7 @@ async function replace(pod: StaticPod): Promise<void> {
     return;
   }
   keep(pod);
-  const holds = roll.isAlone && name === API_SERVER && health;
-  const release = holds ? holdClients(Number(new URL(health).port), apiServerPid()) : undefined;
+  const release = holdWatchesOf(pod);
   await stop([pod], node);
   const expectation = { earlierLogs: logsOf(name, node), former: health && listenerAt(health) };
   place(pod, pod.manifest);
@@ -124,5 +129,8 @@ process.on("SIGTERM", () => {
 // A killed run's roll may have made the switch while this one waited for the lock.
 const isSwitched = (version: string): boolean => attempt(script("switch-release"), [version, "done"]).status === 0;
 
-if (roll.kubelet && !isSwitched(roll.kubelet)) await replaceAllWithKubelet(roll.kubelet);
-else for (const pod of pods) if (!process.exitCode) await replace(pod);
+if (roll.kubelet && !isSwitched(roll.kubelet)) {
+  const release = pods.map(holdWatchesOf).find(Boolean);
+  await replaceAllWithKubelet(roll.kubelet);
+  release?.();
+} else for (const pod of pods) if (!process.exitCode) await replace(pod);

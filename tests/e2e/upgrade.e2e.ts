@@ -170,6 +170,25 @@ describe("a cluster that is upgraded, reconfigured and restored", () => {
     expect(await ofUser()).to.deep.equal(uids.ofUser);
   });
 
+  it("lets a watch go on where it was after the API server's restart, with no gap in the API's Service", async () => {
+    const path = "/apis/discovery.k8s.io/v1/endpointslices?labelSelector=kubernetes.io/service-name=kubernetes";
+    const { items, metadata } = await cluster.get(path);
+    expect(items.map((slice) => slice.metadata.name)).to.deep.equal(["kubernetes"]);
+    await up({ extraArgs: { apiServer: { "event-ttl": "2h" } } });
+
+    const watch = `${path}&watch=1&timeoutSeconds=3&resourceVersion=${metadata.resourceVersion}`;
+    const events = (await cluster.api.send("GET", watch, { signal: briefly() })).trim().split("\n");
+    const served = new Set(["kubernetes"]);
+    for (const { type, object } of events.map((line) => JSON.parse(line))) {
+      expect(type, object.message).not.to.equal("ERROR");
+      if (type !== "DELETED" && object.endpoints?.length) served.add(object.metadata.name);
+      else served.delete(object.metadata.name);
+      expect([...served], "the slices with an endpoint").not.to.be.empty;
+    }
+    expect([...served]).to.deep.equal(["kubernetes"]);
+    expect(events).not.to.be.empty;
+  });
+
   it("takes back a kube-proxy that does not start", async () => {
     program({ kubeadmConfigPatches: [{ kind: "KubeProxyConfiguration", featureGates: { NoSuchGate: true } }] });
     expect(await stack.failing("up", "--yes", "--skip-preview")).to.match(

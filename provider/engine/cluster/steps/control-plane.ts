@@ -3,6 +3,7 @@ import type { Roll, StaticPod } from "../../../agent/contract.js";
 import type { ArchiveEntry } from "../../base/archive.js";
 import { PermanentError } from "../../base/errors.js";
 import { fingerprint } from "../../base/fingerprint.js";
+import { removeCopiedApiEndpoints, tryCopyingApiEndpoints } from "../../kubernetes/api-service.js";
 import { dnsStartupProbePatch, EVENTS_ETCD, PROGRAMS, patchFiles } from "../../node/kubeadm/components.js";
 import { type ControlPlaneSettings, initConfiguration } from "../../node/kubeadm/configuration.js";
 import { DEFAULTS_PATCHES, defaultsPatches, HAS_DEFAULTS, podsWithDefaults } from "../../node/kubeadm/defaults.js";
@@ -111,7 +112,7 @@ async function rollWithKubelet(context: Context, roll: Roll, version: string, ku
 
 /** Only the components whose manifests change restart. The API server loads a new certificate as it runs. */
 export async function configureControlPlane(context: Context, step: StepOf<"configure-control-plane">): Promise<void> {
-  const { cluster, signal, timeoutSeconds } = context;
+  const { cluster, api, signal, timeoutSeconds } = context;
   const { controlPlane, kubelet } = step;
   const { version } = controlPlane;
   const host = cluster.driver.host(step.host);
@@ -130,14 +131,22 @@ export async function configureControlPlane(context: Context, step: StepOf<"conf
       restart: step.restart && pod.name.startsWith("kube-"),
     }));
     const roll: Roll = { node: step.host, pods, timeoutSeconds, isAlone: !controlPlane.leaderElection };
-    if (kubelet && !(await hasSwitchedTo(host, version, signal)))
-      await rollWithKubelet(context, roll, version, kubelet);
-    else await rollOut(host, roll, signal);
+    if (roll.isAlone) await tryCopyingApiEndpoints(api, signal);
+    try {
+      if (kubelet && !(await hasSwitchedTo(host, version, signal)))
+        await rollWithKubelet(context, roll, version, kubelet);
+      else await rollOut(host, roll, signal);
+    } catch (error) {
+      // Cleanup: the next run removes it too, and a failure here would hide the roll's own.
+      await removeCopiedApiEndpoints(api, signal).catch(() => undefined);
+      throw error;
+    }
 
     await deleting(PATHS.componentFiles, ...Object.keys(controlPlane.files).flatMap((path) => ["!", "-path", path]));
     await writeFiles(host, [componentsFile(controlPlane, (await readRecord(host, signal)).heldEtcd)], signal);
     if (step.restart) await writeRecord(host, { restart: "" }, signal);
+    // The load balancer may not have seen it come back yet.
+    await awaitApi(context);
+    await removeCopiedApiEndpoints(api, signal);
   });
-  // The load balancer may not have seen it come back yet.
-  await awaitApi(context);
 }

@@ -10,33 +10,11 @@ export const DEFAULTS_PATCHES = `*${RANK}+*`;
 /** On the pods that have them. */
 export const HAS_DEFAULTS = "pulumi-localcluster/defaults";
 
-/** Each watch cache has timers of its own. These resources are few and seldom change, so etcd serves them as well. */
-const UNCACHED: Record<string, string> = {
-  "": "limitranges podtemplates replicationcontrollers resourcequotas serviceaccounts",
-  ".admissionregistration.k8s.io":
-    "mutatingwebhookconfigurations validatingadmissionpolicies validatingadmissionpolicybindings validatingwebhookconfigurations",
-  ".apiregistration.k8s.io": "apiservices",
-  ".apps": "controllerrevisions",
-  ".autoscaling": "horizontalpodautoscalers",
-  ".batch": "cronjobs",
-  ".certificates.k8s.io": "certificatesigningrequests",
-  ".flowcontrol.apiserver.k8s.io": "flowschemas prioritylevelconfigurations",
-  ".networking.k8s.io": "ingressclasses ipaddresses networkpolicies servicecidrs",
-  ".node.k8s.io": "runtimeclasses",
-  ".policy": "poddisruptionbudgets",
-  ".rbac.authorization.k8s.io": "clusterrolebindings clusterroles rolebindings roles",
-  ".resource.k8s.io": "deviceclasses resourceclaims resourceclaimtemplates resourceslices",
-  ".scheduling.k8s.io": "priorityclasses",
-  ".storage.k8s.io":
-    "csidrivers csinodes csistoragecapacities storageclasses volumeattachments volumeattributesclasses",
-};
-
 const API_SERVER_FLAGS = {
   // Without it, a server that has a watch over HTTP/2 runs on for a minute after it is told to stop.
   "shutdown-watch-termination-grace-period": "1s",
-  "watch-cache-sizes": Object.entries(UNCACHED)
-    .flatMap(([group, resources]) => resources.split(" ").map((resource) => `${resource}${group}#0`))
-    .join(),
+  // A new cache knows no earlier change, so after a restart each client would back off and then list all again.
+  "watch-cache": "false",
 };
 
 /** Nothing depends on these pods' readiness, and kubeadm has it probed each second. */
@@ -57,7 +35,8 @@ export function defaultsPatches({ version, flags }: Pick<ControlPlaneSettings, "
   );
   // At the end, so that a user's patch that counts the flags still finds its own.
   const additions = Object.entries(API_SERVER_FLAGS)
-    .filter(([name]) => !(name in flags.apiServer))
+    // Also if the user has set `watch-cache-sizes`, which ours would make void.
+    .filter(([name]) => !Object.keys(flags.apiServer).some((theirs) => theirs.includes(name)))
     .map(([name, value]) => ({ op: "add", path: "/spec/containers/0/command/-", value: `--${name}=${value}` }));
   return [...probes, ...(additions.length > 0 ? [patchFile("kube-apiserver", RANK, "json", additions)] : [])];
 }

@@ -43,7 +43,7 @@ for (const set of ["oldest", "current"] as const) {
       for (const { name, readinessProbe } of containers)
         expect(readinessProbe, name).to.include({ periodSeconds: 10 }).and.have.property("httpGet");
       expect(containers[0].command.at(-1)).to.equal("--shutdown-watch-termination-grace-period=1s");
-      expect(containers[0].command.join()).not.to.include("watch-cache-sizes");
+      expect(containers[0].command.join()).not.to.include("watch-cache");
     });
   });
 }
